@@ -1,0 +1,65 @@
+"""The `dialectgap` command: its subcommands, and the exit code for each way of failing."""
+
+import errno
+import logging
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from dialectgap import progress
+from dialectgap.cli.console import NoteHandler, progress_bar, tell
+from dialectgap.errors import IncompleteError, InputError
+
+INCOMPLETE, BAD_INPUT = 1, 2
+_RESUME = "What was done is saved: repeat the command to resume."
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(version("dialectgap"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    """How much worse does a model get when people write in their own dialect, where, and why?"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command line and exit."""
+    log = logging.getLogger("dialectgap")
+    log.handlers, log.propagate = [NoteHandler()], False
+    log.setLevel(logging.INFO)
+    progress.display.set(progress_bar)
+    try:
+        app(arguments, prog_name="dialectgap")
+    except SystemExit as stop:
+        if stop.code != 130:  # Typer's code for Ctrl-C.
+            raise
+        _fail(INCOMPLETE, f"Interrupted. {_RESUME}")
+    except InputError as error:
+        _fail(BAD_INPUT, str(error))
+    except IncompleteError as error:
+        _fail(INCOMPLETE, str(error))
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            _fail(INCOMPLETE, f"{error.strerror}. Make room. {_RESUME}")
+        _fail(BAD_INPUT, f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def _fail(code: int, message: str) -> None:
+    tell("error", message)
+    raise SystemExit(code)

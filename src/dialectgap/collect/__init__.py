@@ -1,0 +1,1 @@
+"""Build a new variant set with informants."""

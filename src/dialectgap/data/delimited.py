@@ -1,0 +1,91 @@
+"""Split TSV and CSV text into records, without ever merging or dropping a row in silence."""
+
+import csv
+import io
+import logging
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from dialectgap.errors import InputError, counted
+
+log = logging.getLogger(__name__)
+
+Quotes = Literal["csv", "plain"]
+Record = tuple[int, list[str]]
+
+_QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
+
+
+def split_records(
+    name: str, lines: list[str], first: int, separator: str, quotes: Quotes | None
+) -> Iterator[Record]:
+    """Yield each record with its line number, from the header at `lines[first]` on.
+
+    Raises InputError where a quote is unbalanced and the rows cannot be told apart.
+    """
+    body = lines[first:]
+    if quotes == "plain":
+        return _by_line(body, first, separator, unquote=False)
+    if quotes is None and separator == "\t" and _one_record_a_line(body):
+        return _by_line(body, first, separator, unquote=_is_csv_quoted(body))
+    return _by_csv_rules(name, body, first, separator, trusted=quotes == "csv")
+
+
+def _one_record_a_line(lines: list[str]) -> bool:
+    """Tell whether no quote can be hiding a tab or a line break."""
+    tabs = lines[0].count("\t")
+    return all(line.count("\t") == tabs for line in lines if '"' in line)
+
+
+def _is_csv_quoted(lines: list[str]) -> bool:
+    """Tell a TSV that a CSV writer quoted (XNLIvar) from one whose quotes are text (MultiNLI)."""
+    if lines[0].startswith('"'):
+        return True
+    cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
+    wrapped = [cell[1:-1] for cell in cells if _QUOTED_CELL.fullmatch(cell)]
+    if any('""' in inner for inner in wrapped):
+        return True
+    # Spreadsheets also wrap a cell that holds a comma, and leave no other quote bare.
+    return len(wrapped) == len(cells) and all(re.search("[,;]", inner) for inner in wrapped)
+
+
+def _by_line(lines: list[str], first: int, separator: str, *, unquote: bool) -> Iterator[Record]:
+    for number, line in enumerate(lines, first + 1):
+        cells = line.split(separator)
+        if unquote and '"' in line:
+            cells = [c[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(c) else c for c in cells]
+        yield number, cells
+
+
+def _by_csv_rules(
+    name: str, lines: list[str], first: int, separator: str, *, trusted: bool
+) -> Iterator[Record]:
+    reader = csv.reader(
+        io.StringIO("\n".join(lines)), delimiter=separator, strict=True, skipinitialspace=True
+    )
+    separators = lines[0].count(separator)
+    start, spanning = 0, []
+    try:
+        for cells in reader:
+            if reader.line_num - start > 1:
+                if not trusted and _are_rows(lines[start : reader.line_num], separator, separators):
+                    raise csv.Error("it takes in the rows below")
+                spanning.append(first + start + 1)
+            yield first + start + 1, cells
+            start = reader.line_num
+    except csv.Error as error:
+        raise InputError(
+            f'{name}, row {first + start + 1}: a cell that opens with " is too long or does not '
+            f'close where it should ({error}). Wrap the cell in " and double each " inside it, or '
+            'set quotes = "plain" or "csv" in a benchmark file.'
+        ) from error
+    if spanning:
+        cells_found = counted(len(spanning), "quoted cell")
+        log.info(f"{name}: read {cells_found} with line breaks, the first at row {spanning[0]}.")
+
+
+def _are_rows(lines: list[str], separator: str, separators: int) -> bool:
+    """Tell whether the lines of one quoted record each look like a whole row of their own."""
+    opening, *rest = (line.count(separator) for line in lines if line.strip())
+    return opening >= separators > 0 and all(count == separators for count in rest)

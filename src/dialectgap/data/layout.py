@@ -1,0 +1,64 @@
+"""The benchmark file: which files hold a benchmark, and what their columns mean."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from dialectgap.data.delimited import Quotes
+from dialectgap.data.toml import Section, read_toml, validate
+
+PairBy = Literal["id", "text", "position"]
+
+
+class Columns(Section):
+    """Column names, for those that are not among the usual ones."""
+
+    texts: tuple[str, ...] | None = Field(default=None, min_length=1, max_length=2)
+    label: str | None = None
+    id: str | None = None
+    source: str | None = None
+    dialect: str | None = None
+    informant: str | None = None
+    change_type: str | None = None
+
+
+class Part(Section):
+    """One file of a benchmark, or the rows of it that `where` selects."""
+
+    file: Path
+    dialect: str | None = None
+    where: dict[str, str | tuple[str, ...]] = Field(default_factory=dict)
+    columns: Columns = Columns()
+    encoding: str | None = None
+    sheet: str | None = None
+    quotes: Quotes | None = None
+
+
+class Layout(Section):
+    """All that is needed to read a benchmark from a user's files."""
+
+    format: Literal[1] = 1
+    name: str = Field(min_length=1)
+    language: str | None = None
+    notes: tuple[str, ...] = ()
+    standard: Part
+    variants: tuple[Part, ...] = ()
+    dialect_columns: tuple[str, ...] = ()
+    """Columns of the standard file that each hold one dialect's rewrite of the first text."""
+    pair_by: PairBy | None = None
+    columns: Columns = Columns()
+    labels: tuple[str, ...] | None = Field(default=None, min_length=2)
+    label_names: dict[str, str] = Field(default_factory=dict)
+    dialect_names: dict[str, str] = Field(default_factory=dict)
+
+
+def read_layout(path: Path) -> Layout:
+    """Return a benchmark file's layout, with its paths taken from the file's own folder."""
+    layout = validate(Layout, {"name": path.stem, **read_toml(path, newest_format=1)}, path)
+
+    def beside(part: Part) -> Part:
+        return part.model_copy(update={"file": path.parent / part.file.expanduser()})
+
+    parts = {"standard": beside(layout.standard), "variants": tuple(map(beside, layout.variants))}
+    return layout.model_copy(update=parts)

@@ -1,0 +1,218 @@
+"""Read a layout's files into a benchmark, collecting every problem on the way."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from dialectgap.data.benchmark import NLI, Benchmark, Example, Task, Variant, digest
+from dialectgap.data.columns import ROLES
+from dialectgap.data.labels import (
+    NO_GOLD,
+    fields_for,
+    infer_task,
+    label_key,
+    numeric_order,
+    read_label,
+    unknown_label,
+)
+from dialectgap.data.layout import Layout
+from dialectgap.data.pairing import pair
+from dialectgap.data.rows import Row, Sheet, read_sheet
+from dialectgap.errors import InputError, counted
+
+log = logging.getLogger(__name__)
+
+_NO_GOLD = "-"
+_UNUSABLE = ""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What could be read, and what is wrong with the rest."""
+
+    benchmark: Benchmark
+    problems: list[str]
+    standard_places: list[str]
+    variant_places: list[str]
+    """The file and row of each example, in the benchmark's order."""
+
+    def checked(self) -> Benchmark:
+        """Return the benchmark, or raise InputError with the first problem."""
+        if self.problems:
+            more = counted(len(self.problems) - 1, "more problem")
+            rest = f" ({more}: `dialectgap data check` lists all.)" if self.problems[1:] else ""
+            raise InputError(self.problems[0] + rest)
+        return self.benchmark
+
+
+def read(layout: Layout) -> Reading:
+    """Return the benchmark that a layout describes, with the problems of single rows.
+
+    Raises InputError for what spoils a whole file, such as a missing column.
+    """
+    standard = read_sheet(layout.standard, layout, layout.dialect_columns)
+    variants = [read_sheet(part, layout) for part in layout.variants]
+    _check_files(layout, standard, variants)
+    task = _task(layout, standard)
+    problems: list[str] = []
+    for sheet in (standard, *variants):
+        _read_labels(sheet, task, problems)
+
+    pairs = list(_wide_pairs(standard))
+    for sheet in variants:
+        _name_dialects(sheet, problems)
+        pairs += pair(standard, sheet, layout.pair_by, problems)
+    pairs = [(row, at) for row, at in pairs if _agrees(row, standard.rows[at], problems)]
+    _assign_sources(standard.rows, pairs, problems)
+    _unify_spellings([*standard.rows, *(row for row, _ in pairs)])
+    return _assemble(layout, task, standard.rows, pairs, problems)
+
+
+def _check_files(layout: Layout, standard: Sheet, variants: list[Sheet]) -> None:
+    sheets = [standard, *variants]
+    for role in ROLES:
+        name = getattr(layout.columns, role)
+        if name and not any(sheet.has(role) for sheet in sheets):
+            raise InputError(f'No file of {layout.name} has the column "{name}" (columns.{role}).')
+    for number, sheet in enumerate(variants, 1):
+        if sheet.part in [earlier.part for earlier in sheets[1:number]]:
+            raise InputError(f"{sheet.part.file} is given twice, so its rows would count twice.")
+        if len(sheet.positions.texts) != len(standard.positions.texts):
+            raise InputError(
+                f"{sheet.part.file} has {counted(len(sheet.positions.texts), 'text column')} and "
+                f"{standard.part.file} has {len(standard.positions.texts)}. Give both the same."
+            )
+
+
+def _task(layout: Layout, standard: Sheet) -> Task:
+    texts = len(standard.positions.texts)
+    if layout.labels is None:
+        labels = {row.label for row in standard.rows}
+        return infer_task(texts, labels, nli_columns=standard.positions.nli_columns)
+    declared = tuple(map(label_key, layout.labels))
+    if len(set(declared)) < len(declared):
+        raise InputError(f"{layout.name}: a label is listed twice in {', '.join(declared)}.")
+    if texts == 2 and set(declared) == set(NLI.labels):
+        return Task(NLI.fields, declared)
+    return Task(fields_for(texts), declared)
+
+
+def _read_labels(sheet: Sheet, task: Task, problems: list[str]) -> None:
+    """Put each label under the task's name for it, and mark the rows that cannot be used."""
+    labels = {raw: read_label(raw, task) for raw in {row.label for row in sheet.rows}}
+    if any(label and raw.isdecimal() and raw != label for raw, label in labels.items()):
+        log.info(f"{sheet.part.file}: {numeric_order(task)}")
+    for row in sheet.rows:
+        raw, row.label = row.label, labels[row.label] or _UNUSABLE
+        if not row.label and raw in NO_GOLD:
+            row.label = _NO_GOLD
+        elif not all(row.texts):
+            column = sheet.header[sheet.positions.texts[row.texts.index("")]]
+            problems.append(f'{row.place}: "{column}" is empty. Fill it in, or remove the row.')
+            row.label = _UNUSABLE
+        elif not raw:
+            problems.append(f"{row.place}: the label is empty. Fill it in, or write - for none.")
+        elif not row.label:
+            problems.append(f"{row.place}: {unknown_label(raw, task)}")
+
+
+def _wide_pairs(standard: Sheet) -> Iterator[tuple[Row, int]]:
+    for dialect, rewrites in standard.rewrites.items():
+        for position, (row, text) in enumerate(zip(standard.rows, rewrites, strict=True)):
+            if text:
+                yield replace(row, texts=(text, *row.texts[1:]), dialect=dialect), position
+
+
+def _name_dialects(sheet: Sheet, problems: list[str]) -> None:
+    for row in sheet.rows:
+        if not row.dialect and sheet.has("dialect"):
+            problems.append(f"{row.place}: the dialect is empty. Fill it in on every row.")
+        row.dialect = row.dialect or sheet.part.file.stem
+
+
+def _agrees(variant: Row, standard: Row, problems: list[str]) -> bool:
+    labels = {variant.label, standard.label}
+    if len(labels) == 1 or _NO_GOLD in labels or _UNUSABLE in labels:
+        return _UNUSABLE not in labels
+    problems.append(
+        f'{variant.place}: the label is "{variant.label}", but its standard partner '
+        f'({standard.place}) has "{standard.label}". A rewrite keeps its label: '
+        "correct one, or check how the rows are paired."
+    )
+    return False
+
+
+def _assign_sources(standard: list[Row], pairs: list[tuple[Row, int]], problems: list[str]) -> None:
+    """Give each standard row a source id: its own, its variants', or one for its first text."""
+    for variant, position in pairs:
+        row = standard[position]
+        row.source = row.source or variant.source
+        if variant.source and variant.source != row.source:
+            problems.append(
+                f'{variant.place}: the source id is "{variant.source}", but its standard partner '
+                f'({row.place}) belongs to "{row.source}". Correct one of them.'
+            )
+    known = dict(sorted((row.texts[0], row.source) for row in standard if row.source))
+    for row in standard:
+        row.source = row.source or known.get(row.texts[0]) or digest(row.texts[0])[:12]
+
+
+def _unify_spellings(rows: list[Row]) -> None:
+    """Make `western` and `Western` one dialect, and `G1` and `g1` one informant."""
+    dialects = _commonest_spellings(row.dialect for row in rows)
+    informants = _commonest_spellings(row.columns.get("informant", "") for row in rows)
+    for row in rows:
+        row.dialect = dialects[row.dialect.casefold()]
+        if "informant" in row.columns:
+            row.columns["informant"] = informants[row.columns["informant"].casefold()]
+
+
+def _commonest_spellings(names: Iterable[str]) -> dict[str, str]:
+    counts = Counter(names)
+    return {name.casefold(): name for name in sorted(counts, key=lambda n: (counts[n], n))}
+
+
+def _assemble(
+    layout: Layout, task: Task, rows: list[Row], pairs: list[tuple[Row, int]], problems: list[str]
+) -> Reading:
+    kept = [(row, at) for row, at in pairs if _NO_GOLD not in (row.label, rows[at].label)]
+    emptied = {at for _, at in pairs} - {at for _, at in kept}
+    without_gold = emptied | {at for at, row in enumerate(rows) if row.label == _NO_GOLD}
+    usable = [at for at, row in enumerate(rows) if row.label and at not in without_gold]
+    renumbered = {at: position for position, at in enumerate(usable)}
+    notes = list(layout.notes)
+    if without_gold or len(kept) < len(pairs):
+        notes.append(
+            f"Dropped for having no gold label: {counted(len(without_gold), 'standard row')} and "
+            f"{counted(len(pairs) - len(kept), 'variant row')}."
+        )
+    if not problems and not (kept if layout.variants or layout.dialect_columns else usable):
+        problems.append(f"{layout.name} has no row with a gold label to evaluate.")
+    benchmark = Benchmark(
+        name=layout.name,
+        # NLI has one order everywhere, so that any two NLI benchmarks can share a run.
+        task=NLI if task.fields == NLI.fields else task,
+        standard=tuple(_example(rows[at]) for at in usable),
+        variants=tuple(
+            Variant(
+                texts=row.texts,
+                label=row.label,
+                source=rows[at].source,
+                id=row.id,
+                columns=row.columns,
+                dialect=row.dialect,
+                standard=renumbered[at],
+            )
+            for row, at in kept
+        ),
+        language=layout.language,
+        notes=tuple(notes),
+    )
+    places = [rows[at].place for at in usable], [row.place for row, _ in kept]
+    return Reading(benchmark, problems, *places)
+
+
+def _example(row: Row) -> Example:
+    columns = {**row.columns, "dialect": row.dialect} if row.dialect else row.columns
+    return Example(texts=row.texts, label=row.label, source=row.source, id=row.id, columns=columns)

@@ -1,0 +1,59 @@
+"""Read the TOML files that users write, with errors that name the key and the nearest match."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from dialectgap.data.tables import read_text
+from dialectgap.errors import InputError, suggestion
+
+MAX_TOML_BYTES = 1_000_000
+
+
+class Section(BaseModel):
+    """A table of a TOML file: frozen, and strict about its keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+
+S = TypeVar("S", bound=Section)
+
+
+def read_toml(path: Path, newest_format: int) -> dict[str, Any]:
+    """Return a file's keys. Raises InputError if it is unreadable or of a newer format."""
+    if path.is_file() and path.stat().st_size > MAX_TOML_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_TOML_BYTES:,} bytes for a TOML file.")
+    try:
+        values = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from error
+    found = values.get("format")
+    if isinstance(found, int) and found > newest_format:
+        raise InputError(
+            f"{path} has format {found}; this version reads up to {newest_format}. "
+            "Upgrade dialectgap."
+        )
+    return values
+
+
+def validate(schema: type[S], values: dict[str, Any], origin: object) -> S:
+    """Return the values as a record. Raises InputError that names `origin` and the wrong key."""
+    try:
+        return schema.model_validate(values)
+    except ValidationError as failure:
+        # A mistyped key also shows as a missing one; the typo is the more useful message.
+        error = min(failure.errors(), key=lambda e: e["type"] != "extra_forbidden")
+        key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in error["loc"])
+        if error["type"] == "extra_forbidden":
+            hint = suggestion(str(error["loc"][-1]), _keys(schema))
+            raise InputError(f'{origin}: unknown key "{key}".{hint}') from failure
+        reason = error["msg"].removeprefix("Value error, ").rstrip(".")
+        raise InputError(f"{origin}: {key + ': ' if key else ''}{reason}.") from failure
+
+
+def _keys(schema: type[Section]) -> set[str]:
+    described = schema.model_json_schema()
+    tables = [described, *described.get("$defs", {}).values()]
+    return {key for table in tables for key in table.get("properties", {})}

@@ -1,0 +1,1 @@
+"""Drive a system over benchmarks into a run."""

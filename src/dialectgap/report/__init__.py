@@ -1,0 +1,1 @@
+"""Results for people: terminal, HTML, figures and tables."""

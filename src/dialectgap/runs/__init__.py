@@ -1,0 +1,1 @@
+"""The run folder: one system's predictions, the examples, and a manifest."""

@@ -1,0 +1,1 @@
+"""A grid of jobs from one file, run locally or on Slurm."""
