@@ -1,0 +1,78 @@
+"""Fine-tune an encoder into an ordinary model folder."""
+
+import logging
+from pathlib import Path
+
+from dialectgap.data.catalogue import StrPath
+from dialectgap.errors import counted, require
+from dialectgap.runs.files import replace_file
+from dialectgap.systems.checkpoint import Checkpoint, find_checkpoint
+from dialectgap.training.card import model_card
+from dialectgap.training.corpus import Corpus, read_corpus
+from dialectgap.training.folder import Folder, Record, Trained, is_main_process
+from dialectgap.training.options import Training
+from dialectgap.training.overlap import find_overlap
+from dialectgap.training.schedule import best
+
+log = logging.getLogger(__name__)
+
+_ONE_LABEL = (
+    "THE MODEL PREDICTS ONE LABEL for every development row: it has not learned the task, and "
+    "will show a gap of zero for that reason alone. Try more rows or epochs, another "
+    "--learning-rate or --seed, or --warmup 0.1."
+)
+
+
+def train(options: Training, out: StrPath) -> Trained:
+    """Fine-tune a model into the folder `out`, and return how its best checkpoint did.
+
+    An interrupted training resumes, and a finished one returns at once. Raises InputError if the
+    data or the model cannot be used, `out` holds anything else, or the loss is not a number.
+    """
+    corpus = read_corpus(options)
+    base = find_checkpoint(options.model, options.revision)
+    record = Record(model=base.identity(), data=corpus.fingerprint(), settings=options.settings())
+    folder = Folder(Path(out).expanduser())
+    with folder.claimed(record) as finished:
+        if not finished:
+            return _train(base, corpus, options, record, folder)
+    log.info(f"{folder.path} already holds this training.")
+    for warning in finished.warnings:
+        log.warning(warning)
+    return finished
+
+
+def _train(
+    base: Checkpoint, corpus: Corpus, options: Training, record: Record, folder: Folder
+) -> Trained:
+    require("accelerate", "Training")
+    warnings = find_overlap(corpus, options)
+    for warning in warnings:
+        log.warning(warning)
+    for note in corpus.notes:
+        log.info(note)
+    log.info(
+        f"Training {base.name} on {counted(len(corpus.train), 'row')} for "
+        f"{counted(options.epochs, 'epoch')}, with {counted(len(corpus.dev), 'development row')}."
+    )
+
+    from dialectgap.training.fitting import fitted
+
+    with fitted(base, corpus, options, folder) as (evaluations, environment):
+        kept = best(evaluations)
+        if kept.labels_predicted == 1 and len(corpus.dev) > 1:
+            warnings.insert(0, _ONE_LABEL)
+            log.warning(_ONE_LABEL)
+        result = Trained(
+            train_rows=len(corpus.train),
+            dev_rows=len(corpus.dev),
+            steps=evaluations[-1].step,
+            best_step=kept.step,
+            dev_accuracy=kept.accuracy,
+            warnings=tuple(warnings),
+        )
+        if is_main_process():
+            card = model_card(base, corpus, options, record, result, evaluations, environment)
+            replace_file(folder.path / "README.md", card.encode())
+            folder.write(record.model_copy(update={"result": result}))
+    return result

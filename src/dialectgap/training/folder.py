@@ -1,0 +1,129 @@
+"""The output folder: whose training it holds, its checkpoints, and the record of the result."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+import tomli_w
+from pydantic import Field
+
+from dialectgap.data.toml import Section, read_toml, validate
+from dialectgap.errors import InputError
+from dialectgap.runs.files import replace_file, sole_writer
+from dialectgap.systems.model import flag
+
+# Not JSON, which would count towards the fingerprint of the model's weights.
+RECORD = "training.toml"
+_LOCK = ".lock"
+_WHOLE = "whole"
+
+
+class Trained(Section):
+    """The outcome of a training: the checkpoint that was kept, and how it did."""
+
+    train_rows: int
+    dev_rows: int
+    steps: int
+    best_step: int
+    dev_accuracy: float
+    """In percent."""
+    warnings: tuple[str, ...] = ()
+
+
+class Record(Section):
+    """All that decides a folder's weights, and the outcome once there is one."""
+
+    format: Literal[1] = 1
+    model: dict[str, str]
+    data: str
+    settings: dict[str, object] = Field(default_factory=dict)
+    result: Trained | None = None
+
+
+def is_main_process() -> bool:
+    """Tell whether this is the one process that writes and speaks, among those of a launcher."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+class Folder:
+    """A model folder in the making."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.checkpoints = path / "checkpoints"
+
+    @contextmanager
+    def claimed(self, wanted: Record) -> Iterator[Trained | None]:
+        """Hold the folder for this training, and yield its outcome if it is already finished.
+
+        Raises InputError if the folder holds anything else, or another process is writing to it.
+        """
+        result = self._outcome(wanted)
+        if not is_main_process() or (result and not self.checkpoints.exists()):
+            yield result
+            return
+        self.path.mkdir(parents=True, exist_ok=True)
+        with sole_writer(self.path / _LOCK):
+            if not (result := self._outcome(wanted)):
+                self.write(wanted)
+            yield result
+            shutil.rmtree(self.checkpoints, ignore_errors=True)
+
+    def write(self, record: Record) -> None:
+        """Save the record. With a result, it marks the folder as finished."""
+        text = tomli_w.dumps(record.model_dump(exclude_none=True))
+        replace_file(self.path / RECORD, text.encode())
+
+    def checkpoint(self, step: int) -> Path:
+        """Return where the Trainer saves this step."""
+        return self.checkpoints / f"checkpoint-{step}"
+
+    def last_step(self) -> int:
+        """Return the last step whose checkpoint was saved to the end, or 0."""
+        marks = self.checkpoints.glob(f"checkpoint-*/{_WHOLE}")
+        return max((int(mark.parent.name.rpartition("-")[2]) for mark in marks), default=0)
+
+    def commit(self, step: int, keep: Collection[int]) -> None:
+        """Mark a checkpoint as whole, and only then remove those that are no longer needed."""
+        (self.checkpoint(step) / _WHOLE).touch()
+        for old in set(self.checkpoints.glob("checkpoint-*")) - {*map(self.checkpoint, keep)}:
+            shutil.rmtree(old)
+
+    def publish(self, step: int) -> None:
+        """Copy a checkpoint's model to the top; its config last, so that a part never loads."""
+        source = self.checkpoint(step)
+        for file in (*source.glob("model*.safetensors*"), source / "config.json"):
+            shutil.copyfile(file, self.path / file.name)
+
+    def _outcome(self, wanted: Record) -> Trained | None:
+        file = self.path / RECORD
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"--out {self.path} is a file. Name a new folder.")
+        found = {entry.name for entry in self.path.glob("*")}
+        if RECORD not in found:
+            if found - {_LOCK, f"{RECORD}.part", ".DS_Store"}:
+                raise InputError(f"{self.path} holds other files. Choose a new folder as --out.")
+            return None
+        saved = validate(Record, read_toml(file, newest_format=1), file)
+        # A training that failed before its first checkpoint left nothing to protect.
+        if (saved.result or self.last_step()) and (difference := _difference(saved, wanted)):
+            raise InputError(
+                f"{self.path} holds a training with {difference}. Repeat its command to resume or "
+                "reuse it, choose another --out, or delete the folder."
+            )
+        if saved.result and not any(name.endswith(".safetensors") for name in found):
+            raise InputError(f"{self.path} has lost its weights. Delete it to train again.")
+        return saved.result
+
+
+def _difference(saved: Record, wanted: Record) -> str | None:
+    for option in sorted({*saved.settings, *wanted.settings}):
+        old, new = (record.settings.get(option, "unset") for record in (saved, wanted))
+        if old != new:
+            return f"{flag(option)} {old}, not {new}"
+    if saved.model != wanted.model:
+        return "another --model, or another revision of it"
+    return "other data" if saved.data != wanted.data else None

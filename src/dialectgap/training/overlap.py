@@ -1,0 +1,67 @@
+"""Find training and development rows that a test set also has."""
+
+import logging
+from collections.abc import Iterator
+
+from dialectgap.data import release
+from dialectgap.data.benchmark import Benchmark, Texts
+from dialectgap.data.catalogue import load_benchmark
+from dialectgap.data.xnlivar import SETS, with_released_english
+from dialectgap.errors import InputError, counted, quoted
+from dialectgap.training.corpus import Corpus, read_rows, wording
+from dialectgap.training.options import Training
+
+log = logging.getLogger(__name__)
+
+
+def find_overlap(corpus: Corpus, options: Training) -> list[str]:
+    """Return a warning for each test set that shares a first text with the corpus.
+
+    Raises InputError if most of a `dev` file is a test set's items.
+    """
+    train, dev = ([_wordings(e.texts) for e in side] for side in (corpus.train, corpus.dev))
+    warnings = []
+    for benchmark in _test_sets(corpus, options):
+        items = {_wordings(t) for e in benchmark.examples() for t in (e.texts, e.seen)}
+        if options.dev and 2 * sum(row in items for row in dev) > len(dev):
+            raise InputError(
+                f"--dev {options.dev} is mostly items of the test set {benchmark.name}, which "
+                "must not choose the checkpoint. Leave --dev out to split the training data."
+            )
+        firsts = {item[0] for item in items}
+        rows = zip((*corpus.train, *corpus.dev), (*train, *dev), strict=True)
+        if shared := [example for example, row in rows if row[0] in firsts]:
+            warnings.append(
+                f"{benchmark.name} has the {corpus.task.fields[0]} of "
+                f"{counted(len(shared), 'training or development row')}, such as "
+                f"{quoted(shared[0].texts[0])}. Results on it may be too good."
+            )
+    learned = {row[0] for row in train}
+    if repeated := sum(row[0] in learned for row in dev):
+        warnings.append(
+            f"The training data has the {corpus.task.fields[0]} of "
+            f"{counted(repeated, 'development row')}, so development accuracy may be too good."
+        )
+    return warnings
+
+
+def _wordings(texts: Texts) -> Texts:
+    return tuple(map(wording, texts))
+
+
+def _test_sets(corpus: Corpus, options: Training) -> Iterator[Benchmark]:
+    """Yield the test sets that were named, and the built-in ones that need no download."""
+    named = dict.fromkeys(options.benchmarks)
+    yield from (read_rows(name, options.encoding) for name in named if name not in SETS)
+    absent = []
+    for name, entry in SETS.items():
+        if name in named or release.is_present(entry.files):
+            benchmark = load_benchmark(name)
+            yield with_released_english(benchmark) if entry.english else benchmark
+        else:
+            absent.append(name)
+    if absent and len(corpus.task.fields) == 2:
+        log.info(
+            f"Overlap with {', '.join(absent)} was not checked: they are not downloaded. "
+            "`dialectgap data fetch` gets them."
+        )
