@@ -9,6 +9,8 @@ import typer
 
 from dialectgap import progress
 from dialectgap.cli.console import NoteHandler, progress_bar, tell
+from dialectgap.cli.evaluate import evaluate
+from dialectgap.cli.train import train
 from dialectgap.errors import IncompleteError, InputError
 
 INCOMPLETE, BAD_INPUT = 1, 2
@@ -20,6 +22,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(evaluate)
+app.command()(train)
 
 
 def _show_version(asked: bool) -> None:

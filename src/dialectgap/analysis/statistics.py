@@ -1,0 +1,83 @@
+"""The interval and test that every paired difference uses. docs/statistics.md gives the reasons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+
+Floats = NDArray[np.float64]
+
+# These were set by simulation; tests/analysis/test_statistics.py repeats it.
+_FEWEST_THAT_DIFFER, _FEWEST_SOURCES_OTHERWISE = 3, 50
+_ENOUGH_THAT_DIFFER, _ENOUGH_EACH_WAY = 30, 4
+_UNSEEN_SOURCE = 0.6
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A difference in points, its 95% interval and its two-sided p: None where none can be had."""
+
+    points: float
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+
+
+def mean_difference(by_source: ArrayLike, weights: ArrayLike | None = None) -> Estimate:
+    """Return the mean of the sources' differences, which are shares of 1, as points.
+
+    The interval is Student's t over sources or, with each source's number of pairs as `weights`,
+    the cluster-robust one. It is widened when few sources differ, and left out when too few do.
+    """
+    values = np.asarray(by_source, dtype=float)
+    values = np.where(np.abs(values) < _ROUNDING, 0, values)
+    sizes = np.ones_like(values) if weights is None else np.asarray(weights, dtype=float)
+    mean = float(np.average(values, weights=sizes))
+    mean = mean if abs(mean) >= _ROUNDING else 0.0
+    worse, better = int((values > 0).sum()), int((values < 0).sum())
+    if worse + better < _FEWEST_THAT_DIFFER and len(values) < _FEWEST_SOURCES_OTHERWISE:
+        return Estimate(100 * mean)
+
+    fits = [_fit(values, sizes)]
+    few = worse + better < _ENOUGH_THAT_DIFFER and min(worse, better) < _ENOUGH_EACH_WAY
+    if few or np.ptp(values) < _ROUNDING:
+        # A sample with few changes also understates their spread. So allow for part of one more
+        # source that changes, either way, as much as any did; or for a whole one, if none did.
+        step = float(np.abs(values).max())
+        step, share = (step, _UNSEEN_SOURCE) if step else (1, 1)
+        fits += [_fit(values, sizes, unseen=sign * step, share=share) for sign in (-1, 1)]
+
+    degrees = len(values) - 1
+    reach = float(stats.t.ppf(0.975, degrees))
+    # The interval leaves out zero exactly when every fit does, and p agrees with it.
+    least_t = min((np.sign(mean) * centre / error for centre, error in fits if error), default=0)
+    return Estimate(
+        points=100 * mean,
+        low=100 * min(centre - reach * error for centre, error in fits),
+        high=100 * max(centre + reach * error for centre, error in fits),
+        p=min(1.0, 2 * float(stats.t.sf(least_t, degrees))),
+    )
+
+
+def _fit(values: Floats, sizes: Floats, unseen: float = 0, share: float = 0) -> tuple[float, float]:
+    """Return the weighted mean and its standard error, with `share` of one more source."""
+    counts = np.append(np.ones_like(values), share)
+    values, sizes = np.append(values, unseen), np.append(sizes, sizes.mean())
+    total, sources = counts @ sizes, counts.sum()
+    mean = (counts * sizes) @ values / total
+    spread = counts @ (sizes * (values - mean)) ** 2 * sources / (sources - 1)
+    return float(mean), float(np.sqrt(spread) / total)
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Return Holm's adjusted p-values. A test that could not be made still counts as one."""
+    adjusted: list[float | None] = [None] * len(p_values)
+    made = sorted((p, position) for position, p in enumerate(p_values) if p is not None)
+    highest = 0.0
+    for rank, (p, position) in enumerate(made):
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p))
+        adjusted[position] = highest
+    return adjusted

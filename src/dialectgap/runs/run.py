@@ -1,0 +1,97 @@
+"""Read a run folder. It is all that analyses and reports ever need."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from dialectgap.data.benchmark import Benchmark, Example, Texts
+from dialectgap.errors import IncompleteError, InputError, counted
+from dialectgap.runs.files import Journal
+from dialectgap.runs.records import FORMAT, Key, Manifest, Prediction
+
+MANIFEST = "manifest.json"
+PREDICTIONS = "predictions.jsonl"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One system's predictions, with the benchmarks that they answer."""
+
+    folder: Path
+    manifest: Manifest
+    benchmarks: Mapping[str, Benchmark]
+    predictions: Mapping[Key, Prediction]
+
+    def prediction(self, example: Example) -> Prediction:
+        """Return the answer for an example of a complete benchmark."""
+        return self.predictions[example.seen, example.occurrence]
+
+
+def missing_items(benchmark: Benchmark, predictions: Mapping[Key, Prediction]) -> list[Texts]:
+    """Return the distinct items of a benchmark that have no prediction yet."""
+    lacking = (e.seen for e in benchmark.examples() if (e.seen, e.occurrence) not in predictions)
+    return list(dict.fromkeys(lacking))
+
+
+def load_run(folder: Path) -> Run:
+    """Return a finished run.
+
+    Raises InputError if it is absent, damaged or of a newer format, and IncompleteError if it
+    still lacks predictions.
+    """
+    manifest = read_manifest(folder)
+    benchmarks = {name: _read_benchmark(folder / f) for name, f in manifest.benchmarks.items()}
+    predictions = read_predictions(folder)
+    remedy = "Repeat the `dialectgap evaluate` command that made it."
+    if not benchmarks:
+        raise IncompleteError(f"The run in {folder} is incomplete: it has no results. {remedy}")
+    if any(not 0 <= p.sitting < len(manifest.sittings) for p in predictions.values()):
+        raise InputError(f"{folder} is damaged: {PREDICTIONS} does not belong to its manifest.")
+    for name, benchmark in benchmarks.items():
+        if missing := missing_items(benchmark, predictions):
+            lacks = f"{name} lacks {counted(len(missing), 'prediction')}"
+            raise IncompleteError(f"The run in {folder} is incomplete: {lacks}. {remedy}")
+    return Run(folder, manifest, benchmarks, predictions)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """Return a run's manifest. Raises InputError if it is absent, damaged or of a newer format."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(
+            f"{folder} is not a run: it has no {MANIFEST}. Name a folder that "
+            "`dialectgap evaluate` wrote."
+        )
+    try:
+        values = json.loads(path.read_bytes())
+        if values["format"] > FORMAT:
+            raise InputError(
+                f"{folder} has run format {values['format']}; this version reads up to {FORMAT}. "
+                "Upgrade dialectgap."
+            )
+        return TypeAdapter(Manifest).validate_python(values)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{path} is damaged. Restore it, or evaluate into a new folder."
+        ) from error
+
+
+def read_predictions(folder: Path) -> dict[Key, Prediction]:
+    """Return the saved predictions. Raises InputError if one is damaged."""
+    return {(p.texts, p.occurrence): p for p in Journal(folder / PREDICTIONS, Prediction).read()}
+
+
+def _read_benchmark(path: Path) -> Benchmark:
+    try:
+        benchmark = TypeAdapter(Benchmark).validate_json(path.read_bytes())
+        if any(benchmark.standard[v.standard].label != v.label for v in benchmark.variants):
+            raise ValueError("a variant is paired with the wrong example")
+    except (OSError, ValueError, IndexError) as error:
+        raise InputError(
+            f"{path} is missing or damaged. Repeat the `dialectgap evaluate` command that made "
+            "the run: it rewrites the file and keeps the predictions."
+        ) from error
+    return benchmark

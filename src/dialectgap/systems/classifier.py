@@ -1,0 +1,105 @@
+"""Run a sequence classifier with torch: tokenise, cut what is too long, and batch by length."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from dialectgap.data.benchmark import Texts
+from dialectgap.errors import IncompleteError, InputError, quoted
+from dialectgap.systems.checkpoint import Checkpoint
+from dialectgap.systems.deberta import trim_relative_positions
+from dialectgap.systems.model import Model
+from dialectgap.systems.weights import load_tokenizer, load_weights, placement
+
+# A CPU is fastest while a batch's activations stay in its cache; an accelerator wants more.
+_BATCH_TOKENS_ON_CPU, _BATCH_TOKENS = 768, 16_384
+_SORTED_AT_ONCE = 8192
+
+
+class _Encoded(NamedTuple):
+    texts: Texts
+    inputs: dict[str, list[int]]
+    truncated: bool
+
+    @property
+    def length(self) -> int:
+        return len(self.inputs["input_ids"])
+
+
+class Classifier:
+    """A loaded model with its tokenizer. Raises InputError if either cannot be loaded."""
+
+    def __init__(self, checkpoint: Checkpoint, options: Model) -> None:
+        self._name = checkpoint.name
+        self._tokenizer = tokenizer = load_tokenizer(checkpoint)
+        self._model = model = load_weights(
+            AutoModelForSequenceClassification, checkpoint, options, large=False
+        )
+        trim_relative_positions(model)
+        # Left padding shifts absolute positions. XLNet has none, and reads its last token.
+        tokenizer.padding_side = "left" if model.config.model_type == "xlnet" else "right"
+        tokenizer.truncation_side = "right"
+        self._max_length = min(options.max_length or 10**6, _longest_input(model, tokenizer))
+        # A decoder finds its last token by the padding's id, so both must know the same one.
+        pads = {tokenizer.pad_token_id, getattr(model.config, "pad_token_id", None)}
+        self._batch_size = options.batch_size if len(pads) == 1 and None not in pads else 1
+        self._batch_tokens = _BATCH_TOKENS_ON_CPU if model.device.type == "cpu" else _BATCH_TOKENS
+        batch = str(self._batch_size or f"{self._batch_tokens} tokens")
+        self.settings = {**placement(model), "batch_size": batch}
+
+    def classify(self, items: Sequence[Texts]) -> Iterator[tuple[Texts, list[float], bool]]:
+        """Yield each item with its probabilities, in the head's order, and whether it was cut."""
+        for start in range(0, len(items), _SORTED_AT_ONCE):
+            encoded = map(self._encode, items[start : start + _SORTED_AT_ONCE])
+            # Longest first, so that too large a batch fails at once.
+            queue = sorted(encoded, key=lambda item: item.length, reverse=True)
+            while queue:
+                size = self._batch_size or max(1, self._batch_tokens // queue[0].length)
+                batch, queue = queue[:size], queue[size:]
+                for item, scores in zip(batch, self._probabilities(batch), strict=True):
+                    yield item.texts, scores, item.truncated
+
+    def _encode(self, texts: Texts) -> _Encoded:
+        def tokenise(*parts: str, **limits: Any) -> dict[str, list[int]]:
+            # A "[SEP]" that a user wrote is text, not the separator.
+            return dict(self._tokenizer(*parts, split_special_tokens=True, **limits))
+
+        whole = _Encoded(texts, tokenise(*texts), truncated=False)
+        excess = whole.length - self._max_length
+        if excess <= 0:
+            return whole
+        first = len(tokenise(texts[0], add_special_tokens=False)["input_ids"])
+        cut = "only_first" if first > excess else "longest_first"
+        return _Encoded(texts, tokenise(*texts, truncation=cut, max_length=self._max_length), True)
+
+    @torch.inference_mode()
+    def _probabilities(self, batch: list[_Encoded]) -> list[list[float]]:
+        inputs = [item.inputs for item in batch]
+        padded = self._tokenizer.pad(inputs, padding=len(batch) > 1, return_tensors="pt")
+        try:
+            logits = self._model(**padded.to(self._model.device)).logits.float()
+        except torch.OutOfMemoryError as error:
+            raise IncompleteError(
+                f"The device ran out of memory on a batch of {len(batch)}. "
+                "Repeat the command with a smaller --batch-size to resume."
+            ) from error
+        for item, finite in zip(batch, logits.isfinite().all(dim=-1).tolist(), strict=True):
+            if not finite:
+                raise InputError(
+                    f"{self._name} gave NaN or infinite logits for {quoted(item.texts[0])} in "
+                    f"{self.settings['dtype']}. If float32 does too, its weights are damaged."
+                )
+        probabilities: list[list[float]] = logits.softmax(dim=-1).tolist()
+        return probabilities
+
+
+def _longest_input(model: Any, tokenizer: Any) -> int:
+    limits = [tokenizer.model_max_length]
+    if (positions := getattr(model.config, "max_position_embeddings", None) or 0) > 0:
+        embeddings = getattr(model.base_model, "embeddings", None)
+        # RoBERTa's positions start after the padding's.
+        reserved = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
+        limits.append(positions if reserved is None else positions - reserved - 1)
+    return int(min(limits))

@@ -1,0 +1,136 @@
+"""Tables of predictions that were made elsewhere, as a system."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dialectgap.data.benchmark import Benchmark, Example, Task, Texts, digest
+from dialectgap.data.catalogue import StrPath
+from dialectgap.errors import InputError, counted, quoted
+from dialectgap.runs.records import Prediction, SystemCard
+from dialectgap.systems.prediction_rows import PredictedRow, read_predicted_rows
+
+
+@dataclass(frozen=True, init=False)
+class Predictions:
+    """Tables with the text columns, a `prediction` column and, if there are any, `p_<label>`."""
+
+    files: tuple[Path, ...]
+    encoding: str | None
+
+    def __init__(self, file: StrPath, *more: StrPath, encoding: str | None = None) -> None:
+        object.__setattr__(self, "files", tuple(Path(each) for each in (file, *more)))
+        object.__setattr__(self, "encoding", encoding)
+
+
+class PredictionFile:
+    """Answers by looking the text up. Raises InputError for a table that cannot be read whole."""
+
+    def __init__(self, source: Predictions, task: Task) -> None:
+        tables = (read_predicted_rows(file, task, source.encoding) for file in source.files)
+        contents = {_fingerprint(rows): rows for rows in tables}
+        # Ordered by content, so that an occurrence means the same in any order of the flags.
+        self._files = [contents[fingerprint] for fingerprint in sorted(contents)]
+        self._rows: dict[Texts, list[PredictedRow]] = defaultdict(list)
+        for rows in self._files:
+            for row in rows:
+                self._rows[row.texts].append(row)
+        self._names = ", ".join(map(str, source.files))
+        name = "+".join(sorted(file.stem for file in source.files))
+        self.card = SystemCard(name, {"predictions": digest(sorted(contents))})
+
+    def load(self) -> Mapping[str, str]:
+        return {}
+
+    def predict(self, items: Sequence[Texts]) -> Iterator[Prediction]:
+        for texts in items:
+            rows = self._rows[texts]
+            for occurrence, row in enumerate(rows if _disagree(rows) else rows[:1]):
+                yield Prediction(texts, row.label, row.probabilities, occurrence=occurrence)
+
+    def match(self, benchmark: Benchmark) -> Benchmark:
+        """Return the benchmark with each example pointed at its own row.
+
+        Raises InputError if an item has no row, or has rows that differ and do not add up.
+        """
+        self._check_cover(benchmark)
+        examples = list(benchmark.examples())
+        disputed: dict[Texts, list[int]] = defaultdict(list)
+        for position, example in enumerate(examples):
+            if _disagree(self._rows[example.seen]):
+                disputed[example.seen].append(position)
+        if not disputed:
+            return benchmark
+        rank = self._standard_first(benchmark)
+        chosen = {}
+        for texts, positions in disputed.items():
+            rows = self._rows[texts]
+            if len(rows) != len(positions):
+                places = "; ".join(f"{row.file}, row {row.number}" for row in rows[:6])
+                raise InputError(
+                    f"{places}: {quoted(texts[0])} has {len(rows)} predictions that differ, but "
+                    f"{counted(len(positions), 'row')} in {benchmark.name}. Keep one prediction "
+                    "for it, or one for each of those rows."
+                )
+            order = sorted(range(len(rows)), key=lambda n: rank[rows[n].file, rows[n].number])
+            chosen.update(zip(positions, order, strict=True))
+        offset = len(benchmark.standard)
+        standard, variants = enumerate(benchmark.standard), enumerate(benchmark.variants, offset)
+        return replace(
+            benchmark,
+            standard=tuple(replace(e, occurrence=chosen.get(n, 0)) for n, e in standard),
+            variants=tuple(replace(v, occurrence=chosen.get(n, 0)) for n, v in variants),
+        )
+
+    def _check_cover(self, benchmark: Benchmark) -> None:
+        missing = {e.seen: e for e in benchmark.examples() if e.seen not in self._rows}
+        if missing:
+            raise InputError(
+                f"{self._names}: no prediction for {counted(len(missing), 'item')} of "
+                f"{benchmark.name}. The first is {_describe(next(iter(missing.values())))}. "
+                "Add the rows: `dialectgap data export` lists the items to predict."
+            )
+        golds = [(self._rows[e.seen][0].gold, e.label) for e in benchmark.examples()]
+        agree = [theirs == ours for theirs, ours in golds if theirs]
+        if 2 * sum(agree) < len(agree):
+            raise InputError(
+                f"{self._names}: most gold labels differ from those of {benchmark.name}, so the "
+                "file seems to number its labels in another order. Write the labels' names."
+            )
+
+    def _standard_first(self, benchmark: Benchmark) -> dict[tuple[str, int], tuple[bool, int]]:
+        """Rank the rows so that those that answer the standard side come first.
+
+        A text that is on both sides does not say which one its row answers; the rest of its
+        file does.
+        """
+        standard, variant = (
+            {e.seen for e in benchmark.standard},
+            {v.seen for v in benchmark.variants},
+        )
+        only_standard, only_variant = standard - variant, variant - standard
+        rank = {}
+        for rows in self._files:
+            of_standard = [row.number for row in rows if row.texts in only_standard]
+            of_variant = [row.number for row in rows if row.texts in only_variant]
+            leading_variants = 0
+            if of_variant and of_variant[-1] < min(of_standard, default=math.inf):
+                leading_variants = len(benchmark.variants) if of_standard else len(rows)
+            for position, row in enumerate(rows):
+                rank[row.file, row.number] = (position < leading_variants, row.number)
+        return rank
+
+
+def _disagree(rows: list[PredictedRow]) -> bool:
+    return len(rows) > 1 and any(row.label != rows[0].label for row in rows)
+
+
+def _describe(example: Example) -> str:
+    return f"{' / '.join(map(quoted, example.seen))} (source {example.source})"
+
+
+def _fingerprint(rows: list[PredictedRow]) -> str:
+    ordered = sorted(rows, key=lambda row: row.texts)
+    return digest([(row.texts, row.label, row.probabilities) for row in ordered])

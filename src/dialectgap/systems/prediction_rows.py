@@ -1,0 +1,77 @@
+"""Read one table of predictions."""
+
+import logging
+from pathlib import Path
+from typing import NamedTuple
+
+from dialectgap.data.benchmark import NLI, Task, Texts
+from dialectgap.data.columns import ROLES, USUAL_NAMES, text_columns
+from dialectgap.data.labels import label_key, named_label, numeric_order, read_label, unknown_label
+from dialectgap.data.tables import read_table
+from dialectgap.errors import InputError, quoted
+from dialectgap.systems.function import are_probabilities
+
+log = logging.getLogger(__name__)
+
+_PREDICTION = ("prediction", "predicted", "predicted_label", "pred")
+_NO_ANSWER = "unk"
+
+
+class PredictedRow(NamedTuple):
+    """One row, with the gold label that the table itself gives, if it does."""
+
+    file: str
+    number: int
+    texts: Texts
+    label: str | None
+    probabilities: dict[str, float] | None
+    gold: str | None
+
+
+def read_predicted_rows(path: Path, task: Task, encoding: str | None) -> list[PredictedRow]:
+    """Return a table's rows. Raises InputError for an unknown label or a bad probability."""
+    table = read_table(path, {*USUAL_NAMES, *_PREDICTION}, encoding=encoding)
+    texts = text_columns(table)
+    if len(texts) != len(task.fields):
+        raise InputError(f"{table.name} needs the text columns {', '.join(task.fields)}.")
+    answer, gold = table.column(_PREDICTION), table.find(ROLES["label"])
+    scored = {label: table.find([f"p_{label}"]) for label in task.labels}
+    columns = {label: position for label, position in scored.items() if position is not None}
+    # Only NLI has an order that a number could refer to.
+    read = read_label if task == NLI else named_label
+    labels = {raw: read(raw, task) for raw in {cells[answer] for _, cells in table.rows}}
+    if task == NLI and any(label_key(raw).isdecimal() for raw in labels):
+        log.info(f"{table.name}: {numeric_order(task)}")
+    rows = []
+    for number, cells in table.rows:
+        label = labels[cells[answer]]
+        if label is None and label_key(cells[answer]) != _NO_ANSWER:
+            raise InputError(
+                f"{table.name}, row {number}: {unknown_label(cells[answer], task)} "
+                f"Write {_NO_ANSWER} where the model gave no answer."
+            )
+        given = {name: cells[position] for name, position in columns.items() if cells[position]}
+        rows.append(
+            PredictedRow(
+                table.name,
+                number,
+                tuple(cells[position] for position in texts),
+                label,
+                _probabilities(given, task, f"{table.name}, row {number}") if given else None,
+                None if gold is None else read(cells[gold], task),
+            )
+        )
+    return rows
+
+
+def _probabilities(cells: dict[str, str], task: Task, place: str) -> dict[str, float]:
+    try:
+        scores = {label: float(cell.replace(",", ".")) for label, cell in cells.items()}
+    except ValueError:
+        scores = {}
+    if not are_probabilities(scores, task):
+        raise InputError(
+            f"{place}: the p_ columns must hold a probability for each label, adding up to 1. "
+            f"They hold {', '.join(map(quoted, cells.values()))}. Mend them, or remove them."
+        )
+    return scores
