@@ -1,0 +1,171 @@
+"""A prompted causal or encoder-decoder model on this machine."""
+
+import gc
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from dialectgap.data.benchmark import Task, Texts, digest
+from dialectgap.errors import InputError
+from dialectgap.runs.records import Prediction, SystemCard
+from dialectgap.systems.checkpoint import Checkpoint
+from dialectgap.systems.llm.decoding import Decoding, Reply
+from dialectgap.systems.llm.prompt import choose_prompt
+from dialectgap.systems.llm.tokens import Framing, Question
+from dialectgap.systems.model import Model
+
+if TYPE_CHECKING:
+    from dialectgap.systems.llm.plain import WholePrompts
+    from dialectgap.systems.llm.shared import SharedPrefixes
+
+_GENERATIVE = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
+_ITEMS_AT_ONCE = 1024
+"""How many items are held as tokens, and sorted into batches, at a time."""
+
+_last_loaded: dict[str, Any] = {}
+"""The latest weights, since a study asks one model with one prompt after another."""
+
+
+class LocalLLM:
+    """Scores each label's answer, or generates a reply and parses it.
+
+    Raises InputError if the checkpoint is no language model, or an option does not apply.
+    """
+
+    def __init__(self, options: Model, checkpoint: Checkpoint, task: Task) -> None:
+        kinds = checkpoint.config.get("architectures") or ["model of no stated architecture"]
+        if not any(kind.endswith(_GENERATIVE) for kind in kinds):
+            raise InputError(
+                f"{checkpoint.name} is a {kinds[0]}: it has no classification head, and it is no "
+                "causal or encoder-decoder language model that could be prompted. Fine-tune it "
+                "with `dialectgap train`, or choose another model."
+            )
+        options.refuse("labels", because="a prompt states the answers")
+        options.refuse(
+            "api_key_env", "concurrency", "timeout", "retries", because="there is no --base-url"
+        )
+        if options.device_map:
+            options.refuse("device", because="--device-map places the model")
+        self._options, self._checkpoint = options, checkpoint
+        self._prompt = choose_prompt(options, task)
+
+    @cached_property
+    def card(self) -> SystemCard:
+        """Which system this is."""
+        checkpoint, options = self._checkpoint, self._options
+        limit = {"max_length": options.max_length} if options.max_length else {}
+        pinned = replace(options, name=checkpoint.location, revision=checkpoint.revision)
+        return self._prompt.card(checkpoint.name, {**self._weights, **limit}, pinned)
+
+    def render(self, texts: Texts) -> str:
+        """Return the text that the model gets, chat template included. Loads no weights."""
+        return self._framing.question(texts).text
+
+    def load(self) -> Mapping[str, str]:
+        """Load the weights, unless they are the last ones loaded, and return their placement."""
+        from dialectgap.systems.weights import placement
+
+        _ = self._framing  # Its errors should not wait for the weights.
+        return placement(self._model)
+
+    def predict(self, items: Sequence[Texts]) -> Iterator[Prediction]:
+        """Yield a prediction for each item. Raises InputError if the model's scores are NaN."""
+        if self._prompt.decoding:
+            yield from self._generate(items, self._prompt.decoding)
+            return
+        for question, scores in self.log_likelihoods(items):
+            best = max(scores, key=scores.__getitem__)
+            odds = {label: math.exp(score - scores[best]) for label, score in scores.items()}
+            total = sum(odds.values())
+            probabilities = {label: value / total for label, value in odds.items()}
+            yield Prediction(question.texts, best, probabilities, truncated=question.truncated)
+
+    def log_likelihoods(
+        self, items: Sequence[Texts]
+    ) -> Iterator[tuple[Question, dict[str, float]]]:
+        """Yield each item with the total log-likelihood of each label's answer."""
+        from dialectgap.systems.llm.draft import NOT_A_NUMBER
+
+        runner = self._runner()
+        for questions in self._questions(items):
+            for question, scores in runner.score(questions):
+                if any(map(math.isnan, scores)) or max(scores) == -math.inf:
+                    raise InputError(NOT_A_NUMBER)
+                yield question, dict(zip(self._prompt.answers, scores, strict=True))
+
+    def _generate(self, items: Sequence[Texts], decoding: Decoding) -> Iterator[Prediction]:
+        from dialectgap.systems.llm.draft import Draft
+
+        ends = self._model.generation_config.eos_token_id
+        stops = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
+        opening = "<think>" if self._framing.thinking else ""
+        runner = self._runner()
+        for questions in self._questions(items):
+            for draft in runner.generate([Draft(q, decoding, stops) for q in questions]):
+                reply = Reply(opening + self._tokenizer.decode(draft.tokens), not draft.stopped)
+                prediction = self._prompt.read(draft.question.texts, reply)
+                yield replace(prediction, truncated=draft.question.truncated)
+
+    def _questions(self, items: Sequence[Texts]) -> Iterator[list[Question]]:
+        ordered = sorted(items)  # A premise's hypotheses then come together.
+        for start in range(0, len(ordered), _ITEMS_AT_ONCE):
+            yield [self._framing.question(t) for t in ordered[start : start + _ITEMS_AT_ONCE]]
+
+    def _runner(self) -> "SharedPrefixes | WholePrompts":
+        from dialectgap.systems.llm.plain import WholePrompts
+        from dialectgap.systems.llm.shared import SharedPrefixes
+        from dialectgap.systems.llm.tree import can_share
+
+        kind = SharedPrefixes if can_share(self._model) else WholePrompts
+        return kind(self._model, self._options.batch_size)
+
+    @cached_property
+    def _weights(self) -> dict[str, str]:
+        return self._checkpoint.identity()
+
+    @cached_property
+    def _config(self) -> Any:
+        from transformers import AutoConfig
+
+        from dialectgap.systems.weights import load_pretrained
+
+        return load_pretrained(AutoConfig, self._checkpoint, allow_pickle=False)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from dialectgap.systems.weights import load_tokenizer
+
+        return load_tokenizer(self._checkpoint)
+
+    @cached_property
+    def _framing(self) -> Framing:
+        name, options = self._checkpoint.name, self._options
+        if options.chat_template and not self._tokenizer.chat_template:
+            raise InputError(f"--chat-template does not apply: {name} has none.")
+        positions = getattr(self._config.get_text_config(), "max_position_embeddings", None)
+        if positions and options.max_length and options.max_length > positions:
+            raise InputError(
+                f"--max-length {options.max_length} is too high: {name} reads {positions} tokens."
+            )
+        limit = options.max_length or positions or self._tokenizer.model_max_length
+        causal = not self._config.is_encoder_decoder
+        return Framing(self._prompt, self._tokenizer, causal=causal, limit=limit)
+
+    @property
+    def _model(self) -> Any:
+        from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
+
+        from dialectgap.systems.weights import load_weights
+
+        options = self._options
+        key = digest([self._weights, options.device, options.device_map, options.dtype])
+        if key not in _last_loaded:
+            _last_loaded.clear()
+            gc.collect()  # Two large models may not fit at once.
+            kind = (
+                AutoModelForSeq2SeqLM if self._config.is_encoder_decoder else AutoModelForCausalLM
+            )
+            _last_loaded[key] = load_weights(kind, self._checkpoint, options, large=True)
+        return _last_loaded[key]

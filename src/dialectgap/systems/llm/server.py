@@ -1,0 +1,50 @@
+"""A prompted model behind an OpenAI-compatible server."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from dialectgap.data.benchmark import Task, Texts
+from dialectgap.errors import InputError
+from dialectgap.runs.records import Prediction
+from dialectgap.systems.llm.client import Client
+from dialectgap.systems.llm.prompt import choose_prompt
+from dialectgap.systems.model import DEFAULT_MODEL, Model
+
+
+class ServerLLM:
+    """Generates a reply for each item, and parses it. Raises InputError for a wrong option."""
+
+    def __init__(self, options: Model, task: Task) -> None:
+        options.refuse("revision", "allow_pickle", "max_length", because="a server holds the model")
+        options.refuse("device", "device_map", "dtype", because="a server runs the model")
+        options.refuse("batch_size", because="a server batches for itself; see --concurrency")
+        options.refuse("labels", because="a prompt states the answers")
+        if options.answer == "score":
+            raise InputError("--answer score does not apply: a server can only generate.")
+        if options.name in ("", DEFAULT_MODEL):
+            raise InputError("--base-url needs --model, the name that the server knows it by.")
+        self._client = Client(options)
+        self._prompt = choose_prompt(replace(options, answer="generate"), task)
+        address = self._client.address
+        self.card = self._prompt.card(
+            options.name,
+            {"model": options.name, "server": address},
+            replace(options, base_url=address),
+        )
+
+    def render(self, texts: Texts) -> str:
+        """Return the text that is sent. The server adds any chat template."""
+        return self._prompt.fill(texts)
+
+    def load(self) -> Mapping[str, str]:
+        """Get ready to ask. Raises InputError if the key is missing."""
+        self._client.connect()
+        return {}
+
+    def predict(self, items: Sequence[Texts]) -> Iterator[Prediction]:
+        """Yield predictions as they arrive. Raises as `Client.ask` does."""
+        prompt = self._prompt
+        assert prompt.decoding
+        messages = [prompt.fill(texts) for texts in items]
+        for position, reply in self._client.ask(messages, prompt.decoding, chat=prompt.chat):
+            yield prompt.read(items[position], reply)

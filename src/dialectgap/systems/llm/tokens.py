@@ -1,0 +1,144 @@
+"""Turn a prompt and an item into the very tokens that a local model gets."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from typing import Any
+
+from jinja2 import TemplateError
+
+from dialectgap.data.benchmark import Texts
+from dialectgap.errors import InputError, quoted
+from dialectgap.systems.llm.prompt import Prompt
+
+Tokens = tuple[int, ...]
+
+# Some chat templates insert today's date, which would change the answers from day to day.
+_DATE = datetime(2024, 7, 26)
+
+
+def shared_length(first: Tokens, second: Tokens) -> int:
+    """Return the number of tokens with which both begin."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((n for n, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+@dataclass(frozen=True)
+class Question:
+    """An item as a model gets it."""
+
+    texts: Texts
+    text: str
+    context: Tokens
+    answers: tuple[Tokens, ...]
+    """The tokens that follow the context for each label, if they are to be scored."""
+    truncated: bool
+
+
+class Framing:
+    """Puts items in a prompt and a model's chat template, within `limit` tokens."""
+
+    def __init__(self, prompt: Prompt, tokenizer: Any, *, causal: bool, limit: int) -> None:
+        self._prompt, self._tokenizer, self._causal, self._limit = prompt, tokenizer, causal, limit
+        self.chat = prompt.chat and bool(tokenizer.chat_template)
+        adds_bos = tokenizer("a").input_ids[:1] == [tokenizer.bos_token_id]
+        self._bos = (tokenizer.bos_token_id,) if causal and adds_bos else ()
+        controls = [t.content for t in tokenizer.added_tokens_decoder.values() if t.special]
+        self._controls = re.compile("|".join(map(re.escape, controls)) or "(?!)")
+
+        opening = self._render(("a",) * len(prompt.fields))
+        self.thinking = self.chat and opening.rstrip().endswith("<think>")
+        """The chat template opens a thought, which the reply continues."""
+        if self.thinking and not prompt.decoding:
+            raise InputError(
+                "This model's chat template makes it think first, so its answers cannot be "
+                "scored. Use --answer generate, with a high --max-new-tokens."
+            )
+        spaced = not opening[-1].isspace() and (not self.chat or self._reply_follows_a_space())
+        self._answers = [a if spaced else a.lstrip(" ") for a in prompt.answers.values()]
+
+    def question(self, texts: Texts) -> Question:
+        """Return an item's tokens, its first text cut to fit. Raises InputError if none fits."""
+
+        def cut_to(characters: int) -> Question:
+            text = self._render((texts[0][:characters], *texts[1:]))
+            return Question(texts, text, *self._split(text), characters < len(texts[0]))
+
+        whole = cut_to(len(texts[0]))
+        if not self._is_too_long(whole):
+            return whole
+        fitting = bisect_left(
+            range(len(texts[0])), True, key=lambda n: self._is_too_long(cut_to(n))
+        )
+        if fitting < 2:
+            raise InputError(
+                f"The prompt and its answer leave no room for {quoted(texts[0])} in "
+                f"{self._limit} tokens. Shorten the prompt, or change --max-length"
+                f"{' or --max-new-tokens' if self._prompt.decoding else ''}."
+            )
+        return cut_to(fitting - 1)
+
+    def _is_too_long(self, question: Question) -> bool:
+        decoding = self._prompt.decoding
+        answer = decoding.max_new_tokens if decoding else max(map(len, question.answers))
+        length = len(question.context) + (answer if self._causal else 0)
+        return length > self._limit
+
+    def _render(self, texts: Texts) -> str:
+        # A zero-width space keeps "</s>" in a user's text from becoming the control token.
+        inert = (self._controls.sub(lambda m: f"{m[0][0]}\u200b{m[0][1:]}", t) for t in texts)
+        message = self._prompt.fill(tuple(inert))
+        return self._conversation(message) if self.chat else message
+
+    def _conversation(self, *turns: str) -> str:
+        # No system turn: some templates reject one.
+        roles = zip(("user", "assistant"), turns, strict=False)
+        try:
+            text: str = self._tokenizer.apply_chat_template(
+                [{"role": role, "content": content} for role, content in roles],
+                tokenize=False,
+                add_generation_prompt=len(turns) == 1,
+                date_string=_DATE.strftime("%d %b %Y"),
+                strftime_now=_DATE.strftime,
+                **({} if self._prompt.decoding else {"enable_thinking": False}),
+            )
+        except TemplateError as error:
+            raise InputError(
+                f"The model's chat template failed: {error}. Try --no-chat-template."
+            ) from error
+        return text
+
+    def _reply_follows_a_space(self) -> bool:
+        return self._conversation("a", "b").startswith(self._conversation("a") + " ")
+
+    def _split(self, text: str) -> tuple[Tokens, tuple[Tokens, ...]]:
+        if self._prompt.decoding:
+            return self._encode([text])[0], ()
+        if self._causal:
+            # Tokens can span the end of the prompt, so it is encoded together with each answer.
+            context, *wholes = self._encode([text.rstrip(), *(text + a for a in self._answers)])
+            start = min(shared_length(context, whole) for whole in wholes)
+            context, answers = context[:start], tuple(whole[start:] for whole in wholes)
+        else:
+            context = self._encode([text.rstrip()])[0]
+            spaced = [text[len(text.rstrip()) :] + answer for answer in self._answers]
+            answers = tuple(map(tuple, self._tokenizer(spaced, add_special_tokens=False).input_ids))
+        self._check_distinct(answers)
+        return context, answers
+
+    def _encode(self, texts: Sequence[str]) -> list[Tokens]:
+        marked = not (self._causal or self.chat)
+        rows = map(tuple, self._tokenizer(texts, add_special_tokens=marked).input_ids)
+        return [row if row[:1] == self._bos else self._bos + row for row in rows]
+
+    def _check_distinct(self, answers: Sequence[Tokens]) -> None:
+        ordered = sorted(zip(answers, self._answers, strict=True))
+        for (short, first), (long, second) in pairwise(ordered):
+            if long[: len(short)] == short:
+                raise InputError(
+                    f"The answer {quoted(second)} begins with the tokens of {quoted(first)}, so it "
+                    "could never score higher. End each answer with a full stop, or use others."
+                )

@@ -1,0 +1,117 @@
+"""Run a causal model over many sequences at once, computing each shared beginning once.
+
+The sequences form a tree: one instruction, then each premise, each of its hypotheses, and each
+answer. The tree's nodes go through the model as a single row, with no padding. Every token gets
+its depth as its position, and a mask lets it attend to its ancestors alone, so its logits are the
+same as in its own sequence.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import DynamicCache
+
+from dialectgap.systems.llm.tokens import Tokens
+
+_NO_WINDOW = ("cohere", "gemma", "gpt2", "gpt_neox", "granite", "llama", "olmo2")
+_ONE_WINDOW = ("mistral", "mixtral", "phi3", "qwen3_moe")
+_WINDOW_BY_LAYER = ("gemma2", "gemma3_text", "qwen2", "qwen3", "smollm3")
+ARCHITECTURES = (*_NO_WINDOW, *_ONE_WINDOW, *_WINDOW_BY_LAYER)
+"""Those in which tokens meet only through the mask and the positions. Each one is tested."""
+
+_ROOT = -1
+
+
+def can_share(model: Any) -> bool:
+    """Tell whether a token tree gives this model's exact logits."""
+    config = model.config
+    # These kinds of RoPE scale every position by the longest sequence in the pass.
+    rescaled = any(
+        k in str(getattr(config, "rope_parameters", "")) for k in ("dynamic", "longrope")
+    )
+    return (
+        config.model_type in ARCHITECTURES
+        and config._attn_implementation in ("sdpa", "eager")
+        and not getattr(config, "use_bidirectional_attention", False)
+        and not rescaled
+    )
+
+
+class TokenTree:
+    """Sequences for one model. A node is a token's place in the row, and in the model's cache."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        # Given no config, the cache keeps every token, also those outside a sliding window.
+        self._cache = DynamicCache()
+        self._computed = 0
+        self._tokens: list[int] = []
+        self._paths: list[np.ndarray] = []
+        """For each node, the nodes from the root down to it."""
+        self._children: dict[tuple[int, int], int] = {}
+
+    def add(self, tokens: Sequence[int], after: int = _ROOT) -> list[int]:
+        """Add a sequence, or continue one from a node, and return the nodes of these tokens."""
+        nodes, known = [], len(self._tokens)
+        node = after
+        for token in tokens:
+            node = self._children.setdefault((node, token), len(self._tokens))
+            if node == len(self._tokens):
+                self._tokens.append(token)
+            nodes.append(node)
+        path = np.array([*(self._paths[after] if after != _ROOT else ()), *nodes])
+        new = len(self._tokens) - known
+        self._paths += [path[: end + 1] for end in range(len(path) - new, len(path))]
+        return nodes
+
+    def keep_only(self, tokens: Tokens) -> None:
+        """Forget all but as much of the beginning of this sequence as has been computed."""
+        kept: list[int] = []
+        for token in tokens:
+            node = self._children.get((kept[-1] if kept else _ROOT, token))
+            if node is None or node >= self._computed:
+                break
+            kept.append(node)
+        places = torch.tensor(kept, dtype=torch.long)
+        for layer in self._cache.layers:
+            layer.keys, layer.values = (
+                states.index_select(-2, places.to(states.device))
+                for states in (layer.keys, layer.values)
+            )
+        self._computed, self._tokens, self._paths, self._children = len(kept), [], [], {}
+        self.add(tokens[: len(kept)])
+
+    @torch.inference_mode()
+    def logits(self, nodes: Sequence[int]) -> torch.Tensor:
+        """Compute all the new nodes in one pass, and return the logits after those given."""
+        start, device = self._computed, self._model.device
+        positions = [len(path) - 1 for path in self._paths[start:]]
+        output = self._model(
+            input_ids=torch.tensor([self._tokens[start:]], device=device),
+            position_ids=torch.tensor([positions], device=device),
+            attention_mask=self._masks(),
+            cache=self._cache,
+            use_cache=True,
+            # A list, unlike a tensor, can index the last layer's output on whichever GPU it is.
+            logits_to_keep=[node - start for node in nodes],
+        )
+        self._computed = len(self._tokens)
+        logits: torch.Tensor = output.logits[0].float()
+        return logits
+
+    def _masks(self) -> torch.Tensor | dict[str, torch.Tensor]:
+        config = self._model.config
+        window = getattr(config, "sliding_window", None)
+        if config.model_type in _WINDOW_BY_LAYER:
+            return {"full_attention": self._mask(None), "sliding_attention": self._mask(window)}
+        return self._mask(window if config.model_type in _ONE_WINDOW else None)
+
+    def _mask(self, window: int | None) -> torch.Tensor:
+        visible = np.zeros((len(self._paths) - self._computed, len(self._paths)), dtype=bool)
+        for row, path in zip(visible, self._paths[self._computed :], strict=True):
+            row[path[-window:] if window else path] = True
+        dtype, device = self._model.dtype, self._model.device
+        mask = torch.full(visible.shape, torch.finfo(dtype).min, dtype=dtype, device=device)
+        return mask.masked_fill_(torch.from_numpy(visible).to(device), 0)[None, None]
