@@ -1,0 +1,213 @@
+"""Align a standard text with its variant word by word: what was respelled, and what reworded.
+
+Case and punctuation make no edit. A word that moved is a deletion and an insertion.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby, pairwise, product
+from math import ceil
+from typing import Literal, NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+Kind = Literal["respelling", "replacement", "insertion", "deletion"]
+Span = tuple[int, int]
+
+# Chinese and Japanese have no spaces, so each of their characters stands for a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_APOSTROPHES = "'’"
+_LETTERS = rf"[^\s{_APOSTROPHES}{_UNSPACED}]+"
+_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTERS}(?:[{_APOSTROPHES}]{_LETTERS})*")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+
+_SHAPES = (1, 1), (2, 1), (1, 2), (3, 1), (1, 3)
+"""How many standard and variant words a respelling may join."""
+# Matching is quadratic in the words of a stretch and in the letters of a word.
+_LONGEST_STRETCH, _LONGEST_WORD = 40, 100
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """Words of the standard text and what the variant has in their place.
+
+    Spans are `(start, end)` in characters. An insertion's `standard` is empty, and so is a
+    deletion's `variant`.
+    """
+
+    kind: Kind
+    standard: str
+    variant: str
+    standard_span: Span
+    variant_span: Span
+
+
+class _Word(NamedTuple):
+    start: int
+    end: int
+    folded: str
+    bare: str
+    """Without its accents too, which say little about whether two words are one."""
+
+
+@lru_cache(maxsize=1024)  # Neighbouring items often share a premise.
+def align(standard: str, variant: str) -> tuple[Edit, ...]:
+    """Return the edits that turn a standard text into its variant, in reading order.
+
+    A word is respelled if at least half of its letters stay, or two thirds where words are joined
+    or split. Other changes are replacements, insertions and deletions.
+    """
+    if standard == variant:
+        return ()
+    old, new = _words(standard), _words(variant)
+    edits = []
+    for kind, (i, i_end), (j, j_end) in _changes(old, new):
+        before, after = _span(old, i, i_end), _span(new, j, j_end)
+        edits.append(Edit(kind, standard[slice(*before)], variant[slice(*after)], before, after))
+    return tuple(edits)
+
+
+def put_back(edit: Edit, standard: str, variant: str) -> str:
+    """Return the variant with one of `align(standard, variant)` in its standard form again."""
+    before, after = edit.standard_span, edit.variant_span
+    if edit.kind in ("insertion", "deletion"):
+        # Words come and go with the spaces and commas around them.
+        before, after = _up_to_neighbours(standard, before), _up_to_neighbours(variant, after)
+    return variant[: after[0]] + standard[slice(*before)] + variant[after[1] :]
+
+
+def patterns(edit: Edit) -> list[str]:
+    """Return the changes of letters in a respelling, such as `s→h`; none for another kind.
+
+    Letters lost or gained are shown with their neighbours (`ado→ao`) or, at either end of a
+    word, against nothing (`…s→Ø`, `Ø→h…`). A space is `_`.
+    """
+    if edit.kind != "respelling":
+        return []
+    old, new = ("_".join(w.folded for w in _words(text)) for text in (edit.standard, edit.variant))
+    found = []
+    for (i, i_end), (j, j_end) in _differences(old, new):
+        lost, gained = old[i:i_end], new[j:j_end]
+        if not (lost and gained):
+            if i == 0 or i_end == len(old):
+                shape = "{}…" if i == 0 else "…{}"
+                lost, gained = (shape.format(part) if part else "Ø" for part in (lost, gained))
+            else:
+                lost, gained = old[i - 1 : i_end + 1], new[j - 1 : j_end + 1]
+        found.append(f"{lost}→{gained}")
+    return found
+
+
+def fold(text: str) -> str:
+    """Return a text without the differences of case and encoding that make no edit."""
+    return unicodedata.normalize("NFC", text.lower()).replace("’", "'")
+
+
+def _words(text: str) -> list[_Word]:
+    marks = (c for c in set(text) if unicodedata.category(c)[0] == "P" and c not in _APOSTROPHES)
+    spaced = text.translate(dict.fromkeys(map(ord, marks), " "))
+    return [_Word(*found.span(), *_forms(found[0])) for found in _WORD.finditer(spaced)]
+
+
+@lru_cache(maxsize=2**15)
+def _forms(word: str) -> tuple[str, str]:
+    folded = fold(word)
+    return folded, _ACCENTS.sub("", unicodedata.normalize("NFD", folded))
+
+
+def _span(words: Sequence[_Word], first: int, end: int) -> Span:
+    if first < end:
+        return words[first].start, words[end - 1].end
+    place = words[first - 1].end if first else 0
+    return place, place
+
+
+def _up_to_neighbours(text: str, span: Span) -> Span:
+    words = _words(text)
+    return (
+        max((word.end for word in words if word.end <= span[0]), default=0),
+        min((word.start for word in words if word.start >= span[1]), default=len(text)),
+    )
+
+
+def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[Span, Span]]:
+    """Yield the stretches between those that two sequences share."""
+    for same, group in groupby(Levenshtein.opcodes(old, new), lambda step: step.tag == "equal"):
+        if not same:
+            steps = list(group)
+            yield (steps[0].src_start, steps[-1].src_end), (steps[0].dest_start, steps[-1].dest_end)
+
+
+def _changes(old: list[_Word], new: list[_Word]) -> Iterator[tuple[Kind, Span, Span]]:
+    """Yield each edit's kind and its positions among the words of both sides."""
+    old_words, new_words = [w.folded for w in old], [w.folded for w in new]
+    for (i, i_end), (j, j_end) in _differences(old_words, new_words):
+        for before, after in _matches(old, new, (i, i_end), (j, j_end)):
+            yield from _rewordings((i, before[0]), (j, after[0]))
+            if old_words[slice(*before)] != new_words[slice(*after)]:
+                yield "respelling", before, after
+            i, j = before[1], after[1]
+        yield from _rewordings((i, i_end), (j, j_end))
+
+
+def _rewordings(before: Span, after: Span) -> Iterator[tuple[Kind, Span, Span]]:
+    lost, gained = range(*before), range(*after)
+    if len(lost) == len(gained):
+        for i, j in zip(lost, gained, strict=True):
+            yield "replacement", (i, i + 1), (j, j + 1)
+    else:
+        yield "insertion" if not lost else "replacement" if gained else "deletion", before, after
+
+
+def _matches(
+    old: list[_Word], new: list[_Word], before: Span, after: Span
+) -> Iterator[tuple[Span, Span]]:
+    """Yield the words of a changed stretch that are alike, taking a long one in pieces."""
+    pieces = ceil(max(before[1] - before[0], after[1] - after[0]) / _LONGEST_STRETCH)
+    cuts = (
+        [start + (end - start) * n // pieces for n in range(pieces + 1)]
+        for start, end in (before, after)
+    )
+    for (i, i_end), (j, j_end) in zip(*map(pairwise, cuts), strict=True):
+        for a, a_end, b, b_end in _most_alike(old[i:i_end], new[j:j_end]):
+            yield (i + a, i + a_end), (j + b, j + b_end)
+
+
+def _most_alike(old: list[_Word], new: list[_Word]) -> tuple[tuple[int, int, int, int], ...]:
+    """Return the matches, in order on both sides, whose likeness adds up to the most."""
+    joined_old, joined_new = _joined(old), _joined(new)
+    nothing: tuple[float, tuple[tuple[int, int, int, int], ...]] = (0, ())
+    best = [[nothing] * (len(new) + 1) for _ in range(len(old) + 1)]
+    for i, j in product(range(1, len(old) + 1), range(1, len(new) + 1)):
+        here = max(best[i - 1][j], best[i][j - 1])
+        for a, b in _SHAPES:
+            if a <= i and b <= j and (gain := _likeness(joined_old[i, a], joined_new[j, b], a + b)):
+                total, matches = best[i - a][j - b]
+                if total + gain > here[0]:
+                    here = total + gain, (*matches, (i - a, i, j - b, j))
+        best[i][j] = here
+    return best[-1][-1][1]
+
+
+def _joined(words: list[_Word]) -> dict[tuple[int, int], str]:
+    """Return each run of up to three words as one, by where it ends and how many it has."""
+    return {
+        (end, count): "".join(word.bare for word in words[end - count : end])
+        for count in (1, 2, 3)
+        for end in range(count, len(words) + 1)
+    }
+
+
+def _likeness(old: str, new: str, words: int) -> float:
+    """Return the letters that stay less those that change, or 0 if too many change."""
+    longest = max(len(old), len(new))
+    if longest > _LONGEST_WORD:
+        return 0
+    changed = Levenshtein.distance(old, new)
+    # Joined words get more chances to look alike, so they must be closer.
+    if changed > longest / (2 if words == 2 else 3):
+        return 0
+    return max(0, longest - 1.5 * changed - 0.25 * (words - 2))
