@@ -2,6 +2,7 @@
 
 import csv
 import json
+import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,6 +60,9 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DIALECTGAP_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("DIALECTGAP_XNLIVAR", raising=False)
+    # The command line takes the log over; give it back to caplog.
+    monkeypatch.setattr(logging.getLogger("dialectgap"), "propagate", True)
+    monkeypatch.setattr(logging.getLogger("dialectgap"), "handlers", [])
 
 
 @dataclass

@@ -27,15 +27,25 @@ def pair(
         yield from ((row, position) for position, row in enumerate(variant.rows))
         return
 
-    what, key = _pairing_key(standard, variant, by)
+    unchanged = _unchanged_text(standard, variant)
+    what, key = _pairing_key(standard, variant, by, unchanged)
     # Rows that repeat each other are one candidate: either gives the same result.
     index: dict[Key, dict[Key, int]] = defaultdict(dict)
     for position, row in enumerate(standard.rows):
         index[key(row)].setdefault((*row.texts, row.label, row.source), position)
+    known = set() if by or unchanged != 1 else {row.texts[1] for row in standard.rows}
     for row in variant.rows:
         candidates = index.get(key(row), {}) if all(key(row)) else {}
         if len(candidates) == 1:
-            yield row, next(iter(candidates.values()))
+            [position] = candidates.values()
+            partner = standard.rows[position]
+            if _belongs_elsewhere(row, partner, known):
+                problems.append(
+                    f"{row.place}: its {what} points to {partner.place}, but its unchanged text "
+                    "is another row's. If the ids only number each file's rows, use --pair-by text."
+                )
+            else:
+                yield row, position
             continue
         shown = f"{what} {' and '.join(map(quoted, key(row)))}"
         if candidates:
@@ -52,12 +62,15 @@ def pair(
             )
 
 
+def _belongs_elsewhere(row: Row, partner: Row, hypotheses: set[str]) -> bool:
+    return row.texts[-1] != partner.texts[-1] and row.texts[-1] in hypotheses
+
+
 def _pairing_key(
-    standard: Sheet, variant: Sheet, by: PairBy | None
+    standard: Sheet, variant: Sheet, by: PairBy | None, unchanged: int | None
 ) -> tuple[str, Callable[[Row], Key]]:
     """Return the name and the value of what identifies an item in both files."""
     ids, sources = (standard.has(role) and variant.has(role) for role in ("id", "source"))
-    unchanged = _unchanged_text(standard, variant)
     if ids and by != "text":
         if unchanged is not None and len({r.id for r in standard.rows}) < len(standard.rows):
             return "id and text", lambda row: (row.id, row.texts[unchanged])
