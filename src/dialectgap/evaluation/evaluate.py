@@ -10,6 +10,7 @@ from dialectgap.analysis.results import Results
 from dialectgap.data.benchmark import Benchmark, Texts
 from dialectgap.data.catalogue import SAMPLE, StrPath, load_benchmark
 from dialectgap.errors import IncompleteError, InputError, counted
+from dialectgap.evaluation.translation import TranslateTest
 from dialectgap.progress import progress
 from dialectgap.runs.records import SystemCard
 from dialectgap.runs.run import Run, missing_items
@@ -19,6 +20,7 @@ from dialectgap.systems.model import DEFAULT_MODEL
 from dialectgap.systems.opening import SystemLike, open_system
 from dialectgap.systems.prediction_file import PredictionFile
 from dialectgap.systems.protocol import System
+from dialectgap.systems.translators.options import Translate
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +31,7 @@ def evaluate(
     benchmarks: BenchmarkLike | Sequence[BenchmarkLike] = SAMPLE,
     system: SystemLike = DEFAULT_MODEL,
     *,
+    translate: str | Translate | None = None,
     limit: int | None = None,
     sample_seed: int = 0,
     out: StrPath | None = None,
@@ -37,20 +40,26 @@ def evaluate(
     """Return a system's results on one or several benchmarks, and keep them in a run folder.
 
     `system` is a model's name or folder, a `Model`, `Predictions`, or a function of an item's
-    texts. Raises InputError for bad input, before a model is loaded wherever that is possible,
-    and IncompleteError if the run stopped early; calling again resumes it.
+    texts. `translate` is an engine that the texts go through first. Raises InputError for bad
+    input, before a model is loaded wherever that is possible, and IncompleteError if the run
+    stopped early; calling again resumes it.
     """
     chosen = load_benchmarks(benchmarks)
     task = chosen[0].task
     opened = open_system(system, task)
     card = opened.card
+    step = None if translate is None else TranslateTest(translate)
+    if step:
+        card, chosen = step.card(card), [step.prepare(benchmark) for benchmark in chosen]
     if limit is not None:
         chosen = [benchmark.sample(limit, sample_seed) for benchmark in chosen]
-    if isinstance(opened, PredictionFile):
-        chosen = [opened.match(benchmark) for benchmark in chosen]
+    if not step:
+        chosen = _matched(opened, chosen)  # Now, so that a file that does not fit leaves no folder.
 
     folder = _default_folder(opened, card, chosen[0]) if out is None else Path(out)
     with open_run(folder, card, task, fresh=fresh) as writer:
+        if step:
+            chosen = _matched(opened, [step.apply(benchmark, folder) for benchmark in chosen])
         _complete(writer, opened, chosen)
     run = Run(folder, writer.manifest, {b.name: b for b in chosen}, writer.predictions)
     results = Results(run)
@@ -74,6 +83,12 @@ def load_benchmarks(names: BenchmarkLike | Sequence[BenchmarkLike]) -> list[Benc
             f"{', '.join(by_name)} do not have the same texts and labels. Evaluate them separately."
         )
     return list(by_name.values())
+
+
+def _matched(system: System, benchmarks: list[Benchmark]) -> list[Benchmark]:
+    if isinstance(system, PredictionFile):
+        return [system.match(benchmark) for benchmark in benchmarks]
+    return benchmarks
 
 
 def _default_folder(system: System, card: SystemCard, benchmark: Benchmark) -> Path:

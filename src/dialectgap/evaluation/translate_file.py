@@ -1,0 +1,163 @@
+"""Translate the text columns of a table, to make a training set or a parallel test set."""
+
+import csv
+import io
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from dialectgap.data.benchmark import digest
+from dialectgap.data.catalogue import StrPath
+from dialectgap.data.columns import USUAL_NAMES, text_columns
+from dialectgap.data.tables import Table, read_table
+from dialectgap.errors import InputError, counted, quoted
+from dialectgap.runs.files import replace_file, sole_writer
+from dialectgap.runs.writer import LOCK, TRANSLATIONS
+from dialectgap.systems.checkpoint import file_digest
+from dialectgap.systems.translators.memory import engine_key, faults, translate_once
+from dialectgap.systems.translators.opening import open_translator
+from dialectgap.systems.translators.options import Translate
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+_CARD = "card.json"
+_SEPARATORS = {".tsv": "\t", ".csv": ","}
+
+
+@dataclass(frozen=True)
+class _Card:
+    """What made an output file."""
+
+    format: int
+    source: str
+    target: str
+    route: str
+    identity: Mapping[str, str | int]
+    job: str
+    """A hash of the input's cells, the chosen columns and the engine."""
+    output: str
+    """The SHA-256 of the file as it was written."""
+    warnings: tuple[str, ...]
+
+
+def translate_file(
+    file: StrPath,
+    options: Translate,
+    out: StrPath,
+    *,
+    columns: Sequence[str] = (),
+    encoding: str | None = None,
+) -> Path:
+    """Write a table with its text columns translated and all else kept, and return its path.
+
+    The work is kept in the folder `OUT.translation`. Raises InputError for bad input or an `out`
+    that holds something else, and IncompleteError if the engine stopped; calling again resumes.
+    """
+    path, out = Path(file), Path(out)
+    if (source := options.source) is None:
+        raise InputError(f"Name the language of {path}, with --from.")
+    table = read_table(path, {*USUAL_NAMES, *columns}, encoding=encoding)
+    chosen = _chosen_columns(table, columns)
+    work = out.with_name(f"{out.name}.translation")
+    _check_output(path, table, out, work)
+    translator = open_translator(options)
+    rows = [cells for _, cells in table.rows]
+    job = digest([table.header, rows, chosen, engine_key(translator, source)])
+
+    work.mkdir(parents=True, exist_ok=True)
+    with sole_writer(work / LOCK):
+        card = _read_card(work / _CARD)
+        if card and out.exists() and card.job == job:
+            log.info(f"{out} was translated already, and is left as it is.")
+        else:
+            _check_unedited(out, card)
+            texts = (cells[position] for cells in rows for position in chosen)
+            made = translate_once(translator, texts, source, work / TRANSLATIONS)
+            translated = [
+                [made[cell].text if at in chosen else cell for at, cell in enumerate(cells)]
+                for cells in rows
+            ]
+            content = _serialise(table.header, translated, out.suffix.lower())
+            _check_unedited(out, card)  # Hours may have passed.
+            card = _Card(
+                *(FORMAT, source, options.target, translator.route(source), translator.identity),
+                job=job,
+                output=sha256(content).hexdigest(),
+                warnings=tuple(_warning(table, chosen, *found) for found in faults(made).items()),
+            )
+            # In this order, no crash leaves an older output beside the new card.
+            out.unlink(missing_ok=True)
+            replace_file(work / _CARD, TypeAdapter(_Card).dump_json(card, indent=2))
+            replace_file(out, content)
+    for warning in card.warnings:
+        log.warning(warning)
+    return out
+
+
+def _chosen_columns(table: Table, names: Sequence[str]) -> list[int]:
+    if names:
+        return sorted({table.column([name], "Check --column.") for name in names})
+    try:
+        return sorted(text_columns(table))
+    except InputError as error:
+        raise InputError(
+            f"{table.name}: no text columns. Expected premise and hypothesis, sentence1 and "
+            f"sentence2, or text. Found: {table.columns_found()}. Name each with --column."
+        ) from error
+
+
+def _check_output(path: Path, table: Table, out: Path, work: Path) -> None:
+    if out.exists() and out.samefile(path):
+        raise InputError(f"{out} is the file to translate. Choose another --out.")
+    if out.is_dir() or out.suffix.lower() not in (*_SEPARATORS, ".jsonl"):
+        raise InputError(f"--out {out} must name a .tsv, .csv or .jsonl file.")
+    if out.suffix.lower() == ".jsonl" and len(set(table.header)) < len(table.header):
+        raise InputError(f"{path} has columns of one name, which JSONL cannot hold. Write a .tsv.")
+    if not work.exists():
+        _check_unedited(out, None)
+
+
+def _check_unedited(out: Path, card: _Card | None) -> None:
+    if out.exists() and (card is None or card.output != file_digest(out)):
+        cause = "was edited after its translation" if card else "exists, and is no translation"
+        raise InputError(f"{out} {cause}. Move it away, or choose another --out.")
+
+
+def _read_card(path: Path) -> _Card | None:
+    if not path.exists():
+        return None
+    try:
+        values = json.loads(path.read_bytes())
+        if values["format"] > FORMAT:
+            raise InputError(
+                f"{path} has format {values['format']}; this version reads up to {FORMAT}. "
+                "Upgrade dialectgap."
+            )
+        return TypeAdapter(_Card).validate_python(values)
+    except (ValidationError, ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{path} is damaged. Delete it and the output file; the translations are kept."
+        ) from error
+
+
+def _serialise(header: Sequence[str], rows: list[list[str]], suffix: str) -> bytes:
+    if suffix == ".jsonl":
+        objects = (dict(zip(header, row, strict=True)) for row in rows)
+        return "".join(json.dumps(o, ensure_ascii=False) + "\n" for o in objects).encode()
+    text = io.StringIO()
+    csv.writer(text, delimiter=_SEPARATORS[suffix], lineterminator="\n").writerows([header, *rows])
+    return text.getvalue().encode()
+
+
+def _warning(table: Table, chosen: list[int], fault: str, texts: set[str]) -> str:
+    hits = [(n, cells[at]) for n, cells in table.rows for at in chosen if cells[at] in texts]
+    return (
+        f"The translation is {fault} in {counted(len(hits), 'cell')}. The first is from "
+        f"{table.name}, row {hits[0][0]}: {quoted(hits[0][1])}."
+    )

@@ -1,0 +1,65 @@
+"""A translation memory on disk, so that each distinct text is translated once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from dialectgap.data.benchmark import digest
+from dialectgap.data.tables import clean
+from dialectgap.progress import progress
+from dialectgap.runs.files import Journal
+from dialectgap.systems.translators.protocol import Translation, Translator
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    """One line of translations.jsonl."""
+
+    engine: str
+    """The `engine_key`. Lines with another key are kept, and not used."""
+    source: str
+    text: str
+    translation: str
+    cut_off: bool = False
+
+
+def engine_key(translator: Translator, source: str) -> str:
+    """Return a hash of all that decides the translations from a language.
+
+    Raises InputError if the engine is known not to translate it.
+    """
+    decides = [translator.identity, translator.route(source), source, translator.options.target]
+    return digest(decides)[:16]
+
+
+def translate_once(
+    translator: Translator, texts: Iterable[str], source: str, memory: Path
+) -> dict[str, Translation]:
+    """Return each text's translation, and ask the engine only for those that `memory` lacks.
+
+    The caller holds the folder's lock. Raises as the engine does, after saving what came.
+    """
+    key, journal = engine_key(translator, source), Journal(memory, Remembered)
+    known = {
+        r.text: Translation(r.translation, r.cut_off) for r in journal.read() if r.engine == key
+    }
+    known[""] = Translation("")
+    wanted = list(dict.fromkeys(texts))
+    if missing := [text for text in wanted if text not in known]:
+        with journal.appending() as save, progress("Translating", len(missing), "texts") as advance:
+            for position, made in translator.translate(missing, source):
+                # Cleaned like a table's cell, so that a file of predictions can match it.
+                record = Remembered(key, source, missing[position], clean(made.text), made.cut_off)
+                save(record)
+                known[record.text] = Translation(record.translation, record.cut_off)
+                advance(1)
+    return {text: known[text] for text in wanted}
+
+
+def faults(translations: dict[str, Translation]) -> dict[str, set[str]]:
+    """Return the texts whose translation is `empty` or `cut off`, for each fault that occurs."""
+    found = {
+        "empty": {text for text, made in translations.items() if text and not made.text},
+        "cut off": {text for text, made in translations.items() if made.cut_off},
+    }
+    return {fault: texts for fault, texts in found.items() if texts}
