@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from dialectgap.cli.console import out as terminal
 from dialectgap.cli.console import print_json
 from dialectgap.errors import InputError, counted
 from dialectgap.systems.model import DEFAULT_MODEL, Dtype, flag
@@ -105,8 +104,7 @@ def train(
     if json:
         print_json({"format": 1, "model": str(out), **result.model_dump()})
     else:
-        terminal.print(
-            f"{out}: kept step {result.best_step:,} of {result.steps:,}, with "
-            f"{result.dev_accuracy:.1f}% accuracy on {counted(result.dev_rows, 'development row')}.",
-            soft_wrap=True,
+        print(
+            f"{out}: kept step {result.best_step:,} of {result.steps:,}, with an accuracy of "
+            f"{result.dev_accuracy:.1f}% on {counted(result.dev_rows, 'development row')}."
         )

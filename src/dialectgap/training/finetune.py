@@ -32,19 +32,17 @@ def train(options: Training, out: StrPath) -> Trained:
     corpus = read_corpus(options)
     base = find_checkpoint(options.model, options.revision)
     record = Record(model=base.identity(), data=corpus.fingerprint(), settings=options.settings())
-    folder = Folder(Path(out).expanduser())
-    with folder.claimed(record) as finished:
+    folder = Folder(Path(out).expanduser(), record)
+    with folder.claimed() as finished:
         if not finished:
-            return _train(base, corpus, options, record, folder)
+            return _train(base, corpus, options, folder)
     log.info(f"{folder.path} already holds this training.")
     for warning in finished.warnings:
         log.warning(warning)
     return finished
 
 
-def _train(
-    base: Checkpoint, corpus: Corpus, options: Training, record: Record, folder: Folder
-) -> Trained:
+def _train(base: Checkpoint, corpus: Corpus, options: Training, folder: Folder) -> Trained:
     require("accelerate", "Training")
     warnings = find_overlap(corpus, options)
     for warning in warnings:
@@ -53,7 +51,8 @@ def _train(
         log.info(note)
     log.info(
         f"Training {base.name} on {counted(len(corpus.train), 'row')} for "
-        f"{counted(options.epochs, 'epoch')}, with {counted(len(corpus.dev), 'development row')}."
+        f"{counted(options.epochs, 'epoch')}, with {counted(len(corpus.dev), 'development row')} "
+        f"and {counted(len(corpus.task.labels), 'label')}."
     )
 
     from dialectgap.training.fitting import fitted
@@ -72,7 +71,9 @@ def _train(
             warnings=tuple(warnings),
         )
         if is_main_process():
-            card = model_card(base, corpus, options, record, result, evaluations, environment)
+            card = model_card(
+                base, corpus, options, folder.record, result, evaluations, environment
+            )
             replace_file(folder.path / "README.md", card.encode())
-            folder.write(record.model_copy(update={"result": result}))
+            folder.save_record(result)
     return result

@@ -2,16 +2,18 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 import transformers
+from safetensors import SafetensorError
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
-from dialectgap.errors import InputError, counted
+from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.progress import Advance, progress
 from dialectgap.systems.checkpoint import Checkpoint, find_checkpoint
 from dialectgap.systems.weights import load_tokenizer
@@ -20,7 +22,7 @@ from dialectgap.training.corpus import Corpus
 from dialectgap.training.folder import Folder, is_main_process
 from dialectgap.training.head import load_classifier
 from dialectgap.training.options import Training
-from dialectgap.training.schedule import Evaluation, best, evaluation_steps
+from dialectgap.training.schedule import Evaluation, best, evaluation_steps, rows_seen
 
 log = logging.getLogger(__name__)
 
@@ -64,16 +66,11 @@ def fitted(
     due = evaluation_steps(len(corpus.train), options)
     if done:
         log.info(f"Resuming after step {done:,} of {due[-1]:,}.")
-    bar = progress("Training", due[-1] - done, "steps")
-    with bar if is_main_process() else nullcontext(lambda steps: None) as advance:
-        trainer.add_callback(_Steering(epoch, set(due), folder, trainer.accelerator, advance))
-        try:
-            trainer.train(resume_from_checkpoint=start.location if done else None)
-        except torch.OutOfMemoryError as error:
-            raise InputError(
-                "The device ran out of memory. Lower --batch-size or --max-length, pass "
-                "--freeze-embeddings, or share the batch among more GPUs with torchrun."
-            ) from error
+    seen = partial(rows_seen, rows=len(corpus.train), options=options)
+    bar = progress("Training", seen(due[-1]) - seen(done), "rows")
+    with bar if is_main_process() else nullcontext(lambda rows: None) as advance:
+        trainer.add_callback(_Steering(epoch, set(due), folder, trainer.accelerator, seen, advance))
+        _run(trainer, start.location if done else None)
     evaluations = _evaluations(trainer.state)
     if is_main_process():
         # The collator's tokenizer remembers its padding and cut, and would save them.
@@ -81,6 +78,24 @@ def fitted(
         folder.publish(best(evaluations).step)
     yield evaluations, _environment(arguments)
     trainer.accelerator.wait_for_everyone()
+
+
+def _run(trainer: Any, checkpoint: str | None) -> None:
+    try:
+        trainer.train(resume_from_checkpoint=checkpoint)
+    except torch.OutOfMemoryError as error:
+        raise InputError(
+            "The device ran out of memory. Lower --batch-size or --max-length, pass "
+            "--freeze-embeddings, or share the batch among more GPUs with torchrun."
+        ) from error
+    except (SafetensorError, RuntimeError) as error:
+        # Neither library reports a full disk as an OSError.
+        if not trainer.control.should_save or trainer.control.should_evaluate:
+            raise
+        raise IncompleteError(
+            f"A checkpoint could not be saved in {trainer.args.output_dir}: {error}. "
+            "If the disk is full, make room and repeat the command to resume."
+        ) from error
 
 
 @dataclass(eq=False)
@@ -91,13 +106,14 @@ class _Steering(TrainerCallback):  # type: ignore[misc]
     due: set[int]
     folder: Folder
     accelerator: Any
+    seen: Callable[[int], int]
     advance: Advance
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.epoch.begin(int(state.epoch))
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self.advance(1)
+        self.advance(self.seen(state.global_step) - self.seen(state.global_step - 1))
         if state.global_step in self.due:
             control.should_log = control.should_evaluate = control.should_save = True
 
@@ -139,12 +155,15 @@ def _arguments(options: Training, folder: Folder) -> Any:
         dataloader_pin_memory=torch.cuda.is_available(),
         train_sampling_strategy="sequential",
         remove_unused_columns=False,
+        # A classifier averages its own loss; the default would multiply it by the processes.
+        average_tokens_across_devices=False,
         save_strategy="no",
         logging_steps=_CHECK_LOSS_EVERY,
         logging_nan_inf_filter=False,
         disable_tqdm=True,
         report_to="none",
     )
+    # Only now are the processes known; with a batch of 1 each, this counts the devices.
     devices = arguments.world_size * arguments.train_batch_size
     share, rest = divmod(options.batch_size, devices)
     if rest:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 import tomli_w
-from pydantic import Field
 
+from dialectgap.data.benchmark import digest
 from dialectgap.data.toml import Section, read_toml, validate
 from dialectgap.errors import InputError
 from dialectgap.runs.files import replace_file, sole_writer
@@ -18,7 +18,7 @@ from dialectgap.systems.model import flag
 # Not JSON, which would count towards the fingerprint of the model's weights.
 RECORD = "training.toml"
 _LOCK = ".lock"
-_WHOLE = "whole"
+_STAMP = "stamp"
 
 
 class Trained(Section):
@@ -39,7 +39,7 @@ class Record(Section):
     format: Literal[1] = 1
     model: dict[str, str]
     data: str
-    settings: dict[str, object] = Field(default_factory=dict)
+    settings: dict[str, object]
     result: Trained | None = None
 
 
@@ -49,33 +49,35 @@ def is_main_process() -> bool:
 
 
 class Folder:
-    """A model folder in the making."""
+    """The folder at `path`, for the training that `record` describes."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, record: Record) -> None:
         self.path = path
+        self.record = record
         self.checkpoints = path / "checkpoints"
+        self._stamp = digest(record.model_dump()).encode()
 
     @contextmanager
-    def claimed(self, wanted: Record) -> Iterator[Trained | None]:
+    def claimed(self) -> Iterator[Trained | None]:
         """Hold the folder for this training, and yield its outcome if it is already finished.
 
         Raises InputError if the folder holds anything else, or another process is writing to it.
         """
-        result = self._outcome(wanted)
+        result = self._outcome()
         if not is_main_process() or (result and not self.checkpoints.exists()):
             yield result
             return
         self.path.mkdir(parents=True, exist_ok=True)
         with sole_writer(self.path / _LOCK):
-            if not (result := self._outcome(wanted)):
-                self.write(wanted)
+            if not (result := self._outcome()):
+                self.save_record(None)
             yield result
             shutil.rmtree(self.checkpoints, ignore_errors=True)
 
-    def write(self, record: Record) -> None:
-        """Save the record. With a result, it marks the folder as finished."""
-        text = tomli_w.dumps(record.model_dump(exclude_none=True))
-        replace_file(self.path / RECORD, text.encode())
+    def save_record(self, result: Trained | None) -> None:
+        """Say whose folder this is. A result marks it as finished."""
+        values = self.record.model_copy(update={"result": result}).model_dump(exclude_none=True)
+        replace_file(self.path / RECORD, tomli_w.dumps(values).encode())
 
     def checkpoint(self, step: int) -> Path:
         """Return where the Trainer saves this step."""
@@ -83,12 +85,12 @@ class Folder:
 
     def last_step(self) -> int:
         """Return the last step whose checkpoint was saved to the end, or 0."""
-        marks = self.checkpoints.glob(f"checkpoint-*/{_WHOLE}")
-        return max((int(mark.parent.name.rpartition("-")[2]) for mark in marks), default=0)
+        steps = (stamp.parent.name.removeprefix("checkpoint-") for stamp in self._stamps())
+        return max(map(int, filter(str.isdecimal, steps)), default=0)
 
     def commit(self, step: int, keep: Collection[int]) -> None:
-        """Mark a checkpoint as whole, and only then remove those that are no longer needed."""
-        (self.checkpoint(step) / _WHOLE).touch()
+        """Stamp a checkpoint as whole and ours, and only then remove those no longer needed."""
+        replace_file(self.checkpoint(step) / _STAMP, self._stamp)
         for old in set(self.checkpoints.glob("checkpoint-*")) - {*map(self.checkpoint, keep)}:
             shutil.rmtree(old)
 
@@ -98,7 +100,10 @@ class Folder:
         for file in (*source.glob("model*.safetensors*"), source / "config.json"):
             shutil.copyfile(file, self.path / file.name)
 
-    def _outcome(self, wanted: Record) -> Trained | None:
+    def _stamps(self) -> list[Path]:
+        return list(self.checkpoints.glob(f"checkpoint-*/{_STAMP}"))
+
+    def _outcome(self) -> Trained | None:
         file = self.path / RECORD
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--out {self.path} is a file. Name a new folder.")
@@ -109,11 +114,13 @@ class Folder:
             return None
         saved = validate(Record, read_toml(file, newest_format=1), file)
         # A training that failed before its first checkpoint left nothing to protect.
-        if (saved.result or self.last_step()) and (difference := _difference(saved, wanted)):
+        if (saved.result or self._stamps()) and (difference := _difference(saved, self.record)):
             raise InputError(
                 f"{self.path} holds a training with {difference}. Repeat its command to resume or "
                 "reuse it, choose another --out, or delete the folder."
             )
+        if foreign := [s.parent for s in self._stamps() if s.read_bytes() != self._stamp]:
+            raise InputError(f"{foreign[0]} comes from another training. Move it away.")
         if saved.result and not any(name.endswith(".safetensors") for name in found):
             raise InputError(f"{self.path} has lost its weights. Delete it to train again.")
         return saved.result

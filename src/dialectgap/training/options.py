@@ -31,14 +31,14 @@ class Training(Section):
 
     epochs: int = Field(default=10, ge=1)
     learning_rate: float = Field(default=1e-5, gt=0, allow_inf_nan=False)
-    warmup: float = Field(default=0, ge=0, lt=1)
+    warmup: float = Field(default=0.0, ge=0, lt=1)
     batch_size: int = Field(default=32, ge=1)
     """Rows in one step, over all processes together."""
     max_length: int = Field(default=128, ge=8)
     seed: int = Field(default=23, ge=0, lt=2**32)
     eval_every: int | None = Field(default=None, ge=1)
     freeze_embeddings: bool = False
-    noise: float = Field(default=0, ge=0, le=1)
+    noise: float = Field(default=0.0, ge=0, le=1)
     dtype: Dtype | None = None
 
     def settings(self) -> dict[str, object]:

@@ -30,6 +30,12 @@ def evaluation_steps(rows: int, options: Training) -> list[int]:
     return [epoch * steps + step for epoch in range(options.epochs) for step in within]
 
 
+def rows_seen(step: int, rows: int, options: Training) -> int:
+    """Return how many rows have been through the model after a step, over all epochs."""
+    epochs, steps = divmod(step, ceil(rows / options.batch_size))
+    return epochs * rows + steps * options.batch_size
+
+
 def best(evaluations: Sequence[Evaluation]) -> Evaluation:
     """Return the most accurate, and among equals the one with the lowest loss."""
     return max(evaluations, key=lambda e: (e.accuracy, -e.loss))

@@ -1,0 +1,133 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dialectgap.data.benchmark import NLI, Example
+from dialectgap.errors import InputError
+from dialectgap.training.corpus import hold_out, read_corpus
+from dialectgap.training.hub import HUB_SETS
+from dialectgap.training.options import Training
+
+
+def read(data, **more):
+    return read_corpus(Training(data=str(data), **more))
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.booleans()), max_size=80), st.integers(1, 30))
+def test_a_split_keeps_a_premise_on_one_side_whatever_its_case_or_id(drawn, size):
+    rows = [
+        Example(texts=(f"P  {n}" if loud else f"p {n}", "h"), label="a", source=f"{n}{loud}")
+        for n, loud in [*drawn, (98, False), (99, False)]
+    ]
+    train, dev = hold_out(rows, size)
+    assert dev and train and len(train) + len(dev) == len(rows)
+    assert not {e.texts[0].split()[1] for e in train} & {e.texts[0].split()[1] for e in dev}
+
+
+def test_a_split_keeps_the_rewrites_of_a_source_together():
+    rows = [Example(texts=(f"text {n}",), label="a", source=str(n % 10)) for n in range(100)]
+    train, dev = hold_out(rows, 15)
+    assert len(dev) == 20
+    assert not {e.source for e in train} & {e.source for e in dev}
+
+
+def test_neither_the_seed_nor_the_order_of_the_file_moves_the_rows(write_table, nli_rows):
+    header, *rows = nli_rows(100)
+    first = read(write_table("a.tsv", header, *rows), max_rows=90, seed=1)
+    second = read(write_table("b.csv", header, *reversed(rows)), max_rows=90, seed=2)
+    assert (len(first.train), len(first.dev)) == (90, 18)
+    assert first.fingerprint() == second.fingerprint()
+
+
+def test_a_dev_file_takes_the_place_of_the_split(data, write_table):
+    dev = write_table("dev.tsv", ("premise", "hypothesis", "label"), ("p", "h", "2"))
+    corpus = read(data, dev=str(dev))
+    assert len(corpus.train) == 120
+    assert [(e.texts, e.label) for e in corpus.dev] == [(("p", "h"), "contradiction")]
+
+
+def test_a_benchmark_file_names_the_columns_and_labels(write_table):
+    write_table("t.csv", ("q", "y"), *((f"text {n}", n % 2) for n in range(10)))
+    Path("t.toml").write_text(
+        'labels = ["no", "yes"]\nstandard.file = "t.csv"\ncolumns = {texts = ["q"], label = "y"}'
+    )
+    corpus = read("t.toml")
+    assert {e.texts[0]: e.label for e in (*corpus.train, *corpus.dev)}["text 3"] == "yes"
+
+
+def test_training_on_one_side_of_a_benchmark_gets_a_warning(data, caplog):
+    Path("b.toml").write_text(
+        'pair_by = "position"\nstandard.file = "train.tsv"\nvariants = [{file = "v.tsv"}]'
+    )
+    Path("v.tsv").write_bytes(data.read_bytes())
+    read("b.toml")
+    assert "its gap there means nothing" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("rows", "dev", "message"),
+    [
+        ([("a", "x"), ("b", "x"), ("c", "x")], None, 'every training row has the label "x"'),
+        ([("a", "x"), ("a", "y")], None, "none can be set aside"),
+        ([("a", "good"), ("b", "bad")], [("c", "god")], 'Did you mean "good"'),
+    ],
+)
+def test_data_that_cannot_train_is_refused(write_table, rows, dev, message):
+    dev = dev and str(write_table("dev.tsv", ("text", "label"), *dev))
+    with pytest.raises(InputError, match=message):
+        read(write_table("t.tsv", ("text", "label"), *rows), dev=dev)
+
+
+def test_a_wrong_name_gets_its_cause(data):
+    with pytest.raises(InputError, match='Did you mean "mnli-eu"'):
+        read("mnli_eu")
+    with pytest.raises(InputError, match="xnli-es is a test set"):
+        read("xnli-es")
+    with pytest.raises(InputError, match="must not choose the checkpoint"):
+        read(data, dev="xnlivar-eu")
+    with pytest.raises(InputError, match="is a folder"):
+        read(data.parent)
+
+
+@pytest.fixture
+def local_hub(tmp_path, monkeypatch):
+    """Point mnli-es at a folder laid out like a Hub data set, with its labels in another order."""
+    import datasets
+
+    label = datasets.ClassLabel(names=["contradiction", "neutral", "entailment"])
+    for split in ("train", "validation", "test"):
+        cells = {
+            "premise": [f" {split} {n}" for n in range(5)],
+            "hypothesis": ["a", "b", "c", "d", ""],
+            "label": [0, 1, 2, -1, 0],
+        }
+        table = datasets.Dataset.from_dict(cells).cast_column("label", label)
+        table.to_parquet(tmp_path / "hub" / "es" / f"{split}.parquet")
+    (tmp_path / "hub" / "README.md").write_text(
+        "---\nconfigs:\n- config_name: es\n  data_dir: es\n---\n"
+    )
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+    monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
+    local = replace(HUB_SETS["mnli-es"], repository=str(tmp_path / "hub"))
+    monkeypatch.setitem(HUB_SETS, "mnli-es", local)
+    return tmp_path / "hub"
+
+
+def test_a_hub_set_gives_its_train_and_validation_splits_by_label_name(local_hub):
+    corpus = read("mnli-es")
+    assert corpus.task == NLI
+    for rows, split in ((corpus.train, "train"), (corpus.dev, "validation")):
+        assert {e.texts[0]: e.label for e in rows} == {
+            f"{split} 0": "contradiction",
+            f"{split} 1": "neutral",
+            f"{split} 2": "entailment",
+        }
+
+
+def test_a_hub_set_that_does_not_load_is_an_input_error(local_hub):
+    (local_hub / "es" / "validation.parquet").unlink()
+    with pytest.raises(InputError, match="pass a local file as --data"):
+        read("mnli-es")
