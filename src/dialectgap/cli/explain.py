@@ -1,0 +1,33 @@
+"""`dialectgap explain`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dialectgap.cli import options
+from dialectgap.cli.console import out, print_json
+
+
+def explain(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `evaluate` wrote.")],
+    device: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="cpu, cuda, cuda:N or mps. [default: the run's]"),
+    ] = None,
+    allow_pickle: Annotated[
+        bool, typer.Option("--allow-pickle", help="Load weights that are not safetensors.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Find the edits that break answers: put each back into standard form and ask again."""
+    from dialectgap.evaluation.explain import explain as explain_run
+    from dialectgap.report.explanation import explanation_view
+    from dialectgap.report.terminal import WIDTH
+
+    explanations = explain_run(run, device=device, allow_pickle=allow_pickle)
+    if as_json:
+        print_json(explanations.to_dict())
+        return
+    for explanation in explanations:
+        out.print(explanation_view(explanation), "", sep="\n", width=min(out.width, WIDTH))

@@ -1,0 +1,45 @@
+"""`--max-gap` and `--min-accuracy`, which `evaluate` and `report` share."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dialectgap.cli.console import err, out, print_json, tell
+
+if TYPE_CHECKING:
+    from dialectgap.analysis.gate import Gate
+    from dialectgap.analysis.result import Result
+
+GATE_FAILED = 3
+
+MaxGap = Annotated[
+    float | None,
+    typer.Option(metavar="POINTS", help="Exit 3 unless the gap's whole interval is below this."),
+]
+MinAccuracy = Annotated[
+    float | None,
+    typer.Option(metavar="PERCENT", help="Exit 3 if the accuracy on either side is below this."),
+]
+
+
+def enforce(gate: "Gate", results: Iterable["Result"], document: Mapping[str, Any] | None) -> None:
+    """End a command: print its JSON document, if any, and the verdict; exit 3 if that is no."""
+    from dialectgap.report.terminal import plain
+
+    verdict = gate.judge(results)
+    if document is not None:
+        print_json({**document, "gate": asdict(verdict) if verdict.checks else None})
+    if not verdict.checks:
+        return
+    if gate.min_accuracy is None:
+        tell("warning", "A constant answer has no gap. Add --min-accuracy so that it cannot pass.")
+    console = out if document is None else err
+    several = len({check.system for check in verdict.checks}) > 1
+    for check in verdict.checks:
+        word, style = ("PASS", "") if check.outcome == "passed" else ("FAIL", "bold red")
+        name = f"{check.benchmark} · {check.system}" if several else check.benchmark
+        console.print(plain(f"{word} {name}: {check.reason}", style), soft_wrap=True)
+    if not verdict.passed:
+        raise typer.Exit(GATE_FAILED)
