@@ -1,0 +1,193 @@
+"""`dialectgap data list | fetch | check | export`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from dialectgap.cli import options
+from dialectgap.cli.console import out as terminal
+from dialectgap.cli.console import print_json
+from dialectgap.cli.findings import print_findings, stop_at_errors
+from dialectgap.errors import InputError, counted, suggestion
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from dialectgap.data.summary import Summary
+
+app = typer.Typer(no_args_is_help=True, help="List, fetch, check and export benchmarks.")
+
+_BENCHMARK = "sample (the default), another name from `data list`, or a TOML file."
+
+
+@app.command("list")
+def list_(as_json: options.Json = False) -> None:
+    """Show the built-in benchmarks, and which of them are on this machine."""
+    from dialectgap.data import release
+    from dialectgap.data.catalogue import SAMPLE, load_benchmark
+    from dialectgap.data.xnlivar import SETS
+
+    sample, folder = load_benchmark(SAMPLE), release.local_copy() or release.cache_folder()
+    present = "local" if release.local_copy() else "cached"
+    about = f"Spanish and Basque: {len(sample.variants)} model-written pairs"
+    rows = [(SAMPLE, "bundled", "MIT", about, sample.notes)]
+    for name, entry in SETS.items():
+        state = present if release.is_present(entry.files) else "absent"
+        rows.append((name, state, "CC BY-NC 4.0", entry.description, entry.notes))
+    if as_json:
+        keys = "name", "state", "licence", "description", "notes"
+        listed = [dict(zip(keys, row, strict=True)) for row in rows]
+        print_json({"format": 1, "folder": str(folder), "benchmarks": listed})
+        return
+    for row in [("Benchmark", "State", "Licence", "Contents"), *rows]:
+        print("{:<12}{:<9}{:<14}{}".format(*row))
+    print()
+    for name, *_, notes in rows:
+        for note in notes:
+            terminal.print(f"{name}: {note}")
+    terminal.print(release.LICENCE)
+    print(f"{'DIALECTGAP_XNLIVAR' if release.local_copy() else 'Cache'}: {folder}")
+
+
+@app.command()
+def fetch(
+    names: Annotated[
+        list[str] | None, Argument(metavar="[NAME]...", help="Built-in benchmarks. [default: all]")
+    ] = None,
+    copy_from: Annotated[
+        Path | None, Option("--from", metavar="DIR", help="Copy from a clone of the release.")
+    ] = None,
+) -> None:
+    """Put XNLIvar in the cache, so that later commands need no network."""
+    from dialectgap.data import release
+    from dialectgap.data.catalogue import NAMES
+    from dialectgap.data.xnlivar import SETS
+
+    for name in names or ():
+        if name not in NAMES:
+            raise InputError(
+                f'Unknown benchmark "{name}".{suggestion(name, NAMES)} '
+                f"Use one of {', '.join(SETS)}."
+            )
+    released = [name for name in dict.fromkeys(names or SETS) if name in SETS]
+    if not released:
+        print("The sample comes with dialectgap: there is nothing to fetch.")
+        return
+    files = [file for name in released for file in SETS[name].files]
+    folder = release.fetch([*files, release.PROMPTS], copy_from)
+    print(f"Ready in {folder}: {', '.join(released)}.")
+
+
+@app.command()
+def check(
+    benchmarks: Annotated[
+        list[str] | None, Argument(metavar="[BENCHMARK]...", help=_BENCHMARK)
+    ] = None,
+    standard: options.Standard = None,
+    variants: options.Variants = None,
+    dialect_columns: options.DialectColumns = None,
+    pair_by: options.PairBy = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Count what a benchmark holds, and list all that is wrong or suspect in it."""
+    from dialectgap.cli.benchmarks import read_arguments
+    from dialectgap.data import checks
+    from dialectgap.data.summary import summarise
+    from dialectgap.report.terminal import plain
+
+    readings = read_arguments(benchmarks, standard, variants, dialect_columns, pair_by, encoding)
+    reports = [(summarise(r.benchmark), r.benchmark.notes, checks.check(r)) for r in readings]
+    if as_json:
+        listed = [
+            {**asdict(summary), "notes": notes, "findings": list(map(asdict, findings))}
+            for summary, notes, findings in reports
+        ]
+        print_json({"format": 1, "benchmarks": listed})
+    else:
+        for summary, notes, findings in reports:
+            size = f"{counted(summary.items, 'item')} from {counted(summary.sources, 'source')}"
+            title = f"{summary.benchmark}: {size} ({', '.join(summary.fields)})"
+            terminal.print(plain(title, "bold"), *map(plain, notes), "", sep="\n")
+            for table in _tables(summary):
+                terminal.print(table, "", sep="\n")
+            print_findings(findings)
+            terminal.print()
+    stop_at_errors([finding for *_, findings in reports for finding in findings], "evaluate")
+
+
+def _tables(summary: "Summary") -> "Iterator[Table]":
+    from dialectgap.report.terminal import new_table, plain
+
+    def shares(title: str, counts: dict[str, dict[str, int]], *columns: str) -> "Table":
+        totals = {column: sum(row[column] for row in counts.values()) for column in columns}
+        table = new_table(title, *(text for c in columns for text in (f" {c.capitalize()}", "%")))
+        for name, row in counts.items():
+            cells = ((f"{row[c]:,}", f" {100 * row[c] / (totals[c] or 1):.1f}") for c in columns)
+            table.add_row(plain(name or "(none)"), *(text for both in cells for text in both))
+        return table
+
+    sides = ("standard", "variant") if summary.variants else ("standard",)
+    yield shares("Label", summary.labels, *sides)
+    if summary.unpaired_dialects:
+        rows = {name: {"items": n} for name, n in summary.unpaired_dialects.items()}
+        yield shares("Dialect", rows, "items")
+    if summary.variants:
+        headings = " Pairs", "%", " Rewrites", " Sources", " Informants", " Mean edit distance"
+        table = new_table("Dialect", *headings)
+        for name, size in [("All", summary.variants), *summary.dialects.items()]:
+            table.add_row(
+                plain(name),
+                f"{size.pairs:,}",
+                f" {100 * size.pairs / summary.variants.pairs:.1f}",
+                f"{size.rewrites:,}",
+                f"{size.sources:,}",
+                str(size.informants or ""),
+                f"{size.distance:.1f}",
+            )
+        yield table
+    if summary.change_types:
+        yield shares("Change type", summary.change_types, "rewrites", "pairs")
+
+
+@app.command()
+def export(
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The .tsv, .csv, .jsonl, .parquet or .xlsx to write.")
+    ],
+    benchmark: Annotated[str | None, Argument(metavar="[BENCHMARK]", help=_BENCHMARK)] = None,
+    items: Annotated[
+        bool, Option("--items", help="Write the distinct items to predict, in place of the pairs.")
+    ] = False,
+    standard: options.Standard = None,
+    variants: options.Variants = None,
+    dialect_columns: options.DialectColumns = None,
+    pair_by: options.PairBy = None,
+    encoding: options.Encoding = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file.")] = False,
+) -> None:
+    """Write a benchmark as one paired table, or as the items for a model that runs elsewhere."""
+    from dialectgap.cli.benchmarks import read_arguments
+    from dialectgap.data.export import item_rows, pair_rows
+    from dialectgap.data.writing import table_bytes
+    from dialectgap.runs.files import replace_file
+
+    if benchmark and (standard or variants):
+        raise InputError(f"Export either {benchmark} or the tables, one benchmark at a time.")
+    if out.is_dir():
+        raise InputError(f"--out {out} is a folder. Name a file, such as {out / 'pairs.tsv'}.")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out} exists. Choose another --out, or pass --overwrite.")
+    names = [benchmark] if benchmark else None
+    [reading] = read_arguments(names, standard, variants, dialect_columns, pair_by, encoding)
+    rows = (item_rows if items else pair_rows)(reading.checked())
+    content = table_bytes(out, rows)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(out, content)
+    print(f"{out}: {counted(len(rows), 'item' if items else 'row')} of {reading.benchmark.name}.")
+    if items:
+        print("Fill in the prediction column, then pass the file to `evaluate --predictions`.")

@@ -1,0 +1,114 @@
+"""Decide who rewrites which sentences, and say what that design cannot show."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from dialectgap.collect.collection import Informant, Sentence
+from dialectgap.collect.informants import INFORMANT_COLUMNS
+from dialectgap.data.benchmark import Example, digest
+from dialectgap.data.columns import ROLES
+from dialectgap.data.tables import read_table
+from dialectgap.errors import InputError, counted, quoted, suggestion
+
+Allocation = dict[str, set[str]]
+"""Sentence ids by informant id."""
+
+
+def shuffled(sentences: Iterable[str], *seed: object) -> list[str]:
+    """Return ids in an order that depends on the seed alone, not on that of any file."""
+    return sorted(sentences, key=lambda name: digest([*seed, name]))
+
+
+def deal(
+    sentences: Iterable[str],
+    informants: Sequence[Informant],
+    *,
+    shared: int,
+    every_dialect: bool,
+    seed: int,
+) -> Allocation:
+    """Give `shared` sentences to everyone and deal the rest evenly, in all or in each dialect.
+
+    Raises InputError if there are too few sentences for that.
+    """
+    deck = shuffled(sentences, seed)
+    if shared > len(deck):
+        raise InputError(f"--shared is {shared}, but there are {counted(len(deck), 'sentence')}.")
+    groups: dict[str, list[str]] = defaultdict(list)
+    for informant in informants:
+        groups[informant.dialect if every_dialect else ""].append(informant.id)
+    allocation = {
+        name: {*deck[:shared], *deck[shared + turn :: len(group)]}
+        for group in groups.values()
+        for turn, name in enumerate(group)
+    }
+    if not all(allocation.values()):
+        raise InputError(
+            f"{counted(len(deck), 'sentence')} cannot be dealt to {len(informants)} informants. "
+            "Give some to everyone with --shared N."
+        )
+    return allocation
+
+
+def read_allocation(
+    path: Path,
+    encoding: str | None,
+    informants: Sequence[Informant],
+    sentences: dict[str, Sentence],
+    standard: Sequence[Example],
+) -> Allocation:
+    """Return the allocation in a table of informants and source ids, or else item ids.
+
+    Raises InputError for an informant or an id that is unknown.
+    """
+    names = (*ROLES["source"], "source", *ROLES["id"])
+    table = read_table(path, {*INFORMANT_COLUMNS, *names}, encoding=encoding)
+    who, what = table.column(INFORMANT_COLUMNS), table.column(names)
+    people = {informant.id.casefold(): informant.id for informant in informants}
+    by_source: dict[str, set[str]] = defaultdict(set)
+    by_item: dict[str, set[str]] = defaultdict(set)
+    for name, sentence in sentences.items():
+        by_source[name].add(name)
+        for position in sentence.examples:
+            by_source[standard[position].source].add(name)
+            by_item[standard[position].id].add(name)
+    by_item.pop("", None)
+    items_first = table.find(ROLES["id"]) == what
+    known = {**by_source, **by_item} if items_first else {**by_item, **by_source}
+    allocation: Allocation = {informant.id: set() for informant in informants}
+    for number, cells in table.rows:
+        place = f"{table.name}, row {number}"
+        if cells[who].casefold() not in people:
+            raise InputError(
+                f"{place}: {quoted(cells[who])} is not in the table of informants."
+                f"{suggestion(cells[who], people.values())}"
+            )
+        if cells[what] not in known:
+            raise InputError(
+                f"{place}: the standard set has no id {quoted(cells[what])}. Its ids look like "
+                f"{quoted(next(iter(sentences)))}; `dialectgap data export` lists them."
+            )
+        allocation[people[cells[who].casefold()]] |= known[cells[what]]
+    return allocation
+
+
+def confounds(informants: Iterable[Informant]) -> list[str]:
+    """Return the ways in which a design mixes a dialect up with something else."""
+    dialects: dict[str, list[Informant]] = defaultdict(list)
+    for informant in informants:
+        if informant.sentences:
+            dialects[informant.dialect].append(informant)
+    covered = [{name for i in group for name in i.sentences} for group in dialects.values()]
+    found = []
+    if covered and (common := set.intersection(*covered)) != (used := set.union(*covered)):
+        found.append(
+            f"The dialects have {len(common):,} of {counted(len(used), 'sentence')} in common, "
+            "so a difference between dialects may be one between their sentences."
+        )
+    if alone := sorted(dialect for dialect, group in dialects.items() if len(group) == 1):
+        found.append(
+            f"One informant stands for a whole dialect ({', '.join(alone)}), so the dialect "
+            "cannot be told from that person's habits."
+        )
+    return found

@@ -1,0 +1,145 @@
+"""Start a collection: allocate the sentences and write the workbooks."""
+
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dialectgap.collect.allocation import confounds, deal, read_allocation, shuffled
+from dialectgap.collect.collection import (
+    FILE,
+    WORKBOOKS,
+    Collection,
+    find_sentences,
+    load,
+    one_line,
+    save,
+)
+from dialectgap.collect.informants import read_informants
+from dialectgap.collect.wording import LANGUAGES, choose_wording, english_name, usual_change_types
+from dialectgap.collect.workbook import workbook_bytes
+from dialectgap.data import release
+from dialectgap.data.benchmark import Benchmark
+from dialectgap.data.export import example_cells, with_columns
+from dialectgap.data.writing import XLSX_CELL_CHARACTERS
+from dialectgap.data.xnlivar import SETS
+from dialectgap.errors import InputError, counted
+from dialectgap.progress import progress
+from dialectgap.runs.files import replace_file, sole_writer
+
+log = logging.getLogger(__name__)
+
+_AUTHORSHIP = ("dialect", "informant", "change_type")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """The options of `collect assign`."""
+
+    informants: Path
+    allocation: Path | None = None
+    encoding: str | None = None
+    shared: int = 0
+    every_dialect: bool = False
+    limit: int | None = None
+    seed: int = 0
+    language: str | None = None
+    guidelines: str | None = None
+    change_types: tuple[str, ...] = ()
+    rewrites: int = 3
+
+
+def assign(benchmark: Benchmark, design: Design, folder: Path) -> tuple[Collection, list[str]]:
+    """Write the collection and the workbooks that it lacks; return it and who got a new one.
+
+    Raises InputError, before writing anything, for a bad table or for a folder whose workbooks
+    the new design would not fit.
+    """
+    collection = _plan(benchmark, design)
+    wording = choose_wording(collection.language, design.guidelines)
+    (folder / WORKBOOKS).mkdir(parents=True, exist_ok=True)
+    with sole_writer(folder / ".lock"):
+        if (folder / FILE).exists():
+            _check_extends(load(folder), collection, folder)
+        save(collection, folder)
+        paths = {i.id: folder / WORKBOOKS / f"{i.id}.xlsx" for i in collection.informants}
+        new = [i for i in collection.informants if not paths[i.id].exists()]
+        with progress("Writing", len(new), "workbooks") as advance:
+            for informant in new:
+                content = workbook_bytes(collection, informant, wording, design.rewrites)
+                replace_file(paths[informant.id], content)
+                advance(1)
+    if design.guidelines is None and collection.language not in LANGUAGES:
+        log.info("The workbooks are in English. --guidelines takes es, eu or your own text file.")
+    if wording.credit:
+        log.info("The guidelines are model-written: have a speaker read them before you send them.")
+    for message in confounds(collection.informants):
+        log.warning(message)
+    return collection, [informant.id for informant in new]
+
+
+def _plan(benchmark: Benchmark, design: Design) -> Collection:
+    if design.allocation and (design.shared or design.every_dialect or design.limit):
+        raise InputError("--allocation takes the place of --shared, --every-dialect and --limit.")
+    whole = replace(benchmark, variants=(), ablations={})
+    chosen = whole if design.limit is None else whole.sample(design.limit, design.seed)
+    standard = tuple(
+        replace(e, columns={name: v for name, v in e.columns.items() if name not in _AUTHORSHIP})
+        for e in chosen.standard
+    )
+    # What `build` could not write is refused now, not after the informants have done their work.
+    rows = with_columns((example_cells(e, benchmark.task.fields), e) for e in standard)
+    if any("\r" in cell for row in rows for cell in row.values()):
+        raise InputError(f"{benchmark.name} has a carriage return inside a cell. Remove it.")
+    sentences = find_sentences(standard)
+    for name, sentence in sentences.items():
+        if len(sentence.text) > XLSX_CELL_CHARACTERS:
+            raise InputError(
+                f"Sentence {name} has {len(sentence.text):,} characters; a spreadsheet's cell "
+                f"holds {XLSX_CELL_CHARACTERS:,}. Shorten it, or remove it."
+            )
+
+    informants = read_informants(design.informants, design.encoding)
+    if design.allocation:
+        given = read_allocation(design.allocation, design.encoding, informants, sentences, standard)
+    else:
+        options = {"shared": design.shared, "seed": design.seed}
+        given = deal(sentences, informants, every_dialect=design.every_dialect, **options)
+    if idle := [name for name, theirs in given.items() if not theirs]:
+        log.warning(f"The allocation has no sentence, and so no workbook, for {', '.join(idle)}.")
+    if left := len(sentences.keys() - set().union(*given.values())):
+        log.info(f"The allocation gives {counted(left, 'sentence')} to nobody.")
+
+    language = design.language or benchmark.language
+    types = (english_name(one_line(name)) for name in design.change_types)
+    return Collection(
+        origin=benchmark.name,
+        language=language,
+        notes=(*benchmark.notes, *([release.LICENCE] if benchmark.name in SETS else [])),
+        task=benchmark.task,
+        change_types=tuple(dict.fromkeys(filter(None, types))) or usual_change_types(language),
+        informants=tuple(
+            # Shuffled for each person: a file's order often gives its labels away.
+            i.model_copy(update={"sentences": tuple(shuffled(given[i.id], design.seed, i.id))})
+            for i in informants
+            if given[i.id]
+        ),
+        standard=standard,
+    )
+
+
+def _check_extends(old: Collection, new: Collection, folder: Path) -> None:
+    """Allow a late informant or a corrected label, but nothing that a sent workbook would miss."""
+    planned = {informant.id: set(informant.sentences) for informant in new.informants}
+    moved = [i.id for i in old.informants if planned.get(i.id) != set(i.sentences)]
+    if old.key != new.key:
+        difference = "has other sentences"
+    elif moved:
+        difference = f"gives {moved[0]} other sentences"
+    elif set(old.change_types) != set(new.change_types):
+        difference = "has other change types"
+    else:
+        return
+    raise InputError(
+        f"{folder} holds a collection that {difference}, and its workbooks may be in use. "
+        "Choose another --out."
+    )

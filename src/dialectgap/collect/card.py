@@ -1,0 +1,95 @@
+"""The data card of a built set. It names no informant, and gives demographics as totals."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+
+from dialectgap.collect.allocation import confounds
+from dialectgap.collect.informants import totals
+from dialectgap.collect.status import Status
+from dialectgap.data.benchmark import Benchmark
+from dialectgap.data.summary import summarise
+from dialectgap.errors import counted
+
+log = logging.getLogger(__name__)
+
+
+def card(benchmark: Benchmark, state: Status) -> str:
+    """Return Markdown that describes what was returned, rather than what was asked for."""
+    summary = summarise(benchmark)
+    assert summary.variants  # `build` refuses a collection with no rewrites.
+    whole = summary.variants
+    informants = [
+        work.informant.model_copy(update={"sentences": tuple(r.sentence for r in work.rewrites)})
+        for work in state.work
+        if work.rewrites
+    ]
+    published, withheld = totals(informants)
+    if withheld:
+        log.info(
+            f"The card leaves out {', '.join(withheld)}: the categories are so small that they "
+            "would point at single informants."
+        )
+    unchanged = sum(v.texts == benchmark.standard[v.standard].texts for v in benchmark.variants)
+    limits = [
+        *confounds(informants),
+        "Each rewrite keeps the label of its standard item. Building the set does not check that "
+        "the label still holds.",
+        f"Pairs whose rewrite equals the standard: {unchanged:,}. They count.",
+    ]
+    blocks = [
+        f"# {_text(benchmark.name)}",
+        f"{counted(len(informants), 'informant')} wrote {counted(whole.rewrites, 'rewrite')} of "
+        f"{whole.sources:,} of the {counted(summary.sources, 'source sentence')} in "
+        f"{_text(state.collection.origin)}, which gives {counted(whole.pairs, 'pair')}. They "
+        f"rewrote the `{benchmark.task.fields[0]}` column, and their workbooks showed no labels.",
+        *map(_text, benchmark.notes),
+        "```\ndialectgap evaluate benchmark.toml\n```",
+        "## Dialects",
+        _table(
+            ("Dialect", "Informants", "Sources", "Rewrites", "Pairs", "Mean edit distance"),
+            (
+                (name, s.informants, s.sources, s.rewrites, s.pairs, f"{s.distance:.1f}")
+                for name, s in [*summary.dialects.items(), ("All", whole)]
+            ),
+        ),
+        "## Informants",
+        _table(
+            ("Variable", "Category", "N", "%"),
+            (
+                (variable, category, n, _share(n, len(informants)))
+                for variable, categories in published.items()
+                for category, n in categories.items()
+            ),
+        ),
+        "## Change types",
+        _table(
+            ("Change type", "Rewrites", "%"),
+            (
+                (name or "(not given)", n["rewrites"], _share(n["rewrites"], whole.rewrites))
+                for name, n in summary.change_types.items() or [("", {"rewrites": whole.rewrites})]
+            ),
+        ),
+        "## Labels",
+        _table(
+            ("Label", "Standard items", "Pairs"),
+            ((label, n["standard"], n["variant"]) for label, n in summary.labels.items()),
+        ),
+        "## Limits",
+        "\n".join(f"- {_text(limit)}" for limit in limits),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{100 * part / whole:.2f}"
+
+
+def _text(value: object) -> str:
+    """Return a user's text so that Markdown shows it as it is."""
+    return re.sub(r"[\\`*_\[\]<>|#&~$]", r"\\\g<0>", " ".join(str(value).split()))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *(list(map(_text, row)) for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

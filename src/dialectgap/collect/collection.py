@@ -1,0 +1,123 @@
+"""The collection file: the standard set, the informants, and who rewrites what."""
+
+import json
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+from pydantic import model_validator
+
+from dialectgap.data.benchmark import Example, Task, digest
+from dialectgap.data.tables import read_text
+from dialectgap.data.toml import Section, validate
+from dialectgap.data.writing import NOT_IN_XLSX
+from dialectgap.errors import InputError
+from dialectgap.runs.files import replace_file
+
+FORMAT = 1
+FILE = "collection.json"
+WORKBOOKS = "workbooks"
+
+
+class Informant(Section):
+    """One person, and the ids of the sentences that they are asked to rewrite."""
+
+    id: str
+    dialect: str
+    demographics: dict[str, str]
+    sentences: tuple[str, ...] = ()
+
+
+class Sentence(NamedTuple):
+    """A first text as informants see it, and the positions of the examples that have it."""
+
+    text: str
+    examples: tuple[int, ...]
+
+
+class Collection(Section):
+    """All that `status` and `build` need besides the workbooks."""
+
+    format: Literal[1] = 1
+    origin: str
+    """The name of the standard set."""
+    language: str | None
+    notes: tuple[str, ...]
+    task: Task
+    change_types: tuple[str, ...]
+    informants: tuple[Informant, ...]
+    standard: tuple[Example, ...]
+
+    @cached_property
+    def sentences(self) -> dict[str, Sentence]:
+        """The sentences to rewrite, by id."""
+        return find_sentences(self.standard)
+
+    @cached_property
+    def key(self) -> str:
+        """What ties a workbook to this collection: a hash of the sentences and their ids."""
+        return digest({name: sentence.text for name, sentence in self.sentences.items()})[:16]
+
+    @model_validator(mode="after")
+    def _knows_its_sentences(self) -> Self:
+        for informant in self.informants:
+            if unknown := set(informant.sentences) - self.sentences.keys():
+                raise ValueError(f'{informant.id} has the unknown sentence "{min(unknown)}"')
+        return self
+
+
+def one_line(text: str) -> str:
+    """Return text as a cell shows it, whichever program saved it last."""
+    return " ".join(NOT_IN_XLSX.sub(" ", text).split())
+
+
+def find_sentences(standard: Sequence[Example]) -> dict[str, Sentence]:
+    """Return each source's sentence under the source's id.
+
+    First texts that differ only in case, spaces or punctuation are one sentence, in its commonest
+    spelling. A source with texts that differ more has the sentences `ID/1`, `ID/2` and so on,
+    because a rewrite of one must not get the labels of another.
+    """
+    sources: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for position, example in enumerate(standard):
+        letters = (c for c in example.texts[0] if unicodedata.category(c)[0] not in "PZ")
+        sources[example.source]["".join(letters).casefold()].append(position)
+    sentences = {}
+    for source, wordings in sources.items():
+        for number, (_, positions) in enumerate(sorted(wordings.items()), 1):
+            name = one_line(f"{source}/{number}" if len(wordings) > 1 else source)
+            if name in sentences:
+                raise InputError(f'Two sentences would have the id "{name}". Rename that source.')
+            spellings = Counter(standard[position].texts[0] for position in positions)
+            text = max(sorted(spellings), key=spellings.__getitem__)
+            sentences[name] = Sentence(one_line(text), tuple(positions))
+    return sentences
+
+
+def save(collection: Collection, folder: Path) -> None:
+    """Write the collection file."""
+    brief = {"standard": {"__all__": {"translation", "occurrence"}}}
+    replace_file(folder / FILE, collection.model_dump_json(indent=1, exclude=brief).encode())
+
+
+def load(folder: Path) -> Collection:
+    """Return a folder's collection. Raises InputError if it is absent, damaged or too new."""
+    path = folder / FILE
+    if not path.is_file():
+        raise InputError(f"{folder} has no {FILE}. Name the --out folder of `collect assign`.")
+    try:
+        values = json.loads(read_text(path))
+        newer = values["format"] > FORMAT
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(
+            f"{path} is damaged. Delete it and repeat `collect assign`, which keeps the workbooks."
+        ) from error
+    if newer:
+        raise InputError(
+            f"{path} has format {values['format']}; this version reads up to {FORMAT}. "
+            "Upgrade dialectgap."
+        )
+    return validate(Collection, values, path)

@@ -1,0 +1,81 @@
+"""The table of informants, and what may be published about them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from dialectgap.collect.collection import Informant, one_line
+from dialectgap.data.columns import ROLES
+from dialectgap.data.tables import column_key, read_table
+from dialectgap.errors import InputError, quoted
+
+INFORMANT_COLUMNS = (*ROLES["informant"], "informant_id")
+_ID = re.compile(r"\w[\w.-]{0,39}")
+_PERSONAL = re.compile("name|mail|phone|address|contact|note|comment")
+
+
+def read_informants(path: Path, encoding: str | None) -> list[Informant]:
+    """Return the informants, ordered by id and without their names or contact details.
+
+    Raises InputError for a missing dialect, or an id that is repeated or cannot name a file.
+    """
+    names = ("id", *INFORMANT_COLUMNS)
+    table = read_table(path, {*names, *ROLES["dialect"]}, encoding=encoding)
+    who, where = table.column(names), table.column(ROLES["dialect"])
+    others = {
+        one_line(name).casefold(): position
+        for position, name in enumerate(table.header)
+        if name and position not in (who, where) and not _PERSONAL.search(column_key(name))
+    }
+    dialect = _spellings([one_line(cells[where]) for _, cells in table.rows])
+    informants: dict[str, Informant] = {}
+    for number, cells in table.rows:
+        place, name = f"{table.name}, row {number}", cells[who]
+        if not _ID.fullmatch(name):
+            raise InputError(
+                f"{place}: {quoted(name)} cannot be an id. It names a file and is published: "
+                "use a code such as inf01, of up to 40 letters, digits, dots and hyphens."
+            )
+        if name.casefold() in informants:
+            raise InputError(f"{place}: the id {quoted(name)} is used twice. Give each their own.")
+        if not cells[where]:
+            raise InputError(f"{place}: the dialect is empty. Fill it in on every row.")
+        informants[name.casefold()] = Informant(
+            id=name,
+            dialect=dialect[one_line(cells[where]).casefold()],
+            demographics={column: cells[at] for column, at in others.items() if cells[at]},
+        )
+    return [informants[key] for key in sorted(informants)]
+
+
+def totals(informants: Sequence[Informant]) -> tuple[dict[str, dict[str, int]], list[str]]:
+    """Return the number of informants in each category of each variable, and those withheld.
+
+    A variable is withheld if its categories average under two people: then the totals would be
+    a list of personal details.
+    """
+    published = {"dialect": dict(sorted(Counter(i.dialect for i in informants).items()))}
+    withheld = []
+    for variable in dict.fromkeys(name for i in informants for name in i.demographics):
+        given = [i.demographics[variable] for i in informants if variable in i.demographics]
+        if variable == "age":
+            given = [_decade(age) for age in given]
+        spelling = _spellings(given)
+        if 2 * len(spelling) > len(given):
+            withheld.append(variable)
+            continue
+        published[variable] = dict(sorted(Counter(spelling[v.casefold()] for v in given).items()))
+        if missing := len(informants) - len(given):
+            published[variable]["(not given)"] = missing
+    return published, withheld
+
+
+def _decade(age: str) -> str:
+    years = re.fullmatch(r"(\d{1,2})\d([.,]0+)?", age)
+    return f"{years[1]}0-{years[1]}9" if years else age
+
+
+def _spellings(names: list[str]) -> dict[str, str]:
+    """Return the first spelling of each name, by its lower-case form."""
+    return {name.casefold(): name for name in reversed(names)}

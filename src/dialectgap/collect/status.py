@@ -1,0 +1,135 @@
+"""Find the returned workbooks of a collection, and tell how far each informant has got."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from dialectgap.collect.answers import Answers, Rewrite, read_answers
+from dialectgap.collect.collection import WORKBOOKS, Collection, Informant, load
+from dialectgap.collect.workbook import FORMAT, STAMP_SHEET
+from dialectgap.data.checks import Finding
+from dialectgap.data.delimited import Record
+from dialectgap.data.tables import read_sheets
+from dialectgap.errors import InputError
+from dialectgap.progress import progress
+
+_OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".csv", ".tsv", ".zip"}
+
+
+@dataclass(frozen=True)
+class Work:
+    """What one informant has returned."""
+
+    informant: Informant
+    file: str | None
+    rewrites: list[Rewrite]
+
+    @property
+    def done(self) -> int:
+        """How many of their sentences have a rewrite."""
+        return len({r.sentence for r in self.rewrites} & set(self.informant.sentences))
+
+
+@dataclass(frozen=True)
+class Status:
+    """The state of a collection, errors first."""
+
+    collection: Collection
+    work: list[Work]
+    findings: list[Finding]
+
+
+def status(folder: Path) -> Status:
+    """Read every workbook under a folder. Raises InputError if it holds no collection."""
+    collection = load(folder)
+    findings: list[Finding] = []
+    copies: dict[str, list[Answers]] = defaultdict(list)
+    paths = _spreadsheets(folder)
+    with progress("Reading", len(paths), "workbooks") as advance:
+        for path in paths:
+            try:
+                if found := _read(path, collection, expected=folder / WORKBOOKS in path.parents):
+                    copies[found[0]].append(found[1])
+            except InputError as error:
+                findings.append(Finding("error", "file", str(error)))
+            advance(1)
+    work = []
+    for informant in collection.informants:
+        if copies[informant.id]:
+            answers = _fullest(informant, copies[informant.id])
+            work.append(Work(informant, answers.file, answers.rewrites))
+            findings += answers.findings
+        else:
+            work.append(Work(informant, None, []))
+            findings.append(Finding("warning", "file", f"{informant.id} has no workbook."))
+    return Status(collection, work, sorted(findings, key=lambda f: f.level != "error"))
+
+
+def _spreadsheets(folder: Path) -> list[Path]:
+    # Office programs keep lock files, and macOS its metadata, under such names.
+    paths = (p for p in folder.rglob("*") if p.is_file() and not p.name.startswith(("~$", ".")))
+    return sorted(p for p in paths if p.suffix.lower() in {".xlsx", ".xlsm", *_OTHER_FORMATS})
+
+
+def _read(path: Path, collection: Collection, *, expected: bool) -> tuple[str, Answers] | None:
+    """Return a workbook's informant and answers, or None for some other file of the user's."""
+    people = {informant.id.casefold(): informant for informant in collection.informants}
+    named = people.get(path.stem.casefold())
+    expected = expected or named is not None
+    if path.suffix.lower() in _OTHER_FORMATS:
+        if expected:
+            raise InputError(f"{path} is not read. Save it as .xlsx, and move this one away.")
+        return None
+    sheets = read_sheets(path)
+    if STAMP_SHEET in sheets:
+        informant = people.get(_owner(path, sheets.pop(STAMP_SHEET), collection).casefold())
+    elif expected:
+        informant = named
+    else:
+        return None
+    if informant is None:
+        raise InputError(
+            f"{path} belongs to no informant of this collection. Move it away or, if its hidden "
+            "sheet was lost, name it after its informant's id."
+        )
+    if named not in (None, informant):
+        raise InputError(
+            f"{path} is a copy of {informant.id}'s workbook. Rename it or, if {path.stem} filled "
+            f'it in, delete its hidden sheet "{STAMP_SHEET}".'
+        )
+    return informant.id, read_answers(str(path), sheets, collection, informant)
+
+
+def _owner(path: Path, rows: list[Record], collection: Collection) -> str:
+    stamp = {cells[0]: cells[1] for _, cells in rows if cells[1:]}
+    version = stamp.get("format", "")
+    if version.isdecimal() and int(version) > FORMAT:
+        raise InputError(
+            f"{path} has format {version}; this version reads up to {FORMAT}. Upgrade dialectgap."
+        )
+    if stamp.get("collection") != collection.key:
+        raise InputError(f"{path} was made for another collection. Move it away.")
+    return stamp.get("informant", "")
+
+
+def _fullest(informant: Informant, copies: list[Answers]) -> Answers:
+    """Return the copy that holds all that the others do: a file's date says little after email."""
+
+    def content(answers: Answers, *, typed: bool) -> Counter[tuple[str, ...]]:
+        rewrites = (r for r in answers.rewrites if r.change_type or not typed)
+        return Counter((r.sentence, r.text, r.change_type if typed else "") for r in rewrites)
+
+    best = max(copies, key=lambda a: (len(a.rewrites), content(a, typed=True).total()))
+    for other in copies:
+        if other is best:
+            continue
+        if any(content(other, typed=t) - content(best, typed=t) for t in (False, True)):
+            best.report(
+                "error",
+                "file",
+                f"{best.file} and {other.file} are both {informant.id}'s, and their rewrites "
+                "differ. Keep one.",
+            )
+        # A copy that could not be read may be the fuller one.
+        best.findings += [f for f in other.findings if f.level == "error"]
+    return best

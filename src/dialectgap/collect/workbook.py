@@ -1,0 +1,142 @@
+"""Lay out one informant's workbook."""
+
+import io
+import math
+from collections.abc import Sequence
+
+from openpyxl import Workbook
+from openpyxl.cell import Cell
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Protection, Side
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.worksheet import Worksheet
+
+from dialectgap.collect.collection import Collection, Informant, one_line
+from dialectgap.collect.wording import Wording
+from dialectgap.data.writing import put_text
+
+FORMAT = 1
+STAMP_SHEET = "dialectgap"
+"""A hidden sheet that says whose workbook this is, so that the file may be renamed."""
+
+_TEXT_WIDTH, _PAGE_WIDTH, _LINE_POINTS, _MAX_ROW_POINTS = 48, 100, 15, 409
+_WRAP = Alignment(wrap_text=True, vertical="top")
+_LINE = Side(style="thin", color="BFBFBF")
+_BORDER = Border(left=_LINE, right=_LINE, top=_LINE, bottom=_LINE)
+_HEADING, _LOCKED, _ASKED = (
+    PatternFill("solid", fgColor=c) for c in ("1F3864", "F2F2F2", "FFF8D6")
+)
+
+
+def workbook_bytes(
+    collection: Collection, informant: Informant, wording: Wording, rewrites: int
+) -> bytes:
+    """Return an xlsx file with the guidelines, and a row for each of an informant's sentences."""
+    book, content = Workbook(), io.BytesIO()
+    book.remove(book.worksheets[0])
+    _guidelines(book.create_sheet(wording.guidelines_sheet), collection, informant, wording)
+    sentences = book.create_sheet(wording.sentences_sheet)
+    _sentences(sentences, collection, informant, wording, rewrites)
+    _drop_down(sentences, len(collection.change_types), wording, rewrites)
+    _stamp(book.create_sheet(STAMP_SHEET), collection, informant, wording)
+    book.save(content)
+    return content.getvalue()
+
+
+def _put(sheet: Worksheet, row: int, column: int, text: str) -> Cell:
+    cell = sheet.cell(row, column)
+    assert isinstance(cell, Cell)  # Nothing is merged.
+    cell.alignment = _WRAP
+    return put_text(cell, text)
+
+
+def _lock(sheet: Worksheet) -> None:
+    """Guard against slips, with no password. In this format True means forbidden."""
+    sheet.protection.sheet = True
+    sheet.protection.formatColumns = sheet.protection.formatRows = False
+    sheet.page_setup.orientation = "landscape"
+    sheet.page_setup.fitToHeight = 0
+    sheet.page_setup.fitToPage = True
+
+
+def _make_room(sheet: Worksheet, row: int, text: str, width: int) -> None:
+    """Fit a row to its text with a line to spare: previews and phones do not fit it themselves."""
+    lines = math.ceil(len(text) / width) + 1
+    sheet.row_dimensions[row].height = min(lines * _LINE_POINTS, _MAX_ROW_POINTS)
+
+
+def _guidelines(
+    sheet: Worksheet, collection: Collection, informant: Informant, wording: Wording
+) -> None:
+    title = f"{wording.informant}: {informant.id} ({informant.dialect})"
+    _put(sheet, 1, 1, title).font = Font(name="Calibri", bold=True, size=14)
+    sheet.row_dimensions[1].height = 2 * _LINE_POINTS
+    kinds = (wording.describe(name) for name in collection.change_types)
+    paragraphs = [
+        *wording.guidelines.splitlines(),
+        *(f"{wording.change_type} “{k.name}”: {k.meaning}." for k in kinds if k.meaning),
+        wording.credit,
+    ]
+    for row, text in enumerate(filter(None, map(one_line, paragraphs)), 2):
+        _put(sheet, row, 1, text)
+        _make_room(sheet, row, text, _PAGE_WIDTH)
+    sheet.column_dimensions["A"].width = _PAGE_WIDTH
+    sheet.sheet_view.showGridLines = False
+    _lock(sheet)
+
+
+def _sentences(
+    sheet: Worksheet, collection: Collection, informant: Informant, wording: Wording, rewrites: int
+) -> None:
+    columns = [(wording.id, 14), (wording.sentence, _TEXT_WIDTH)]
+    for number in range(1, rewrites + 1):
+        columns += [
+            (f"{wording.rewrite} {number}", _TEXT_WIDTH),
+            (f"{wording.change_type} {number}", 20),
+        ]
+    columns.append((wording.comment, 30))
+    for column, (heading, width) in enumerate(columns, 1):
+        cell = _put(sheet, 1, column, heading)
+        cell.font, cell.fill = Font(name="Calibri", bold=True, size=11, color="FFFFFF"), _HEADING
+        sheet.column_dimensions[get_column_letter(column)].width = width
+    for row, name in enumerate(informant.sentences, 2):
+        _sentence_row(sheet, row, (name, collection.sentences[name].text), len(columns))
+    sheet.freeze_panes = "C2"
+    sheet.sheet_view.selection[-1].activeCell = sheet.sheet_view.selection[-1].sqref = "C2"
+    _lock(sheet)
+
+
+def _sentence_row(sheet: Worksheet, row: int, given: Sequence[str], width: int) -> None:
+    for column, text in enumerate([*given, *[""] * (width - len(given))], 1):
+        cell = _put(sheet, row, column, text)
+        cell.border, cell.protection = _BORDER, Protection(locked=bool(text))
+        if column <= len(given) + 2:
+            cell.fill = _LOCKED if text else _ASKED
+    _make_room(sheet, row, given[-1], _TEXT_WIDTH)
+
+
+def _drop_down(sheet: Worksheet, choices: int, wording: Wording, rewrites: int) -> None:
+    # A range, since a list written into the rule can hold no comma and only 255 characters.
+    rule = DataValidation(
+        type="list",
+        formula1=f"{STAMP_SHEET}!$C$1:$C${choices}",
+        allow_blank=True,
+        showErrorMessage=True,
+        error=wording.choose,
+    )
+    for letter in map(get_column_letter, range(4, 2 * rewrites + 3, 2)):
+        rule.add(f"{letter}2:{letter}{sheet.max_row}")
+    sheet.add_data_validation(rule)
+
+
+def _stamp(
+    sheet: Worksheet, collection: Collection, informant: Informant, wording: Wording
+) -> None:
+    stamp = {"format": str(FORMAT), "collection": collection.key, "informant": informant.id}
+    for row, (key, value) in enumerate(stamp.items(), 1):
+        _put(sheet, row, 1, key)
+        _put(sheet, row, 2, value)
+    for row, name in enumerate(collection.change_types, 1):
+        _put(sheet, row, 3, wording.describe(name).name)
+    sheet.sheet_state = "hidden"
+    _lock(sheet)
