@@ -8,9 +8,14 @@ from typing import Annotated
 import typer
 
 from dialectgap import progress
+from dialectgap.cli import data
+from dialectgap.cli.compare import compare
 from dialectgap.cli.console import NoteHandler, progress_bar, tell
 from dialectgap.cli.evaluate import evaluate
+from dialectgap.cli.explain import explain
+from dialectgap.cli.study import study, study_job
 from dialectgap.cli.train import train
+from dialectgap.cli.translate import translate
 from dialectgap.errors import IncompleteError, InputError
 
 INCOMPLETE, BAD_INPUT = 1, 2
@@ -23,7 +28,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(evaluate)
+app.command()(compare)
+app.command()(explain)
 app.command()(train)
+app.command()(translate)
+app.command()(study)
+app.command(hidden=True)(study_job)
+app.add_typer(data.app, name="data")
 
 
 def _show_version(asked: bool) -> None:

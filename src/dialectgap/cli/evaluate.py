@@ -9,9 +9,11 @@ from typer import Option
 
 from dialectgap.cli import options
 from dialectgap.cli.console import out as terminal
-from dialectgap.cli.console import print_json, tell
+from dialectgap.cli.console import tell
+from dialectgap.cli.gate import MaxGap, MinAccuracy, enforce
 from dialectgap.errors import InputError
 from dialectgap.systems.model import DEFAULT_MODEL, Answer, Dtype, Model
+from dialectgap.systems.translators.options import Translate
 
 
 def _text(metavar: str, description: str, *names: str) -> Any:
@@ -68,6 +70,20 @@ def evaluate(
     concurrency: Annotated[int, _text("N", "Requests at a time.")] = Model.concurrency,
     timeout: Annotated[float, _text("SECONDS", "The wait for one request.")] = Model.timeout,
     retries: Annotated[int, _text("N", "Further tries of a failed request.")] = Model.retries,
+    translate: Annotated[
+        str | None, _text("ENGINE", "Translate first: released, apertium, or a model's name.")
+    ] = None,
+    translate_from: Annotated[
+        str | None, _text("LANG", "The texts' language. [default: the benchmark's]")
+    ] = None,
+    translate_to: Annotated[
+        str | None, _text("LANG", "A language, or with an LLM `standard`. [default: en]")
+    ] = None,
+    translate_base_url: Annotated[str | None, _text("URL", "The translating LLM's server.")] = None,
+    translate_api_key_env: Annotated[
+        str | None, _text("NAME", "The environment variable that holds its key.")
+    ] = None,
+    translate_max_new_tokens: Annotated[int | None, _text("N", "The longest translation.")] = None,
     device: Annotated[str | None, _text("NAME", "cpu, cuda, cuda:N or mps.")] = None,
     device_map: Annotated[str | None, _text("auto", "Spread a model over several GPUs.")] = None,
     dtype: Annotated[Dtype | None, Option(help="The precision. [default: by device]")] = None,
@@ -76,20 +92,25 @@ def evaluate(
     fresh: Annotated[
         bool, Option("--fresh", help="Set the saved answers aside and ask again.")
     ] = False,
+    max_gap: MaxGap = None,
+    min_accuracy: MinAccuracy = None,
     as_json: options.Json = False,
 ) -> None:
     """Measure a model's accuracy on standard and dialect text, and the gap between them."""
+    from dialectgap.analysis.gate import Gate
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.evaluation.evaluate import evaluate as run
     from dialectgap.report.terminal import WIDTH, result_view
     from dialectgap.systems.opening import SystemLike, render_prompt
     from dialectgap.systems.prediction_file import Predictions
 
+    gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy)
+    translation = _translation(context.params)
     flags = {f.name: context.params[f.name] for f in fields(Model) if f.name in context.params}
     labels = None if model_labels is None else tuple(model_labels.split(","))
     system: SystemLike = Model(DEFAULT_MODEL if model is None else model, labels=labels, **flags)
     if predictions:
-        if model or system != Model():
+        if model or system != Model(device=device, allow_pickle=allow_pickle):
             raise InputError("--predictions takes the place of --model and its options. Use one.")
         system = Predictions(*predictions, encoding=encoding)
     elif base_url and not model:
@@ -102,12 +123,42 @@ def evaluate(
         )
     ]
     if show_prompt:
+        if translation:
+            tell("note", "This shows the item before its translation.")
         print(render_prompt(system, chosen[0]), end="")
         return
-    results = run(chosen, system, limit=limit, sample_seed=sample_seed, out=out, fresh=fresh)
-    if as_json:
-        print_json(results.to_dict())
-    else:
+    results = run(
+        chosen,
+        system,
+        translate=translation,
+        limit=limit,
+        sample_seed=sample_seed,
+        out=out,
+        fresh=fresh,
+    )
+    if not as_json:
         for result in results:
             terminal.print(result_view(result), "", sep="\n", width=min(terminal.width, WIDTH))
     tell("note", f"The run is in {results.folder}")
+    enforce(gate, results, results.to_dict() if as_json else None)
+
+
+def _translation(flags: dict[str, Any]) -> Translate | None:
+    names = {"from": "source", "to": "target"}
+    given = {
+        flag.removeprefix("translate_"): value
+        for flag, value in flags.items()
+        if flag.startswith("translate_") and value is not None
+    }
+    if flags["translate"] is None:
+        if given:
+            raise InputError(
+                f"--translate-{min(given).replace('_', '-')} needs --translate ENGINE."
+            )
+        return None
+    return Translate(
+        flags["translate"],
+        device=flags["device"],
+        allow_pickle=flags["allow_pickle"],
+        **{names.get(flag, flag): value for flag, value in given.items()},
+    )

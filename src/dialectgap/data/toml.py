@@ -10,6 +10,7 @@ from dialectgap.data.tables import read_text
 from dialectgap.errors import InputError, suggestion
 
 MAX_TOML_BYTES = 1_000_000
+_UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
 
 
 class Section(BaseModel):
@@ -44,9 +45,9 @@ def validate(schema: type[S], values: dict[str, Any], origin: object) -> S:
         return schema.model_validate(values)
     except ValidationError as failure:
         # A mistyped key also shows as a missing one; the typo is the more useful message.
-        error = min(failure.errors(), key=lambda e: e["type"] != "extra_forbidden")
+        error = min(failure.errors(), key=lambda e: e["type"] not in _UNKNOWN_KEY)
         key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in error["loc"])
-        if error["type"] == "extra_forbidden":
+        if error["type"] in _UNKNOWN_KEY:
             hint = suggestion(str(error["loc"][-1]), _keys(schema))
             raise InputError(f'{origin}: unknown key "{key}".{hint}') from failure
         reason = error["msg"].removeprefix("Value error, ").rstrip(".")

@@ -111,7 +111,8 @@ def _difference(stored: Manifest, wanted: Manifest) -> str:
 
 def _refuse_unless_empty(folder: Path, stored: Manifest, difference: str) -> None:
     # A start that failed, say on a mistyped model name, has no claim to the folder.
-    if any((folder / name).exists() and (folder / name).stat().st_size for name in _JOURNALS):
+    # Translations may stay: each names its engine.
+    if (folder / PREDICTIONS).exists() and (folder / PREDICTIONS).stat().st_size:
         raise InputError(
             f"{folder} holds the run of another system, {stored.system.name} (it differs in: "
             f"{difference}). Choose another --out."

@@ -1,0 +1,94 @@
+"""Gather a study's runs by model, setting and benchmark, and measure each over its seeds."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import get_args
+
+from dialectgap.analysis.result import score
+from dialectgap.analysis.seeds import Answered, Outcomes, shared_outcomes, spread, summarise
+from dialectgap.analysis.table import Row
+from dialectgap.data.benchmark import Benchmark
+from dialectgap.report.numbers import points
+from dialectgap.runs.run import load_run
+from dialectgap.study.jobs import Reporting
+from dialectgap.study.spec import Figures, Strategy
+
+
+@dataclass
+class Measure:
+    """A model with one strategy or prompt on one benchmark. It has no runs if none finished."""
+
+    model: str
+    setting: str
+    benchmark: str
+    runs: list[Answered] = field(default_factory=list)
+    published: Figures = field(default_factory=Figures)
+
+    @property
+    def prompted(self) -> bool:
+        """Whether the setting is an LLM's prompt."""
+        return self.setting not in get_args(Strategy)
+
+    @property
+    def rows(self) -> Benchmark | None:
+        """The rows that every seed was evaluated on."""
+        return self.runs[0][1] if self.runs else None
+
+    def accuracy(self, side: str, variants: Sequence[int] | None = None) -> Row:
+        """Return the accuracy over some variants' rows or, without them, the standard set's."""
+        scores = [
+            score(run, b.standard if variants is None else [b.variants[n] for n in variants])
+            for run, b in self.runs
+        ]
+        if not scores or not scores[0].n:
+            return {}
+        over = spread(each.accuracy for each in scores)
+        unanswered = spread(100 * each.unanswered / each.n for each in scores).mean
+        shown = points(over.mean) + ("" if over.sd is None else f" ± {over.sd:.1f}")
+        return {
+            side: shown + (f" ({unanswered:.1f}% unanswered)" if unanswered else ""),
+            f"{side}_mean": over.mean,
+            f"{side}_sd": over.sd,
+            f"{side}_unanswered": unanswered,
+        }
+
+    def paired(self, variants: Sequence[int]) -> Row:
+        """Return some variants' accuracy, their standard originals', and the gap between them."""
+        outcomes, at = self._outcomes, list(variants)
+        if outcomes is None or outcomes.variant is None or not at:
+            return {}
+        subset = Outcomes(outcomes.standard.iloc[at], outcomes.variant.iloc[at])
+        seeds = summarise(subset.by_source())
+        return {
+            "pairs": len(at),
+            "same_items": 100 * float(subset.standard.to_numpy().mean()),
+            **self.accuracy("variant", variants),
+            **(asdict(seeds.paired) if seeds.paired else {}),
+            "points_sd": seeds.gap and seeds.gap.sd,
+        }
+
+    @cached_property
+    def _outcomes(self) -> Outcomes | None:
+        return shared_outcomes(self.runs) if self.runs else None
+
+
+def gather(work: Reporting, done: Collection[str]) -> list[Measure]:
+    """Return a measure for all that is planned or published, with the runs of the jobs `done`."""
+    grid: dict[tuple[str, str, str], Measure] = {}
+
+    def measure(*key: str) -> Measure:
+        model, setting, benchmark = key
+        return grid.setdefault((model, setting, benchmark), Measure(model, setting, benchmark))
+
+    for cell in work.cells:
+        run = load_run(cell.run) if cell.job in done else None
+        for name in cell.names:
+            measure(cell.model, cell.setting, name).runs += (
+                [(run, run.benchmarks[name])] if run else []
+            )
+    for model, settings in work.published.accuracy.items():
+        for setting, benchmarks in settings.items():
+            for name, figures in benchmarks.items():
+                measure(model, setting, name).published = figures
+    return list(grid.values())

@@ -1,0 +1,81 @@
+"""Find the files that a study names, and notice when their contents change."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+
+from dialectgap.data.catalogue import NAMES
+from dialectgap.data.layout import read_layout
+from dialectgap.data.xnlivar import SETS
+from dialectgap.errors import InputError, suggestion
+from dialectgap.systems.checkpoint import file_digest
+from dialectgap.systems.model import Model
+from dialectgap.systems.translators.options import Translate
+
+_TABLES = {".toml", ".tsv", ".csv", ".txt", ".jsonl", ".parquet", ".xlsx"}
+_NOT_DECIDING = {"device", "device_map", "batch_size", "allow_pickle"}
+_NOT_DECIDING |= {"api_key_env", "concurrency", "timeout", "retries"}
+
+
+@dataclass(frozen=True)
+class Input:
+    """A name, or a file's or a folder's absolute path, with what tells it from any other."""
+
+    value: str
+    fingerprint: object
+
+
+@dataclass(frozen=True)
+class TestSet(Input):
+    """A benchmark, known without reading its rows."""
+
+    name: str
+    language: str | None
+
+
+class Inputs:
+    """Looks for a path beside the study file, then in the working folder."""
+
+    def __init__(self, study_file: Path) -> None:
+        self._file = study_file
+        self.find = cache(self._find)
+        self.test_set = cache(self._test_set)
+
+    def _find(self, value: str) -> Input:
+        for base in (self._file.parent, Path()):
+            path = (base / Path(value).expanduser()).resolve()
+            if path.is_file() and path.suffix:
+                return Input(str(path), file_digest(path))
+            if (path / "config.json").is_file():
+                # Reading a large model's weights would make every plan take minutes.
+                files = {file.name: file.stat() for file in path.iterdir() if file.is_file()}
+                return Input(str(path), {n: (s.st_size, s.st_mtime_ns) for n, s in files.items()})
+        if Path(value).suffix.lower() in _TABLES:
+            raise InputError(f"{self._file}: {value} is not beside it or in the working folder.")
+        return Input(value, value)
+
+    def data(self, value: str) -> Input:
+        """Return a training set: a name on the Hub, a table, or a benchmark file with its tables."""
+        return self.test_set(value) if value.lower().endswith(".toml") else self.find(value)
+
+    def _test_set(self, value: str) -> TestSet:
+        if value in NAMES:
+            return TestSet(value, value, value, SETS[value].language if value in SETS else None)
+        if not value.lower().endswith(".toml"):
+            raise InputError(
+                f'{self._file}: unknown benchmark "{value}".{suggestion(value, NAMES)}'
+            )
+        found = self.find(value)
+        layout = read_layout(Path(found.value))
+        tables = [self.find(str(part.file)) for part in (layout.standard, *layout.variants)]
+        fingerprints = [each.fingerprint for each in (found, *tables)]
+        return TestSet(found.value, fingerprints, layout.name, layout.language)
+
+
+def deciding(options: Model | Translate | None, *places: str) -> dict[str, object]:
+    """Return the options that can change an answer, less the `places` that name an input."""
+    values = asdict(options) if options else {}
+    left_out = {*_NOT_DECIDING, *places}
+    return {
+        key: value for key, value in values.items() if key not in left_out and value is not None
+    }

@@ -1,0 +1,167 @@
+"""A study's jobs, and the record that each keeps of how far it got."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from dialectgap.runs.files import replace_file
+from dialectgap.study.spec import Published, Resources
+from dialectgap.systems.model import Model
+from dialectgap.systems.translators.options import Translate
+from dialectgap.training.options import Training
+
+Kind = Literal["translate", "train", "evaluate", "report"]
+State = Literal["to do", "queued", "started", "done", "partial", "failed", "blocked"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cell:
+    """One run of the grid."""
+
+    model: str
+    setting: str
+    """The strategy or the prompt."""
+    prompted: bool
+    job: str
+    system: Model
+    translate: Translate | None
+    benchmarks: tuple[str, ...]
+    names: tuple[str, ...]
+    """The benchmarks' names in the run."""
+    limit: int | None
+    run: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Translating:
+    """Make a training set in another language."""
+
+    file: Path
+    options: Translate
+    out: Path
+    kind: Literal["translate"] = "translate"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FineTuning:
+    """Train one encoder."""
+
+    options: Training
+    out: Path
+    kind: Literal["train"] = "train"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluating:
+    """Fill some cells in one process, so that an LLM is loaded once."""
+
+    cells: tuple[Cell, ...]
+    kind: Literal["evaluate"] = "evaluate"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reporting:
+    """Write the tables of whatever cells are done."""
+
+    title: str
+    cells: tuple[Cell, ...]
+    keys: dict[str, str]
+    """The key of each evaluation job."""
+    languages: dict[str, str]
+    """Each benchmark's language, or else its name."""
+    published: Published
+    out: Path
+    kind: Literal["report"] = "report"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """One process's work. A job runs after those it needs; the report runs even if they failed."""
+
+    name: str
+    model: str | None
+    key: str
+    """A hash of all that decides the job's result, the jobs it needs included."""
+    needs: tuple[str, ...]
+    work: Translating | FineTuning | Evaluating | Reporting
+    outputs: tuple[Path, ...]
+    resources: Resources
+    study: Path
+    """The study's folder."""
+
+    @property
+    def folder(self) -> Path:
+        """Where the job keeps its record and its log."""
+        return self.study / "jobs" / self.name
+
+    @property
+    def log(self) -> Path:
+        """The file with all that the job printed, over all its tries."""
+        return self.folder / "log.txt"
+
+    def save(self) -> Path:
+        """Write the job down for another process, and return the file."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        file = self.folder / f"job-{self.key[:8]}.json"
+        replace_file(file, TypeAdapter(Job).dump_json(self, indent=2))
+        return file
+
+
+@dataclass(frozen=True)
+class Record:
+    """How a job's last try went."""
+
+    key: str
+    state: State
+    error: str | None = None
+    format: Literal[1] = 1
+
+
+def write_record(job: Job, state: State, error: str | None = None) -> None:
+    """Say how far a job got."""
+    content = TypeAdapter(Record).dump_json(Record(job.key, state, error), indent=2)
+    replace_file(job.folder / "state.json", content)
+
+
+def read_record(study: Path, name: str, key: str) -> Record:
+    """Return a job's record. One that is absent, damaged or of other settings means `to do`."""
+    try:
+        record = TypeAdapter(Record).validate_json(
+            (study / "jobs" / name / "state.json").read_bytes()
+        )
+    except (FileNotFoundError, ValidationError):
+        return Record(key, "to do")
+    return record if record.key == key else Record(key, "to do")
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobStatus:
+    """A job as `dialectgap study` lists it."""
+
+    name: str
+    kind: Kind
+    model: str | None
+    needs: tuple[str, ...]
+    state: State
+    outputs: tuple[str, ...]
+    log: str
+    error: str | None = None
+    slurm_id: str | None = None
+
+
+def status_of(job: Job) -> JobStatus:
+    """Return what a job's folder says of it. A job whose output was deleted is to do again."""
+    record = read_record(job.study, job.name, job.key)
+    lost = record.state == "done" and not all(path.exists() for path in job.outputs)
+    return JobStatus(
+        name=job.name,
+        kind=job.work.kind,
+        model=job.model,
+        needs=job.needs,
+        state="to do" if lost else record.state,
+        outputs=tuple(map(str, job.outputs)),
+        log=str(job.log),
+        error=record.error,
+    )

@@ -1,0 +1,42 @@
+"""Run a study's jobs on this machine, one after another."""
+
+import logging
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dialectgap.study.jobs import Job, JobStatus, status_of, write_record
+
+log = logging.getLogger(__name__)
+
+
+def job_command(job: Job) -> list[str]:
+    """Return the command that does a job."""
+    return [sys.executable, "-m", "dialectgap", "study-job", str(job.save())]
+
+
+def run_locally(jobs: Sequence[Job]) -> list[JobStatus]:
+    """Do what is not done, and return how each job stands. A failure blocks only what needs it."""
+    statuses: dict[str, JobStatus] = {}
+    for number, job in enumerate(jobs, 1):
+        status = status_of(job)
+        ready = job.work.kind == "report" or all(statuses[n].state == "done" for n in job.needs)
+        if status.state != "done" and not ready:
+            status = replace(status, state="blocked", error=None)
+        elif status.state != "done":
+            log.info(f"Job {number} of {len(jobs)}: {job.name}. Its log is {job.log}")
+            _run(job)
+            status = status_of(job)
+        statuses[job.name] = status
+    return list(statuses.values())
+
+
+def _run(job: Job) -> None:
+    command = job_command(job)
+    write_record(job, "started")
+    # A process for each job gives its memory back, and lets the others outlive its crash.
+    with job.log.open("ab") as output:
+        ended = subprocess.run(command, stdout=output, stderr=subprocess.STDOUT, check=False)
+    if status_of(job).state == "started":
+        write_record(job, "failed", f"Its process ended with code {ended.returncode}.")

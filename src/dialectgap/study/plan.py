@@ -1,0 +1,218 @@
+"""Turn a study into jobs, each after those it needs, with all shared work done once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from dialectgap.data.benchmark import digest
+from dialectgap.data.toml import validate
+from dialectgap.data.xnlivar import SETS
+from dialectgap.errors import InputError, suggestion
+from dialectgap.runs.run import MANIFEST
+from dialectgap.runs.writer import slug
+from dialectgap.study.inputs import Input, Inputs, TestSet, deciding
+from dialectgap.study.jobs import Cell, Evaluating, FineTuning, Job, Reporting, Translating
+from dialectgap.study.spec import EncoderEntry, Entry, LLMEntry, Strategy, Study
+from dialectgap.systems.llm.prompt import NAMES as PROMPTS
+from dialectgap.systems.translators.options import RELEASED, Translate
+from dialectgap.training.options import Training
+
+ENGLISH = "en"
+REPORT = "report"
+_SET_BY_THE_GRID = ("model", "data", "seed", "strategy")
+
+
+def plan(study: Study, file: Path, folder: Path) -> list[Job]:
+    """Return a study's jobs in an order in which they can run. Nothing is loaded or downloaded.
+
+    Raises InputError for a missing file, an unknown name, or a strategy that has no data.
+    """
+    return _Planner(study, file, folder.resolve()).jobs()
+
+
+class _Planner:
+    def __init__(self, study: Study, file: Path, folder: Path) -> None:
+        self._study, self._file, self._folder = study, file, folder
+        self._inputs = Inputs(file)
+        self._jobs: dict[str, Job] = {}
+
+    def jobs(self) -> list[Job]:
+        for name, encoder in self._study.encoders.items():
+            for strategy in dict.fromkeys(encoder.strategies):
+                self._plan_encoder(name, encoder, strategy)
+        for name, llm in self._study.llms.items():
+            self._plan_llm(name, llm)
+        self._plan_report()
+        return list(self._jobs.values())
+
+    def _plan_encoder(self, name: str, entry: EncoderEntry, strategy: Strategy) -> None:
+        groups = list(self._by_training_language(entry, strategy))
+        if not groups:
+            raise InputError(
+                f"{self._file}: encoders.{name} has no benchmark for {strategy}. translate-train "
+                "needs a benchmark's language in [data] or a [translate_train] engine, and the "
+                f"{RELEASED} translations cover only XNLIvar."
+            )
+        for language, tests in groups:
+            label = f"{strategy}-{language}" if strategy == "translate-train" else strategy
+            for seed in self._study.seeds if entry.fine_tune else [None]:
+                job, needs = f"evaluate/{name}/{label}", ()
+                if seed is None:
+                    model = self._inputs.find(entry.model)
+                else:
+                    model, needs = self._fine_tuned(name, entry, language, seed)
+                    job += f"/seed-{seed}"
+                cell = self._cell(name, entry, strategy, job, model, tests)
+                self._add_evaluation(job, entry, [cell], tests, needs)
+
+    def _by_training_language(
+        self, entry: Entry, strategy: Strategy
+    ) -> Iterator[tuple[str, list[TestSet]]]:
+        tests = self._tests(entry)
+        if strategy == "translate-test" and self._study.translate_test.engine == RELEASED:
+            tests = [test for test in tests if test.value in SETS and SETS[test.value].english]
+        if strategy != "translate-train":
+            yield from [(ENGLISH, tests)] if tests else []
+            return
+        for language in dict.fromkeys(test.language for test in tests if test.language):
+            if language in self._study.data or self._study.translate_train:
+                yield language, [test for test in tests if test.language == language]
+
+    def _fine_tuned(
+        self, name: str, entry: EncoderEntry, language: str, seed: int
+    ) -> tuple[Input, tuple[str, ...]]:
+        stated = {**self._study.training, **entry.training}
+        if taken := [key for key in _SET_BY_THE_GRID if key in stated]:
+            raise InputError(f"{self._file}: the study itself sets training.{taken[0]}. Remove it.")
+        base, (data, needs) = self._inputs.find(entry.model), self._training_data(language)
+        dev = self._inputs.data(str(stated["dev"])) if "dev" in stated else None
+        values = {
+            "benchmarks": [test.value for test in self._tests(entry) if test.value not in SETS],
+            **stated,
+            "model": base.value,
+            "data": data.value,
+            "dev": dev and dev.value,
+            "seed": seed,
+            "strategy": "model-transfer" if language == ENGLISH else "translate-train",
+        }
+        options = validate(Training, values, f"{self._file}, training of {name}")
+        inputs = [each and each.fingerprint for each in (base, data, dev)]
+        key = digest([inputs, options.revision, options.encoding, options.settings()])
+        job = f"train/{name}/{language}/seed-{seed}"
+        out = self._folder / "models" / f"{name}-{language}-seed-{seed}-{key[:8]}"
+        self._add(
+            job, entry, key, needs, FineTuning(options=options, out=out), [out / "config.json"]
+        )
+        return Input(str(out), key), (job,)
+
+    def _training_data(self, language: str) -> tuple[Input, tuple[str, ...]]:
+        if language in self._study.data:
+            return self._inputs.data(self._study.data[language]), ()
+        if ENGLISH not in self._study.data or not self._study.translate_train:
+            raise InputError(f'{self._file}: fine-tuning needs data.{ENGLISH}, such as "mnli-en".')
+        english = self._inputs.find(self._study.data[ENGLISH])
+        if not Path(english.value).is_absolute():
+            raise InputError(
+                f"{self._file}: [translate_train] needs a table as data.{ENGLISH}, not "
+                f'"{english.value}". Name one, or give data.{language}.'
+            )
+        options, engine = self._engine(self._study.translate_train)
+        options = replace(options, source=ENGLISH, target=language)
+        key = digest([english.fingerprint, engine, language])
+        job, out = f"translate/{language}", self._folder / "data" / f"{language}-{key[:8]}.tsv"
+        work = Translating(file=Path(english.value), options=options, out=out)
+        self._add(job, None, key, (), work, [out])
+        return Input(str(out), key), (job,)
+
+    def _plan_llm(self, name: str, entry: LLMEntry) -> None:
+        for prompt in entry.prompts:
+            if prompt not in PROMPTS and not prompt.lower().endswith(".toml"):
+                hint = suggestion(prompt, PROMPTS)
+                raise InputError(f'{self._file}: llms.{name}: unknown prompt "{prompt}".{hint}')
+        model = Input(entry.model, entry.model)
+        if not entry.options.base_url:
+            model = self._inputs.find(entry.model)
+        job, tests = f"evaluate/{name}", self._tests(entry)
+        prompts = dict.fromkeys(entry.prompts)
+        cells = [self._cell(name, entry, prompt, job, model, tests) for prompt in prompts]
+        self._add_evaluation(job, entry, cells, tests, ())
+
+    def _cell(
+        self, name: str, entry: Entry, setting: str, job: str, model: Input, tests: list[TestSet]
+    ) -> Cell:
+        prompt = None if setting in get_args(Strategy) else self._inputs.find(setting)
+        translate, engine = None, None
+        if setting == "translate-test":
+            translate, engine = self._engine(self._study.translate_test)
+        # The folder follows the system alone, so another benchmark or limit adds to the same run.
+        system = [model.fingerprint, deciding(entry.options), prompt and prompt.fingerprint, engine]
+        title = slug(f"{job.removeprefix('evaluate/')} {Path(setting).stem if prompt else ''}")
+        return Cell(
+            model=name,
+            setting=setting,
+            prompted=prompt is not None,
+            job=job,
+            system=replace(entry.options, name=model.value, prompt=prompt and prompt.value),
+            translate=translate,
+            benchmarks=tuple(test.value for test in tests),
+            names=tuple(test.name for test in tests),
+            limit=entry.limit or self._study.limit,
+            run=self._folder / "runs" / f"{title}-{digest(system)[:8]}",
+        )
+
+    def _engine(self, options: Translate) -> tuple[Translate, object]:
+        engine = self._inputs.find(options.engine)
+        return replace(options, engine=engine.value), [
+            engine.fingerprint,
+            deciding(options, "engine"),
+        ]
+
+    def _add_evaluation(
+        self, job: str, entry: Entry, cells: list[Cell], tests: list[TestSet], needs: Sequence[str]
+    ) -> None:
+        key = digest([[(c.run.name, c.limit) for c in cells], [t.fingerprint for t in tests]])
+        outputs = [cell.run / MANIFEST for cell in cells]
+        self._add(job, entry, key, needs, Evaluating(cells=tuple(cells)), outputs)
+
+    def _plan_report(self) -> None:
+        study, out = self._study, self._folder / REPORT
+        works = {n: j.work for n, j in self._jobs.items() if isinstance(j.work, Evaluating)}
+        entries = [*study.encoders.values(), *study.llms.values()]
+        tests = [test for entry in entries for test in self._tests(entry)]
+        work = Reporting(
+            title=study.name,
+            cells=tuple(cell for each in works.values() for cell in each.cells),
+            keys={name: self._jobs[name].key for name in works},
+            languages={test.name: test.language or test.name for test in tests},
+            published=study.published,
+            out=out,
+        )
+        key = digest([work.title, work.keys, study.published.model_dump()])
+        self._add(REPORT, None, key, list(works), work, [out / "report.html"])
+
+    def _tests(self, entry: Entry) -> list[TestSet]:
+        return list(
+            map(self._inputs.test_set, dict.fromkeys(entry.benchmarks or self._study.benchmarks))
+        )
+
+    def _add(
+        self,
+        name: str,
+        entry: Entry | None,
+        key: str,
+        needs: Sequence[str],
+        work: Translating | FineTuning | Evaluating | Reporting,
+        outputs: Sequence[Path],
+    ) -> None:
+        resources = self._study.slurm.overridden(entry.slurm) if entry else self._study.slurm
+        self._jobs[name] = Job(
+            name=name,
+            model=entry and entry.model,
+            key=key,
+            needs=tuple(needs),
+            work=work,
+            outputs=tuple(outputs),
+            resources=resources.model_copy(update={"gpus": 0}) if name == REPORT else resources,
+            study=self._folder,
+        )

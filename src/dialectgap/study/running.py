@@ -1,0 +1,35 @@
+"""Plan a study, and run it or say what would run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from dialectgap.data.catalogue import StrPath
+from dialectgap.runs.files import sole_writer
+from dialectgap.runs.writer import slug
+from dialectgap.study.jobs import JobStatus, status_of
+from dialectgap.study.local import run_locally
+from dialectgap.study.plan import plan
+from dialectgap.study.slurm import on_slurm
+from dialectgap.study.spec import read_study
+
+
+def run_study(
+    file: StrPath,
+    *,
+    overrides: Sequence[str] = (),
+    out: StrPath | None = None,
+    dry_run: bool = False,
+    slurm: bool = False,
+) -> list[JobStatus]:
+    """Do or submit what is missing of a study, and return how each job stands.
+
+    A job's failure is in its status. Raises InputError for a wrong study file.
+    """
+    study = read_study(Path(file), overrides)
+    folder = Path("runs", f"study-{slug(study.name)}") if out is None else Path(out)
+    jobs = plan(study, Path(file), folder)
+    if dry_run:
+        return on_slurm(jobs, submit=False) if slurm else [status_of(job) for job in jobs]
+    folder.mkdir(parents=True, exist_ok=True)
+    with sole_writer(folder / "study.lock"):
+        return on_slurm(jobs, submit=True) if slurm else run_locally(jobs)

@@ -1,0 +1,158 @@
+"""The study file: a grid of models, strategies, seeds and prompts over some benchmarks."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StringConstraints, field_validator, model_validator
+
+from dialectgap.data.toml import Section, read_toml, validate
+from dialectgap.errors import InputError
+from dialectgap.systems.model import Model
+from dialectgap.systems.translators.options import RELEASED, Translate
+
+Strategy = Literal["model-transfer", "translate-train", "translate-test"]
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$")]
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class Resources(Section):
+    """What a job asks of Slurm. What is left out is the cluster's default, but for the time."""
+
+    partition: str | None = Field(default=None, pattern=r"^[\w.,-]+$")
+    account: str | None = Field(default=None, pattern=r"^[\w.-]+$")
+    gpus: int | None = Field(default=None, ge=0)
+    cpus: int | None = Field(default=None, ge=1)
+    memory: str | None = Field(default=None, pattern=r"^\d+[MGT]$")
+    time: str = Field(default="24:00:00", pattern=r"^\d+:[0-5]\d:[0-5]\d$")
+
+    @property
+    def minutes(self) -> int:
+        """The time limit, rounded up."""
+        hours, minutes, seconds = map(int, self.time.split(":"))
+        return 60 * hours + minutes + (seconds > 0)
+
+    def overridden(self, other: "Resources") -> "Resources":
+        """Return these resources, with those that `other` states in their place."""
+        return self.model_copy(update=other.model_dump(exclude_unset=True))
+
+
+class Entry(Section):
+    """What encoders and LLMs have in common."""
+
+    model: str = Field(min_length=1)
+    options: Model = Model()
+    benchmarks: tuple[str, ...] | None = None
+    limit: int | None = Field(default=None, ge=1)
+    slurm: Resources = Resources()
+
+    @field_validator("options")
+    @classmethod
+    def _leave_the_grid_alone(cls, options: Model) -> Model:
+        if (options.name, options.prompt) != (Model.name, None):
+            raise ValueError("give the name as model = and the prompts as prompts =")
+        return options
+
+
+class EncoderEntry(Entry):
+    """An encoder, fine-tuned once for each training language and seed."""
+
+    strategies: tuple[Strategy, ...] = Field(default=("model-transfer",), min_length=1)
+    fine_tune: bool = True
+    training: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _train_only_if_fine_tuned(self) -> Self:
+        if not self.fine_tune and (self.training or "translate-train" in self.strategies):
+            raise ValueError("training and translate-train need fine_tune = true")
+        return self
+
+
+class LLMEntry(Entry):
+    """An LLM, asked with each of its prompts."""
+
+    prompts: tuple[str, ...] = Field(min_length=1)
+
+
+class Figures(Section):
+    """Published accuracies on one benchmark."""
+
+    standard: Percent | None = None
+    variant: Percent | None = None
+    dialects: dict[str, Percent] = Field(default_factory=dict)
+    ablations: dict[str, Percent] = Field(default_factory=dict)
+
+
+class Published(Section):
+    """Figures from elsewhere, by model, then strategy or prompt, then benchmark."""
+
+    source: str = ""
+    notes: tuple[str, ...] = ()
+    accuracy: dict[str, dict[str, dict[str, Figures]]] = Field(default_factory=dict)
+
+
+class Study(Section):
+    """A whole study file. docs/studies.md describes each key."""
+
+    format: Literal[1] = 1
+    name: str = Field(min_length=1)
+    benchmarks: tuple[str, ...] = Field(min_length=1)
+    limit: int | None = Field(default=None, ge=1)
+    seeds: tuple[int, ...] = Field(default=(23,), min_length=1)
+    data: dict[Name, str] = Field(default_factory=dict)
+    translate_train: Translate | None = None
+    translate_test: Translate = Translate(RELEASED)
+    training: dict[str, Any] = Field(default_factory=dict)
+    encoders: dict[Name, EncoderEntry] = Field(default_factory=dict)
+    llms: dict[Name, LLMEntry] = Field(default_factory=dict)
+    slurm: Resources = Resources()
+    published: Published = Published()
+
+    @model_validator(mode="after")
+    def _has_a_grid(self) -> Self:
+        names = [name.casefold() for name in (*self.encoders, *self.llms)]
+        if not names:
+            raise ValueError("add a model, as [encoders.NAME] or [llms.NAME]")
+        if len(set(names)) < len(names) or len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("a model's name or a seed is there twice")
+        return self
+
+
+def read_study(path: Path, overrides: Sequence[str] = ()) -> Study:
+    """Return a study, after each `KEY=VALUE` of `overrides`. Raises InputError for a wrong key."""
+    values = {"name": path.stem, **read_toml(path, newest_format=1)}
+    for override in overrides:
+        _override(values, override)
+    return validate(Study, values, f"{path} with --set" if overrides else path)
+
+
+def _override(values: dict[str, Any], override: str) -> None:
+    key, equals, text = override.partition("=")
+    try:
+        # TOML itself splits the key, so that quoted parts may hold dots.
+        nested: Any = tomllib.loads(f"{key} = 0" if equals else "=")
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f'--set "{override}" is not KEY=VALUE, such as seeds=[1,2].') from error
+    while True:
+        [(part, nested)] = nested.items()
+        if not isinstance(nested, dict):
+            break
+        values = values.setdefault(part, {})
+        if not isinstance(values, dict):
+            raise InputError(f'--set {key}: "{part}" is a value, not a table of keys.')
+    if text.strip():
+        values[part] = _value(text)
+    elif values.pop(part, None) is None:
+        raise InputError(f"--set {key}= has nothing to remove: the study has no such key.")
+
+
+def _value(text: str) -> object:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError as error:
+        if text.lstrip().startswith(("[", "{")):
+            raise InputError(
+                f"--set: {text} is not a TOML value. Quote each name in it."
+            ) from error
+        return text

@@ -1,0 +1,138 @@
+"""A study's results in the shapes of the paper's tables, beside any published figures."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from dialectgap.analysis.result import result_of
+from dialectgap.analysis.table import Column, Row, Table
+from dialectgap.study.grid import Measure
+
+_READING = (
+    "Accuracy is over rows, as papers report it, with the mean ± the standard deviation over "
+    "seeds. The gap pairs each variant with its own standard item and counts each source sentence "
+    "once, so it is not the difference of the accuracies. An empty cell was not run."
+)
+_ONLY_IF_FILLED = ("published", "sample", "warnings")
+
+
+def study_tables(grid: Sequence[Measure], languages: Mapping[str, str]) -> list[Table]:
+    """Return accuracy by language (the paper's tables 4, 5, 11 and 12), the ablations (6), the
+    dialects (13 and 14) and the signatures.
+    """
+    groups: dict[tuple[bool, str], list[Measure]] = defaultdict(list)
+    for each in sorted(grid, key=lambda m: m.prompted):
+        groups[each.prompted, languages.get(each.benchmark, each.benchmark)].append(each)
+    tables = [_headline(measures, language) for (_, language), measures in groups.items()]
+    for subsets in (_ablations, _dialects):
+        for name in dict.fromkeys(each.benchmark for each in grid):
+            tables.append(subsets([each for each in grid if each.benchmark == name]))
+    return [table for table in (*tables, _signatures(grid)) if not table.frame.empty]
+
+
+def _headline(measures: Sequence[Measure], language: str) -> Table:
+    rows: dict[tuple[str, str], Row] = {}
+    paired: dict[str, bool] = defaultdict(bool)
+    for m in measures:
+        variants = range(len(m.rows.variants) if m.rows else 0)
+        paired[m.benchmark] |= bool(variants) or m.published.variant is not None
+        cells = {
+            **m.accuracy("standard"),
+            **m.paired(variants),
+            "standard_published": m.published.standard,
+            "variant_published": m.published.variant,
+        }
+        row = rows.setdefault((m.model, m.setting), _who(m))
+        row |= {key: value for key, value in _who(m).items() if value}
+        row |= {f"{m.benchmark}_{key}": value for key, value in cells.items()}
+    columns = [*_WHO]
+    for name, has_variants in paired.items():
+        for side in ("standard", "variant")[: 1 + has_variants]:
+            heading = f"{name} {side}" if has_variants else name
+            columns.append(Column(f"{name}_{side}", heading, "text"))
+            columns.append(Column(f"{name}_{side}_published", "Published", "ratio"))
+        columns += _gap_columns(f"{name}_") if has_variants else []
+    kind = "LLMs" if measures[0].prompted else "Encoders"
+    return _table(f"{kind.lower()}-{language}", f"{kind}: {language}", [*rows.values()], columns)
+
+
+def _ablations(measures: Sequence[Measure]) -> Table:
+    def subsets(m: Measure) -> Iterator[Row]:
+        planned = m.rows.ablations if m.rows else {}
+        for name in {**planned, **m.published.ablations}:
+            yield _subset(m, name, planned.get(name, ()), m.published.ablations)
+
+    return _by_subset(measures, "ablations", "Subset", [r for m in measures for r in subsets(m)])
+
+
+def _dialects(measures: Sequence[Measure]) -> Table:
+    def subsets(m: Measure) -> Iterator[Row]:
+        positions = defaultdict(list)
+        for position, variant in enumerate(m.rows.variants if m.rows else ()):
+            positions[variant.dialect].append(position)
+        for name in sorted({*positions, *m.published.dialects}):
+            yield _subset(m, name, positions[name], m.published.dialects)
+
+    return _by_subset(measures, "dialects", "Dialect", [r for m in measures for r in subsets(m)])
+
+
+def _subset(m: Measure, name: str, variants: Sequence[int], published: Mapping[str, float]) -> Row:
+    return {**_who(m), "subset": name, **m.paired(variants), "published": published.get(name)}
+
+
+def _by_subset(measures: Sequence[Measure], kind: str, heading: str, rows: list[Row]) -> Table:
+    columns = [
+        *_WHO,
+        Column("subset", heading, "text"),
+        Column("pairs", "Pairs", "count"),
+        Column("same_items", "Standard, same items"),
+        Column("variant", "Variant", "text"),
+        Column("published", "Published", "ratio"),
+        *_gap_columns(""),
+    ]
+    name = measures[0].benchmark
+    note = " These intervals are not corrected for their number."
+    return _table(f"{kind}-{name}", f"{kind.capitalize()}: {name}", rows, columns, _READING + note)
+
+
+def _signatures(grid: Sequence[Measure]) -> Table:
+    rows = []
+    for m in grid:
+        for run, benchmark in m.runs:
+            result = result_of(run, benchmark)
+            cells = {
+                "run": run.folder.name,
+                "benchmark": m.benchmark,
+                "signature": result.signature,
+            }
+            rows.append({**cells, "warnings": " ".join(result.warnings) or None})
+    columns = [Column(key, key.capitalize(), "text") for key in (*rows[0],)] if rows else []
+    note = "`dialectgap report` gives the error analysis of any of these, in the study's runs/."
+    return _table("runs", "Runs and their signatures", rows, columns, note)
+
+
+_WHO = (
+    Column("model", "Model", "text"),
+    Column("setting", "Setting", "text"),
+    Column("seeds", "Runs", "count"),
+    Column("sample", "Sampled sources", "count"),
+)
+
+
+def _who(m: Measure) -> Row:
+    sample = m.rows and m.rows.sampling and m.rows.sampling[0]
+    return {"model": m.model, "setting": m.setting, "seeds": len(m.runs) or None, "sample": sample}
+
+
+def _gap_columns(prefix: str) -> list[Column]:
+    return [Column(f"{prefix}points", "Paired gap"), Column(prefix, "95% interval", "interval")]
+
+
+def _table(
+    name: str, title: str, rows: list[Row], columns: Sequence[Column], note: str = _READING
+) -> Table:
+    frame = pd.DataFrame(rows)
+    filled = set(frame.dropna(axis="columns", how="all"))
+    shown = [c for c in columns if c.key in filled or not c.key.endswith(_ONLY_IF_FILLED)]
+    return Table(name=name, title=title, note=note, frame=frame, columns=shown, preview=len(rows))
