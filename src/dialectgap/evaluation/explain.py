@@ -1,7 +1,6 @@
 """Ask a run's system about each broken pair again, with one edit at a time put back."""
 
-import logging
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,16 +10,16 @@ from dialectgap.analysis.explanations import Explanations, explanation_of, quest
 from dialectgap.data.benchmark import Texts, digest
 from dialectgap.data.catalogue import StrPath
 from dialectgap.errors import IncompleteError, InputError, counted
+from dialectgap.evaluation.translation import TranslateTest, stored_translation
 from dialectgap.progress import progress
 from dialectgap.runs.files import Journal, sole_writer
-from dialectgap.runs.records import Prediction
+from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.runs.run import MANIFEST, Run, load_run
 from dialectgap.runs.writer import EXPLANATIONS, LOCK
 from dialectgap.systems.model import Model
 from dialectgap.systems.opening import SystemLike, open_system
 from dialectgap.systems.protocol import System
-
-log = logging.getLogger(__name__)
+from dialectgap.systems.translators.options import RELEASED
 
 
 def explain(
@@ -44,62 +43,93 @@ def explain(
         _check_askable(stored)
         with sole_writer(folder / LOCK):
             stored = load_run(folder)  # It may have been started afresh before we had the lock.
-            named = _recorded_model(stored, device, allow_pickle) if system is None else system
-            _ask(stored, _same_system(stored, named), _unasked(stored))
+            card = _for_this_user(stored.manifest.system, device, allow_pickle)
+            _ask(stored, *_reopen(stored, card, system))
     found = {name: explanation_of(stored, each) for name, each in stored.benchmarks.items()}
     return Explanations({name: each for name, each in found.items() if each})
 
 
-def _unasked(run: Run) -> list[Texts]:
+def _unasked(run: Run) -> dict[Texts, str]:
+    """Return the items that have no answer yet, each with the name of its benchmark."""
     answers = read_answers(run)
-    needed = (texts for each in run.benchmarks.values() for texts in questions(run, each))
-    return list(dict.fromkeys(texts for texts in needed if texts not in answers))
+    return {
+        texts: name
+        for name, benchmark in run.benchmarks.items()
+        for texts in questions(run, benchmark)
+        if texts not in answers
+    }
 
 
 def _check_askable(run: Run) -> None:
-    if "predictions" in run.manifest.system.identity:
+    identity = run.manifest.system.identity
+    if "predictions" in identity:
         raise InputError(
             f"The run in {run.folder} was made from a file of predictions, which cannot answer "
             "new sentences. Evaluate the model itself, with --model, and explain that run."
         )
-
-
-def _recorded_model(run: Run, device: str | None, allow_pickle: bool) -> Model:
-    card = run.manifest.system
-    if card.recipe is None:
+    if identity.get("translate") == RELEASED:
         raise InputError(
-            f"The run in {run.folder} was made by the Python function {card.name}. Pass it to "
-            "the library: dialectgap.explain(run, system=function)."
+            f"The run in {run.folder} used the released translations, which do not cover new "
+            "sentences. Evaluate with another --translate engine, and explain that run."
         )
-    try:
-        model = TypeAdapter(Model).validate_python(card.recipe)
-    except ValidationError as error:
-        raise InputError(
-            f"{run.folder / MANIFEST} is damaged. Repeat the `dialectgap evaluate` command that "
-            "made the run: it rewrites the file and keeps the predictions."
-        ) from error
-    # A run may be someone else's, and their consent to a pickle is not this user's.
-    model = replace(model, allow_pickle=allow_pickle)
-    return replace(model, device=device, device_map=None) if device else model
 
 
-def _same_system(run: Run, named: SystemLike) -> System:
-    system = open_system(named, run.manifest.task)
-    old, new = run.manifest.system.identity, system.card.identity
+def _for_this_user(card: SystemCard, device: str | None, allow_pickle: bool) -> SystemCard:
+    """A run may be someone else's: their device may be absent, and their consent is not ours."""
+    ours = {"allow_pickle": allow_pickle, **({"device": device} if device else {})}
+    recipe = dict(card.recipe or {})
+    if translate := recipe.get("translate"):
+        recipe["translate"] = {**translate, **ours}
+    if "name" in recipe and not recipe.get("base_url"):
+        recipe |= {**ours, **({"device_map": None} if device else {})}
+    return replace(card, recipe=recipe)
+
+
+def _reopen(
+    run: Run, card: SystemCard, named: SystemLike | None
+) -> tuple[System, TranslateTest | None]:
+    system = open_system(_recorded_model(run, card) if named is None else named, run.manifest.task)
+    translation = stored_translation(card)
+    reopened = translation.card(system.card) if translation else system.card
+    old, new = card.identity, reopened.identity
     if changed := [key for key in {**old, **new} if digest(old.get(key)) != digest(new.get(key))]:
         raise InputError(
             f"{system.card.name} is not the system that made {run.folder} (it differs in: "
             f"{', '.join(changed)}). Restore that one, or evaluate this one and explain its run."
         )
-    return system
+    return system, translation
 
 
-def _ask(run: Run, system: System, unasked: Sequence[Texts]) -> None:
+def _recorded_model(run: Run, card: SystemCard) -> Model:
+    if function := card.identity.get("function"):
+        raise InputError(
+            f"The run in {run.folder} was made by the Python function {function}. Pass it to "
+            "the library: dialectgap.explain(run, system=function)."
+        )
+    try:
+        return TypeAdapter(Model).validate_python(card.recipe)
+    except ValidationError as error:
+        raise InputError(
+            f"{run.folder / MANIFEST} is damaged. Repeat the `dialectgap evaluate` command that "
+            "made the run: it rewrites the file and keeps the predictions."
+        ) from error
+
+
+def _ask(run: Run, system: System, translation: TranslateTest | None) -> None:
+    unasked = _unasked(run)
+    originals = defaultdict(list)
+    for name, benchmark in run.benchmarks.items():
+        items = [texts for texts, owner in unasked.items() if owner == name]
+        seen = translation.items(items, benchmark, run.folder) if translation and items else items
+        for shown, texts in zip(seen, items, strict=True):
+            originals[shown].append(texts)
+
     system.load()
     journal = Journal(run.folder / EXPLANATIONS, Prediction)
-    with journal.appending() as save, progress("Explaining", len(unasked)) as advance:
-        for prediction in system.predict(unasked):
-            save(prediction)
+    with journal.appending() as save, progress("Explaining", len(originals)) as advance:
+        for prediction in system.predict(list(originals)):
+            for texts in originals[prediction.texts]:
+                save(replace(prediction, texts=texts))
             advance(1)
     if left := _unasked(run):
         raise IncompleteError(

@@ -1,0 +1,219 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from dialectgap import InputError, Model, evaluate, read_benchmark
+from dialectgap.analysis.explanations import explanation_of
+from dialectgap.evaluation.explain import explain
+from dialectgap.runs.files import sole_writer
+from dialectgap.runs.run import load_run
+from dialectgap.systems.translators.options import Translate
+
+from ..systems.llm.conftest import server, start_server  # noqa: F401
+
+# ruff: noqa: F811
+
+PAIRS = [
+    ("Hoy el autobús está lleno", "Hoy la guagua ehtá llena"),
+    ("Los niños van en autobús", "Illo, lo niño van en Guagua"),
+    ("El tren está lleno", "El tren ehtá lleno"),
+]
+
+
+@pytest.fixture
+def benchmark(write_table):
+    def write(pairs=PAIRS):
+        header = "id", "premise", "hypothesis", "label"
+        standard, variant = (
+            write_table(
+                name, header, *[(n, p[side], "Hay gente", "neutral") for n, p in enumerate(pairs)]
+            )
+            for side, name in enumerate(["standard.tsv", "Tenerife.tsv"])
+        )
+        return read_benchmark(standard, [variant])
+
+    return write
+
+
+class Planted:
+    """Right unless it meets one of some words."""
+
+    def __init__(self, *words, patience=None):
+        self.words, self.patience, self.asked = words, patience, []
+
+    def __call__(self, premise, hypothesis):
+        if len(self.asked) == self.patience:
+            raise KeyboardInterrupt
+        self.asked.append(premise)
+        if any(word in f"{premise} {hypothesis}".lower() for word in self.words):
+            return {"entailment": 0.7, "neutral": 0.2, "contradiction": 0.1}
+        return {"entailment": 0.1, "neutral": 0.8, "contradiction": 0.1}
+
+
+def test_the_one_word_that_a_planted_system_depends_on_is_found(benchmark):
+    results = evaluate(benchmark(), Planted("guagua"))
+    explanations = explain(results, Planted("guagua"))
+    [found] = explanations
+    assert (found.broken, found.restored, found.unrestored, found.unstable) == (2, 2, 0, 0)
+    assert explanations.to_frame().drop(columns="benchmark").to_dict("records") == [
+        {
+            **{"kind": "replacement", "standard": "autobús", "variant": "guagua"},
+            **{"tried": 2, "restored": 2, "sources": 2},
+            **{"gain": pytest.approx(60), "dialects": ("Tenerife",)},
+        }
+    ]
+    assert (found.kinds["respelling"].tried, found.kinds["respelling"].restored) == (4, 0)
+
+
+def test_a_planted_word_is_found_among_real_edits(release):
+    def system(premise, hypothesis):
+        return None if "dehde" in premise.split() else "neutral"
+
+    [found] = explain(evaluate("xnlivar-es", system), system)
+    assert [(edit.standard, edit.variant) for edit in found.edits] == [("desde", "dehde")]
+    assert list(found.patterns) == ["s→h"]
+
+
+def test_pairs_that_no_single_edit_restores_are_counted(benchmark):
+    system = Planted("guagua", "ehtá", "!")
+    [found] = explain(evaluate(benchmark([*PAIRS, ("Ya voy.", "¡Ya voy!")]), system), system)
+    assert (found.broken, found.restored, found.unrestored) == (4, 2, 2)
+    assert "no single edit restores the other 2" in found.conclusion
+    assert found.notes == (
+        "In 1 of the restored pairs, that edit is the only one.",
+        "In 1 of the unrestored pairs, only case, spacing or punctuation differs.",
+    )
+
+
+def test_an_edit_that_restores_more_sources_ranks_above_one_repeated_in_a_source(write_table):
+    header = "id", "source", "premise", "hypothesis", "label"
+    rows = [("a", "casa", "caha")] * 3 + [("b", "un bus", "un guagua"), ("c", "bus", "guagua")]
+    files = [
+        write_table(
+            f"{side}.tsv", header, *[(n, r[0], r[side], n, "neutral") for n, r in enumerate(rows)]
+        )
+        for side in (1, 2)
+    ]
+    system = Planted("caha", "guagua")
+    [found] = explain(evaluate(read_benchmark(files[0], files[1:]), system), system)
+    assert [(e.variant, e.restored, e.sources) for e in found.edits] == [
+        ("guagua", 2, 2),
+        ("caha", 3, 1),
+    ]
+
+
+def test_a_system_that_has_changed_blames_no_edit(benchmark):
+    [found] = explain(evaluate(benchmark(), Planted("guagua")), Planted())
+    assert (found.broken, found.unstable, found.edits) == (2, 2, ())
+
+
+def test_an_interrupted_explanation_resumes_and_asks_nothing_twice(benchmark):
+    folder = evaluate(benchmark(), Planted("guagua")).folder
+    shutil.copytree(folder, "whole")
+    whole, first, second = Planted("guagua"), Planted("guagua", patience=5), Planted("guagua")
+    with pytest.raises(KeyboardInterrupt):
+        explain(folder, first)
+    with (folder / "explanations.jsonl").open("a") as journal:
+        journal.write('{"texts": ["torn')
+    run = load_run(folder)
+    assert explanation_of(run, *run.benchmarks.values()) is None
+
+    assert explain(folder, second).to_dict() == explain("whole", whole).to_dict()
+    assert first.asked + second.asked == whole.asked
+
+
+def test_the_command_shows_a_finished_explanation_without_the_system(cli, benchmark):
+    results = evaluate(benchmark(), Planted("guagua"))
+    refused = cli("explain", results.folder)
+    assert refused.code == 2
+    assert "system=function" in refused.err
+
+    expected = explain(results, Planted("guagua")).to_dict()
+    assert cli("explain", results.folder, "--json").json == json.loads(json.dumps(expected))
+    assert "autobús → guagua 2/2 2 60.0" in " ".join(cli("explain", results.folder).out.split())
+
+
+def test_a_run_with_nothing_broken_needs_no_system(cli, benchmark):
+    outcome = cli("explain", evaluate(benchmark(), Planted()).folder)
+    assert outcome.code == 0
+    assert "nothing to explain" in outcome.out
+
+
+def test_a_model_is_opened_again_with_its_options(cli, make_encoder, tmp_path):
+    folder = make_encoder(tmp_path / "model", labels=("0", "1", "2"))
+    model = Model(str(folder), labels=("neutral", "contradiction", "entailment"))
+    [result] = evaluate("sample", model, out="run")
+    shutil.copytree("run", "copy")
+    [found] = cli("explain", "run", "--json").json["explanations"]
+    assert found["broken"] == result.gap.broken > 0
+    assert found["unstable"] == 0
+
+    make_encoder(folder, labels=("0", "1", "2"), seed=1)
+    outcome = cli("explain", "copy")
+    assert outcome.code == 2
+    assert "it differs in: weights" in outcome.err
+
+
+def test_another_function_is_refused(benchmark):
+    with pytest.raises(InputError, match="is not the system that made"):
+        explain(evaluate(benchmark(), Planted("guagua")), lambda premise, hypothesis: "neutral")
+
+
+def test_a_run_that_is_being_written_is_left_alone(benchmark):
+    folder = evaluate(benchmark(), Planted("guagua")).folder
+    with sole_writer(folder / "run.lock"), pytest.raises(InputError, match="Another process"):
+        explain(folder, Planted("guagua"))
+    assert not (folder / "explanations.jsonl").exists()
+
+
+def test_a_file_of_predictions_cannot_be_explained(cli, reference):
+    cli("evaluate", "xnlivar-eu", "--predictions", reference, "--out", "run")
+    outcome = cli("explain", "run")
+    assert outcome.code == 2
+    assert "file of predictions" in outcome.err
+
+
+def test_a_run_without_variants_is_refused(benchmark):
+    benchmark()
+    with pytest.raises(InputError, match="no variants"):
+        explain(evaluate(read_benchmark(Path("standard.tsv")), Planted()))
+
+
+def test_a_servers_failed_requests_leave_the_explanation_incomplete(cli, benchmark, server):
+    def reply(prompt, body):
+        return "entailment" if "guagua" in prompt.lower() else "neutral"
+
+    server.respond = reply
+    evaluate(benchmark(), Model("llm", base_url=server.url, retries=0), out="run")
+    server.respond = lambda prompt, body: (
+        (500, {}) if "la autobús" in prompt else reply(prompt, body)
+    )
+    assert cli("explain", "run").code == 1
+
+    server.respond, asked = reply, len(server.requests)
+    [found] = cli("explain", "run", "--json").json["explanations"]
+    assert [(edit["variant"], edit["restored"]) for edit in found["edits"]] == [("guagua", 2)]
+    assert len(server.requests) == asked + 1
+
+
+def test_edits_are_put_back_before_the_translation(benchmark, server):
+    def translated(prompt, body):
+        return "A baby is there" if "guagua" in prompt.lower() else "A bus is there"
+
+    server.respond = translated
+    translate = Translate("llm", source="es", base_url=server.url)
+    results = evaluate(benchmark(), Planted("baby"), translate=translate)
+    system = Planted("baby")
+    [found] = explain(results, system)
+    assert [(e.standard, e.variant, e.restored) for e in found.edits] == [("autobús", "guagua", 2)]
+    assert sorted(system.asked) == ["A baby is there", "A bus is there"]
+
+
+def test_the_released_translations_cannot_be_explained(release):
+    def system(premise, hypothesis):
+        return "neutral" if len(premise) % 2 else "entailment"
+
+    with pytest.raises(InputError, match="released translations"):
+        explain(evaluate("xnlivar-eu", system, translate="released", limit=20), system)
