@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from dialectgap.data.benchmark import Task, Texts, digest
-from dialectgap.errors import InputError
+from dialectgap.errors import IncompleteError, InputError
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.systems.checkpoint import Checkpoint
 from dialectgap.systems.llm.decoding import Decoding, Reply
@@ -71,16 +71,20 @@ class LocalLLM:
         return placement(self._model)
 
     def predict(self, items: Sequence[Texts]) -> Iterator[Prediction]:
-        """Yield a prediction for each item. Raises InputError if the model's scores are NaN."""
-        if self._prompt.decoding:
-            yield from self._generate(items, self._prompt.decoding)
-            return
-        for question, scores in self.log_likelihoods(items):
-            best = max(scores, key=scores.__getitem__)
-            odds = {label: math.exp(score - scores[best]) for label, score in scores.items()}
-            total = sum(odds.values())
-            probabilities = {label: value / total for label, value in odds.items()}
-            yield Prediction(question.texts, best, probabilities, truncated=question.truncated)
+        """Yield a prediction for each item.
+
+        Raises InputError if the model's scores are NaN, and IncompleteError if memory runs out.
+        """
+        import torch
+
+        decoding = self._prompt.decoding
+        try:
+            yield from self._generate(items, decoding) if decoding else self._score(items)
+        except torch.OutOfMemoryError as error:
+            raise IncompleteError(
+                "The device ran out of memory. Repeat the command with a small --batch-size to "
+                "resume."
+            ) from error
 
     def log_likelihoods(
         self, items: Sequence[Texts]
@@ -94,6 +98,14 @@ class LocalLLM:
                 if any(map(math.isnan, scores)) or max(scores) == -math.inf:
                     raise InputError(NOT_A_NUMBER)
                 yield question, dict(zip(self._prompt.answers, scores, strict=True))
+
+    def _score(self, items: Sequence[Texts]) -> Iterator[Prediction]:
+        for question, scores in self.log_likelihoods(items):
+            best = max(scores, key=scores.__getitem__)
+            odds = {label: math.exp(score - scores[best]) for label, score in scores.items()}
+            total = sum(odds.values())
+            probabilities = {label: value / total for label, value in odds.items()}
+            yield Prediction(question.texts, best, probabilities, truncated=question.truncated)
 
     def _generate(self, items: Sequence[Texts], decoding: Decoding) -> Iterator[Prediction]:
         from dialectgap.systems.llm.draft import Draft

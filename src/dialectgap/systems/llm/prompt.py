@@ -33,8 +33,8 @@ class PromptFile(Section):
     answers: dict[str, str] | None = None
     answer: Answer = "score"
     chat_template: bool = True
-    max_new_tokens: int = Field(16, ge=1)
-    temperature: float = Field(0.0, ge=0)
+    max_new_tokens: int = Field(default=16, ge=1)
+    temperature: float = Field(default=0.0, ge=0)
     seed: int = 0
 
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date
 from itertools import pairwise
 from typing import Any
 
@@ -17,7 +17,8 @@ from dialectgap.systems.llm.prompt import Prompt
 Tokens = tuple[int, ...]
 
 # Some chat templates insert today's date, which would change the answers from day to day.
-_DATE = datetime(2024, 7, 26)
+_DATE = date(2024, 7, 26)
+_TODAY = re.compile(r"""strftime_now\((["'])(.*?)\1\)""")
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
@@ -96,13 +97,14 @@ class Framing:
     def _conversation(self, *turns: str) -> str:
         # No system turn: some templates reject one.
         roles = zip(("user", "assistant"), turns, strict=False)
+        template = self._tokenizer.get_chat_template()
         try:
             text: str = self._tokenizer.apply_chat_template(
                 [{"role": role, "content": content} for role, content in roles],
+                chat_template=_TODAY.sub(lambda call: repr(_DATE.strftime(call[2])), template),
                 tokenize=False,
                 add_generation_prompt=len(turns) == 1,
                 date_string=_DATE.strftime("%d %b %Y"),
-                strftime_now=_DATE.strftime,
                 **({} if self._prompt.decoding else {"enable_thinking": False}),
             )
         except TemplateError as error:

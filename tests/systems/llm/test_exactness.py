@@ -1,0 +1,161 @@
+"""Every fast path against transformers, asked about one whole sequence at a time."""
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
+
+from dialectgap.systems.llm.decoding import Decoding
+from dialectgap.systems.llm.draft import Draft
+from dialectgap.systems.llm.plain import WholePrompts
+from dialectgap.systems.llm.shared import SharedPrefixes
+from dialectgap.systems.llm.tokens import Question
+from dialectgap.systems.llm.tree import ARCHITECTURES, can_share
+
+WINDOW = {"sliding_window": 8}
+MIXED = WINDOW | {"layer_types": ["sliding_attention", "full_attention"]}
+SETTINGS = {
+    "gemma2": MIXED | {"final_logit_softcapping": 2.0, "attn_logit_softcapping": 1.0},
+    "gemma3_text": MIXED,
+    "mistral": WINDOW,
+    "mixtral": WINDOW,
+    "phi3": WINDOW,
+    "qwen2": MIXED | {"use_sliding_window": True},
+    "qwen3": MIXED | {"use_sliding_window": True},
+    "qwen3_moe": WINDOW
+    | {"use_sliding_window": True, "num_experts": 8, "moe_intermediate_size": 8},
+    "smollm3": MIXED | {"use_sliding_window": True},
+}
+ANSWERS = ((7, 8, 9, 10), (7, 11), (12,))
+
+
+def question(context):
+    return Question((str(context),), str(context), tuple(context), ANSWERS, truncated=False)
+
+
+# The instruction, a premise and a hypothesis are each longer than the window, or shorter.
+QUESTIONS = [
+    question([*range(20, 40), *premise, *hypothesis])
+    for premise in (range(50, 62), [50, 63])
+    for hypothesis in (range(70, 81), [70], [90, 91])
+]
+
+
+def load(folder):
+    auto = AutoModelForSeq2SeqLM if folder.name == "t5" else AutoModelForCausalLM
+    return auto.from_pretrained(folder)
+
+
+@torch.no_grad()
+def next_logits(model, context, written):
+    if model.config.is_encoder_decoder:
+        inputs = {"input_ids": [context], "decoder_input_ids": [[0, *written]]}
+    else:
+        inputs = {"input_ids": [[*context, *written]]}
+    return model(**{k: torch.tensor(v) for k, v in inputs.items()}, use_cache=False).logits[0, -1]
+
+
+def likelihood(model, context, answer):
+    steps = [next_logits(model, context, answer[:n]).log_softmax(0) for n in range(len(answer))]
+    return sum(step[token].item() for step, token in zip(steps, answer, strict=True))
+
+
+def assert_scores_are_exact(runner, model, questions):
+    scored = list(runner.score(questions))
+    assert sorted(q.context for q, _ in scored) == sorted(q.context for q in questions)
+    for each, scores in scored:
+        expected = [likelihood(model, each.context, answer) for answer in ANSWERS]
+        assert scores == pytest.approx(expected, abs=1e-3)
+
+
+def assert_replies_are_greedy(runner, model):
+    stops = range(0, model.config.vocab_size, 9)  # Some replies then end before others.
+    drafts = list(runner.generate([Draft(q, Decoding(10), stops) for q in QUESTIONS]))
+    assert len(drafts) == len(QUESTIONS)
+    for draft in drafts:
+        expected = []
+        while len(expected) < 10:
+            token = next_logits(model, draft.question.context, expected).argmax().item()
+            if token in stops:
+                break
+            expected.append(token)
+        assert (draft.tokens, draft.stopped) == (expected, len(expected) < 10)
+
+
+@pytest.mark.parametrize("kind", ARCHITECTURES)
+def test_shared_prefixes_change_nothing_past_the_sliding_window_too(make_llm, kind):
+    model = load(make_llm(kind, **SETTINGS.get(kind, {})))
+    assert can_share(model)
+    runner = SharedPrefixes(model, batch_size=4)
+    assert_scores_are_exact(runner, model, QUESTIONS)
+    assert_replies_are_greedy(runner, model)
+
+
+@pytest.mark.parametrize("kind", ["llama", "gemma2", "bloom", "mamba", "t5"])
+def test_batches_of_whole_prompts_change_nothing(make_llm, kind):
+    model = load(make_llm(kind, **SETTINGS.get(kind, {})))
+    model.generation_config.repetition_penalty = 5.0
+    runner = WholePrompts(model, batch_size=None)
+    assert_scores_are_exact(runner, model, [*QUESTIONS, question(range(100, 123))])
+    assert_replies_are_greedy(runner, model)
+
+
+@pytest.fixture(scope="module")
+def gemma(make_llm):
+    return load(make_llm("gemma2", **SETTINGS["gemma2"]))
+
+
+@given(
+    st.lists(st.lists(st.sampled_from([7, 8]), min_size=1, max_size=12), min_size=1, max_size=5),
+    st.sampled_from([None, 1, 2]),
+)
+def test_prompts_that_repeat_or_contain_each_other_score_as_alone(gemma, contexts, batch_size):
+    questions = [question(context) for context in contexts]
+    assert_scores_are_exact(SharedPrefixes(gemma, batch_size), gemma, questions)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("bloom", {}),
+        ("mamba", {}),
+        ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}}),
+    ],
+)
+def test_a_model_that_a_tree_would_change_gets_whole_prompts(make_llm, kind, settings):
+    assert not can_share(load(make_llm(kind, **settings)))
+
+
+@pytest.mark.parametrize("batch_size", [None, 1, 4])
+def test_each_shared_token_is_computed_once(llama, batch_size):
+    model, computed = load(llama), []
+    model.get_input_embeddings().register_forward_pre_hook(
+        lambda _, x: computed.append(x[0].numel())
+    )
+    questions = [
+        question([*range(20, 40), *range(premise, premise + 10), *[hypothesis] * 5])
+        for hypothesis in (70, 71, 72)
+        for premise in (50, 60)
+    ]
+    list(SharedPrefixes(model, batch_size).score(questions))
+    assert sum(computed) == 20 + 2 * 10 + 6 * (5 + 3)
+
+
+def test_a_sampled_reply_is_the_same_in_any_batch_order_or_path(gemma):
+    def replies(runner, questions, seed=0):
+        drafts = [Draft(q, Decoding(6, temperature=1.0, seed=seed), ()) for q in questions]
+        return {draft.question: draft.tokens for draft in runner.generate(drafts)}
+
+    together = replies(SharedPrefixes(gemma, None), QUESTIONS)
+    assert replies(SharedPrefixes(gemma, 1), QUESTIONS[::-1]) == together
+    assert replies(WholePrompts(gemma, None), QUESTIONS) == together
+    assert replies(SharedPrefixes(gemma, None), QUESTIONS, seed=1) != together
+
+
+def test_sampling_follows_the_tempered_distribution():
+    draft = Draft(QUESTIONS[0], Decoding(4000, temperature=0.5), ())
+    while not draft.done:
+        draft.extend(torch.tensor([0.0, 0.25, 0.75]).log())
+    assert draft.tokens.count(0) == 0
+    assert draft.tokens.count(1) / 4000 == pytest.approx(0.25**2 / (0.25**2 + 0.75**2), abs=0.015)

@@ -1,0 +1,193 @@
+import importlib.util
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from dialectgap.data.benchmark import NLI, Task
+from dialectgap.errors import InputError
+from dialectgap.systems import weights
+
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+ITEMS = [
+    ("Euria ari du gaur.", "Kalea bustita dago."),
+    ("Euria ari du gaur.", "Ez."),
+    ("Llegó tarde, como siempre, y no pidió perdón a nadie.", "Llegó."),
+]
+
+
+@pytest.fixture
+def harness(need):
+    """Return lm-evaluation-harness's log-likelihoods for pairs of texts."""
+    need(importlib.util.find_spec("lm_eval"), "lm-eval, of the bench extra")
+    from lm_eval.api.instance import Instance
+    from lm_eval.models.huggingface import HFLM
+
+    def score(name, pairs):
+        requests = [Instance("loglikelihood", {}, pair, 0) for pair in pairs]
+        model = HFLM(str(name), device="cpu", dtype="float32")
+        return [value for value, _ in model.loglikelihood(requests, disable_tqdm=True)]
+
+    return score
+
+
+@pytest.mark.parametrize(
+    ("model", "prompt", "answer"),
+    [
+        ("llama", "nli-zero", "{}"),
+        ("llama", "paper:nli-zero", "<{}>"),
+        ("gemma2", "nli-zero", "{}"),
+        ("gemma2", "paper:nli-zero", "<{}>"),
+        (SMOL, "paper:nli-zero", "<{}>"),
+        ("google-t5/t5-small", "nli-zero", " {}"),
+    ],
+)
+def test_log_likelihoods_equal_lm_evaluation_harnesss(
+    local, make_llm, harness, release, model, prompt, answer
+):
+    name = model if "/" in model else make_llm(model, sliding_window=16)
+    scored = list(local(name, prompt=prompt, answer="score").log_likelihoods(ITEMS[:2]))
+    pairs = [(question.text, answer.format(x)) for question, _ in scored for x in NLI.labels]
+    ours = [scores[label] for _, scores in scored for label in NLI.labels]
+    assert len(ours) == 6
+    assert ours == pytest.approx(harness(name, pairs), abs=1e-3)
+
+
+def test_the_likeliest_answer_wins_and_all_probabilities_are_kept(local, llama):
+    system = local(llama)
+    scored = {question.texts: scores for question, scores in system.log_likelihoods(ITEMS)}
+    predictions = list(system.predict(ITEMS))
+    assert sorted(prediction.texts for prediction in predictions) == sorted(ITEMS)
+    for prediction in predictions:
+        expected = torch.tensor([scored[prediction.texts][x] for x in NLI.labels]).softmax(0)
+        assert list(prediction.probabilities.values()) == pytest.approx(expected.tolist(), 1e-4)
+        assert prediction.label == NLI.labels[expected.argmax()]
+
+
+def test_a_real_models_reply_equals_transformers_own_and_is_parsed(local, write_prompt):
+    template = "Is the sky {text}? Reply with one word, yes or no."
+    task = Task(("text",), ("yes", "no"))
+    system = local(SMOL, task, prompt=write_prompt(template), answer="generate", max_new_tokens=4)
+    [prediction] = system.predict([("blue",)])
+
+    tokenizer = AutoTokenizer.from_pretrained(SMOL)
+    turn = {"role": "user", "content": template.format(text="blue")}
+    inputs = tokenizer.apply_chat_template([turn], add_generation_prompt=True, return_tensors="pt")
+    model = AutoModelForCausalLM.from_pretrained(SMOL, dtype="float32")
+    written = model.generate(**inputs, max_new_tokens=4)[0, inputs.input_ids.shape[1] :]
+    assert prediction.reply == tokenizer.decode(written, skip_special_tokens=True)
+    assert prediction.out_of_tokens == (written[-1] != tokenizer.eos_token_id)
+    assert prediction.label == "yes"
+
+
+def test_a_reply_without_a_label_is_unanswered_and_kept(local, llama):
+    [prediction] = local(llama, answer="generate", max_new_tokens=3).predict(ITEMS[:1])
+    assert (prediction.label, prediction.out_of_tokens) == (None, True)
+    assert prediction.reply
+
+
+@pytest.mark.parametrize("answer", ["score", "generate"])
+def test_an_item_past_the_models_length_is_cut_and_marked(local, make_llm, answer):
+    system = local(make_llm("gpt2", max_position_embeddings=256), answer=answer)
+    cut = {p.texts: p.truncated for p in system.predict([("long " * 200, "b"), ("a", "b")])}
+    assert cut == {("long " * 200, "b"): True, ("a", "b"): False}
+
+
+@pytest.mark.parametrize("answer", ["score", "generate"])
+def test_nan_is_an_error_not_the_first_label(local, make_llm, answer):
+    folder = make_llm()
+    model = AutoModelForCausalLM.from_pretrained(folder)
+    model.lm_head.weight.data[5] = torch.nan
+    model.save_pretrained(folder)
+    with pytest.raises(InputError, match="NaN"):
+        list(local(folder, answer=answer).predict(ITEMS))
+
+
+def test_a_device_map_and_half_precision_are_used(local, llama):
+    def scores(system):
+        return [value for _, found in system.log_likelihoods(ITEMS) for value in found.values()]
+
+    expected = scores(local(llama))
+    assert scores(local(llama, device_map="auto")) == pytest.approx(expected, abs=1e-3)
+    half = local(llama, dtype="bfloat16")
+    assert half.load()["dtype"] == "bfloat16"
+    assert scores(half) == pytest.approx(expected, rel=0.05)
+
+
+def test_weights_are_loaded_once_for_several_prompts_and_anew_for_others(
+    local, make_llm, monkeypatch
+):
+    loads, load = [], weights.load_weights
+    monkeypatch.setattr(weights, "load_weights", lambda *a, **k: loads.append(a) or load(*a, **k))
+    first, second = make_llm(seed=1), make_llm(seed=2)
+    local(first).render(ITEMS[0])
+    assert len(loads) == 0
+    local(first, prompt="chain").load()
+    local(first, prompt="reason").load()
+    assert len(loads) == 1
+    (second / "model.safetensors").replace(first / "model.safetensors")
+    local(first).load()
+    assert len(loads) == 2
+
+
+def test_the_card_names_what_decides_the_answers_and_reopens_the_system(local, llama, write_prompt):
+    card = local(llama, prompt=write_prompt(), answer="generate", batch_size=2).card
+    assert card.name == "llama + mine"
+    decoding = ["max_new_tokens", "temperature", "seed"]
+    assert list(card.identity) == ["weights", "prompt", "answer", *decoding]
+    assert card.recipe["prompt"] == str(Path("mine.toml").resolve())
+    assert local(**json.loads(json.dumps(card.recipe))).card == card
+
+
+def test_opening_a_model_imports_neither_torch_nor_transformers(llama):
+    script = f"""
+import sys
+from dialectgap.data.benchmark import NLI
+from dialectgap.systems.checkpoint import find_checkpoint
+from dialectgap.systems.llm import local, server
+from dialectgap.systems.model import Model
+local.LocalLLM(Model(), find_checkpoint({str(llama)!r}), NLI).card
+server.ServerLLM(Model("m", base_url="http://127.0.0.1/v1"), NLI).card
+print({{"torch", "transformers", "openai"}} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_an_encoder_without_a_head_is_sent_to_train(local, tmp_path):
+    (tmp_path / "config.json").write_text('{"architectures": ["XLMRobertaForMaskedLM"]}')
+    with pytest.raises(InputError, match=r"no classification head.*dialectgap train"):
+        local(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"labels": ("a", "b")}, "--model-labels does not apply"),
+        ({"concurrency": 2}, "--concurrency does not apply"),
+        ({"max_length": 2000}, "reads 1024 tokens"),
+        ({"chat_template": True}, "has none"),
+    ],
+)
+def test_an_option_that_cannot_be_obeyed_is_refused(local, make_llm, options, message):
+    with pytest.raises(InputError, match=message):
+        local(make_llm(template=None), **options).load()
+
+
+def test_show_prompt_prints_the_text_in_the_chat_template(cli, llama):
+    shown = cli("evaluate", "--model", llama, "--prompt", "chain", "--show-prompt")
+    assert shown.out.startswith("<s><turn>user\nThis is a natural language inference task.")
+    assert "Answer:</s><turn>assistant\n" in shown.out
+
+
+@pytest.mark.parametrize("kind", ["llama", "t5"])
+def test_a_task_with_one_text_and_its_own_labels_needs_no_prompt(cli, make_llm, write_table, kind):
+    rows = [("text", "label"), ("Where is it?", "card"), ("It is gone.", "card_lost")]
+    table = write_table("intents.tsv", *rows)
+    [result] = cli("evaluate", "--standard", table, "--model", make_llm(kind), "--json").json[
+        "results"
+    ]
+    assert (result["standard"]["n"], result["standard"]["unanswered"]) == (2, 0)
