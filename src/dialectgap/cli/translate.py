@@ -23,7 +23,9 @@ def translate(
     target: Annotated[
         str, Option("--to", metavar="LANG", help="The language to write. An LLM takes standard.")
     ],
-    out: Annotated[Path, Option(metavar="FILE", help="The .tsv, .csv or .jsonl file to write.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="A .tsv, .csv, .jsonl, .parquet or .xlsx file.")
+    ],
     columns: Annotated[
         list[str] | None,
         Option("--column", metavar="NAME", help="A column to translate. Repeatable."),

@@ -1,7 +1,5 @@
 """Translate the text columns of a table, to make a training set or a parallel test set."""
 
-import csv
-import io
 import json
 import logging
 from collections.abc import Mapping, Sequence
@@ -9,12 +7,13 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from dialectgap.data.benchmark import digest
 from dialectgap.data.catalogue import StrPath
 from dialectgap.data.columns import USUAL_NAMES, text_columns
 from dialectgap.data.tables import Table, read_table
+from dialectgap.data.writing import table_bytes
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.runs.files import replace_file, sole_writer
 from dialectgap.runs.writer import LOCK, TRANSLATIONS
@@ -22,12 +21,12 @@ from dialectgap.systems.checkpoint import file_digest
 from dialectgap.systems.translators.memory import engine_key, faults, translate_once
 from dialectgap.systems.translators.opening import open_translator
 from dialectgap.systems.translators.options import Translate
+from dialectgap.systems.translators.protocol import Translation
 
 log = logging.getLogger(__name__)
 
 FORMAT = 1
 _CARD = "card.json"
-_SEPARATORS = {".tsv": "\t", ".csv": ","}
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def translate_file(
     table = read_table(path, {*USUAL_NAMES, *columns}, encoding=encoding)
     chosen = _chosen_columns(table, columns)
     work = out.with_name(f"{out.name}.translation")
-    _check_output(path, table, out, work)
+    _check_output(path, out, work)
     translator = open_translator(options)
     rows = [cells for _, cells in table.rows]
     job = digest([table.header, rows, chosen, engine_key(translator, source)])
@@ -79,14 +78,14 @@ def translate_file(
             _check_unedited(out, card)
             texts = (cells[position] for cells in rows for position in chosen)
             made = translate_once(translator, texts, source, work / TRANSLATIONS)
-            translated = [
-                [made[cell].text if at in chosen else cell for at, cell in enumerate(cells)]
-                for cells in rows
-            ]
-            content = _serialise(table.header, translated, out.suffix.lower())
+            content = table_bytes(out, _translated(table, chosen, made))
             _check_unedited(out, card)  # Hours may have passed.
             card = _Card(
-                *(FORMAT, source, options.target, translator.route(source), translator.identity),
+                format=FORMAT,
+                source=source,
+                target=options.target,
+                route=translator.route(source),
+                identity=translator.identity,
                 job=job,
                 output=sha256(content).hexdigest(),
                 warnings=tuple(_warning(table, chosen, *found) for found in faults(made).items()),
@@ -112,13 +111,12 @@ def _chosen_columns(table: Table, names: Sequence[str]) -> list[int]:
         ) from error
 
 
-def _check_output(path: Path, table: Table, out: Path, work: Path) -> None:
+def _check_output(path: Path, out: Path, work: Path) -> None:
     if out.exists() and out.samefile(path):
         raise InputError(f"{out} is the file to translate. Choose another --out.")
-    if out.is_dir() or out.suffix.lower() not in (*_SEPARATORS, ".jsonl"):
-        raise InputError(f"--out {out} must name a .tsv, .csv or .jsonl file.")
-    if out.suffix.lower() == ".jsonl" and len(set(table.header)) < len(table.header):
-        raise InputError(f"{path} has columns of one name, which JSONL cannot hold. Write a .tsv.")
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. --out names a file.")
+    table_bytes(out, [{"text": ""}])  # Refuses a format that cannot be written, before any work.
     if not work.exists():
         _check_unedited(out, None)
 
@@ -140,19 +138,25 @@ def _read_card(path: Path) -> _Card | None:
                 "Upgrade dialectgap."
             )
         return TypeAdapter(_Card).validate_python(values)
-    except (ValidationError, ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{path} is damaged. Delete it and the output file; the translations are kept."
         ) from error
 
 
-def _serialise(header: Sequence[str], rows: list[list[str]], suffix: str) -> bytes:
-    if suffix == ".jsonl":
-        objects = (dict(zip(header, row, strict=True)) for row in rows)
-        return "".join(json.dumps(o, ensure_ascii=False) + "\n" for o in objects).encode()
-    text = io.StringIO()
-    csv.writer(text, delimiter=_SEPARATORS[suffix], lineterminator="\n").writerows([header, *rows])
-    return text.getvalue().encode()
+def _translated(
+    table: Table, chosen: list[int], made: Mapping[str, Translation]
+) -> list[dict[str, str]]:
+    names: list[str] = []
+    for position, name in enumerate(table.header, 1):
+        unique = name
+        while unique in names:  # GLUE's files have several columns named "null".
+            unique += f"_{position}"
+        names.append(unique)
+    return [
+        {names[at]: made[cell].text if at in chosen else cell for at, cell in enumerate(cells)}
+        for _, cells in table.rows
+    ]
 
 
 def _warning(table: Table, chosen: list[int], fault: str, texts: set[str]) -> str:

@@ -104,9 +104,8 @@ def stored_translation(card: SystemCard) -> TranslateTest | None:
 
     Raises InputError if the engine is gone or has changed.
     """
-    if "translate" not in (card.recipe or {}):
+    if not card.recipe or "translate" not in card.recipe:
         return None
-    assert card.recipe
     step = TranslateTest(Translate(**card.recipe["translate"]))
     if step.card(card).identity != card.identity:
         raise InputError(f"The translation engine of {card.name} has changed. Evaluate it again.")

@@ -1,14 +1,18 @@
 """A translation memory on disk, so that each distinct text is translated once."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from dialectgap.data.benchmark import digest
 from dialectgap.data.tables import clean
+from dialectgap.errors import counted
 from dialectgap.progress import progress
 from dialectgap.runs.files import Journal
 from dialectgap.systems.translators.protocol import Translation, Translator
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +47,10 @@ def translate_once(
     known = {
         r.text: Translation(r.translation, r.cut_off) for r in journal.read() if r.engine == key
     }
-    known[""] = Translation("")
     wanted = list(dict.fromkeys(texts))
+    if reused := sum(text in known for text in wanted):
+        log.info(f"Reusing {counted(reused, 'saved translation')} from {memory}.")
+    known[""] = Translation("")
     if missing := [text for text in wanted if text not in known]:
         with journal.appending() as save, progress("Translating", len(missing), "texts") as advance:
             for position, made in translator.translate(missing, source):
