@@ -8,11 +8,12 @@ from typing import Annotated
 import typer
 
 from dialectgap import progress
-from dialectgap.cli import data
+from dialectgap.cli import collect, data
 from dialectgap.cli.compare import compare
 from dialectgap.cli.console import NoteHandler, progress_bar, tell
 from dialectgap.cli.evaluate import evaluate
 from dialectgap.cli.explain import explain
+from dialectgap.cli.report import report
 from dialectgap.cli.study import study, study_job
 from dialectgap.cli.train import train
 from dialectgap.cli.translate import translate
@@ -28,6 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(evaluate)
+app.command()(report)
 app.command()(compare)
 app.command()(explain)
 app.command()(train)
@@ -35,6 +37,7 @@ app.command()(translate)
 app.command()(study)
 app.command(hidden=True)(study_job)
 app.add_typer(data.app, name="data")
+app.add_typer(collect.app, name="collect")
 
 
 def _show_version(asked: bool) -> None:

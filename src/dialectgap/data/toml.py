@@ -1,6 +1,7 @@
 """Read the TOML files that users write, with errors that name the key and the nearest match."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -48,13 +49,20 @@ def validate(schema: type[S], values: dict[str, Any], origin: object) -> S:
         error = min(failure.errors(), key=lambda e: e["type"] not in _UNKNOWN_KEY)
         key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in error["loc"])
         if error["type"] in _UNKNOWN_KEY:
-            hint = suggestion(str(error["loc"][-1]), _keys(schema))
+            hint = suggestion(str(error["loc"][-1]), _keys(schema, error["loc"][:-1]))
             raise InputError(f'{origin}: unknown key "{key}".{hint}') from failure
         reason = error["msg"].removeprefix("Value error, ").rstrip(".")
         raise InputError(f"{origin}: {key + ': ' if key else ''}{reason}.") from failure
 
 
-def _keys(schema: type[Section]) -> set[str]:
-    described = schema.model_json_schema()
-    tables = [described, *described.get("$defs", {}).values()]
-    return {key for table in tables for key in table.get("properties", {})}
+def _keys(schema: type[Section], place: Sequence[str | int]) -> list[str]:
+    """Return the keys that the table at this place of a file may have."""
+    table = schema.model_json_schema()
+    definitions = table.get("$defs", {})
+    for part in place:
+        named = table.get("properties", {}).get(part) or table.get("items")
+        values = [*table.get("patternProperties", {}).values(), table.get("additionalProperties")]
+        table = named or next((value for value in values if isinstance(value, dict)), {})
+        table = table.get("anyOf", [table])[0]
+        table = definitions.get(table.get("$ref", "").rpartition("/")[2], table)
+    return list(table.get("properties", ()))

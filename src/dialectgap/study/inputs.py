@@ -55,7 +55,7 @@ class Inputs:
         return Input(value, value)
 
     def data(self, value: str) -> Input:
-        """Return a training set: a name on the Hub, a table, or a benchmark file with its tables."""
+        """Return a training set: a name on the Hub, a table, or a benchmark file."""
         return self.test_set(value) if value.lower().endswith(".toml") else self.find(value)
 
     def _test_set(self, value: str) -> TestSet:

@@ -1,6 +1,7 @@
 """A study's jobs, and the record that each keeps of how far it got."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -165,3 +166,11 @@ def status_of(job: Job) -> JobStatus:
         log=str(job.log),
         error=record.error,
     )
+
+
+def statuses_of(jobs: Sequence[Job]) -> dict[str, JobStatus]:
+    """Return each job's status by name. The report, which is last, is done only if all are."""
+    *others, report = map(status_of, jobs)
+    if report.state == "done" and any(status.state != "done" for status in others):
+        report = replace(report, state="to do")
+    return {status.name: status for status in (*others, report)}

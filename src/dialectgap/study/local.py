@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dialectgap.study.jobs import Job, JobStatus, status_of, write_record
+from dialectgap.study.jobs import Job, JobStatus, status_of, statuses_of, write_record
 
 log = logging.getLogger(__name__)
 
@@ -18,9 +18,9 @@ def job_command(job: Job) -> list[str]:
 
 def run_locally(jobs: Sequence[Job]) -> list[JobStatus]:
     """Do what is not done, and return how each job stands. A failure blocks only what needs it."""
-    statuses: dict[str, JobStatus] = {}
+    statuses = statuses_of(jobs)
     for number, job in enumerate(jobs, 1):
-        status = status_of(job)
+        status = statuses[job.name]
         ready = job.work.kind == "report" or all(statuses[n].state == "done" for n in job.needs)
         if status.state != "done" and not ready:
             status = replace(status, state="blocked", error=None)

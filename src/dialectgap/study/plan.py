@@ -51,7 +51,7 @@ class _Planner:
         if not groups:
             raise InputError(
                 f"{self._file}: encoders.{name} has no benchmark for {strategy}. translate-train "
-                "needs a benchmark's language in [data] or a [translate_train] engine, and the "
+                "needs a benchmark's language in [data] or in [translate_train], and the "
                 f"{RELEASED} translations cover only XNLIvar."
             )
         for language, tests in groups:
@@ -76,7 +76,7 @@ class _Planner:
             yield from [(ENGLISH, tests)] if tests else []
             return
         for language in dict.fromkeys(test.language for test in tests if test.language):
-            if language in self._study.data or self._study.translate_train:
+            if language in self._study.data or language in self._study.translate_train:
                 yield language, [test for test in tests if test.language == language]
 
     def _fine_tuned(
@@ -109,7 +109,7 @@ class _Planner:
     def _training_data(self, language: str) -> tuple[Input, tuple[str, ...]]:
         if language in self._study.data:
             return self._inputs.data(self._study.data[language]), ()
-        if ENGLISH not in self._study.data or not self._study.translate_train:
+        if ENGLISH not in self._study.data or language == ENGLISH:
             raise InputError(f'{self._file}: fine-tuning needs data.{ENGLISH}, such as "mnli-en".')
         english = self._inputs.find(self._study.data[ENGLISH])
         if not Path(english.value).is_absolute():
@@ -117,7 +117,7 @@ class _Planner:
                 f"{self._file}: [translate_train] needs a table as data.{ENGLISH}, not "
                 f'"{english.value}". Name one, or give data.{language}.'
             )
-        options, engine = self._engine(self._study.translate_train)
+        options, engine = self._engine(self._study.translate_train[language])
         options = replace(options, source=ENGLISH, target=language)
         key = digest([english.fingerprint, engine, language])
         job, out = f"translate/{language}", self._folder / "data" / f"{language}-{key[:8]}.tsv"

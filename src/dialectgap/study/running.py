@@ -6,7 +6,7 @@ from pathlib import Path
 from dialectgap.data.catalogue import StrPath
 from dialectgap.runs.files import sole_writer
 from dialectgap.runs.writer import slug
-from dialectgap.study.jobs import JobStatus, status_of
+from dialectgap.study.jobs import JobStatus, statuses_of
 from dialectgap.study.local import run_locally
 from dialectgap.study.plan import plan
 from dialectgap.study.slurm import on_slurm
@@ -29,7 +29,7 @@ def run_study(
     folder = Path("runs", f"study-{slug(study.name)}") if out is None else Path(out)
     jobs = plan(study, Path(file), folder)
     if dry_run:
-        return on_slurm(jobs, submit=False) if slurm else [status_of(job) for job in jobs]
+        return on_slurm(jobs, submit=False) if slurm else [*statuses_of(jobs).values()]
     folder.mkdir(parents=True, exist_ok=True)
     with sole_writer(folder / "study.lock"):
         return on_slurm(jobs, submit=True) if slurm else run_locally(jobs)

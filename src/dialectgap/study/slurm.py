@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from dialectgap.data.benchmark import digest
 from dialectgap.errors import InputError, require
-from dialectgap.study.jobs import Job, JobStatus, status_of
+from dialectgap.study.jobs import Job, JobStatus, statuses_of
 from dialectgap.study.worker import do_job
 
 
@@ -49,10 +49,10 @@ def on_slurm(jobs: Sequence[Job], *, submit: bool) -> list[JobStatus]:
         raise InputError("--slurm needs Slurm's sbatch on the PATH. Run this on a login node.")
     # The queue is read first: a job that ends meanwhile is then seen as done, not as missing.
     queue = _queue(jobs[0].study)
-    statuses: dict[str, JobStatus] = {}
+    statuses = statuses_of(jobs)
     submitted = set()
     for job in jobs:
-        status, queued = status_of(job), queue.get(job.name)
+        status, queued = statuses[job.name], queue.get(job.name)
         # A queued job is stale if its settings changed, or it waits for a try that is over.
         stale = queued and (queued.key != job.key[:8] or submitted & set(job.needs))
         if status.state != "done" and queued and not stale:

@@ -101,7 +101,7 @@ class Study(Section):
     limit: int | None = Field(default=None, ge=1)
     seeds: tuple[int, ...] = Field(default=(23,), min_length=1)
     data: dict[Name, str] = Field(default_factory=dict)
-    translate_train: Translate | None = None
+    translate_train: dict[Name, Translate] = Field(default_factory=dict)
     translate_test: Translate = Translate(RELEASED)
     training: dict[str, Any] = Field(default_factory=dict)
     encoders: dict[Name, EncoderEntry] = Field(default_factory=dict)
@@ -116,6 +116,8 @@ class Study(Section):
             raise ValueError("add a model, as [encoders.NAME] or [llms.NAME]")
         if len(set(names)) < len(names) or len(set(self.seeds)) < len(self.seeds):
             raise ValueError("a model's name or a seed is there twice")
+        if both := sorted(set(self.data) & set(self.translate_train)):
+            raise ValueError(f"data.{both[0]} and translate_train.{both[0]} clash; remove one")
         return self
 
 

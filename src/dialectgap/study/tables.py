@@ -51,7 +51,7 @@ def _headline(measures: Sequence[Measure], language: str) -> Table:
         for side in ("standard", "variant")[: 1 + has_variants]:
             heading = f"{name} {side}" if has_variants else name
             columns.append(Column(f"{name}_{side}", heading, "text"))
-            columns.append(Column(f"{name}_{side}_published", "Published", "ratio"))
+            columns.append(Column(f"{name}_{side}_published", "Published", "text"))
         columns += _gap_columns(f"{name}_") if has_variants else []
     kind = "LLMs" if measures[0].prompted else "Encoders"
     return _table(f"{kind.lower()}-{language}", f"{kind}: {language}", [*rows.values()], columns)
@@ -88,7 +88,7 @@ def _by_subset(measures: Sequence[Measure], kind: str, heading: str, rows: list[
         Column("pairs", "Pairs", "count"),
         Column("same_items", "Standard, same items"),
         Column("variant", "Variant", "text"),
-        Column("published", "Published", "ratio"),
+        Column("published", "Published", "text"),
         *_gap_columns(""),
     ]
     name = measures[0].benchmark
@@ -135,4 +135,6 @@ def _table(
     frame = pd.DataFrame(rows)
     filled = set(frame.dropna(axis="columns", how="all"))
     shown = [c for c in columns if c.key in filled or not c.key.endswith(_ONLY_IF_FILLED)]
+    absent = [c.key for c in shown if c.style != "interval" and c.key not in frame]
+    frame = frame.reindex(columns=[*frame, *absent])
     return Table(name=name, title=title, note=note, frame=frame, columns=shown, preview=len(rows))
