@@ -5,6 +5,8 @@ from typing import Generic, Protocol, TypeVar
 
 from dialectgap.errors import InputError, suggestion
 
+JSON_FORMAT = 1
+
 
 class _Concluded(Protocol):
     @property

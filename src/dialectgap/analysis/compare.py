@@ -10,9 +10,8 @@ from typing import Any
 import pandas as pd
 from scipy import stats
 
-from dialectgap.analysis.by_benchmark import ByBenchmark
+from dialectgap.analysis.by_benchmark import JSON_FORMAT, ByBenchmark
 from dialectgap.analysis.conclusion import constant_answer, listed
-from dialectgap.analysis.results import JSON_FORMAT
 from dialectgap.analysis.seeds import Answered, Outcomes, Spread, shared_outcomes, spread
 from dialectgap.analysis.signature import signature
 from dialectgap.analysis.statistics import holm, mean_difference

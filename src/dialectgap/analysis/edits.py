@@ -87,7 +87,7 @@ def patterns(edit: Edit) -> list[str]:
     """
     if edit.kind != "respelling":
         return []
-    old, new = ("_".join(w.folded for w in _words(text)) for text in (edit.standard, edit.variant))
+    old, new = "_".join(words(edit.standard)), "_".join(words(edit.variant))
     found = []
     for (i, i_end), (j, j_end) in _differences(old, new):
         lost, gained = old[i:i_end], new[j:j_end]
@@ -99,6 +99,11 @@ def patterns(edit: Edit) -> list[str]:
                 lost, gained = old[i - 1 : i_end + 1], new[j - 1 : j_end + 1]
         found.append(f"{lost}→{gained}")
     return found
+
+
+def words(text: str) -> list[str]:
+    """Return a text's words as the alignment compares them."""
+    return [word.folded for word in _words(text)]
 
 
 def fold(text: str) -> str:
@@ -118,18 +123,18 @@ def _forms(word: str) -> tuple[str, str]:
     return folded, _ACCENTS.sub("", unicodedata.normalize("NFD", folded))
 
 
-def _span(words: Sequence[_Word], first: int, end: int) -> Span:
+def _span(side: Sequence[_Word], first: int, end: int) -> Span:
     if first < end:
-        return words[first].start, words[end - 1].end
-    place = words[first - 1].end if first else 0
+        return side[first].start, side[end - 1].end
+    place = side[first - 1].end if first else 0
     return place, place
 
 
 def _up_to_neighbours(text: str, span: Span) -> Span:
-    words = _words(text)
+    found = _words(text)
     return (
-        max((word.end for word in words if word.end <= span[0]), default=0),
-        min((word.start for word in words if word.start >= span[1]), default=len(text)),
+        max((word.end for word in found if word.end <= span[0]), default=0),
+        min((word.start for word in found if word.start >= span[1]), default=len(text)),
     )
 
 
@@ -192,22 +197,23 @@ def _most_alike(old: list[_Word], new: list[_Word]) -> tuple[tuple[int, int, int
     return best[-1][-1][1]
 
 
-def _joined(words: list[_Word]) -> dict[tuple[int, int], str]:
+def _joined(stretch: list[_Word]) -> dict[tuple[int, int], str]:
     """Return each run of up to three words as one, by where it ends and how many it has."""
     return {
-        (end, count): "".join(word.bare for word in words[end - count : end])
+        (end, count): "".join(word.bare for word in stretch[end - count : end])
         for count in (1, 2, 3)
-        for end in range(count, len(words) + 1)
+        for end in range(count, len(stretch) + 1)
     }
 
 
-def _likeness(old: str, new: str, words: int) -> float:
-    """Return the letters that stay less those that change, or 0 if too many change."""
+def _likeness(old: str, new: str, count: int) -> float:
+    """Score `count` words by the letters that stay less half of the rest; 0 if too few stay."""
     longest = max(len(old), len(new))
     if longest > _LONGEST_WORD:
         return 0
     changed = Levenshtein.distance(old, new)
     # Joined words get more chances to look alike, so they must be closer.
-    if changed > longest / (2 if words == 2 else 3):
+    if changed > longest / (2 if count == 2 else 3):
         return 0
-    return max(0, longest - 1.5 * changed - 0.25 * (words - 2))
+    # Each further word costs a little, so that it joins only where it brings letters.
+    return max(0, longest - 1.5 * changed - 0.25 * (count - 2))

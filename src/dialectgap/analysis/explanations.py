@@ -8,9 +8,8 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from dialectgap.analysis.by_benchmark import ByBenchmark
+from dialectgap.analysis.by_benchmark import JSON_FORMAT, ByBenchmark
 from dialectgap.analysis.edits import Edit, Kind, align, fold, patterns, put_back
-from dialectgap.analysis.results import JSON_FORMAT
 from dialectgap.analysis.signature import signature
 from dialectgap.data.benchmark import Benchmark, Texts
 from dialectgap.errors import counted
