@@ -115,6 +115,17 @@ def test_prompts_that_repeat_or_contain_each_other_score_as_alone(gemma, context
     assert_scores_are_exact(SharedPrefixes(gemma, batch_size), gemma, questions)
 
 
+def test_a_reply_may_run_into_another_prompt(gemma):
+    def reply_to_first(*questions):
+        drafts = [Draft(each, Decoding(4), ()) for each in questions]
+        list(SharedPrefixes(gemma, None).generate(drafts))
+        return drafts[0].tokens
+
+    alone = reply_to_first(QUESTIONS[0])
+    longer = question([*QUESTIONS[0].context, *alone[:2], 40, 41, 42])
+    assert reply_to_first(QUESTIONS[0], longer) == alone
+
+
 @pytest.mark.parametrize(
     ("kind", "settings"),
     [

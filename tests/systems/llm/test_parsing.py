@@ -51,6 +51,8 @@ def test_a_reply_that_gives_one_answer_is_read(reply):
         "Non-entailment",
         "It isn't a **contradiction**.",
         "There is no contradiction.",
+        "This is not a case of entailment.",
+        "**Entailment** does not hold.",
         "Answer: not neutral",
         "<think>maybe entailment",
         "<think>neutral</think>",

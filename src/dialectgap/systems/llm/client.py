@@ -63,10 +63,11 @@ class Client:
     def __init__(self, options: Model) -> None:
         self._options = options
         self._url = _split(options.base_url or "")
-        if options.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", options.api_key_env):
+        variable = options.api_key_env
+        if variable and variable not in os.environ and not re.fullmatch(r"[A-Z0-9_]+", variable):
             # The value is neither shown nor stored, since it may be the key itself.
             raise InputError(
-                "--api-key-env takes the name of an environment variable, in capitals, not a key."
+                "--api-key-env takes the name of an environment variable that is set, not a key."
             )
         host = self._url.netloc.rpartition("@")[2]
         self.address = f"{self._url.scheme}://{host}{self._url.path.rstrip('/')}"

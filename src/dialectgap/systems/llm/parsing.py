@@ -11,12 +11,13 @@ _JOINER = r"[ _-]+"
 _MARKS = r"[\W_]*"
 _NEGATED = re.compile(
     r"(?:\b(?:not|no|non|never|neither|nor|cannot|rather than|instead of)|n['’]t)"
-    r"(?: (?:be|an?|the|really|necessarily))*[ \-_*`\"'“<\[(]*\Z"
+    r"(?: \w+){0,3}[ \-_*`\"'“<\[(]*\Z"
 )
 _ANNOUNCED = re.compile(
     rf"(?<![^\W_])(?P<final>final )?(?:answer|label|conclusion|verdict)"
     rf"(?:[*_\"' ]*[:=]| (?:is|would be|should be)\b){_MARKS}\Z"
 )
+_DENIED = re.compile(r"[>\])*_`\"'”]* (?:is|does|can)(?: ?not|n?['’]t)\b")
 _LISTED = re.compile(r"[^\w\n.]*(?:(?:or|and)[^\w\n.]+)?")
 _CONTEXT = 60
 """How many characters before a label can announce or negate it."""
@@ -85,11 +86,12 @@ class ReplyParser:
             before = text[max(0, match.start() - _CONTEXT) : match.start()]
             after = text[match.end() : match.end() + _CONTEXT]
             rest_of_line = before.rpartition("\n")[2] + after.partition("\n")[0]
+            negated = _NEGATED.search(before) or _DENIED.match(after)
             announcement = _ANNOUNCED.search(before)
             mentions.append(
                 _Mention(
                     self._labels[(match.lastindex or 0) - 1],
-                    asserted=match not in listed and not _NEGATED.search(before),
+                    asserted=match not in listed and not negated,
                     announced=bool(announcement),
                     final=bool(announcement and announcement["final"]),
                     alone=not re.search(r"[^\W_]|[:?]", rest_of_line),

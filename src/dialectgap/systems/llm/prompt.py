@@ -34,7 +34,7 @@ class PromptFile(Section):
     answer: Answer = "score"
     chat_template: bool = True
     max_new_tokens: int = Field(default=16, ge=1)
-    temperature: float = Field(default=0.0, ge=0)
+    temperature: float = Field(default=0.0, ge=0, allow_inf_nan=False)
     seed: int = 0
 
 
@@ -93,11 +93,13 @@ def choose_prompt(options: Model, task: Task) -> Prompt:
         name, file = path.stem, _read(path)
     _check_fields(file.template, task, path or name)
 
-    overrides = {key: getattr(options, key, None) for key in PromptFile.model_fields}
-    file = file.model_copy(update={k: v for k, v in overrides.items() if v is not None})
+    given = {
+        k: v for k, v in asdict(options).items() if k in PromptFile.model_fields and v is not None
+    }
+    file = validate(PromptFile, file.model_dump() | given, "The options")
     decoding = None
     if file.answer == "generate":
-        decoding = Decoding(file.max_new_tokens, float(file.temperature), file.seed)
+        decoding = Decoding(file.max_new_tokens, file.temperature, file.seed)
     else:
         because = "the answers are scored; add --answer generate"
         options.refuse("max_new_tokens", "temperature", "seed", because=because)

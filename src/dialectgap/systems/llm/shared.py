@@ -52,7 +52,7 @@ class SharedPrefixes:
                         del ends[draft]
                         yield draft
                     else:
-                        ends[draft] = self._tree.add([token], after=ends[draft])[0]
+                        ends[draft] = self._tree.grow(token, after=ends[draft])
 
     def _batches(self, questions: Sequence[Question], budget: int) -> Iterator[list[int]]:
         """Yield the positions of questions that begin alike, with the tree cleared for them."""

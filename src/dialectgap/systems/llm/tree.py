@@ -66,6 +66,11 @@ class TokenTree:
         self._paths += [path[: end + 1] for end in range(len(path) - new, len(path))]
         return nodes
 
+    def grow(self, token: int, after: int) -> int:
+        """Return a new node for this token, even if an old one has it: logits are not kept."""
+        self._children.pop((after, token), None)
+        return self.add([token], after)[0]
+
     def keep_only(self, tokens: Tokens) -> None:
         """Forget all but as much of the beginning of this sequence as has been computed."""
         kept: list[int] = []
