@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 
 from openpyxl.utils import get_column_letter
 
-from dialectgap.collect.collection import Collection, Informant, one_line
+from dialectgap.collect.collection import Collection, Informant, cell_text, one_line
 from dialectgap.collect.wording import built_in, english_name
 from dialectgap.data.checks import Finding
 from dialectgap.data.delimited import Record
 from dialectgap.data.suspects import garbled, misfits
-from dialectgap.data.tables import MAX_CELL_CHARACTERS, clean, column_key
+from dialectgap.data.tables import MAX_CELL_CHARACTERS, column_key
 from dialectgap.errors import quoted, suggestion
 
 _SPREADSHEET_ERROR = re.compile(r"#(NAME\?|N/A|(VALUE|REF|NUM|NULL|DIV/0)!)|Err:\d+")
@@ -94,10 +94,10 @@ class _RowReader:
         self._theirs = set(informant.sentences)
         self._by_text: dict[str, list[str]] = defaultdict(list)
         for name in informant.sentences:
-            self._by_text[collection.sentences[name].text].append(name)
+            self._by_text[one_line(collection.sentences[name].text)].append(name)
 
     def rewrites(self, row: int, raw: list[str]) -> Iterator[Rewrite]:
-        cells = defaultdict(str, enumerate(one_line(clean(cell)) for cell in raw))
+        cells = defaultdict(str, enumerate(map(cell_text, raw)))
         place, report = self._answers.place, self._answers.report
         for column in sorted(cells.keys() - set(self._header.values())):
             if text := cells[column]:
@@ -110,15 +110,27 @@ class _RowReader:
                 filled.append((column, self._header.get(("change_type", number))))
             elif role == "change_type" and cells[column] and not rewrite:
                 report("warning", "change-type", f"{place(row, column)}: it has no rewrite.")
-        if filled and (sentence := self._sentence(row, cells)):
+        if not filled:
+            self._check_untouched(row, cells)
+        elif sentence := self._sentence(row, cells):
             for column, beside in filled:
                 kind = "" if beside is None else self._kind(cells[beside], place(row, beside))
                 yield Rewrite(sentence, cells[column], kind, place(row, column))
 
+    def _check_untouched(self, row: int, cells: dict[int, str]) -> None:
+        """Notice a rewrite that was typed over its sentence, where a program ignored the lock."""
+        at_text = self._header["sentence", ""]
+        sentence = self._collection.sentences.get(cells[self._header["id", ""]])
+        if sentence and one_line(cells[at_text]) not in ("", one_line(sentence.text)):
+            fault = "the sentence was changed. If this is the rewrite, move it to the next cell."
+            self._answers.report(
+                "warning", "sentence", f"{self._answers.place(row, at_text)}: {fault}"
+            )
+
     def _sentence(self, row: int, cells: dict[int, str]) -> str | None:
         """Return the id of a row's sentence, from its id, its text or both."""
         at_id, at_text = self._header["id", ""], self._header["sentence", ""]
-        name, text = cells[at_id], cells[at_text]
+        name, text = cells[at_id], one_line(cells[at_text])
         place, report = self._answers.place, self._answers.report
         sentence = self._collection.sentences.get(name)
         if sentence is None:
@@ -129,7 +141,7 @@ class _RowReader:
             remedy = "Copy in the id of the sentence that this row rewrites."
             report("error", "sentence", f"{place(row, at_id)}: {fault}. {remedy}")
             return None
-        if text != sentence.text and (text or name not in self._theirs):
+        if text != one_line(sentence.text) and (text or name not in self._theirs):
             report(
                 "error",
                 "sentence",

@@ -19,10 +19,9 @@ from dialectgap.collect.wording import LANGUAGES, choose_wording, english_name, 
 from dialectgap.collect.workbook import workbook_bytes
 from dialectgap.data import release
 from dialectgap.data.benchmark import Benchmark
-from dialectgap.data.export import example_cells, with_columns
-from dialectgap.data.writing import XLSX_CELL_CHARACTERS
+from dialectgap.data.writing import XLSX_CELL_CHARACTERS, fits_delimited
 from dialectgap.data.xnlivar import SETS
-from dialectgap.errors import InputError, counted
+from dialectgap.errors import InputError, counted, quoted
 from dialectgap.progress import progress
 from dialectgap.runs.files import replace_file, sole_writer
 
@@ -87,9 +86,12 @@ def _plan(benchmark: Benchmark, design: Design) -> Collection:
         for e in chosen.standard
     )
     # What `build` could not write is refused now, not after the informants have done their work.
-    rows = with_columns((example_cells(e, benchmark.task.fields), e) for e in standard)
-    if any("\r" in cell for row in rows for cell in row.values()):
-        raise InputError(f"{benchmark.name} has a carriage return inside a cell. Remove it.")
+    cells = (cell for e in standard for cell in (*e.texts, e.id, e.source, *e.columns.values()))
+    if unfit := next((cell for cell in cells if not fits_delimited(cell, "\t")), None):
+        raise InputError(
+            f"{benchmark.name}: {quoted(unfit)} has a carriage return, or both a tab and a line "
+            "break. Put spaces in their place."
+        )
     sentences = find_sentences(standard)
     for name, sentence in sentences.items():
         if len(sentence.text) > XLSX_CELL_CHARACTERS:
@@ -102,8 +104,13 @@ def _plan(benchmark: Benchmark, design: Design) -> Collection:
     if design.allocation:
         given = read_allocation(design.allocation, design.encoding, informants, sentences, standard)
     else:
-        options = {"shared": design.shared, "seed": design.seed}
-        given = deal(sentences, informants, every_dialect=design.every_dialect, **options)
+        given = deal(
+            sentences,
+            informants,
+            shared=design.shared,
+            every_dialect=design.every_dialect,
+            seed=design.seed,
+        )
     if idle := [name for name, theirs in given.items() if not theirs]:
         log.warning(f"The allocation has no sentence, and so no workbook, for {', '.join(idle)}.")
     if left := len(sentences.keys() - set().union(*given.values())):

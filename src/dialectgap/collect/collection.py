@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import model_validator
 
 from dialectgap.data.benchmark import Example, Task, digest
-from dialectgap.data.tables import read_text
+from dialectgap.data.tables import clean, read_text
 from dialectgap.data.toml import Section, validate
 from dialectgap.data.writing import NOT_IN_XLSX
 from dialectgap.errors import InputError
@@ -69,9 +69,14 @@ class Collection(Section):
         return self
 
 
+def cell_text(text: str) -> str:
+    """Return text without tabs, or what a spreadsheet's cell cannot hold."""
+    return clean(NOT_IN_XLSX.sub(" ", text.replace("\r\n", "\n").replace("\t", " ")))
+
+
 def one_line(text: str) -> str:
-    """Return text as a cell shows it, whichever program saved it last."""
-    return " ".join(NOT_IN_XLSX.sub(" ", text).split())
+    """Return the form in which two cells are equal, whichever program saved them."""
+    return " ".join(cell_text(text).split())
 
 
 def find_sentences(standard: Sequence[Example]) -> dict[str, Sentence]:
@@ -93,7 +98,7 @@ def find_sentences(standard: Sequence[Example]) -> dict[str, Sentence]:
                 raise InputError(f'Two sentences would have the id "{name}". Rename that source.')
             spellings = Counter(standard[position].texts[0] for position in positions)
             text = max(sorted(spellings), key=spellings.__getitem__)
-            sentences[name] = Sentence(one_line(text), tuple(positions))
+            sentences[name] = Sentence(cell_text(text), tuple(positions))
     return sentences
 
 

@@ -55,16 +55,21 @@ def put_text(cell: "Cell", text: str) -> "Cell":
     return cell
 
 
+def fits_delimited(text: str, separator: str) -> bool:
+    """Tell whether a TSV or CSV cell gives this text back, and cannot pass for rows of its own."""
+    return "\r" not in text and not ("\n" in text and separator in text)
+
+
 def _refuse(path: Path, unfit: Iterable[str]) -> None:
     if text := next(iter(unfit), None):
         raise InputError(
-            f"{path}: this format would change {quoted(text)}, which is too long for it or "
-            "holds a control character. Write .jsonl or .parquet."
+            f"{path}: {quoted(text)} would not come back unchanged from this format, for its "
+            "length, line breaks or control characters. Write .jsonl or .parquet."
         )
 
 
 def _delimited(path: Path, grid: Grid, separator: str) -> bytes:
-    _refuse(path, (cell for row in grid for cell in row if "\r" in cell))
+    _refuse(path, (cell for row in grid for cell in row if not fits_delimited(cell, separator)))
     # A space keeps a spreadsheet from computing the cell. Unlike the usual apostrophe it is
     # stripped on reading, so the text comes back as it was.
     if guarded := sum(bool(_FORMULA.match(cell)) for row in grid for cell in row):

@@ -1,0 +1,43 @@
+"""Run the tutorials as they stand: each `sh` block in bash, each `text` block as its output."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def follow(page):
+    """Return the output of the page's last command."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = {**os.environ, "PATH": path, "COLUMNS": "80", "HF_HUB_OFFLINE": "1"}
+    markdown = (DOCS / page).read_text(encoding="utf-8")
+    output = ""
+    for kind, block in re.findall(r"^```(\w*)\n(.*?)^```$", markdown, re.DOTALL | re.MULTILINE):
+        if kind == "sh":
+            done = subprocess.run(
+                ["bash", "-ec", block], env=environment, capture_output=True, encoding="utf-8"
+            )
+            assert done.returncode == 0, f"{block}\n{done.stderr}"
+            output = done.stdout
+        else:
+            assert " ".join(block.split()) in " ".join(output.split()), output
+    return output
+
+
+def test_the_tutorial_on_own_data_runs(make_encoder):
+    make_encoder("my-classifier", labels=("refund", "track"))
+    assert "variant 4/6" in follow("tutorial-own-data.md")
+
+
+def test_the_tutorial_on_a_new_set_runs(need, tiny_encoder):
+    need(shutil.which("apertium"), "apertium and apertium-eng-spa")
+    shutil.copytree(tiny_encoder, "my-nli-model")
+    rows = [line.split()[:3] for line in follow("tutorial-new-set.md").splitlines()]
+    assert ["All", "8", "4"] in rows
+    assert ["Cuba", "4", "2"] in rows
+    assert "El autobús llega en seis" in Path("machine.csv").read_text(encoding="utf-8")
+    assert "| age | 20-29 | 2 | 50.00 |" in Path("hablas/benchmark/README.md").read_text()
