@@ -75,11 +75,11 @@ def test_a_prompt_is_known_by_its_content_not_its_name(write_prompt):
 
 def test_a_file_from_windows_with_labels_in_any_order_and_case_is_the_same_prompt():
     start = 'template = """\n{premise}\n{hypothesis}"""\n[answers]\n'
-    Path("a.toml").write_text(start + 'entailment="x"\nneutral="y"\ncontradiction="z"\n')
-    saved = start + 'Contradiction="z"\nNEUTRAL="y"\nentailment="x"'
+    Path("a.toml").write_text(start + 'entailment=" x"\nneutral="y"\ncontradiction="z"\n')
+    saved = start + 'Contradiction="z"\nNEUTRAL="y"\nentailment="\xa0x"'
     Path("b.toml").write_text(saved, "utf-8-sig", newline="\r\n")
     assert identity("a.toml") == identity("b.toml")
-    assert tuple(choose("b.toml").answers.values()) == ("x", "y", "z")
+    assert tuple(choose("b.toml").answers.values()) == (" x", "y", "z")
 
 
 def test_doubled_braces_are_text(write_prompt):

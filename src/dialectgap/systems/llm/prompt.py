@@ -194,4 +194,5 @@ def _answers(file: PromptFile, task: Task, origin: object) -> dict[str, str]:
                 f'{origin}: the answers for "{other}" and "{label}" cannot be told apart. '
                 "Use different words for them, under [answers] in a prompt file."
             )
-    return {label: answers[label] for label in task.labels}
+    # A pasted no-break space looks like a space, but would be scored as other tokens.
+    return {label: answers[label].replace("\xa0", " ") for label in task.labels}
