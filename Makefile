@@ -6,7 +6,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
 demo: .venv/.installed
 	$(BIN)/dialectgap evaluate sample --out runs/demo
-	$(BIN)/dialectgap report runs/demo
+	$(BIN)/dialectgap report runs/demo --quiet
 
 test: .venv/.installed-dev
 	$(BIN)/pytest

@@ -7,12 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from dialectgap.analysis.compare import compare
     from dialectgap.analysis.results import Results, load
     from dialectgap.data.catalogue import read_benchmark
     from dialectgap.errors import DialectgapError, IncompleteError, InputError
     from dialectgap.evaluation.evaluate import evaluate
+    from dialectgap.evaluation.explain import explain
+    from dialectgap.evaluation.translate_file import translate_file
+    from dialectgap.report.report import write_report
+    from dialectgap.study.running import run_study
     from dialectgap.systems.model import Model
     from dialectgap.systems.prediction_file import Predictions
+    from dialectgap.systems.translators.options import Translate
+    from dialectgap.training.finetune import train
+    from dialectgap.training.options import Training
 
 __all__ = [
     "DialectgapError",
@@ -21,9 +29,17 @@ __all__ = [
     "Model",
     "Predictions",
     "Results",
+    "Training",
+    "Translate",
+    "compare",
     "evaluate",
+    "explain",
     "load",
     "read_benchmark",
+    "run_study",
+    "train",
+    "translate_file",
+    "write_report",
 ]
 
 # Each name is imported on first use, so that the command line starts without pandas and scipy.
@@ -34,9 +50,17 @@ _MODULES = {
     "Model": "systems.model",
     "Predictions": "systems.prediction_file",
     "Results": "analysis.results",
+    "Training": "training.options",
+    "Translate": "systems.translators.options",
+    "compare": "analysis.compare",
     "evaluate": "evaluation.evaluate",
+    "explain": "evaluation.explain",
     "load": "analysis.results",
     "read_benchmark": "data.catalogue",
+    "run_study": "study.running",
+    "train": "training.finetune",
+    "translate_file": "evaluation.translate_file",
+    "write_report": "report.report",
 }
 
 if not TYPE_CHECKING:
