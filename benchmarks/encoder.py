@@ -139,9 +139,8 @@ def main() -> None:
     print("| | Pairs/s | dialectgap is | Same labels | Peak memory |\n|---|--:|--:|--:|--:|")
     for name, (rate, peak, labels) in runs.items():
         same = sum(a == b for a, b in zip(labels, our_labels, strict=True))
-        print(
-            f"| {name} | {rate:.1f} | {our_rate / rate:.2f}× | {same}/{len(items)} | {peak:.1f} GB |"
-        )
+        speed = f"{rate:.1f} | {our_rate / rate:.2f}×"
+        print(f"| {name} | {speed} | {same}/{len(items)} | {peak:.1f} GB |")
     gflops, limit = matrix_limit(items)
     print(
         f"\ntorch multiplies matrices at {gflops:.0f} GFLOP/s here, which allows {limit:.1f} "
