@@ -16,7 +16,7 @@ from pathlib import Path
 from dialectgap.data.benchmark import digest
 from dialectgap.errors import InputError, quoted
 from dialectgap.systems.checkpoint import file_digest
-from dialectgap.systems.translators.languages import language_code, three_letters
+from dialectgap.systems.translators.languages import language_code
 from dialectgap.systems.translators.options import APERTIUM, Translate
 from dialectgap.systems.translators.protocol import Translation
 
@@ -61,7 +61,7 @@ class Apertium:
         """Return the file that lists the programs of a pair."""
         target = self.options.target
         package = _PACKAGES.get(frozenset([source, target]))
-        search = f"`apt search apertium-.*{three_letters(source)}`"
+        search = "`apt search ^apertium-`"
         program = shutil.which("apertium")
         if program is None:
             pair = package or f"(and a language pair; see {search})"

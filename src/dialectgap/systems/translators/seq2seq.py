@@ -42,8 +42,11 @@ class Seq2Seq:
     def __init__(self, options: Translate, checkpoint: Checkpoint) -> None:
         options.take_only("revision", "max_new_tokens", engine="a local model")
         self._checkpoint, self._steer = checkpoint, choose_family(checkpoint)
-        self._positions = checkpoint.config.get("max_position_embeddings", _MAX_TOKENS)
-        self._new_tokens = min(options.max_new_tokens or _MAX_TOKENS, self._positions - 1)
+        positions = checkpoint.config.get("max_position_embeddings")  # T5 has no such limit.
+        self._positions = positions or _MAX_TOKENS
+        self._new_tokens = options.max_new_tokens or _MAX_TOKENS
+        if positions:
+            self._new_tokens = min(self._new_tokens, positions - 1)
         self.name = checkpoint.name
         self.options = replace(options, engine=checkpoint.location, revision=checkpoint.revision)
         self.identity: Mapping[str, str | int] = {
