@@ -1,0 +1,112 @@
+"""A self-contained page in the project's style, and the files that lie beside it."""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.resources import files
+from itertools import count
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from dialectgap.analysis.table import Table
+from dialectgap.errors import InputError
+from dialectgap.report.drawing import render
+from dialectgap.report.tables import WRITERS, cells
+from dialectgap.runs.files import replace_file
+from dialectgap.runs.writer import slug
+
+PAGE = "report.html"
+
+_OURS = b'<meta name="generator" content="dialectgap'
+_LINKED = re.compile(rb'<a href="((?:tables|figures)/\w[\w.-]*)"')
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A chart in a page, and the path of its PDF."""
+
+    svg: Markup
+    pdf: str
+
+
+class Page:
+    """Collects tables and charts for a template, then writes them all into a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        """Raises InputError if the folder has a report.html that dialectgap did not write."""
+        self._path = folder / PAGE
+        self._files: dict[str, bytes] = {}
+        self._stems: set[str] = set()
+        if folder.is_file():
+            raise InputError(f"{folder} is a file. --out takes the folder for {PAGE}.")
+        earlier = self._path.read_bytes() if self._path.exists() else _OURS
+        if _OURS not in earlier:
+            raise InputError(f"{self._path} is not dialectgap's. Move it, or choose another --out.")
+        self._earlier = {name.decode() for name in _LINKED.findall(earlier)}
+
+    def add_table(self, name: str, table: Table) -> dict[str, str]:
+        """Keep a table in each format, if it has rows, and return the files' paths by suffix."""
+        if table.frame.empty:
+            return {}
+        stem = self._stem("tables", name)
+        self._files |= {f"{stem}.{end}": write(table).encode() for end, write in WRITERS.items()}
+        return {end: f"{stem}.{end}" for end in WRITERS}
+
+    def add_chart(self, name: str, draw: Callable[[], Figure]) -> Drawn:
+        """Draw a chart for the page, and keep its PDF."""
+        stem = self._stem("figures", name)
+        chart = render(stem, draw)
+        self._files[f"{stem}.pdf"] = chart.pdf
+        return Drawn(Markup(chart.svg), f"{stem}.pdf")
+
+    def _stem(self, folder: str, name: str) -> str:
+        stems = (f"{folder}/{slug(name)}{f'-{n}' if n > 1 else ''}" for n in count(1))
+        stem = next(stem for stem in stems if stem.lower() not in self._stems)
+        self._stems.add(stem.lower())
+        return stem
+
+    def write(self, template: str, **values: object) -> Path:
+        """Write the files and the page, from a template that extends base.html. Return its path."""
+        content = _environment().get_template(template).render(values)
+        # An earlier report's table would otherwise lie among these and pass for one of them.
+        for name in self._earlier - set(self._files):
+            (self._path.parent / name).unlink(missing_ok=True)
+        for name, data in {**self._files, PAGE: content.encode()}.items():
+            path = self._path.parent / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, data)
+        return self._path
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"version": version("dialectgap"), "asset": _asset, "cells": cells}
+    environment.filters |= {"sha256": _sha256, "as_data": _as_data}
+    return environment
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
+
+
+def _sha256(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _as_data(value: object) -> Markup:
+    """Return JSON for a `<script>` element. With no `<` in it, nothing can end the element."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return Markup(text.replace("<", "\\u003c"))

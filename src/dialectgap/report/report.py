@@ -1,0 +1,173 @@
+"""The report on one or several runs: findings, analyses and examples in one page."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from dialectgap.analysis.by_benchmark import JSON_FORMAT
+from dialectgap.analysis.chapters import chapters, tables_of
+from dialectgap.analysis.result import Result, result_of
+from dialectgap.analysis.subject import ALL, Subject, row_name
+from dialectgap.analysis.table import Row, Table
+from dialectgap.data.catalogue import StrPath
+from dialectgap.errors import InputError
+from dialectgap.progress import progress
+from dialectgap.report.charts import MOST_ROWS, chart_for, gap_chart
+from dialectgap.report.examples import example_data
+from dialectgap.report.page import Drawn, Page
+from dialectgap.runs.run import Run, load_run
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One subject's part of the page."""
+
+    subject: Subject
+    system: str
+    """The system's name, made unique among the runs."""
+    name: str
+    """What tells this panel from the others; empty if there are none."""
+    tables: Mapping[str, Table]
+    files: Mapping[str, Mapping[str, str]]
+    charts: Mapping[str, Drawn]
+
+    @property
+    def result(self) -> Result:
+        """The headline result."""
+        return self.subject.result
+
+
+@dataclass(frozen=True)
+class Report:
+    """A written report."""
+
+    path: Path
+    panels: Sequence[Panel]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `report --json` prints."""
+        results = [
+            asdict(panel.result)
+            | {"run": str(panel.subject.run.folder)}
+            | {"analyses": {name: _values(table) for name, table in panel.tables.items()}}
+            for panel in self.panels
+        ]
+        return {"format": JSON_FORMAT, "report": str(self.path), "results": results}
+
+
+def write_report(
+    runs: StrPath | Sequence[StrPath],
+    out: StrPath | None = None,
+    *,
+    by: str | Sequence[str] = (),
+    detect: float = 2,
+) -> Path:
+    """Write report.html, its tables and its figures into a folder, and return the page's path.
+
+    The folder is `report` inside a single run, or else in the working directory. Raises InputError
+    for a folder that is no run or is damaged, and IncompleteError for an unfinished run.
+    """
+    return build_report(runs, out, by=by, detect=detect).path
+
+
+def build_report(
+    runs: StrPath | Sequence[StrPath],
+    out: StrPath | None,
+    *,
+    by: str | Sequence[str],
+    detect: float,
+) -> Report:
+    """Do as `write_report` does, and return the analyses too."""
+    loaded = _load(runs)
+    page = Page(Path(out or (loaded[0].folder / "report" if len(loaded) == 1 else "report")))
+    groups = _by_benchmark(loaded)
+    subjects = [subject for group in groups.values() for subject in group]
+    plan, systems = chapters(subjects, by, detect), _system_names(loaded)
+    leads, panels = [], []
+    with progress("Analysing", len(subjects), "results") as advance:
+        for benchmark, group in groups.items():
+            for subject in group:
+                system = systems[subject.run.folder]
+                name = [benchmark] * (len(groups) > 1) + [system] * (len(loaded) > 1)
+                stem = f"{benchmark}-{system[-30:]}" if len(loaded) > 1 else benchmark
+                tables = tables_of(subject, plan)
+                files, charts = _keep(page, stem, f"{benchmark}, {system}", tables)
+                panels.append(Panel(subject, system, " · ".join(name), tables, files, charts))
+                advance(1)
+            leads.append(_lead(page, benchmark, panels[-len(group) :]))
+    examples = example_data({panel.subject: panel.system for panel in panels})
+    path = page.write(
+        "report.html",
+        systems=list(systems.values()),
+        leads=leads,
+        chapters=plan,
+        panels=panels,
+        tables_by_name={name: [p.tables[name] for p in panels] for name in panels[0].tables},
+        examples=examples,
+    )
+    return Report(path, panels)
+
+
+def _load(runs: StrPath | Sequence[StrPath]) -> list[Run]:
+    folders = [Path(run) for run in ([runs] if isinstance(runs, str | PathLike) else runs)]
+    if not folders:
+        raise InputError("Name at least one run.")
+    return [load_run(folder) for folder in {f.resolve(): f for f in folders}.values()]
+
+
+def _by_benchmark(runs: Sequence[Run]) -> dict[str, list[Subject]]:
+    """Group results on the same data. Other data of one name, such as a sample, stands apart."""
+    groups = defaultdict(list)
+    for run in runs:
+        for name, benchmark in run.benchmarks.items():
+            subject = Subject(run, benchmark, result_of(run, benchmark))
+            groups[name, benchmark.fingerprint()].append(subject)
+    names = Counter(name for name, _ in groups)
+    return {
+        name if names[name] == 1 else f"{name} (data {data[:8]})": group
+        for (name, data), group in groups.items()
+    }
+
+
+def _system_names(runs: Sequence[Run]) -> dict[Path, str]:
+    """Return each system's name, or its folder's where runs share one."""
+    names = Counter(run.manifest.system.name for run in runs)
+    return {
+        run.folder: name if names[name := run.manifest.system.name] == 1 else str(run.folder)
+        for run in runs
+    }
+
+
+def _keep(
+    page: Page, stem: str, about: str, tables: Mapping[str, Table]
+) -> tuple[dict[str, dict[str, str]], dict[str, Drawn]]:
+    files, charts = {}, {}
+    for name, table in tables.items():
+        # A file may end up far from the page, so it says what it is about.
+        signed = replace(table, note=f"{table.note} ({about})")
+        files[name] = page.add_table(f"{stem[:50]}-{name}", signed)
+        if draw := chart_for(table):
+            charts[name] = page.add_chart(f"{stem[:50]}-{name}", draw)
+            files[name]["pdf"] = charts[name].pdf
+    return files, charts
+
+
+def _lead(page: Page, benchmark: str, panels: Sequence[Panel]) -> dict[str, Any]:
+    """Return a benchmark's part of the first screen."""
+    series = {panel.system: _gaps(panel.result) for panel in panels if panel.result.gap}
+    chart = page.add_chart(f"{benchmark}-gap", lambda: gap_chart(series)) if series else None
+    hidden = max(0, len(panels[0].result.dialects) + 1 - MOST_ROWS)
+    return {"benchmark": benchmark, "panels": panels, "chart": chart, "hidden": hidden}
+
+
+def _gaps(result: Result) -> dict[str, Row]:
+    largest = sorted(result.dialects.items(), key=lambda each: -each[1].points)
+    each = {row_name(name): vars(gap) for name, gap in largest}
+    return each if len(each) == 1 else {ALL: vars(result.gap), **each}
+
+
+def _values(table: Table) -> dict[str, Any]:
+    return {"title": table.title, "finding": table.finding, "rows": table.rows}
