@@ -97,3 +97,11 @@ def test_the_library_gives_a_row_for_each_dialect_and_loads_it_again(reference):
     assert dict(zip(frame.dialect, frame.broken, strict=True)) == {
         name: counts[4] for name, (counts, _, _) in REFERENCE.items()
     }
+
+
+def test_variants_that_equal_the_standard_are_flagged_and_inherit_no_informant(write_table):
+    standard = write_table("s.csv", ("id", "text", "label", "ann_id"), ("1", "a", "x", "i1"))
+    variant = write_table("north.csv", ("id", "text", "rewrite", "label"), ("1", "a", "ah", "x"))
+    [result] = dialectgap.evaluate(read_benchmark(standard, variant), lambda text: "x")
+    assert "The variants of north equal their standard items" in result.conclusion
+    assert result.gap.informants is None

@@ -44,7 +44,8 @@ def test_an_interval_is_never_a_point_and_agrees_with_p(values):
     if estimate.p is None:
         assert (estimate.low, estimate.high) == (None, None)
     else:
-        assert estimate.low < estimate.points < estimate.high
+        assert -100 <= estimate.low <= estimate.points <= estimate.high <= 100
+        assert estimate.low < estimate.high
         assert (estimate.p < 0.05) == (estimate.low > 0 or estimate.high < 0)
 
 

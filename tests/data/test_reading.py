@@ -1,6 +1,7 @@
 import logging
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from dialectgap import InputError, read_benchmark
@@ -214,3 +215,28 @@ def test_public_corpora_are_read_whole(outside_data, file, rows, quotes):
     assert len(benchmark.standard) == rows
     assert len(benchmark.task.labels) == 3
     assert quotes is None or any(quotes in example.texts[0] for example in benchmark.standard)
+
+
+def test_a_spreadsheets_error_is_no_sentence(read, caplog):
+    rows = [*VARIANTS, ("#N/A", "H2", "neutral")]
+    assert len(read(variants=rows).variants) == 3
+    assert "row 4: the text is the spreadsheet error #N/A" in caplog.text
+    pd.DataFrame(rows).to_excel("western.xlsx", header=False, index=False)
+    with pytest.raises(InputError, match="row 4: the text is the spreadsheet error"):
+        read_benchmark("standard.tsv", "western.xlsx")
+
+
+def test_two_variant_files_of_one_name_do_not_merge(write_table):
+    standard = write_table("s.tsv", *STANDARD)
+    files = write_table("test.tsv", *VARIANTS), write_table("test.csv", *VARIANTS)
+    with pytest.raises(InputError, match="both would be one dialect"):
+        read_benchmark(standard, files)
+    with pytest.raises(InputError, match="given twice"):
+        read_benchmark(standard, [files[0], "test.tsv"])
+
+
+def test_minus_one_outside_nli_is_not_dropped_in_silence(write_table):
+    write_table("a.csv", ("text", "label"), ("bad", "-1"), ("so-so", "0"), ("good", "1"))
+    Path("a.toml").write_text('labels = ["neg", "mid", "pos"]\nstandard.file = "a.csv"')
+    with pytest.raises(InputError, match=r'row 2: label "-1".*label_names'):
+        load_benchmark("a.toml")

@@ -132,3 +132,24 @@ def test_a_file_that_is_not_what_its_name_says_is_refused(tmp_path, name):
     (tmp_path / name).write_text(written())
     with pytest.raises(InputError, match=name):
         cells(tmp_path / name)
+
+
+def test_a_utf8_file_is_not_garbled_by_another_files_encoding(tmp_path):
+    (tmp_path / "a.csv").write_bytes(written().encode())
+    with pytest.raises(InputError, match="seems to be UTF-8"):
+        cells(tmp_path / "a.csv", encoding="cp1252")
+
+
+def test_a_quote_swallows_no_rows_that_leave_off_their_last_cell(tmp_path):
+    (tmp_path / "a.tsv").write_text('id\ttext\tlabel\tnote\n1\t"a\tx\n2\tb\tx\n3\tc"\tx\n')
+    with pytest.raises(InputError, match="row 2: a cell that opens with"):
+        cells(tmp_path / "a.tsv")
+
+
+def test_a_hub_parquet_files_own_label_names_are_used(tmp_path):
+    import datasets
+
+    rows = datasets.Dataset.from_dict({"text": ["a", "b"], "label": [0, 1]})
+    named = rows.cast_column("label", datasets.ClassLabel(names=["pos", "neg"]))
+    named.to_parquet(tmp_path / "a.parquet")
+    assert cells(tmp_path / "a.parquet") == [["a", "pos"], ["b", "neg"]]

@@ -58,3 +58,13 @@ def test_scores_that_are_no_probabilities_are_refused(evaluate):
     header = (*ANSWERS, "p_entailment", "p_neutral", "p_contradiction")
     with pytest.raises(InputError, match="row 2: the p_ columns"):
         evaluate([("same", "H1", "0", "2.5", "-1", "0.3")], header=header)
+
+
+def test_numbers_are_refused_where_the_benchmark_has_its_own_order(write_table, tmp_path):
+    write_table("s.tsv", DATA, ("P", "H", "0"))
+    layout = 'labels = ["neutral", "entailment", "contradiction"]\nstandard.file = "s.tsv"'
+    (tmp_path / "b.toml").write_text(layout)
+    with pytest.raises(InputError, match="does not number its labels as XNLI does"):
+        dialectgap.evaluate("b.toml", Predictions(write_table("p.tsv", ANSWERS, ("P", "H", "0"))))
+    named = Predictions(write_table("p.tsv", ANSWERS, ("P", "H", "neutral")))
+    assert dialectgap.evaluate("b.toml", named)[0].standard.correct == 1

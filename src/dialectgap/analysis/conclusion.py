@@ -68,3 +68,18 @@ def constant_answer(run: Run, benchmark: Benchmark) -> str | None:
         f"The system {what} {times:,} of {total:,} items, so its gap says nothing about "
         "dialects: a constant answer has none."
     )
+
+
+def unchanged_variants(benchmark: Benchmark) -> str | None:
+    """Return a sentence if some dialect's variants are just their standard items again."""
+    totals = Counter(variant.dialect for variant in benchmark.variants)
+    same = Counter(
+        v.dialect for v in benchmark.variants if v.texts == benchmark.standard[v.standard].texts
+    )
+    copies = [name for name in sorted(same) if same[name] >= _NEARLY_ALL * totals[name]]
+    if not copies:
+        return None
+    return (
+        f"The variants of {listed(copies)} equal their standard items, so they cannot show a gap. "
+        "If the rewrites are in another column, name it in a benchmark file or as --dialect-column."
+    )

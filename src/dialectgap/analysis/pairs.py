@@ -7,6 +7,8 @@ import pandas as pd
 from dialectgap.data.benchmark import Benchmark, Example
 from dialectgap.runs.run import Run
 
+_OF_A_REWRITE = ("informant", "change_type")
+
 
 def pair_frame(run: Run, benchmark: Benchmark) -> pd.DataFrame:
     """Return a row for each variant, in the benchmark's order.
@@ -24,7 +26,9 @@ def pair_frame(run: Run, benchmark: Benchmark) -> pd.DataFrame:
     }
     for side, examples in (("standard", standard), ("variant", variants)):
         columns |= {f"{side}_{name}": cells for name, cells in _side(run, examples).items()}
-    own = [{**s.columns, **v.columns} for s, v in zip(standard, variants, strict=True)]
+    # Whoever labelled the standard item did not write its variant.
+    inherited = ({k: c for k, c in s.columns.items() if k not in _OF_A_REWRITE} for s in standard)
+    own = [{**cells, **v.columns} for cells, v in zip(inherited, variants, strict=True)]
     for name in sorted({name for cells in own for name in cells} - {"dialect"}):
         columns[f"column_{name}" if name in columns else name] = [c.get(name, "") for c in own]
     return pd.DataFrame(columns)

@@ -4,7 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from dialectgap.analysis.conclusion import conclude, constant_answer, informant_notes
+from dialectgap.analysis.conclusion import (
+    conclude,
+    constant_answer,
+    informant_notes,
+    unchanged_variants,
+)
 from dialectgap.analysis.gap import Gap, gaps_by, measure_gap
 from dialectgap.analysis.pairs import pair_frame
 from dialectgap.analysis.signature import signature
@@ -53,12 +58,12 @@ def result_of(run: Run, benchmark: Benchmark) -> Result:
     """Return the result of a run on one of its benchmarks."""
     sides = {"standard": benchmark.standard, "variant": benchmark.variants}
     truncated = {s: sum(run.prediction(e).truncated for e in rows) for s, rows in sides.items()}
-    constant = constant_answer(run, benchmark)
+    constant, copies = constant_answer(run, benchmark), unchanged_variants(benchmark)
     gap, dialects, unpaired = None, {}, {}
     if benchmark.variants:
         pairs = pair_frame(run, benchmark)
         gap, dialects = measure_gap(pairs), gaps_by(pairs, "dialect")
-        conclusion = constant or conclude(gap, dialects)
+        conclusion = constant or copies or conclude(gap, dialects)
     elif unpaired := _scores_by_dialect(run, benchmark.standard):
         conclusion = (
             "These accuracies are not gaps: each dialect has its own sentences and no standard "
@@ -82,7 +87,7 @@ def result_of(run: Run, benchmark: Benchmark) -> Result:
         tokens=_tokens(run, benchmark),
         conclusion=conclusion,
         notes=tuple(notes),
-        warnings=tuple(filter(None, (constant, _cuts(truncated), _spent(run, benchmark)))),
+        warnings=tuple(filter(None, (constant, copies, _cuts(truncated), _spent(run, benchmark)))),
     )
 
 

@@ -54,10 +54,11 @@ def mean_difference(by_source: ArrayLike, weights: ArrayLike | None = None) -> E
     reach = float(stats.t.ppf(0.975, degrees))
     # The interval leaves out zero exactly when every fit does, and p agrees with it.
     least_t = min((np.sign(mean) * centre / error for centre, error in fits if error), default=0)
+    bound = np.ceil(np.abs(values).max()) or 1  # No difference of shares is larger.
     return Estimate(
         points=100 * mean,
-        low=100 * min(centre - reach * error for centre, error in fits),
-        high=100 * max(centre + reach * error for centre, error in fits),
+        low=100 * float(max(-bound, min(centre - reach * error for centre, error in fits))),
+        high=100 * float(min(bound, max(centre + reach * error for centre, error in fits))),
         p=min(1.0, 2 * float(stats.t.sf(least_t, degrees))),
     )
 

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import sys
 from importlib.metadata import version
 from typing import Annotated
 
@@ -80,4 +81,6 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _fail(code: int, message: str) -> None:
     tell("error", message)
+    if code == INCOMPLETE and "--fresh" in sys.argv:
+        tell("note", "Leave out --fresh when you repeat it, or it starts over.")
     raise SystemExit(code)

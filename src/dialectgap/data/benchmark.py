@@ -71,6 +71,8 @@ class Benchmark:
     """Named subsets, as positions in `variants`."""
     sampling: tuple[int, int] | None = None
     """The number of sources and the seed, if this is a sample of a larger benchmark."""
+    renumbered: bool = False
+    """Its files number NLI's labels in another order than XNLI's."""
 
     def examples(self) -> Iterator[Example]:
         """Yield the standard examples, then the variants."""

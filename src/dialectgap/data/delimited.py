@@ -35,7 +35,8 @@ def split_records(
 def _one_record_a_line(lines: list[str]) -> bool:
     """Tell whether no quote can be hiding a tab or a line break."""
     tabs = lines[0].count("\t")
-    return all(line.count("\t") == tabs for line in lines if '"' in line)
+    quoted = (line for line in lines if '"' in line)
+    return all(line.rstrip("\t").count("\t") <= tabs <= line.count("\t") for line in quoted)
 
 
 def _is_csv_quoted(lines: list[str]) -> bool:
@@ -69,7 +70,9 @@ def _by_csv_rules(
     try:
         for cells in reader:
             if reader.line_num - start > 1:
-                if not trusted and _are_rows(lines[start : reader.line_num], separator, separators):
+                tabbed = separator == "\t" and any("\n" in c and "\t" in c for c in cells)
+                spanned = lines[start : reader.line_num]
+                if not trusted and (tabbed or _are_rows(spanned, separator, separators)):
                     raise csv.Error("it takes in the rows below")
                 spanning.append(first + start + 1)
             yield first + start + 1, cells

@@ -35,7 +35,10 @@ def read_label(raw: str, task: Task) -> str | None:
 def unknown_label(raw: str, task: Task) -> str:
     """Return the message for a label that the task lacks."""
     known = ", ".join(task.labels[:12]) + (", …" if task.labels[12:] else "")
-    return f"label {quoted(raw)} is not one of {known}.{suggestion(raw, task.labels)}"
+    # "not_entailment" is near "entailment" in spelling only.
+    hint = "" if re.match("not|non", label_key(raw)) else suggestion(raw, task.labels)
+    remedy = hint or " For other labels, set labels or label_names in a benchmark file."
+    return f"label {quoted(raw)} is not one of {known}.{remedy}"
 
 
 def numeric_order(task: Task) -> str:

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _NO_GOLD = "-"
 _UNUSABLE = ""
+_OWN_LABELS = "If its labels mean something else, set labels in a benchmark file."
 
 
 @dataclass(frozen=True)
@@ -75,14 +76,27 @@ def _check_files(layout: Layout, standard: Sheet, variants: list[Sheet]) -> None
         name = getattr(layout.columns, role)
         if name and not any(sheet.has(role) for sheet in sheets):
             raise InputError(f'No file of {layout.name} has the column "{name}" (columns.{role}).')
-    for number, sheet in enumerate(variants, 1):
-        if sheet.part in [earlier.part for earlier in sheets[1:number]]:
+    parts = [
+        sheet.part.model_copy(update={"file": sheet.part.file.resolve()}) for sheet in variants
+    ]
+    stems = [s.part.file.stem.casefold() if _named_by_file(s) else None for s in variants]
+    for number, sheet in enumerate(variants):
+        if parts[number] in parts[:number]:
             raise InputError(f"{sheet.part.file} is given twice, so its rows would count twice.")
+        if stems[number] and stems[number] in stems[:number]:
+            raise InputError(
+                f"{sheet.part.file} has the name of another variant file, so both would be one "
+                "dialect. Rename one, or give each a dialect column."
+            )
         if len(sheet.positions.texts) != len(standard.positions.texts):
             raise InputError(
                 f"{sheet.part.file} has {counted(len(sheet.positions.texts), 'text column')} and "
                 f"{standard.part.file} has {len(standard.positions.texts)}. Give both the same."
             )
+
+
+def _named_by_file(sheet: Sheet) -> bool:
+    return not sheet.part.dialect and not sheet.has("dialect")
 
 
 def _task(layout: Layout, standard: Sheet) -> Task:
@@ -103,9 +117,12 @@ def _read_labels(sheet: Sheet, task: Task, problems: list[str]) -> None:
     labels = {raw: read_label(raw, task) for raw in {row.label for row in sheet.rows}}
     if any(label and raw.isdecimal() and raw != label for raw, label in labels.items()):
         log.info(f"{sheet.part.file}: {numeric_order(task)}")
+    if task == NLI and set(labels) == {"0", "1"} and len(sheet.rows) > 10:
+        log.warning(f"{sheet.part.file} has no label 2, but is read as NLI. {_OWN_LABELS}")
+    no_gold = NO_GOLD if task.fields == NLI.fields else {_NO_GOLD}
     for row in sheet.rows:
         raw, row.label = row.label, labels[row.label] or _UNUSABLE
-        if not row.label and raw in NO_GOLD:
+        if not row.label and raw in no_gold:
             row.label = _NO_GOLD
         elif not all(row.texts):
             column = sheet.header[sheet.positions.texts[row.texts.index("")]]
@@ -208,9 +225,16 @@ def _assemble(
         ),
         language=layout.language,
         notes=tuple(notes),
+        renumbered=task.fields == NLI.fields and _renumbers(layout, task),
     )
     places = [rows[at].place for at in usable], [row.place for row, _ in kept]
     return Reading(benchmark, problems, *places)
+
+
+def _renumbers(layout: Layout, task: Task) -> bool:
+    names = {label_key(old): new for old, new in layout.label_names.items()}
+    numbers = [str(number) for number in range(len(NLI.labels))]
+    return tuple(read_label(names.get(n, n), task) for n in numbers) != NLI.labels
 
 
 def _example(row: Row) -> Example:

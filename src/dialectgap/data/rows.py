@@ -1,14 +1,20 @@
 """Turn one file of a benchmark into rows with texts, a label and ids, not yet paired."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dialectgap.data.benchmark import Texts
 from dialectgap.data.columns import ROLES, USUAL_NAMES, Positions, locate
+from dialectgap.data.delimited import Record
 from dialectgap.data.labels import label_key
 from dialectgap.data.layout import Layout, Part
 from dialectgap.data.tables import Table, column_key, read_table
 from dialectgap.errors import InputError
+
+log = logging.getLogger(__name__)
+
+_SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
 
 # XNLIvar's own values, so that files in its layout get the English names too.
 _RELEASE_DIALECT_COLUMNS = ("probintzia", "herrialdea")
@@ -100,11 +106,12 @@ def read_sheet(part: Part, layout: Layout, dialect_columns: Iterable[str] = ()) 
         extra = {**{name: cells[position] for name, position in others.items()}, **roles}
         row.columns = {name: value for name, value in extra.items() if value}
         rows.append(row)
+    _check_for_errors(table, selected, [*at.texts, *wide.values()])
     rewrites = {name: [cells[p] for _, cells in selected] for name, p in wide.items()}
     return Sheet(part, rows, at, table.header, rewrites)
 
 
-def _select(table: Table, part: Part) -> list[tuple[int, list[str]]]:
+def _select(table: Table, part: Part) -> list[Record]:
     rows = table.rows
     for name, wanted in part.where.items():
         position = table.column([name], "Check the key under where.")
@@ -115,3 +122,13 @@ def _select(table: Table, part: Part) -> list[tuple[int, list[str]]]:
             raise InputError(f"{table.name}: no row has {name} = {wanted!r}. Found: {found}.")
         rows = kept
     return rows
+
+
+def _check_for_errors(table: Table, rows: list[Record], texts: list[int]) -> None:
+    """Refuse a workbook's error cell. In any other file it may be text, and gets a warning."""
+    found = ((n, cells[p]) for n, cells in rows for p in texts if cells[p] in _SPREADSHEET_ERRORS)
+    if first := next(found, None):
+        fault = f"{table.name}, row {first[0]}: the text is the spreadsheet error {first[1]}."
+        if table.name.lower().endswith((".xlsx", ".xlsm")):
+            raise InputError(f"{fault} Write the text, or empty the cell.")
+        log.warning(f"{fault} It is evaluated as a sentence.")

@@ -7,7 +7,7 @@ import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from dialectgap.data.delimited import Quotes, Record, split_records
@@ -17,6 +17,8 @@ MAX_FILE_BYTES = 1_000_000_000
 MAX_CELL_CHARACTERS = 100_000
 _HEADER_WITHIN = 50
 _SEPARATORS = "\t,;|"
+# One --encoding serves all tables, and a wrong one on one side alone would pass for a gap.
+_UTF8_READ_BYTEWISE = re.compile("[ÂÃ][\x80-\xbf]|â€|ï»¿")
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,11 @@ def read_table(
     if suffix in {".xlsx", ".xlsm"}:
         return _table(name, _workbook(path, keys, sheet))
     lines = read_text(path, encoding).split("\n")
+    if encoding and any(map(_UTF8_READ_BYTEWISE.search, lines)):
+        raise InputError(
+            f"{name} is garbled when read with --encoding {encoding}: it seems to be UTF-8. Save "
+            "all the tables as UTF-8, or give each its own encoding in a benchmark file."
+        )
     if suffix in {".jsonl", ".ndjson", ".json"}:
         return _table(name, _json_lines(name, lines))
     first, separator = _find_header(lines, keys)
@@ -146,11 +153,16 @@ def _table(name: str, records: Iterable[Record]) -> Table:
                 f"{name}, row {number}: {counted(len(cells), 'cell')} under a header of "
                 f'{len(header)}. Wrap a text that holds the separator in ", or mend the header.'
             )
-        elif cells != header:  # Files that were joined end to end repeat their header.
+        elif not _repeats(header, cells):
             rows.append((number, cells[: len(header)] + [""] * (len(header) - len(cells))))
     if not rows:
         raise InputError(f"{name} has no rows under a header.")
     return Table(name, tuple(header), rows)
+
+
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    """Tell whether a row is the header again, as in files that were joined end to end."""
+    return all(a.casefold() == b.casefold() for a, b in zip_longest(header, cells, fillvalue=""))
 
 
 def _check_cells(name: str, number: int, cells: list[str]) -> None:
@@ -172,7 +184,7 @@ def _text(value: object) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return value if isinstance(value, str) else str(value)
+    return value.decode() if isinstance(value, bytes) else str(value)
 
 
 def _json_lines(name: str, lines: list[str]) -> Iterator[Record]:
@@ -212,9 +224,16 @@ def _parquet(path: Path) -> Iterator[Record]:
             zip(*(column.to_pylist() for column in batch.columns), strict=True)
             for batch in file.iter_batches(4096)
         )
+        # A Hugging Face data set stores labels as numbers, and their names in its metadata.
+        described = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
+        features = described.get("info", {}).get("features", {})
+        kinds = (features.get(column) for column in file.schema_arrow.names)
+        names = [kind.get("names", ()) if isinstance(kind, dict) else () for kind in kinds]
+        labels = [{str(n): label for n, label in enumerate(each)} for each in names]
         for number, row in enumerate(rows, 1):
-            yield number, [_text(value) for value in row]
-    except (ArrowException, OSError) as error:
+            cells = zip(map(_text, row), labels, strict=True)
+            yield number, [named.get(cell, cell) for cell, named in cells]
+    except (ArrowException, OSError, ValueError) as error:
         raise InputError(f"{path} is not a readable Parquet file ({error}).") from error
 
 

@@ -1,5 +1,6 @@
 """A Hugging Face sequence classifier as a system."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ from dialectgap.systems.model import Model
 
 if TYPE_CHECKING:
     from dialectgap.systems.classifier import Classifier
+
+log = logging.getLogger(__name__)
 
 _FOR_LLMS = (
     *("prompt", "answer", "chat_template", "max_new_tokens", "temperature", "seed"),
@@ -70,6 +73,9 @@ def head_labels(checkpoint: Checkpoint, given: Sequence[str] | None, task: Task)
         raise InputError(f"{head}, but --model-labels names {len(given)}. Name one for each.")
     labels = _in_task_spelling(given or configured, task)
     if set(labels) >= set(task.labels) and len(set(labels)) == len(labels):
+        named = _in_task_spelling(configured, task)
+        if labels != named and set(named) >= set(task.labels):
+            log.warning(f"{head}, and --model-labels overrides those names with another order.")
         return labels
     if given:
         raise InputError(f"--model-labels {','.join(given)} must name each of {needed} once.")

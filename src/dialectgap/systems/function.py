@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from types import CodeType
 
 from dialectgap.data.benchmark import Task, Texts, digest
@@ -19,9 +20,10 @@ class Function:
 
     def __init__(self, function: Classify, task: Task) -> None:
         self._function, self._task = function, task
-        name = getattr(function, "__qualname__", type(function).__qualname__)
+        inner = inspect.unwrap(function.func if isinstance(function, partial) else function)
+        name = getattr(inner, "__qualname__", type(inner).__qualname__)
         identity = {"function": name}
-        if code := getattr(function, "__code__", None):
+        if code := getattr(inner, "__code__", None):
             identity["code"] = digest(_outline(code))
         self.card = SystemCard(name.rpartition("<locals>.")[2], identity)
 

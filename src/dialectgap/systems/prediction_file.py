@@ -67,8 +67,14 @@ class PredictionFile:
         chosen = {}
         for texts, positions in disputed.items():
             rows = self._rows[texts]
+            places = "; ".join(f"{row.file}, row {row.number}" for row in rows[:6])
+            variant_files = {row.file for row in rows if rank[row.file, row.number][0]}
+            if len(variant_files) > 1:
+                raise InputError(
+                    f"{places}: {quoted(texts[0])} has predictions that differ in several files of "
+                    "variants, so it is unclear which is whose. Join them in the variants' order."
+                )
             if len(rows) != len(positions):
-                places = "; ".join(f"{row.file}, row {row.number}" for row in rows[:6])
                 raise InputError(
                     f"{places}: {quoted(texts[0])} has {len(rows)} predictions that differ, but "
                     f"{counted(len(positions), 'row')} in {benchmark.name}. Keep one prediction "
@@ -91,6 +97,11 @@ class PredictionFile:
                 f"{self._names}: no prediction for {counted(len(missing), 'item')} of "
                 f"{benchmark.name}. The first is {_describe(next(iter(missing.values())))}. "
                 "Add the rows: `dialectgap data export` lists the items to predict."
+            )
+        if benchmark.renumbered and any(row.numbered for rows in self._files for row in rows):
+            raise InputError(
+                f"{self._names}: the predictions are numbers, and {benchmark.name} does not "
+                "number its labels as XNLI does. Write the labels' names."
             )
         golds = [(self._rows[e.seen][0].gold, e.label) for e in benchmark.examples()]
         agree = [theirs == ours for theirs, ours in golds if theirs]

@@ -26,6 +26,7 @@ class PredictedRow(NamedTuple):
     label: str | None
     probabilities: dict[str, float] | None
     gold: str | None
+    numbered: bool
 
 
 def read_predicted_rows(path: Path, task: Task, encoding: str | None) -> list[PredictedRow]:
@@ -40,7 +41,8 @@ def read_predicted_rows(path: Path, task: Task, encoding: str | None) -> list[Pr
     # Only NLI has an order that a number could refer to.
     read = read_label if task == NLI else named_label
     labels = {raw: read(raw, task) for raw in {cells[answer] for _, cells in table.rows}}
-    if task == NLI and any(label_key(raw).isdecimal() for raw in labels):
+    numbers = {raw for raw in labels if task == NLI and label_key(raw).isdecimal()}
+    if numbers:
         log.info(f"{table.name}: {numeric_order(task)}")
     rows = []
     for number, cells in table.rows:
@@ -51,14 +53,22 @@ def read_predicted_rows(path: Path, task: Task, encoding: str | None) -> list[Pr
                 f"Write {_NO_ANSWER} where the model gave no answer."
             )
         given = {name: cells[position] for name, position in columns.items() if cells[position]}
+        place, numbered = f"{table.name}, row {number}", cells[answer] in numbers
+        scores = _probabilities(given, task, place) if given else None
+        if numbered and label and scores and scores[label] < max(scores.values()):
+            raise InputError(
+                f"{place}: prediction {cells[answer]} is {label} in XNLI's order, but another "
+                "label has the highest probability. Write the labels' names."
+            )
         rows.append(
             PredictedRow(
                 table.name,
                 number,
                 tuple(cells[position] for position in texts),
                 label,
-                _probabilities(given, task, f"{table.name}, row {number}") if given else None,
+                scores,
                 None if gold is None else read(cells[gold], task),
+                numbered,
             )
         )
     return rows
