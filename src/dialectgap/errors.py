@@ -39,3 +39,11 @@ def require(package: str, purpose: str) -> None:
     """Raise InputError with the install command if an optional package is absent."""
     if importlib.util.find_spec(package) is None:
         raise InputError(f"{purpose} needs {package}. Install it with: pip install {package}")
+
+
+def refuse_newer_format(file: object, found: object, newest: int) -> None:
+    """Raise InputError if a file says that a later release wrote it."""
+    if isinstance(found, int) and found > newest:
+        raise InputError(
+            f"{file} has format {found}; this version reads up to {newest}. Upgrade dialectgap."
+        )

@@ -6,7 +6,7 @@ import unicodedata
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from dialectgap import InputError
@@ -112,6 +112,8 @@ def test_what_a_csv_writer_wrote_is_read_back_or_refused(tmp_path, texts, separa
     with (tmp_path / "a.txt").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator).writerows([HEADER, *rows])
     assert cells(tmp_path / "a.txt", quotes="csv") == rows
+    # Such a cell can be byte for byte two rows whose quotes are plain text.
+    assume(separator != "\t" or not any("\n" in text and "\t" in text for text in texts))
     try:
         assert cells(tmp_path / "a.txt") == rows
     except InputError:

@@ -11,10 +11,6 @@ from dialectgap.runs.files import sole_writer
 from dialectgap.runs.run import load_run
 from dialectgap.systems.translators.options import Translate
 
-from ..systems.llm.conftest import server, start_server  # noqa: F401
-
-# ruff: noqa: F811
-
 PAIRS = [
     ("Hoy el autobús está lleno", "Hoy la guagua ehtá llena"),
     ("Los niños van en autobús", "Illo, lo niño van en Guagua"),
@@ -196,6 +192,16 @@ def test_a_servers_failed_requests_leave_the_explanation_incomplete(cli, benchma
     [found] = cli("explain", "run", "--json").json["explanations"]
     assert [(edit["variant"], edit["restored"]) for edit in found["edits"]] == [("guagua", 2)]
     assert len(server.requests) == asked + 1
+
+
+def test_a_run_sends_no_key_unless_it_is_named_again(cli, benchmark, server, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "secret")
+    server.respond = lambda prompt, body: "entailment" if "guagua" in prompt.lower() else "neutral"
+    evaluate(benchmark(), Model("llm", base_url=server.url, api_key_env="MY_KEY"), out="run")
+    asked, refused = len(server.requests), cli("explain", "run")
+    assert (refused.code, len(server.requests)) == (2, asked)
+    assert "--api-key-env MY_KEY" in refused.err
+    assert cli("explain", "run", "--api-key-env", "MY_KEY").code == 0
 
 
 def test_edits_are_put_back_before_the_translation(benchmark, server):

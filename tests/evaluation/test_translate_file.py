@@ -6,10 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from ..systems.llm.conftest import server, start_server  # noqa: F401
-
-# ruff: noqa: F811
-
 HEADER = ["id", "premise", "hypothesis", "label", "genre"]
 ROWS = [["007", 'say "hi", ana', "NA", "0", "null"], ["008", 'say "hi", ana', "", "-", "news"]]
 TRANSLATED = [

@@ -12,10 +12,6 @@ from dialectgap.evaluation.translation import stored_translation
 from dialectgap.runs.run import load_run
 from dialectgap.systems.translators.options import Translate
 
-from ..systems.llm.conftest import server, start_server  # noqa: F401
-
-# ruff: noqa: F811
-
 ENGLISH = {"ona da": "good", "ona dok": "bad", "txarra da": "bad", "txarra dok": "bad"}
 BASQUE = Benchmark(
     name="basque",

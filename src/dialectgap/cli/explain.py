@@ -18,6 +18,10 @@ def explain(
     allow_pickle: Annotated[
         bool, typer.Option("--allow-pickle", help="Load weights that are not safetensors.")
     ] = False,
+    api_key_env: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Let the run's server have this key again. Repeatable."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the edits that break answers: put each back into standard form and ask again."""
@@ -25,7 +29,9 @@ def explain(
     from dialectgap.report.explanation import explanation_view
     from dialectgap.report.terminal import WIDTH
 
-    explanations = explain_run(run, device=device, allow_pickle=allow_pickle)
+    explanations = explain_run(
+        run, device=device, allow_pickle=allow_pickle, api_key_env=api_key_env or ()
+    )
     if as_json:
         print_json(explanations.to_dict())
         return

@@ -1,6 +1,5 @@
 """The collection file: the standard set, the informants, and who rewrites what."""
 
-import json
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -11,11 +10,11 @@ from typing import Literal, NamedTuple, Self
 from pydantic import model_validator
 
 from dialectgap.data.benchmark import Example, Task, digest
-from dialectgap.data.tables import clean, read_text
-from dialectgap.data.toml import Section, validate
+from dialectgap.data.tables import clean
+from dialectgap.data.toml import Section
 from dialectgap.data.writing import NOT_IN_XLSX
 from dialectgap.errors import InputError
-from dialectgap.runs.files import replace_file
+from dialectgap.runs.files import read_versioned, replace_file
 
 FORMAT = 1
 FILE = "collection.json"
@@ -113,16 +112,5 @@ def load(folder: Path) -> Collection:
     path = folder / FILE
     if not path.is_file():
         raise InputError(f"{folder} has no {FILE}. Name the --out folder of `collect assign`.")
-    try:
-        values = json.loads(read_text(path))
-        newer = values["format"] > FORMAT
-    except (ValueError, LookupError, TypeError) as error:
-        raise InputError(
-            f"{path} is damaged. Delete it and repeat `collect assign`, which keeps the workbooks."
-        ) from error
-    if newer:
-        raise InputError(
-            f"{path} has format {values['format']}; this version reads up to {FORMAT}. "
-            "Upgrade dialectgap."
-        )
-    return validate(Collection, values, path)
+    remedy = "Delete it and repeat `collect assign`, which keeps the workbooks."
+    return read_versioned(path, Collection, FORMAT, remedy)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dialectgap.data.tables import read_text
-from dialectgap.errors import InputError, suggestion
+from dialectgap.errors import InputError, refuse_newer_format, suggestion
 
 MAX_TOML_BYTES = 1_000_000
 _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
@@ -31,12 +31,7 @@ def read_toml(path: Path, newest_format: int) -> dict[str, Any]:
         values = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
-    found = values.get("format")
-    if isinstance(found, int) and found > newest_format:
-        raise InputError(
-            f"{path} has format {found}; this version reads up to {newest_format}. "
-            "Upgrade dialectgap."
-        )
+    refuse_newer_format(path, values.get("format"), newest_format)
     return values
 
 

@@ -1,6 +1,7 @@
 """Ask a run's system about each broken pair again, with one edit at a time put back."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,12 +29,14 @@ def explain(
     *,
     device: str | None = None,
     allow_pickle: bool = False,
+    api_key_env: str | Sequence[str] = (),
 ) -> Explanations:
     """Return the edits that break a run's answers, and keep what was asked in the run.
 
     The run's model is opened again, on `device` if given. `system` takes its place: the function
-    that made the run, or the same model where it has moved. Raises InputError if that cannot be
-    asked or is another system, and IncompleteError if it stopped early; calling again resumes.
+    that made the run, or the same model where it has moved. A key is sent only if `api_key_env`
+    names its variable again. Raises InputError if the system cannot be asked or is another one,
+    and IncompleteError if it stopped early; calling again resumes.
     """
     folder = Path(run)
     stored = load_run(folder)
@@ -44,6 +47,7 @@ def explain(
         with sole_writer(folder / LOCK):
             stored = load_run(folder)  # It may have been started afresh before we had the lock.
             card = _for_this_user(stored.manifest.system, device, allow_pickle)
+            _check_keys(card, api_key_env, own_model=system is not None)
             _ask(stored, *_reopen(stored, card, system))
     found = {name: explanation_of(stored, each) for name, each in stored.benchmarks.items()}
     return Explanations({name: each for name, each in found.items() if each})
@@ -83,6 +87,18 @@ def _for_this_user(card: SystemCard, device: str | None, allow_pickle: bool) -> 
     if "name" in recipe and not recipe.get("base_url"):
         recipe |= {**ours, **({"device_map": None} if device else {})}
     return replace(card, recipe=recipe)
+
+
+def _check_keys(card: SystemCard, allowed: str | Sequence[str], *, own_model: bool) -> None:
+    """Someone else's run must not choose which of our variables goes to which host."""
+    recipe = card.recipe or {}
+    for options in ({} if own_model else recipe, recipe.get("translate") or {}):
+        variable = options.get("api_key_env")
+        if variable and variable not in ([allowed] if isinstance(allowed, str) else allowed):
+            raise InputError(
+                f"This run sends the key in {variable} to {options.get('base_url')}. "
+                f"To agree, pass --api-key-env {variable}."
+            )
 
 
 def _reopen(

@@ -1,6 +1,5 @@
 """Translate the text columns of a table, to make a training set or a parallel test set."""
 
-import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from dialectgap.data.columns import USUAL_NAMES, text_columns
 from dialectgap.data.tables import Table, read_table
 from dialectgap.data.writing import table_bytes
 from dialectgap.errors import InputError, counted, quoted
-from dialectgap.runs.files import replace_file, sole_writer
+from dialectgap.runs.files import read_versioned, replace_file, sole_writer
 from dialectgap.runs.writer import LOCK, TRANSLATIONS
 from dialectgap.systems.checkpoint import file_digest
 from dialectgap.systems.translators.memory import engine_key, faults, translate_once
@@ -128,20 +127,8 @@ def _check_unedited(out: Path, card: _Card | None) -> None:
 
 
 def _read_card(path: Path) -> _Card | None:
-    if not path.exists():
-        return None
-    try:
-        values = json.loads(path.read_bytes())
-        if values["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {values['format']}; this version reads up to {FORMAT}. "
-                "Upgrade dialectgap."
-            )
-        return TypeAdapter(_Card).validate_python(values)
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{path} is damaged. Delete it and the output file; the translations are kept."
-        ) from error
+    remedy = "Delete it and the output file; the translations are kept."
+    return read_versioned(path, _Card, FORMAT, remedy) if path.exists() else None
 
 
 def _translated(

@@ -1,5 +1,6 @@
 """Files that survive a crash: whole replacements, append-only journals and a writer's lock."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Generic, TypeVar
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
-from dialectgap.errors import InputError
+from dialectgap.errors import InputError, refuse_newer_format
 
 R = TypeVar("R")
 
@@ -18,6 +19,16 @@ def replace_file(path: Path, content: bytes) -> None:
     draft = path.with_name(path.name + ".part")
     draft.write_bytes(content)
     draft.replace(path)
+
+
+def read_versioned(path: Path, record: type[R], newest_format: int, remedy: str) -> R:
+    """Return the record in a JSON file. Raises InputError if it is damaged or of a newer format."""
+    try:
+        values = json.loads(path.read_bytes())
+        refuse_newer_format(path, values["format"], newest_format)
+        return TypeAdapter(record).validate_python(values)
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{path} is damaged. {remedy}") from error
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Read a run folder. It is all that analyses and reports ever need."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from pydantic import TypeAdapter
 
 from dialectgap.data.benchmark import Benchmark, Example, Texts
 from dialectgap.errors import IncompleteError, InputError, counted
-from dialectgap.runs.files import Journal
+from dialectgap.runs.files import Journal, read_versioned
 from dialectgap.runs.records import FORMAT, Key, Manifest, Prediction
 
 MANIFEST = "manifest.json"
@@ -65,18 +64,7 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder} is not a run: it has no {MANIFEST}. Name a folder that "
             "`dialectgap evaluate` wrote."
         )
-    try:
-        values = json.loads(path.read_bytes())
-        if values["format"] > FORMAT:
-            raise InputError(
-                f"{folder} has run format {values['format']}; this version reads up to {FORMAT}. "
-                "Upgrade dialectgap."
-            )
-        return TypeAdapter(Manifest).validate_python(values)
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{path} is damaged. Restore it, or evaluate into a new folder."
-        ) from error
+    return read_versioned(path, Manifest, FORMAT, "Restore it, or evaluate into a new folder.")
 
 
 def read_predictions(folder: Path) -> dict[Key, Prediction]:
