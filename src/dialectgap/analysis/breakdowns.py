@@ -134,7 +134,7 @@ def _accuracy_range(rows: list[Row]) -> str:
 def _gap_range(rows: list[Row]) -> str:
     clear = [row["group"] for row in rows if is_clear(row["p_holm"])]
     verdict = f"{listed(clear)} {'differ' if clear[1:] else 'differs'}" if clear else "none differs"
-    return f"The gap {_range(rows, 'points')}. Taken alone, {verdict} clearly from zero."
+    return f"The gap {_range(rows, 'points')}. Of these groups, {verdict} clearly from zero."
 
 
 def _recall(column: str, subject: Subject) -> Filling:

@@ -21,6 +21,7 @@ from dialectgap.analysis.subject import (
     is_clear,
 )
 from dialectgap.analysis.table import Column, Row
+from dialectgap.errors import counted
 
 _MOST_FOR_EVERY_PAIR = 10
 
@@ -130,7 +131,7 @@ def _finding(rows: list[Row], estimates: list[Estimate], shared_only: bool) -> s
             f"The gap is clearly larger for {listed([clear[0], *(f'for {c}' for c in clear[1:])])}."
         )
     top = rows[0]
-    where = f"On the {top['shared']:,} that they share, the" if shared_only else "The"
+    where = f"On {counted(top['shared'], 'shared source')}, the" if shared_only else "The"
     return (
         f"No dialect is shown to be harder than another. {where} gap of {top['first']} less that "
         f"of {top['second']} is {in_words(estimates[0])}."

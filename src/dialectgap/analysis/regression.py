@@ -10,14 +10,14 @@ from scipy import stats
 from dialectgap.analysis.statistics import Estimate, Floats
 from dialectgap.analysis.subject import differences
 
-# Below these, tests/analysis/test_regression.py finds that the interval loses its coverage.
+# With less, a spread cannot be estimated. tests/analysis/test_regression.py checks the coverage.
 _FEWEST_THAT_DIFFER, _SOURCES_A_TERM = 10, 10
 
 
 def source_weights(pairs: pd.DataFrame) -> Floats:
     """Return a weight for each pair that gives all sources the same, and 1 in all."""
-    sizes = pairs.groupby("source")["source"].transform("size").to_numpy(dtype=float)
-    return 1 / sizes / pairs["source"].nunique()
+    codes, sources = pd.factorize(pairs["source"])
+    return np.asarray(1 / np.bincount(codes)[codes] / len(sources))
 
 
 def regress(pairs: pd.DataFrame, terms: ArrayLike, sums: Sequence[ArrayLike]) -> list[Estimate]:

@@ -56,7 +56,7 @@ def _margin(values: Floats, sources: float, gap: float) -> float:
     squares = max(float(size @ size) / len(size), gap * step)
     # Even if all sources moved alike, the interval would allow for one that does not.
     variance = max(squares - gap**2, squares / sources)
-    reach = float(stats.t.ppf([0.975, _POWER], sources - 1).sum())
+    reach = float(np.sum(stats.t.ppf([0.975, _POWER], sources - 1)))
     return gap - reach * sqrt(variance / sources) - 1e-12
 
 

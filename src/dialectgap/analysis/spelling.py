@@ -28,7 +28,7 @@ from dialectgap.analysis.table import Column, Row, gap_row
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-_PATTERNS_A_DIALECT = 8
+_PATTERNS_A_DIALECT = 5
 _RESPELLED, _REWORDED = "Respelled only", "Reworded only"
 
 
@@ -46,7 +46,7 @@ def _mix(subject: Subject) -> Filling:
     rows = []
     for name, pairs, gap in subject.by_dialect():
         totals = counts.loc[pairs.index].sum()
-        shares = {kind: 100 * totals[kind] / max(totals.sum(), 1) for kind in KINDS}
+        shares: Row = {kind: 100 * totals[kind] / max(totals.sum(), 1) for kind in KINDS}
         rows.append({"dialect": name, "edits": totals.sum() / len(pairs), **shares, **gap_row(gap)})
     finding = f"{rows[0]['respelling']:.0f}% of the edits are respellings"
     if len(edited := [row for row in rows[1:] if row["edits"]]) > 1:
@@ -90,8 +90,7 @@ def _kinds(subject: Subject) -> Filling:
 def _respellings(subject: Subject) -> Filling:
     dialects = subject.by_dialect()[1:]
     blocks = [_commonest(name, pairs, subject) for name, pairs, _ in dialects]
-    # Rank by rank, so that a short view shows every dialect.
-    rows = sorted((row for block in blocks for row in block), key=lambda row: row["rank"] > 3)
+    rows = [row for block in blocks for row in block]
     if not rows:
         raise Unfillable("No word was respelled.")
     firsts = [f"{block[0]['pattern']} in {block[0]['dialect']}" for block in blocks if block]
@@ -101,8 +100,7 @@ def _respellings(subject: Subject) -> Filling:
         Column("times", "Times", "count"),
         Column("example", "Example", "text"),
     )
-    preview = min(sum(row["rank"] <= 3 for row in rows), 24)
-    return Filling(f"The commonest: {listed(firsts)}.", rows, columns, preview)
+    return Filling(f"The commonest: {listed(firsts)}.", rows, columns, 5 * _PATTERNS_A_DIALECT)
 
 
 def _commonest(dialect: str, pairs: pd.DataFrame, subject: Subject) -> list[Row]:

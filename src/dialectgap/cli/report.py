@@ -1,5 +1,6 @@
 """`dialectgap report`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -30,6 +31,8 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Analyse where runs fail and why, and write report.html with its tables and figures."""
+    # Drawing makes many small objects, and collecting them at the usual rate costs a second.
+    gc.set_threshold(50_000)
     from dialectgap.analysis.gate import Gate
     from dialectgap.report.listing import table_view
     from dialectgap.report.report import build_report

@@ -41,14 +41,17 @@ def gap_chart(series: Mapping[str, Mapping[str, Row]], measure: str = _GAP) -> F
     axes = row_chart(names, measure, row=max(0.34, 0.1 + 0.17 * len(series)), extra=extra)
     axes.axvline(0, color=INK, linewidth=0.8)
     offsets = (np.arange(len(series)) - (len(series) - 1) / 2) * 0.8 / len(series)
-    keys = []
+    keys, unknown = [], []
     for rows, offset, colour, marker in zip(
         series.values(), offsets, cycle(COLOURS), cycle(MARKERS)
     ):
         for at, name in enumerate(names):
             if name in rows:
                 _estimate(axes, rows[name], at + offset, colour, marker)
+                unknown += [(rows[name]["points"], at + offset)] * (rows[name]["low"] is None)
         keys.append(Line2D([], [], color=colour, marker=marker))
+    for x, y in unknown:
+        _cannot_tell(axes, x, y)
     if names[0] == ALL:
         axes.axhspan(-0.5, 0.5, color=WASH, zorder=0)
     if several:
@@ -62,12 +65,14 @@ def _estimate(axes: Axes, row: Row, y: float, colour: str, marker: str) -> None:
         axes.plot([row["low"], row["high"]], [y, y], color=colour, linewidth=2, alpha=0.6)
     axes.plot(row["points"], y, marker, color=colour, markerfacecolor=colour if known else "white")
     _beside(axes, y, _number(row["points"]))
-    if not known:
-        box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        axes.annotate("cannot tell", (row["points"], y), (7, 0), bbox=box, **_SMALL)
 
 
-_SMALL: Row = {"textcoords": "offset points", "va": "center", "fontsize": 8.5, "color": MUTED}
+def _cannot_tell(axes: Axes, x: float, y: float) -> None:
+    """Say so beside a point that has no interval, on the side with more room."""
+    offset, side = (7, "left") if x <= np.mean(axes.get_xlim()) else (-7, "right")
+    look: Row = {"size": 8.5, "color": MUTED, "bbox": {"fc": "white", "ec": "none", "pad": 1}}
+    place: Row = {"textcoords": "offset points", "ha": side, "va": "center"}
+    axes.annotate("cannot tell", (x, y), (offset, 0), **look, **place)
 
 
 def _beside(axes: Axes, y: float, text: str, offset: float = 34, colour: str = INK) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from dialectgap.report.tables import one_line
@@ -25,6 +26,8 @@ INK, MUTED, GREY, RULE, WASH = "#1c1f24", "#5a6270", "#b4bac4", "#e3e5e9", "#f1f
 # In inches. Narrow enough that a phone shows the text at about its true size.
 WIDTH = 4.6
 
+# Both come with matplotlib. STIX matches a paper's Times, and is much quicker to embed.
+_PDF_FONTS = ["STIXGeneral", "DejaVu Sans"]
 _STYLE = {
     "font.size": 10,
     "text.color": INK,
@@ -73,6 +76,8 @@ def render(name: str, draw: Callable[[], Figure]) -> Chart:
             svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
         )
         figure.set_layout_engine("none")
+        for text in figure.findobj(Text):
+            text.set_fontfamily(_PDF_FONTS)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     if any("missing from font" in str(warning.message) for warning in caught):
         log.warning(f"The font of {name}.pdf lacks some letters of its names. The page shows them.")

@@ -63,7 +63,7 @@ _STYLES: Mapping[str, Callable[..., str]] = {
 def as_csv(table: Table) -> str:
     """Return every column, unrounded. A text that a spreadsheet would run gets a `'` before it."""
     file = io.StringIO()
-    for row in [table.frame.columns, *(row.values() for row in table.rows)]:
+    for row in [list(table.frame), *(list(row.values()) for row in table.rows)]:
         csv.writer(file).writerow(
             f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
             for cell in row
