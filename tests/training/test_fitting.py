@@ -78,6 +78,13 @@ def test_resuming_twice_from_a_moved_folder_with_a_torn_checkpoint_changes_nothi
     assert stored("moved") == stored("whole")
 
 
+def test_a_training_can_go_on_with_low_memory_to_the_same_weights(options):
+    assert train(options(epochs=3), "whole").best_step > 6
+    interrupt(options(epochs=3), "out", after=8)
+    train(options(epochs=3, low_memory=True), "out")
+    assert stored("out") == stored("whole")
+
+
 def test_a_model_with_old_weight_names_resumes_exactly(options, make_encoder, tmp_path):
     file = make_encoder(tmp_path / "old") / "model.safetensors"
     renamed = {

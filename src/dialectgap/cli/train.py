@@ -78,6 +78,10 @@ def train(
         Dtype | None,
         Option(help="Mixed precision. By default bfloat16 on a GPU that has it, else float32."),
     ] = None,
+    low_memory: Annotated[
+        bool,
+        Option("--low-memory", help="Recompute activations: slower, with the same result."),
+    ] = False,
     json: Annotated[bool, Option("--json", help="Print the outcome as JSON.")] = False,
 ) -> None:
     """Fine-tune an encoder into a folder that `evaluate --model` loads."""

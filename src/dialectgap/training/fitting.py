@@ -45,6 +45,8 @@ def fitted(
     # transformers renames on loading, such as an old BERT's. So they are loaded here first.
     start = find_checkpoint(str(folder.checkpoint(done))) if done else base
     model = load_classifier(start, corpus.task, options.allow_pickle)
+    if options.low_memory and not model.supports_gradient_checkpointing:
+        raise InputError(f"--low-memory does not apply: {base.name} cannot recompute activations.")
     model.get_input_embeddings().requires_grad_(not options.freeze_embeddings)
     labels = [model.config.id2label[number] for number in range(model.config.num_labels)]
     collator = Collator(_tokenizer(base, options), labels, options.max_length)
@@ -85,8 +87,8 @@ def _run(trainer: Any, checkpoint: str | None) -> None:
         trainer.train(resume_from_checkpoint=checkpoint)
     except torch.OutOfMemoryError as error:
         raise InputError(
-            "The device ran out of memory. Lower --batch-size or --max-length, pass "
-            "--freeze-embeddings, or share the batch among more GPUs with torchrun."
+            "The device ran out of memory. Pass --low-memory or --freeze-embeddings, lower "
+            "--batch-size or --max-length, or share the batch among more GPUs with torchrun."
         ) from error
     except (SafetensorError, RuntimeError) as error:
         # Neither library reports a full disk as an OSError.
@@ -152,6 +154,7 @@ def _arguments(options: Training, folder: Folder) -> Any:
         bf16=dtype == "bfloat16",
         fp16=dtype == "float16",
         use_cpu=on_cpu,
+        activation_checkpointing=options.low_memory,
         dataloader_pin_memory=torch.cuda.is_available(),
         train_sampling_strategy="sequential",
         remove_unused_columns=False,

@@ -40,8 +40,9 @@ class Training(Section):
     freeze_embeddings: bool = False
     noise: float = Field(default=0.0, ge=0, le=1)
     dtype: Dtype | None = None
+    low_memory: bool = False
 
     def settings(self) -> dict[str, object]:
-        """Return the options that are set, less those that only say where to find things."""
+        """Return the options that are set, less the inputs' places and what moves no weight."""
         places = {"model", "revision", "allow_pickle", "data", "dev", "encoding", "benchmarks"}
-        return self.model_dump(exclude=places, exclude_none=True)
+        return self.model_dump(exclude={*places, "low_memory"}, exclude_none=True)
