@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from numpy.typing import NDArray
 
 from dialectgap.analysis.spelling import KINDS
 from dialectgap.analysis.subject import ALL
@@ -40,6 +41,7 @@ def gap_chart(series: Mapping[str, Mapping[str, Row]], measure: str = _GAP) -> F
     extra = 0.75 + sum(0.2 + 0.15 * title.count("\n") for title in titles)
     axes = row_chart(names, measure, row=max(0.34, 0.1 + 0.17 * len(series)), extra=extra)
     axes.axvline(0, color=INK, linewidth=0.8)
+    axes.update_datalim([(-0.5, 0), (1, 0)])
     offsets = (np.arange(len(series)) - (len(series) - 1) / 2) * 0.8 / len(series)
     keys, unknown = [], []
     for rows, offset, colour, marker in zip(
@@ -174,35 +176,38 @@ def _both_sides(axes: Axes, rows: Sequence[Row], key: str, measure: str) -> None
 
 
 def _confusion(table: Table) -> Figure:
-    rows = _overall(table)
+    rows = [row for row in table.rows if row["group"] == ALL]
     golds = sorted({row["label"] for row in rows})
     answers = golds + sorted({row["prediction"] for row in rows} - set(golds))
     sides = [side for side in ("standard", "variant") if side in rows[0]]
-    figure = Figure((WIDTH, 1.45 + 0.36 * len(golds)))
-    panels = figure.subplots(1, len(sides), sharey=True, squeeze=False)[0]
-    for axes, side in zip(panels, sides, strict=True):
+    # A larger matrix takes the whole width, and then has room for its names on their side.
+    stacked = len(answers) > 4 or max(map(len, answers)) > 14
+    shape = (len(sides), 1) if stacked else (1, len(sides))
+    figure = Figure((WIDTH, 1.1 + 0.6 * stacked + shape[0] * (0.35 + 0.36 * len(golds))))
+    for axes, side in zip(figure.subplots(*shape, squeeze=False).flat, sides, strict=True):
         counts = np.zeros((len(golds), len(answers)), dtype=int)
         for row in rows:
             counts[golds.index(row["label"]), answers.index(row["prediction"])] = row[side]
-        shares = counts / counts.sum(axis=1, keepdims=True)
-        edges = np.arange(len(answers) + 1) - 0.5, np.arange(len(golds) + 1) - 0.5
-        axes.pcolor(*edges, shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", lw=1.5)
-        for (y, x), count in np.ndenumerate(counts):
-            colour, size = "white" if shares[y, x] > 0.6 else INK, min(10, 36 / len(answers) + 1)
-            axes.text(x, y, f"{count:,}", ha="center", va="center", color=colour, size=size)
-        slant: Row = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
-        axes.set_xticks(range(len(answers)), [label(a) for a in answers], **slant)
+        _matrix(axes, counts)
+        slant: Row = {"rotation": 90} if stacked else {"rotation": 30, "ha": "right"}
+        axes.set_xticks(range(len(answers)), [label(answer) for answer in answers], **slant)
+        axes.set_yticks(range(len(golds)), [label(gold) for gold in golds], fontsize=9)
         axes.set_title(side.capitalize(), fontsize=10)
-        axes.set_xlabel("Prediction")
-        axes.spines[:].set_visible(False)
-    panels[0].set_yticks(range(len(golds)), [label(gold) for gold in golds], fontsize=9)
-    panels[0].set_ylabel("Gold label")
-    panels[0].invert_yaxis()
+        axes.set(xlabel="Prediction", ylabel="Gold label")
+        axes.label_outer()
     return figure
 
 
-def _overall(table: Table) -> list[Row]:
-    return [row for row in table.rows if row["group"] == ALL]
+def _matrix(axes: Axes, counts: NDArray[np.int_]) -> None:
+    """Draw counts, each shaded by its share of its row."""
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    down, across = (np.arange(size + 1) - 0.5 for size in counts.shape)
+    axes.pcolor(across, down, shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", lw=1.5)
+    for (y, x), count in np.ndenumerate(counts):
+        colour = "white" if shares[y, x] > 0.6 else INK
+        axes.text(x, y, f"{count:,}", ha="center", va="center", color=colour, size=9)
+    axes.spines[:].set_visible(False)
+    axes.invert_yaxis()
 
 
 _CHARTS: Mapping[str, Callable[[Table], Figure]] = {

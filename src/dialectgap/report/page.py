@@ -16,7 +16,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from dialectgap.analysis.table import Table
-from dialectgap.errors import InputError
+from dialectgap.errors import InputError, counted
 from dialectgap.report.drawing import render
 from dialectgap.report.tables import WRITERS, cells
 from dialectgap.runs.files import replace_file
@@ -94,7 +94,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"version": version("dialectgap"), "asset": _asset, "cells": cells}
-    environment.filters |= {"sha256": _sha256, "as_data": _as_data}
+    environment.filters |= {"counted": counted, "sha256": _sha256, "as_data": _as_data}
     return environment
 
 
