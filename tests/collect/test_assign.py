@@ -136,3 +136,10 @@ def test_a_newer_or_damaged_collection_is_refused(assign, cli):
     path.unlink()
     assign()
     assert path.read_text() == text
+
+
+def test_texts_that_only_punctuation_tells_apart_are_rewritten_apart(assign, write_table, workbook):
+    rows = ("s1", "No, quiero cancelar", "cancel"), ("s1", "No quiero cancelar", "keep")
+    write_table("standard.csv", ("source_id", "text", "label"), *rows)
+    assert assign("--every-dialect").code == 0
+    assert sorted(workbook("a1").ids) == ["s1/1", "s1/2"]

@@ -82,7 +82,7 @@ def test_a_rearranged_workbook_gives_the_same_benchmark(filled, workbook, built,
     with workbook("a1") as book:
         change(book)
     assert built() == before
-    assert findings("warning") == []
+    assert len(findings("warning")) == (change is comment)
 
 
 def test_a_renamed_workbook_is_found_beside_its_blank_and_other_files(
@@ -100,7 +100,8 @@ def test_a_renamed_workbook_is_found_beside_its_blank_and_other_files(
     Path("set/workbooks/~$a1.xlsx").write_text("a lock")
     shutil.copy("people.csv", "set")
     assert [row["informant"] for row in built()] == ["a1"] * 4
-    assert findings("warning") == []
+    [warning] = findings("warning")
+    assert "first try.xlsx is passed over" in warning
 
 
 def test_extra_rows_add_rewrites_by_id_or_by_sentence(filled, workbook, built):
@@ -200,3 +201,19 @@ def test_files_that_cannot_be_trusted_are_all_listed(filled, assign, workbook, f
     for found, message in zip(findings("error"), expected, strict=True):
         assert message in found
     assert findings("warning") == ["b1 has no workbook."]
+
+
+def test_comments_are_shown_and_a_placeholder_is_no_rewrite(filled, workbook, findings, cli):
+    with workbook("b1") as book:
+        book.fill("s1", "-", "")
+        book.fill("s2", "Gie")
+        book.type(book.row("s2"), 9, "This one changes the meaning")
+    warnings = "\n".join(findings("warning"))
+    for expected in ("This one changes the meaning", '"-" has no word', "Is it unfinished"):
+        assert expected in warnings
+    assert cli("collect", "status", "set", "--json").json["informants"][1]["rewrites"] == 1
+
+
+def test_a_forwarded_copy_is_not_credited_to_its_first_owner(filled, findings):
+    shutil.copy(A1, A1.with_name("b1 (1).xlsx"))
+    assert "is a copy of a1's workbook" in findings("error")[0]

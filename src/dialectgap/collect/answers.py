@@ -18,6 +18,7 @@ from dialectgap.errors import quoted, suggestion
 
 _SPREADSHEET_ERROR = re.compile(r"#(NAME\?|N/A|(VALUE|REF|NUM|NULL|DIV/0)!)|Err:\d+")
 _FEW_MISFITS = 2
+_SHORTEST, _LONGEST = 0.5, 1.8
 
 Header = dict[tuple[str, str], int]
 """The position of each known column, by its role and its number."""
@@ -98,24 +99,38 @@ class _RowReader:
 
     def rewrites(self, row: int, raw: list[str]) -> Iterator[Rewrite]:
         cells = defaultdict(str, enumerate(map(cell_text, raw)))
-        place, report = self._answers.place, self._answers.report
-        for column in sorted(cells.keys() - set(self._header.values())):
-            if text := cells[column]:
-                fault = f"{quoted(text)} is under no known heading, and is not used."
-                report("warning", "stray", f"{place(row, column)}: {fault}")
-        filled = []
-        for (role, number), column in self._header.items():
-            rewrite = cells[self._header.get(("rewrite", number), -1)]
-            if role == "rewrite" and rewrite:
-                filled.append((column, self._header.get(("change_type", number))))
-            elif role == "change_type" and cells[column] and not rewrite:
-                report("warning", "change-type", f"{place(row, column)}: it has no rewrite.")
+        place = self._answers.place
+        self._report_unused(row, cells)
+        filled = [
+            (column, self._header.get(("change_type", number)))
+            for (role, number), column in self._header.items()
+            if role == "rewrite" and _has_a_word(cells[column])
+        ]
         if not filled:
             self._check_untouched(row, cells)
         elif sentence := self._sentence(row, cells):
             for column, beside in filled:
                 kind = "" if beside is None else self._kind(cells[beside], place(row, beside))
                 yield Rewrite(sentence, cells[column], kind, place(row, column))
+
+    def _report_unused(self, row: int, cells: dict[int, str]) -> None:
+        roles = {column: key for key, column in self._header.items()}
+        for column, text in [(column, text) for column, text in sorted(cells.items()) if text]:
+            role, number = roles.get(column, ("", ""))
+            if not role:
+                check, fault = (
+                    "stray",
+                    f"{quoted(text)} is under no known heading, and is not used.",
+                )
+            elif role == "rewrite" and not _has_a_word(text):
+                check, fault = "stray", f"{quoted(text)} has no word, and is not used."
+            elif role == "change_type" and not cells[self._header.get(("rewrite", number), -1)]:
+                check, fault = "change-type", "it has no rewrite."
+            elif role == "comment":
+                check, fault = "comment", quoted(text, 300)
+            else:
+                continue
+            self._answers.report("warning", check, f"{self._answers.place(row, column)}: {fault}")
 
     def _check_untouched(self, row: int, cells: dict[int, str]) -> None:
         """Notice a rewrite that was typed over its sentence, where a program ignored the lock."""
@@ -164,6 +179,10 @@ class _RowReader:
         return kind
 
 
+def _has_a_word(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
 def _check_texts(answers: Answers, collection: Collection, informant: Informant) -> None:
     sentences = collection.sentences
     first: dict[tuple[str, str, str], str] = {}
@@ -175,8 +194,11 @@ def _check_texts(answers: Answers, collection: Collection, informant: Informant)
             answers.report("error", "rewrite", f"{place}: {limit}. Shorten it.")
         elif trace := garbled(text):
             answers.report("warning", "garbled", f"{place}: {trace} looks garbled.")
-        elif text == sentences[sentence].text:
+        elif text.rstrip(".") == sentences[sentence].text.rstrip("."):
             answers.report("warning", "unchanged", f"{place}: equals the standard. It counts.")
+        elif not _SHORTEST <= len(text) / len(sentences[sentence].text) <= _LONGEST:
+            fault = "its length is far from its sentence's. Is it unfinished, or two versions?"
+            answers.report("warning", "length", f"{place}: {fault} It counts.")
         if (earlier := first.setdefault((sentence, text, kind), place)) != place:
             answers.report("warning", "duplicate", f"{place}: the same as {earlier}. Both count.")
 
@@ -185,10 +207,10 @@ def _check_texts(answers: Answers, collection: Collection, informant: Informant)
     for suspect in suspects:
         answers.report("warning", "misaligned", f"{suspect.place}: {suspect.reason}")
     shifted = sum(suspect.fits_another for suspect in suspects)
-    if shifted > max(_FEW_MISFITS, len(pairs) / 2):
+    if shifted > max(_FEW_MISFITS, len(pairs) / 10):
         answers.report(
             "error",
             "misaligned",
             f"{answers.file}: {shifted} of {len(pairs)} rewrites fit another row's sentence. "
-            "Was one column sorted or pasted alone? Move them back beside their sentences.",
+            "Was a row skipped, or one column sorted alone? Move them back beside their sentences.",
         )

@@ -54,11 +54,15 @@ def assign(benchmark: Benchmark, design: Design, folder: Path) -> tuple[Collecti
     the new design would not fit.
     """
     collection = _plan(benchmark, design)
-    wording = choose_wording(collection.language, design.guidelines)
+    choose_wording(collection.language, design.guidelines)  # Fails before anything is written.
     (folder / WORKBOOKS).mkdir(parents=True, exist_ok=True)
     with sole_writer(folder / ".lock"):
         if (folder / FILE).exists():
-            _check_extends(load(folder), collection, folder)
+            earlier = load(folder)
+            _check_extends(earlier, collection, folder)
+            language = collection.language or earlier.language
+            collection = collection.model_copy(update={"language": language})
+        wording = choose_wording(collection.language, design.guidelines)
         save(collection, folder)
         paths = {i.id: folder / WORKBOOKS / f"{i.id}.xlsx" for i in collection.informants}
         new = [i for i in collection.informants if not paths[i.id].exists()]
@@ -67,6 +71,10 @@ def assign(benchmark: Benchmark, design: Design, folder: Path) -> tuple[Collecti
                 content = workbook_bytes(collection, informant, wording, design.rewrites)
                 replace_file(paths[informant.id], content)
                 advance(1)
+    if len(new) < len(collection.informants):
+        log.info("Kept workbooks keep their wording. Delete one that is unsent to write it anew.")
+    if kept := sorted({name for i in collection.informants for name in i.demographics}):
+        log.info(f"{FILE} keeps these details of each informant: {', '.join(kept)}.")
     if design.guidelines is None and collection.language not in LANGUAGES:
         log.info("The workbooks are in English. --guidelines takes es, eu or your own text file.")
     if wording.credit:
@@ -116,10 +124,10 @@ def _plan(benchmark: Benchmark, design: Design) -> Collection:
     if left := len(sentences.keys() - set().union(*given.values())):
         log.info(f"The allocation gives {counted(left, 'sentence')} to nobody.")
 
-    language = design.language or benchmark.language
+    language = (design.language or benchmark.language or "").partition("-")[0].lower() or None
     types = (english_name(one_line(name)) for name in design.change_types)
     return Collection(
-        origin=benchmark.name,
+        origin=f"a sample of {benchmark.name}" if chosen.sampling else benchmark.name,
         language=language,
         notes=(*benchmark.notes, *([release.LICENCE] if benchmark.name in SETS else [])),
         task=benchmark.task,
@@ -141,12 +149,13 @@ def _check_extends(old: Collection, new: Collection, folder: Path) -> None:
     if old.key != new.key:
         difference = "has other sentences"
     elif moved:
-        difference = f"gives {moved[0]} other sentences"
+        difference = f"gives {moved[0]} {'other' if moved[0] in planned else 'some'} sentences"
     elif set(old.change_types) != set(new.change_types):
         difference = "has other change types"
     else:
         return
     raise InputError(
         f"{folder} holds a collection that {difference}, and its workbooks may be in use. "
-        "Choose another --out."
+        "Keep everyone in the table with their sentences, with --allocation if need be, or choose "
+        "another --out."
     )

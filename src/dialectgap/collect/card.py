@@ -31,11 +31,13 @@ def card(benchmark: Benchmark, state: Status) -> str:
             "would point at single informants."
         )
     unchanged = sum(v.texts == benchmark.standard[v.standard].texts for v in benchmark.variants)
+    far = sum(finding.check == "misaligned" for finding in state.findings)
     limits = [
         *confounds(informants),
         "Each rewrite keeps the label of its standard item. Building the set does not check that "
         "the label still holds.",
         f"Pairs whose rewrite equals the standard: {unchanged:,}. They count.",
+        f"Rewrites that are so far from the standard as to look misaligned: {far:,}.",
     ]
     blocks = [
         f"# {_text(benchmark.name)}",

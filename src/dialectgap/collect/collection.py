@@ -82,13 +82,18 @@ def find_sentences(standard: Sequence[Example]) -> dict[str, Sentence]:
     """Return each source's sentence under the source's id.
 
     First texts that differ only in case, spaces or punctuation are one sentence, in its commonest
-    spelling. A source with texts that differ more has the sentences `ID/1`, `ID/2` and so on,
-    because a rewrite of one must not get the labels of another.
+    spelling, unless that is all that tells two labels apart. Other texts of one source are the
+    sentences `ID/1`, `ID/2` and so on, because a rewrite of one must not get another's labels.
     """
     sources: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    labels = defaultdict(set)
+    for e in standard:
+        labels[e.source, _letters(e.texts[0]), e.texts[1:]].add(e.label)
+    exact = {(source, letters) for (source, letters, _), given in labels.items() if len(given) > 1}
     for position, example in enumerate(standard):
-        letters = (c for c in example.texts[0] if unicodedata.category(c)[0] not in "PZ")
-        sources[example.source]["".join(letters).casefold()].append(position)
+        letters = _letters(example.texts[0])
+        wording = example.texts[0] if (example.source, letters) in exact else letters
+        sources[example.source][wording].append(position)
     sentences = {}
     for source, wordings in sources.items():
         for number, (_, positions) in enumerate(sorted(wordings.items()), 1):
@@ -99,6 +104,10 @@ def find_sentences(standard: Sequence[Example]) -> dict[str, Sentence]:
             text = max(sorted(spellings), key=spellings.__getitem__)
             sentences[name] = Sentence(cell_text(text), tuple(positions))
     return sentences
+
+
+def _letters(text: str) -> str:
+    return "".join(c for c in text if unicodedata.category(c)[0] not in "PZ").casefold()
 
 
 def save(collection: Collection, folder: Path) -> None:

@@ -12,7 +12,10 @@ from dialectgap.errors import InputError, quoted
 
 INFORMANT_COLUMNS = (*ROLES["informant"], "informant_id")
 _ID = re.compile(r"\w[\w.-]{0,39}")
-_PERSONAL = re.compile("name|mail|phone|address|contact|note|comment")
+_PERSONAL = re.compile(
+    "name|mail|phone|address|contact|note|comment"
+    "|nombre|apellido|correo|tel[eé]fono|direcci[oó]n|nota|comentario|izen|posta|helbide|ohar"
+)
 
 
 def read_informants(path: Path, encoding: str | None) -> list[Informant]:
@@ -53,19 +56,21 @@ def totals(informants: Sequence[Informant]) -> tuple[dict[str, dict[str, int]], 
     """Return the number of informants in each category of each variable, and those withheld.
 
     A variable is withheld if its categories average under two people: then the totals would be
-    a list of personal details.
+    a list of personal details. For the same reason a category of one person is not named.
     """
     published = {"dialect": dict(sorted(Counter(i.dialect for i in informants).items()))}
     withheld = []
     for variable in dict.fromkeys(name for i in informants for name in i.demographics):
         given = [i.demographics[variable] for i in informants if variable in i.demographics]
-        if variable == "age":
+        if variable in ("age", "edad", "adina"):
             given = [_decade(age) for age in given]
         spelling = _spellings(given)
         if 2 * len(spelling) > len(given):
             withheld.append(variable)
             continue
-        published[variable] = dict(sorted(Counter(spelling[v.casefold()] for v in given).items()))
+        counts = Counter(spelling[value.casefold()] for value in given)
+        pooled = (value if counts[value] > 1 else "(other)" for value in counts.elements())
+        published[variable] = dict(sorted(Counter(pooled).items()))
         if missing := len(informants) - len(given):
             published[variable]["(not given)"] = missing
     return published, withheld

@@ -1,5 +1,6 @@
 """Find the returned workbooks of a collection, and tell how far each informant has got."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,6 +54,11 @@ def status(folder: Path) -> Status:
             except InputError as error:
                 findings.append(Finding("error", "file", str(error)))
             advance(1)
+    findings += [
+        Finding("warning", "file", f"{path} is not read: only .xlsx workbooks are.")
+        for path in sorted((folder / WORKBOOKS).rglob("[!.~]*.*"))
+        if path.is_file() and path not in paths
+    ]
     work = []
     for informant in collection.informants:
         if copies[informant.id]:
@@ -74,10 +80,11 @@ def _spreadsheets(folder: Path) -> list[Path]:
 def _read(path: Path, collection: Collection, *, expected: bool) -> tuple[str, Answers] | None:
     """Return a workbook's informant and answers, or None for some other file of the user's."""
     people = {informant.id.casefold(): informant for informant in collection.informants}
-    named = people.get(path.stem.casefold())
+    words = re.findall(r"[^\s()]+", path.stem.casefold())
+    named = next((people[word] for word in words if word in people), None)
     expected = expected or named is not None
     if path.suffix.lower() in _OTHER_FORMATS:
-        if expected:
+        if expected or path.suffix.lower() in {".xls", ".ods", ".numbers"}:
             raise InputError(f"{path} is not read. Save it as .xlsx, and move this one away.")
         return None
     sheets = read_sheets(path)
@@ -108,7 +115,11 @@ def _owner(path: Path, rows: list[Record], collection: Collection) -> str:
             f"{path} has format {version}; this version reads up to {FORMAT}. Upgrade dialectgap."
         )
     if stamp.get("collection") != collection.key:
-        raise InputError(f"{path} was made for another collection. Move it away.")
+        raise InputError(
+            f"{path} was made for another collection. Move it away or, if only a sentence was "
+            f'corrected since, delete its hidden sheet "{STAMP_SHEET}" and name it after its '
+            "informant's id."
+        )
     return stamp.get("informant", "")
 
 
@@ -130,6 +141,9 @@ def _fullest(informant: Informant, copies: list[Answers]) -> Answers:
                 f"{best.file} and {other.file} are both {informant.id}'s, and their rewrites "
                 "differ. Keep one.",
             )
+        elif 0 < len(other.rewrites) < len(best.rewrites):
+            fault = f"{other.file} is passed over for {best.file}, which has more rewrites."
+            best.report("warning", "file", f"{fault} If some were withdrawn, remove that one.")
         # A copy that could not be read may be the fuller one.
         best.findings += [f for f in other.findings if f.level == "error"]
     return best
