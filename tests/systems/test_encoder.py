@@ -155,3 +155,11 @@ def test_the_default_model_gives_the_reference_probabilities(reference):
     expected = rows[[f"p_{label}" for label in NLI.labels]].to_numpy().ravel()
     items = list(zip(rows.premise, rows.hypothesis, strict=True))
     assert probabilities(DEFAULT_MODEL, items) == pytest.approx(expected, abs=1e-3)
+
+
+def test_characters_that_the_tokenizer_loses_are_counted_for_each_side(tiny_encoder, write_table):
+    header = ("premise", "hypothesis", "label")
+    standard = write_table("s.tsv", header, ("strasse", "h", "neutral"))
+    benchmark = read_benchmark(standard, write_table("v.tsv", header, ("straße", "h", "neutral")))
+    [warning] = dialectgap.evaluate(benchmark, tiny_encoder)[0].warnings
+    assert "characters of 0 standard and 1 variant inputs" in warning

@@ -17,6 +17,8 @@ from dialectgap.data.benchmark import Benchmark, Example
 from dialectgap.errors import counted
 from dialectgap.runs.run import Run
 
+_FEW_UNREADABLE = 0.01
+
 
 @dataclass(frozen=True)
 class Score:
@@ -87,7 +89,18 @@ def result_of(run: Run, benchmark: Benchmark) -> Result:
         tokens=_tokens(run, benchmark),
         conclusion=conclusion,
         notes=tuple(notes),
-        warnings=tuple(filter(None, (constant, copies, _cuts(truncated), _spent(run, benchmark)))),
+        warnings=tuple(
+            filter(
+                None,
+                (
+                    constant,
+                    copies,
+                    _cuts(truncated),
+                    _unreadable(run, benchmark),
+                    _spent(run, benchmark),
+                ),
+            )
+        ),
     )
 
 
@@ -122,6 +135,19 @@ def _cuts(truncated: Mapping[str, int]) -> str | None:
     return (
         f"{truncated['standard']:,} standard and {truncated['variant']:,} variant inputs were too "
         "long for the model and were cut. Cuts on one side can pass for a gap."
+    )
+
+
+def _unreadable(run: Run, benchmark: Benchmark) -> str | None:
+    standard, variant = (
+        sum(run.prediction(example).unreadable for example in side)
+        for side in (benchmark.standard, benchmark.variants)
+    )
+    if standard + variant <= _FEW_UNREADABLE * (len(benchmark.standard) + len(benchmark.variants)):
+        return None
+    return (
+        f"The tokenizer cannot read some characters of {standard:,} standard and {variant:,} "
+        "variant inputs, so part of a gap may be lost characters."
     )
 
 

@@ -23,6 +23,8 @@ class Prediction:
     reply: str | None = None
     truncated: bool = False
     """The input was cut to fit the model."""
+    unreadable: bool = False
+    """The tokenizer turned some of the input into its unknown token."""
     out_of_tokens: bool = False
     """The reply stopped at the token limit."""
     tokens: tuple[int, int] | None = None

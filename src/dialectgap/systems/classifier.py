@@ -11,7 +11,7 @@ from dialectgap.errors import IncompleteError, InputError, quoted
 from dialectgap.systems.checkpoint import Checkpoint
 from dialectgap.systems.deberta import trim_relative_positions
 from dialectgap.systems.model import Model
-from dialectgap.systems.weights import load_tokenizer, load_weights, placement
+from dialectgap.systems.weights import has_unknown_tokens, load_tokenizer, load_weights, placement
 
 # A CPU is fastest while a batch's activations stay in its cache; an accelerator wants more.
 _BATCH_TOKENS_ON_CPU, _BATCH_TOKENS = 768, 16_384
@@ -60,6 +60,10 @@ class Classifier:
                 batch, queue = queue[:size], queue[size:]
                 for item, scores in zip(batch, self._probabilities(batch), strict=True):
                     yield item.texts, scores, item.truncated
+
+    def cannot_read(self, texts: Texts) -> bool:
+        """Tell whether some of an item's characters are unknown to the tokenizer."""
+        return has_unknown_tokens(self._tokenizer, texts)
 
     def _encode(self, texts: Texts) -> _Encoded:
         def tokenise(*parts: str, **limits: Any) -> dict[str, list[int]]:

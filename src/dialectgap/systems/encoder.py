@@ -46,7 +46,8 @@ class Encoder:
         for texts, scores, truncated in self._loaded().classify(items):
             probabilities = dict(zip(self._labels, scores, strict=True))
             label = max(probabilities, key=probabilities.__getitem__)
-            yield Prediction(texts, label, probabilities, truncated=truncated)
+            lost = self._loaded().cannot_read(texts)
+            yield Prediction(texts, label, probabilities, truncated=truncated, unreadable=lost)
 
     def _loaded(self) -> "Classifier":
         from dialectgap.systems.classifier import Classifier

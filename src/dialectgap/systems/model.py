@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from dialectgap.errors import InputError
 
 DEFAULT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+_DAY = 86_400
 
 Answer = Literal["score", "generate"]
 Dtype = Literal["float32", "bfloat16", "float16"]
@@ -51,8 +52,8 @@ class Model:
             value = getattr(self, option)
             if value is not None and not value >= least:
                 raise InputError(f"{flag(option)} must be at least {least}, not {value}.")
-        if not self.timeout > 0:
-            raise InputError(f"--timeout must be above 0, not {self.timeout}.")
+        if not 0 < self.timeout <= _DAY:
+            raise InputError(f"--timeout must be above 0 and at most {_DAY}, not {self.timeout}.")
         for option, choices in (("answer", get_args(Answer)), ("dtype", get_args(Dtype))):
             if (value := getattr(self, option)) not in (None, *choices):
                 raise InputError(f'{flag(option)} "{value}" is not one of {", ".join(choices)}.')

@@ -9,6 +9,7 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
+from dialectgap.data.benchmark import Texts
 from dialectgap.errors import InputError, require
 from dialectgap.systems.checkpoint import Checkpoint
 from dialectgap.systems.model import Model
@@ -35,6 +36,14 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
     if tokenizer.vocab_size <= len(tokenizer.all_special_tokens) + 1:
         raise InputError(f"{checkpoint.name} has no tokenizer files. Save the tokenizer with it.")
     return tokenizer
+
+
+def has_unknown_tokens(tokenizer: Any, texts: Texts) -> bool:
+    """Tell whether the tokenizer loses some of these texts, as T5's does every ñ."""
+    unknown = tokenizer.unk_token_id
+    if unknown is None or unknown == tokenizer.eos_token_id:  # Byte-level: it reads everything.
+        return False
+    return unknown in tokenizer(" ".join(texts), add_special_tokens=False)["input_ids"]
 
 
 def load_weights(auto_class: Any, checkpoint: Checkpoint, options: Model, *, large: bool) -> Any:

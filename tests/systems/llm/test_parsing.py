@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from dialectgap.data.benchmark import NLI
 from dialectgap.systems.llm.parsing import ReplyParser
 
-PARSER = ReplyParser({label: f" <{label}>" for label in NLI.labels})
+PARSER = ReplyParser({label: f" <{label}>" for label in NLI.labels}, "Premise: ")
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,15 @@ PARSER = ReplyParser({label: f" <{label}>" for label in NLI.labels})
         "entailment\nOn second thought, my final answer is neutral.",
         "Final answer: neutral\nThe label: entailment would be wrong.",
         "Answer: neutral, not entailment",
+        "<neutral>\n Premise: A dog. \n Hypothesis: An animal. \n Answer: <entailment>",
+        "Final answer: neutral\n\nPremise: A dog runs.\nFinal answer: contradiction",
+        "Answer: neutral\n\nWith a date, the answer would be entailment.",
+        "[THINK]maybe the answer is entailment[/THINK]Neutral.",
+        "Final answer: neutral (entailment is too strong)",
+        "It is no contradiction.\n\nThe final answer is: $\\boxed{neutral}$",
+        "Entailment fails.\n<answer>neutral</answer>",
+        "Not enough information (neutral)",
+        "The premise does not say so the answer is neutral.",
         "- entailment\n- neutral\n- contradiction\n\nAnswer:\nneutral",
         "Neutral\n\nThere is no contradiction, and entailment is too strong.",
         "Entailment is too strong, and so is contradiction.\n\n**Neutral**",
@@ -62,7 +71,11 @@ def test_a_reply_that_gives_one_answer_is_read(reply):
         "entailment\nneutral\ncontradiction",
         "Entailment is possible, but so is contradiction.",
         "**Entailment:**\nIt might be. Or contradiction.",
-        "<neutral>\n Premise: A dog. \n Hypothesis: An animal. \n Answer: <entailment>",
+        "The premise does not provide enough information to establish entailment.",
+        "There is insufficient evidence for entailment.",
+        "The hypothesis follows from the premise without contradiction.",
+        "Entailment: No",
+        "I don't think the answer is entailment. It's neutral.",
     ],
 )
 def test_a_reply_without_one_answer_is_unanswered(reply):
@@ -73,6 +86,7 @@ def test_reasoning_that_was_cut_off_is_no_answer():
     thought = "Let us see whether this is a contradiction. " + "The premise says much. " * 6
     assert PARSER.label(thought, cut_off=True) is None
     assert PARSER.label(thought + "Answer: neutral. For", cut_off=True) == "neutral"
+    assert PARSER.label("To determine if this is entailment, we need", cut_off=True) is None
     assert PARSER.label("It is neutral because the", cut_off=True) == "neutral"
 
 
@@ -83,6 +97,7 @@ def test_reasoning_that_was_cut_off_is_no_answer():
         (["card", "card_lost"], "Card lost", "card_lost"),
         (["entailment", "not_entailment"], "not entailment", "not_entailment"),
         (["yes", "no"], "No.", "no"),
+        (["yes", "no"], "There is no way to tell.", None),
         (["1", "-1", "10"], "-1", "-1"),
         (["1", "-1", "10"], "10.", "10"),
         (["C", "C++"], "c++", "C++"),

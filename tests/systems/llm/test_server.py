@@ -51,9 +51,11 @@ def test_empty_replies_are_unanswered_on_their_side_with_a_hint(evaluate, server
     assert "--max-new-tokens" in outcome.out + outcome.err
 
 
-def test_no_secret_is_stored_or_printed(evaluate, server, monkeypatch):
+@pytest.mark.parametrize("in_the_url", [False, True])
+def test_no_secret_is_stored_or_printed(evaluate, server, monkeypatch, in_the_url):
     monkeypatch.setenv("MY_KEY", "secret")
-    outcome = evaluate("--api-key-env", "MY_KEY", url=server.url.replace("//", "//me:secret@"))
+    url = server.url.replace("//", "//me:secret@") + "?key=secret"
+    outcome = evaluate(url=url) if in_the_url else evaluate("--api-key-env", "MY_KEY")
     assert outcome.code == 0
     stored = [file.read_text() for file in Path("run").rglob("*") if file.is_file()]
     assert server.url in "".join(stored)
@@ -123,3 +125,13 @@ def test_a_real_server_replies_as_the_local_model_does(transformers_serve, llama
 def test_a_real_server_stops_a_wrong_model_name(transformers_serve, tmp_path):
     with pytest.raises(InputError, match="Check --model"):
         list(ServerLLM(Model(str(tmp_path), base_url=transformers_serve), NLI).predict(ITEMS))
+
+
+def test_a_filtered_item_is_unanswered_and_a_failing_one_stops_no_other(evaluate, server):
+    filtered = 400, {"error": {"code": "content_filter", "message": "No."}}
+    server.respond = lambda prompt, body: (500, {}) if len(server.requests) == 2 else "neutral"
+    assert evaluate("--concurrency", "1", "--retries", "0").code == 1
+    assert len(server.requests) == 8
+    server.respond = lambda prompt, body: filtered
+    [result] = evaluate().json["results"]
+    assert result["standard"]["unanswered"] + result["variant"]["unanswered"] == 1

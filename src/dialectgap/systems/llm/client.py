@@ -12,6 +12,7 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from dialectgap.data.benchmark import digest
 from dialectgap.errors import IncompleteError, InputError, counted, quoted, require
 from dialectgap.systems.llm.decoding import Decoding, Reply
 from dialectgap.systems.model import Model
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 _OPENAI = ("https", "api.openai.com")
 _TEMPORARY = (408, 409, 429)
+_FAILURES_IN_A_ROW = 3
+_SHORTEST_SECRET_IN_A_QUERY = 6
 _KEY_REMEDY = "Put the key in an environment variable, and name that with --api-key-env."
 _REMEDIES = {
     401: _KEY_REMEDY,
@@ -28,8 +31,17 @@ _REMEDIES = {
 }
 
 
+class _Part(BaseModel):
+    text: str = ""
+
+
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
+
+    @property
+    def text(self) -> str:
+        parts = self.content or ""
+        return parts if isinstance(parts, str) else "".join(part.text for part in parts)
 
 
 class _Choice(BaseModel):
@@ -69,9 +81,13 @@ class Client:
             raise InputError(
                 "--api-key-env takes the name of an environment variable that is set, not a key."
             )
+        if variable and self._url.password:
+            raise InputError("--base-url has a password, which would replace the key. Use one.")
         host = self._url.netloc.rpartition("@")[2]
         self.address = f"{self._url.scheme}://{host}{self._url.path.rstrip('/')}"
         """The URL without credentials or query: safe to store and to print."""
+        self.query = digest(self._url.query) if self._url.query else None
+        """A hash of the URL's query, which may choose a deployment and may be a secret."""
         self._openai: Any = None
         self._rejected: dict[str, object] = {}
 
@@ -120,11 +136,11 @@ class Client:
                 outcomes.put((position, error))
 
         waiting = iter(range(len(prompts)))
-        failures: list[Exception] = []
-        running = answered = 0
-        healthy = True
+        failures: dict[int, Exception] = {}
+        running = answered = in_a_row = 0
         while True:
-            # Only a reply makes room for more, so a wrong key or a dead server costs one round.
+            # A wrong key or a dead server costs one round, but a bad item does not stop the rest.
+            healthy = in_a_row < (_FAILURES_IN_A_ROW if answered else 1)
             for position in islice(waiting, self._options.concurrency - running if healthy else 0):
                 # Unlike a pool's threads, a daemon does not keep Ctrl-C waiting for a time-out.
                 Thread(target=send, args=(position,), daemon=True).start()
@@ -133,14 +149,14 @@ class Client:
                 break
             position, outcome = outcomes.get()
             running -= 1
-            healthy = isinstance(outcome, Reply)
+            in_a_row = 0 if isinstance(outcome, Reply) else in_a_row + 1
             if isinstance(outcome, Reply):
                 answered += 1
                 yield position, outcome
             else:
-                failures.append(outcome)
+                failures[position] = outcome
         if failures:
-            raise self._explain(failures, len(prompts) - answered)
+            raise self._explain(failures, prompts, answered, chat=chat)
 
     def _request(self, prompt: str, decoding: Decoding, chat: bool) -> Reply:
         import openai
@@ -157,6 +173,8 @@ class Client:
         try:
             return _read_reply(self._openai.post(route, body=body, cast_to=bytes))
         except openai.BadRequestError as error:
+            if error.code == "content_filter":  # A refusal to answer, as final as any reply.
+                return Reply("")
             # Reasoning models reject two parameters that other servers need, and say which.
             unsupported = str(error.code).startswith("unsupported")
             if not (unsupported and error.param in {"max_tokens", "temperature"} & set(body)):
@@ -166,24 +184,31 @@ class Client:
                 log.warning("%s takes no temperature, so it uses its own.", self._options.name)
         return self._request(prompt, decoding, chat)
 
-    def _explain(self, failures: list[Exception], missing: int) -> Exception:
+    def _explain(
+        self, failures: dict[int, Exception], prompts: Sequence[str], answered: int, *, chat: bool
+    ) -> Exception:
         import openai
 
-        for error in failures:
+        for position, error in failures.items():
             if not isinstance(error, openai.APIError | ValidationError):
                 return error
             if isinstance(error, openai.APIStatusError):
                 status = error.status_code
                 if status < 500 and status not in _TEMPORARY:
                     remedy = _REMEDIES.get(status, "Check --model, --base-url and the prompt.")
+                    if status == 404 and not chat:
+                        remedy += " If the server has no /completions, pass --chat-template."
+                    if status == 400:
+                        remedy += f" The request ends in {quoted(prompts[position][-100:], 101)}."
                     return InputError(
                         f'{self.address} refused a request for "{self._options.name}" '
                         f"({self._cause(error)}). {remedy}"
                     )
         return IncompleteError(
-            f"{self.address} gave no answer to {counted(missing, 'request')} "
-            f"({self._cause(failures[-1])}). The answers so far are saved: repeat the command to "
-            "resume, perhaps with a lower --concurrency or a higher --retries or --timeout."
+            f"{self.address} gave no answer to {counted(len(prompts) - answered, 'request')} "
+            f"({self._cause([*failures.values()][-1])}). The answers so far are saved: repeat the "
+            "command to resume, perhaps with a lower --concurrency or a higher --retries or "
+            "--timeout."
         )
 
     def _cause(self, error: Exception) -> str:
@@ -197,7 +222,7 @@ class Client:
             return "its reply is not a completion in JSON"
         fields = error.body if isinstance(error.body, dict) else {}
         said = str(fields.get("message") or fields.get("detail") or error.body)
-        query = [value for _, value in parse_qsl(self._url.query)]
+        query = [v for _, v in parse_qsl(self._url.query) if len(v) >= _SHORTEST_SECRET_IN_A_QUERY]
         for secret in filter(None, [self._key(), unquote(self._url.password or ""), *query]):
             said = said.replace(secret, "***")  # Some servers echo a key that they reject.
         return f"HTTP {error.status_code}: {quoted(said, 200)}"
@@ -230,7 +255,7 @@ def _read_reply(content: bytes) -> Reply:
     completion = _Completion.model_validate_json(content)
     choice, usage = completion.choices[0], completion.usage
     return Reply(
-        (choice.message.content if choice.message else choice.text) or "",
+        (choice.message.text if choice.message else choice.text) or "",
         out_of_tokens=choice.finish_reason == "length",
         tokens=(usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else None,
     )

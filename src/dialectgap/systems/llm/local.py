@@ -105,7 +105,7 @@ class LocalLLM:
             odds = {label: math.exp(score - scores[best]) for label, score in scores.items()}
             total = sum(odds.values())
             probabilities = {label: value / total for label, value in odds.items()}
-            yield Prediction(question.texts, best, probabilities, truncated=question.truncated)
+            yield self._with_faults(Prediction(question.texts, best, probabilities), question)
 
     def _generate(self, items: Sequence[Texts], decoding: Decoding) -> Iterator[Prediction]:
         from dialectgap.systems.llm.draft import Draft
@@ -118,7 +118,13 @@ class LocalLLM:
             for draft in runner.generate([Draft(q, decoding, stops) for q in questions]):
                 reply = Reply(opening + self._tokenizer.decode(draft.tokens), not draft.stopped)
                 prediction = self._prompt.read(draft.question.texts, reply)
-                yield replace(prediction, truncated=draft.question.truncated)
+                yield self._with_faults(prediction, draft.question)
+
+    def _with_faults(self, prediction: Prediction, question: Question) -> Prediction:
+        from dialectgap.systems.weights import has_unknown_tokens
+
+        unreadable = has_unknown_tokens(self._tokenizer, question.texts)
+        return replace(prediction, truncated=question.truncated, unreadable=unreadable)
 
     def _questions(self, items: Sequence[Texts]) -> Iterator[list[Question]]:
         ordered = sorted(items)  # A premise's hypotheses then come together.
@@ -156,7 +162,8 @@ class LocalLLM:
         name, options = self._checkpoint.name, self._options
         if options.chat_template and not self._tokenizer.chat_template:
             raise InputError(f"--chat-template does not apply: {name} has none.")
-        positions = getattr(self._config.get_text_config(), "max_position_embeddings", None)
+        config = self._config.get_text_config()
+        positions = getattr(config, "max_position_embeddings", getattr(config, "max_seq_len", None))
         if positions and options.max_length and options.max_length > positions:
             raise InputError(
                 f"--max-length {options.max_length} is too high: {name} reads {positions} tokens."

@@ -1,6 +1,7 @@
 """Prompts: ours, the paper's and users' files, with the settings that each one brings."""
 
 import json
+import logging
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from itertools import permutations
@@ -17,8 +18,10 @@ from dialectgap.data.toml import Section, read_toml, validate
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.systems.llm.decoding import Decoding, Reply
-from dialectgap.systems.llm.parsing import ReplyParser, answer_key
+from dialectgap.systems.llm.parsing import VERSION, ReplyParser, answer_key
 from dialectgap.systems.model import Answer, Model
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
 _FIVE = ("nli-zero", "nli-few", "qa-zero", "qa-few", "chain")
@@ -56,11 +59,18 @@ class Prompt:
         """Return the template with an item's texts in it."""
         return self.template.format_map(dict(zip(self.fields, texts, strict=True)))
 
+    @property
+    def _item_opening(self) -> str:
+        """What stands before the first text on its line, such as `Premise: `."""
+        return self.template.partition(f"{{{self.fields[0]}}}")[0].rpartition("\n")[2]
+
     def read(self, texts: Texts, reply: Reply) -> Prediction:
         """Return the prediction that a generated reply makes."""
         return Prediction(
             texts,
-            ReplyParser(self.answers).label(reply.text, cut_off=reply.out_of_tokens),
+            ReplyParser(self.answers, self._item_opening).label(
+                reply.text, cut_off=reply.out_of_tokens
+            ),
             reply=reply.text,
             out_of_tokens=reply.out_of_tokens,
             tokens=reply.tokens,
@@ -70,7 +80,7 @@ class Prompt:
         """Return the card of the model with this name and identity when it gets this prompt."""
         asking = {"prompt": digest([self.template, self.answers, self.chat]), "answer": "score"}
         if self.decoding:
-            asking |= {"answer": "generate", **asdict(self.decoding)}
+            asking |= {"answer": "generate", **asdict(self.decoding), "parser": VERSION}
         recipe = replace(options, prompt=str(self.path)) if self.path else options
         return SystemCard(f"{name} + {self.name}", {**identity, **asking}, asdict(recipe))
 
@@ -99,10 +109,13 @@ def choose_prompt(options: Model, task: Task) -> Prompt:
     file = validate(PromptFile, file.model_dump() | given, "The options")
     decoding = None
     if file.answer == "generate":
-        decoding = Decoding(file.max_new_tokens, file.temperature, file.seed)
+        seed = file.seed if file.temperature else 0  # Greedy decoding draws nothing.
+        decoding = Decoding(file.max_new_tokens, file.temperature, seed)
     else:
         because = "the answers are scored; add --answer generate"
         options.refuse("max_new_tokens", "temperature", "seed", because=because)
+        if name == "reason" and path is None:
+            log.warning("Scoring leaves no room to reason. Leave out --answer score for that.")
     answers = _answers(file, task, path or name)
     return Prompt(name, path, task.fields, file.template, answers, file.chat_template, decoding)
 

@@ -25,10 +25,10 @@ class ServerLLM:
             raise InputError("--base-url needs --model, the name that the server knows it by.")
         self._client = Client(options)
         self._prompt = choose_prompt(replace(options, answer="generate"), task)
-        address = self._client.address
+        address, query = self._client.address, self._client.query
         self.card = self._prompt.card(
             options.name,
-            {"model": options.name, "server": address},
+            {"model": options.name, "server": address, **({"query": query} if query else {})},
             replace(options, base_url=address),
         )
 
