@@ -45,7 +45,7 @@ def test_a_study_gives_its_tables_and_then_does_only_what_changed(study, cli, st
     results = [dialectgap.load(folder)[0] for folder in Path("out/runs").glob("tuned-*")]
     table = pd.read_csv("out/report/tables/encoders-es.csv", index_col="model")
     ours, accuracies = table.loc["tuned"], [result.variant.accuracy for result in results]
-    assert (ours.seeds, ours.spanish_variant_published) == (2, 61.75)
+    assert (ours.runs, ours.spanish_variant_published) == (2, 61.75)
     assert ours.spanish_variant_mean == pytest.approx(fmean(accuracies))
     assert ours.spanish_variant_sd == pytest.approx(stdev(accuracies))
     assert ours.spanish_points == pytest.approx(fmean(result.gap.points for result in results))
@@ -58,7 +58,11 @@ def test_a_study_gives_its_tables_and_then_does_only_what_changed(study, cli, st
     assert dict(zip(dialects.subset, dialects.points, strict=True)) == pytest.approx(
         {name: gap.points for name, gap in ready.dialects.items()}
     )
-    assert "Mind its table 5." in Path("out/report/report.html").read_text()
+    page = Path("out/report/report.html").read_text()
+    assert "Mind its table 5." in page
+    assert "train/tuned/en/seed-1: spanish has the premise of" in page
+    shutil.rmtree("out/models")
+    assert run(*two) == []
 
 
 def test_a_failed_job_stops_only_those_that_need_it(study, cli):

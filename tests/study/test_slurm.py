@@ -41,7 +41,7 @@ def last_step():
 
 def test_a_study_survives_a_kill_and_a_preemption_and_equals_a_local_one(study, cli):
     def run(*arguments):
-        outcome = cli("study", study, "--json", "--set", "training.epochs=120", *arguments)
+        outcome = cli("study", study, "--json", "--set", "training.epochs=60", *arguments)
         assert outcome.code == 0, outcome.err
         return {job["name"]: job for job in json.loads(outcome.out)["jobs"]}
 
@@ -61,7 +61,7 @@ def test_a_study_survives_a_kill_and_a_preemption_and_equals_a_local_one(study, 
     wait_for(drained)
     assert {name: job["state"] for name, job in submit("--dry-run").items()} == {
         TRAIN: "failed",
-        "evaluate/tuned/model-transfer/seed-1": "to do",
+        "evaluate/tuned/model-transfer/seed-1": "blocked",
         "evaluate/ready/model-transfer": "done",
         "report": "partial",
     }

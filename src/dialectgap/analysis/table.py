@@ -9,7 +9,8 @@ import pandas as pd
 
 from dialectgap.analysis.gap import Gap
 
-Style = Literal["text", "count", "points", "interval", "p"]
+Style = Literal["text", "count", "points", "hundredths", "interval", "p", "written"]
+"""A `written` cell is a figure that is text already, such as `71.2 ± 0.4`."""
 Row = dict[str, Any]
 
 

@@ -41,6 +41,9 @@ def study(
         print_json({"format": 1, "jobs": [asdict(job) for job in jobs]})
     else:
         _show(jobs)
+    for job in jobs:
+        for warning in job.warnings:
+            tell("warning", f"{job.name}: {warning}")
     failed = [job for job in jobs if job.state == "failed"]
     for job in failed:
         tell("warning", f"{job.name} failed: {job.error} Its log is {job.log}")

@@ -246,7 +246,7 @@ def read_sheets(path: Path) -> dict[str, list[Record]]:
             _check_size(str(path), sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
             sheets = {}
             for page in load_workbook(file, read_only=True, data_only=True).worksheets:
-                page.reset_dimensions()  # type: ignore[attr-defined]  # Writers misstate them.
+                page.reset_dimensions()  # Writers misstate them.
                 rows = enumerate(page.iter_rows(values_only=True), 1)
                 sheets[page.title] = [(n, [_text(v) for v in row]) for n, row in rows if row]
             return sheets

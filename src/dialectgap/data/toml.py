@@ -47,6 +47,7 @@ def validate(schema: type[S], values: dict[str, Any], origin: object) -> S:
             hint = suggestion(str(error["loc"][-1]), _keys(schema, error["loc"][:-1]))
             raise InputError(f'{origin}: unknown key "{key}".{hint}') from failure
         reason = error["msg"].removeprefix("Value error, ").rstrip(".")
+        reason = reason.replace("valid tuple", "list, in [brackets]")
         raise InputError(f"{origin}: {key + ': ' if key else ''}{reason}.") from failure
 
 

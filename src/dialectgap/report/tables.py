@@ -56,6 +56,8 @@ _STYLES: Mapping[str, Callable[..., str]] = {
     "text": lambda value: one_line(str(value)),
     "count": "{:,.0f}".format,
     "points": points,
+    "hundredths": "{:.2f}".format,
+    "written": str,
     "p": p_value,
 }
 

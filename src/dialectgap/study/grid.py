@@ -3,14 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import get_args
 
 from dialectgap.analysis.result import score
 from dialectgap.analysis.seeds import Answered, Outcomes, shared_outcomes, spread, summarise
 from dialectgap.analysis.table import Row
 from dialectgap.data.benchmark import Benchmark
+from dialectgap.errors import DialectgapError, InputError
 from dialectgap.report.numbers import points
-from dialectgap.runs.run import load_run
+from dialectgap.runs.run import Run, load_run
 from dialectgap.study.jobs import Reporting
 from dialectgap.study.spec import Figures, Strategy
 
@@ -82,7 +84,7 @@ def gather(work: Reporting, done: Collection[str]) -> list[Measure]:
         return grid.setdefault((model, setting, benchmark), Measure(model, setting, benchmark))
 
     for cell in work.cells:
-        run = load_run(cell.run) if cell.job in done else None
+        run = _load(cell.run) if cell.job in done else None
         for name in cell.names:
             measure(cell.model, cell.setting, name).runs += (
                 [(run, run.benchmarks[name])] if run else []
@@ -92,3 +94,10 @@ def gather(work: Reporting, done: Collection[str]) -> list[Measure]:
             for name, figures in benchmarks.items():
                 measure(model, setting, name).published = figures
     return list(grid.values())
+
+
+def _load(folder: Path) -> Run:
+    try:
+        return load_run(folder)
+    except DialectgapError as error:
+        raise InputError(f"{folder} is damaged. Delete it, and run the study again.") from error

@@ -50,7 +50,7 @@ class Inputs:
                 # Reading a large model's weights would make every plan take minutes.
                 files = {file.name: file.stat() for file in path.iterdir() if file.is_file()}
                 return Input(str(path), {n: (s.st_size, s.st_mtime_ns) for n, s in files.items()})
-        if Path(value).suffix.lower() in _TABLES:
+        if Path(value).suffix.lower() in _TABLES or value.startswith((".", "/", "~")):
             raise InputError(f"{self._file}: {value} is not beside it or in the working folder.")
         return Input(value, value)
 

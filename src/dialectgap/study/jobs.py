@@ -1,6 +1,6 @@
 """A study's jobs, and the record that each keeps of how far it got."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -24,7 +24,6 @@ class Cell:
     model: str
     setting: str
     """The strategy or the prompt."""
-    prompted: bool
     job: str
     system: Model
     translate: Translate | None
@@ -69,7 +68,7 @@ class Reporting:
     title: str
     cells: tuple[Cell, ...]
     keys: dict[str, str]
-    """The key of each evaluation job."""
+    """The key of every other job."""
     languages: dict[str, str]
     """Each benchmark's language, or else its name."""
     published: Published
@@ -117,12 +116,17 @@ class Record:
     key: str
     state: State
     error: str | None = None
+    warnings: tuple[str, ...] = ()
     format: Literal[1] = 1
 
 
-def write_record(job: Job, state: State, error: str | None = None) -> None:
+def write_record(
+    job: Job, state: State, error: str | None = None, warnings: Sequence[str] = ()
+) -> None:
     """Say how far a job got."""
-    content = TypeAdapter(Record).dump_json(Record(job.key, state, error), indent=2)
+    content = TypeAdapter(Record).dump_json(
+        Record(job.key, state, error, tuple(warnings)), indent=2
+    )
     replace_file(job.folder / "state.json", content)
 
 
@@ -149,6 +153,7 @@ class JobStatus:
     outputs: tuple[str, ...]
     log: str
     error: str | None = None
+    warnings: tuple[str, ...] = ()
     slurm_id: str | None = None
 
 
@@ -165,12 +170,28 @@ def status_of(job: Job) -> JobStatus:
         outputs=tuple(map(str, job.outputs)),
         log=str(job.log),
         error=record.error,
+        warnings=record.warnings,
     )
 
 
 def statuses_of(jobs: Sequence[Job]) -> dict[str, JobStatus]:
     """Return each job's status by name. The report, which is last, is done only if all are."""
-    *others, report = map(status_of, jobs)
+    statuses = {job.name: status_of(job) for job in jobs}
+    wanted: set[str] = set()
+    for job in reversed(jobs[:-1]):
+        # A model that was deleted to make room is not trained again while nothing needs it.
+        spent = job.work.kind != "evaluate" and job.name not in wanted
+        if spent and read_record(job.study, job.name, job.key).state == "done":
+            statuses[job.name] = replace(statuses[job.name], state="done")
+        if statuses[job.name].state != "done":
+            wanted.update(job.needs)
+    *others, report = statuses.values()
     if report.state == "done" and any(status.state != "done" for status in others):
-        report = replace(report, state="to do")
-    return {status.name: status for status in (*others, report)}
+        statuses[report.name] = replace(report, state="to do")
+    return statuses
+
+
+def is_blocked(status: JobStatus, statuses: Mapping[str, JobStatus]) -> bool:
+    """Tell whether an unfinished job needs one that failed. The report never waits for those."""
+    failed = any(statuses[name].state in ("failed", "blocked") for name in status.needs)
+    return failed and status.state != "done" and status.kind != "report"

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dialectgap.study.jobs import Job, JobStatus, status_of, statuses_of, write_record
+from dialectgap.study.jobs import Job, JobStatus, is_blocked, status_of, statuses_of, write_record
 
 log = logging.getLogger(__name__)
 
@@ -21,8 +21,7 @@ def run_locally(jobs: Sequence[Job]) -> list[JobStatus]:
     statuses = statuses_of(jobs)
     for number, job in enumerate(jobs, 1):
         status = statuses[job.name]
-        ready = job.work.kind == "report" or all(statuses[n].state == "done" for n in job.needs)
-        if status.state != "done" and not ready:
+        if is_blocked(status, statuses):
             status = replace(status, state="blocked", error=None)
         elif status.state != "done":
             log.info(f"Job {number} of {len(jobs)}: {job.name}. Its log is {job.log}")

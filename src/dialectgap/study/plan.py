@@ -9,11 +9,11 @@ from dialectgap.data.benchmark import digest
 from dialectgap.data.toml import validate
 from dialectgap.data.xnlivar import SETS
 from dialectgap.errors import InputError, suggestion
-from dialectgap.runs.run import MANIFEST
+from dialectgap.runs.run import MANIFEST, PREDICTIONS
 from dialectgap.runs.writer import slug
 from dialectgap.study.inputs import Input, Inputs, TestSet, deciding
 from dialectgap.study.jobs import Cell, Evaluating, FineTuning, Job, Reporting, Translating
-from dialectgap.study.spec import EncoderEntry, Entry, LLMEntry, Strategy, Study
+from dialectgap.study.spec import EncoderEntry, Entry, LLMEntry, Resources, Strategy, Study
 from dialectgap.systems.llm.prompt import NAMES as PROMPTS
 from dialectgap.systems.translators.options import RELEASED, Translate
 from dialectgap.training.options import Training
@@ -57,7 +57,8 @@ class _Planner:
         for language, tests in groups:
             label = f"{strategy}-{language}" if strategy == "translate-train" else strategy
             for seed in self._study.seeds if entry.fine_tune else [None]:
-                job, needs = f"evaluate/{name}/{label}", ()
+                job = f"evaluate/{name}/{label}"
+                needs: Sequence[str] = ()
                 if seed is None:
                     model = self._inputs.find(entry.model)
                 else:
@@ -151,9 +152,10 @@ class _Planner:
         return Cell(
             model=name,
             setting=setting,
-            prompted=prompt is not None,
             job=job,
-            system=replace(entry.options, name=model.value, prompt=prompt and prompt.value),
+            system=replace(
+                entry.options, name=model.value, prompt=prompt.value if prompt else None
+            ),
             translate=translate,
             benchmarks=tuple(test.value for test in tests),
             names=tuple(test.name for test in tests),
@@ -171,8 +173,10 @@ class _Planner:
     def _add_evaluation(
         self, job: str, entry: Entry, cells: list[Cell], tests: list[TestSet], needs: Sequence[str]
     ) -> None:
-        key = digest([[(c.run.name, c.limit) for c in cells], [t.fingerprint for t in tests]])
-        outputs = [cell.run / MANIFEST for cell in cells]
+        key = digest(
+            [[(c.run.name, c.limit) for c in cells], [(t.name, t.fingerprint) for t in tests]]
+        )
+        outputs = [cell.run / file for cell in cells for file in (MANIFEST, PREDICTIONS)]
         self._add(job, entry, key, needs, Evaluating(cells=tuple(cells)), outputs)
 
     def _plan_report(self) -> None:
@@ -183,11 +187,13 @@ class _Planner:
         work = Reporting(
             title=study.name,
             cells=tuple(cell for each in works.values() for cell in each.cells),
-            keys={name: self._jobs[name].key for name in works},
-            languages={test.name: test.language or test.name for test in tests},
+            keys={name: job.key for name, job in self._jobs.items()},
+            languages={name: each.language for name, each in SETS.items()}
+            | {test.name: test.language or test.name for test in tests},
             published=study.published,
             out=out,
         )
+        _check_published(work, self._file)
         key = digest([work.title, work.keys, study.published.model_dump()])
         self._add(REPORT, None, key, list(works), work, [out / "report.html"])
 
@@ -206,13 +212,29 @@ class _Planner:
         outputs: Sequence[Path],
     ) -> None:
         resources = self._study.slurm.overridden(entry.slurm) if entry else self._study.slurm
+        if name == REPORT:
+            resources = resources.overridden(Resources(gpus=0)).overridden(self._study.report_slurm)
         self._jobs[name] = Job(
             name=name,
-            model=entry and entry.model,
+            model=entry.model if entry else None,
             key=key,
             needs=tuple(needs),
             work=work,
             outputs=tuple(outputs),
-            resources=resources.model_copy(update={"gpus": 0}) if name == REPORT else resources,
+            resources=resources,
             study=self._folder,
         )
+
+
+def _check_published(work: Reporting, file: Path) -> None:
+    """Refuse a mistyped name, which would put a published figure in a row of its own."""
+    settings = {*get_args(Strategy), *PROMPTS, *(cell.setting for cell in work.cells)}
+    for model, by_setting in work.published.accuracy.items():
+        for setting, benchmarks in by_setting.items():
+            for name, known in [
+                (setting, settings),
+                *((b, set(work.languages)) for b in benchmarks),
+            ]:
+                if name not in known:
+                    place = f"{file}: published.accuracy.{model}"
+                    raise InputError(f'{place}: unknown "{name}".{suggestion(name, known)}')

@@ -1,17 +1,18 @@
 """Write a study's report: one page, and its tables as CSV, Markdown and LaTeX."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import replace
 
 from dialectgap.report.page import Page
 from dialectgap.study.grid import gather
-from dialectgap.study.jobs import Reporting
+from dialectgap.study.jobs import Record, Reporting
 from dialectgap.study.tables import study_tables
 
 
-def write_study_report(work: Reporting, done: Collection[str]) -> None:
-    """Write the tables with the cells of the evaluation jobs that are `done`."""
+def write_study_report(work: Reporting, records: Mapping[str, Record]) -> None:
+    """Write the tables with the cells of the jobs whose records say `done`."""
     page, published = Page(work.out), work.published
+    done = {name for name, record in records.items() if record.state == "done"}
     tables = study_tables(gather(work, done), work.languages)
     credit = " ".join([f"Published: {published.source or 'elsewhere'}.", *published.notes])
     files = {}
@@ -26,5 +27,6 @@ def write_study_report(work: Reporting, done: Collection[str]) -> None:
         tables=tables,
         files=files,
         published=published,
+        warnings=[f"{job}: {each}" for job, record in records.items() for each in record.warnings],
         missing=[job for job in work.keys if job not in done],
     )

@@ -1,12 +1,13 @@
 """Plan a study, and run it or say what would run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from dialectgap.data.catalogue import StrPath
 from dialectgap.runs.files import sole_writer
 from dialectgap.runs.writer import slug
-from dialectgap.study.jobs import JobStatus, statuses_of
+from dialectgap.study.jobs import JobStatus, is_blocked, statuses_of
 from dialectgap.study.local import run_locally
 from dialectgap.study.plan import plan
 from dialectgap.study.slurm import on_slurm
@@ -29,7 +30,10 @@ def run_study(
     folder = Path("runs", f"study-{slug(study.name)}") if out is None else Path(out)
     jobs = plan(study, Path(file), folder)
     if dry_run:
-        return on_slurm(jobs, submit=False) if slurm else [*statuses_of(jobs).values()]
+        found = {s.name: s for s in on_slurm(jobs, submit=False)} if slurm else statuses_of(jobs)
+        for name, status in found.items():
+            found[name] = replace(status, state="blocked") if is_blocked(status, found) else status
+        return list(found.values())
     folder.mkdir(parents=True, exist_ok=True)
     with sole_writer(folder / "study.lock"):
         return on_slurm(jobs, submit=True) if slurm else run_locally(jobs)

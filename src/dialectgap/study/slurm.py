@@ -2,6 +2,7 @@
 
 import getpass
 import logging
+import os
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -11,8 +12,10 @@ from typing import Any, NamedTuple
 
 from dialectgap.data.benchmark import digest
 from dialectgap.errors import InputError, require
-from dialectgap.study.jobs import Job, JobStatus, statuses_of
+from dialectgap.study.jobs import Job, JobStatus, State, statuses_of
 from dialectgap.study.worker import do_job
+
+log = logging.getLogger(__name__)
 
 
 class _Queued(NamedTuple):
@@ -28,9 +31,9 @@ class _Resumable:
     file: Path
 
     def __call__(self) -> None:
-        log = logging.getLogger("dialectgap")
-        log.addHandler(logging.StreamHandler())
-        log.setLevel(logging.INFO)
+        package = logging.getLogger("dialectgap")
+        package.addHandler(logging.StreamHandler())
+        package.setLevel(logging.INFO)
         do_job(self.file)
 
     def checkpoint(self) -> Any:
@@ -50,15 +53,19 @@ def on_slurm(jobs: Sequence[Job], *, submit: bool) -> list[JobStatus]:
     # The queue is read first: a job that ends meanwhile is then seen as done, not as missing.
     queue = _queue(jobs[0].study)
     statuses = statuses_of(jobs)
-    submitted = set()
+    submitted: set[str] = set()
+    keys = {job.name: job.key[:8] for job in jobs}
     for job in jobs:
         status, queued = statuses[job.name], queue.get(job.name)
         # A queued job is stale if its settings changed, or it waits for a try that is over.
-        stale = queued and (queued.key != job.key[:8] or submitted & set(job.needs))
+        stale = queued and (queued.key != keys[job.name] or submitted & set(job.needs))
         if status.state != "done" and queued and not stale:
-            state = "started" if queued.running else "queued"
+            state: State = "started" if queued.running else "queued"
             status = replace(status, state=state, error=None, slurm_id=queued.id)
         elif status.state != "done" and submit:
+            if status.state in ("failed", "started"):
+                cause = status.error or "It left the queue unfinished."
+                log.warning(f"{job.name} is sent again. {cause} Its log is {job.log}")
             waits = [id for name in job.needs if (id := statuses[name].slurm_id)]
             id = _submit(job, waits, replaces=queued and queued.id)
             status = replace(status, state="queued", error=None, slurm_id=id)
@@ -66,6 +73,9 @@ def on_slurm(jobs: Sequence[Job], *, submit: bool) -> list[JobStatus]:
         elif status.state == "started":
             status = replace(status, state="failed", error="It left the queue unfinished.")
         statuses[job.name] = status
+    for name, queued in queue.items() if submit else ():
+        if name not in statuses or (statuses[name].state == "done" and queued.key != keys[name]):
+            _call("scancel", queued.id)  # It belongs to settings that the study no longer has.
     return list(statuses.values())
 
 
@@ -75,7 +85,9 @@ def _tag(study: Path) -> str:
 
 def _queue(study: Path) -> dict[str, _Queued]:
     """Return this study's jobs that Slurm has. Their names say so, which survives any crash."""
-    listing = _call("squeue", "--noheader", f"--user={getpass.getuser()}", "--format=%i %T %j")
+    listing = _call(
+        "squeue", "--all", "--noheader", f"--user={getpass.getuser()}", "--format=%i %T %j"
+    )
     queue = {}
     for line in listing.splitlines():
         id, state, title = line.split(maxsplit=2)
@@ -105,7 +117,7 @@ def _submit(job: Job, waits: list[str], replaces: str | None) -> str:
         mem=wanted.memory,
         time=wanted.minutes,
         dependency=",".join(conditions) or None,
-        additional_parameters={"kill_on_invalid_dep": "yes", "requeue": True},
+        additional_parameters={"kill_on_invalid_dep": "yes", "requeue": True, **wanted.sbatch},
         srun_args=["--open-mode=append", "--output", str(job.log), "--error", str(job.log)],
     )
     try:
@@ -118,7 +130,9 @@ def _submit(job: Job, waits: list[str], replaces: str | None) -> str:
 
 
 def _call(*command: str) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    # A user's SQUEUE_PARTITION and the like would hide jobs, which would then be sent twice.
+    unfiltered = {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
+    done = subprocess.run(command, env=unfiltered, capture_output=True, text=True, check=False)
     if done.returncode:
         raise InputError(f"{command[0]} failed: {' '.join(done.stderr.split())}")
     return done.stdout

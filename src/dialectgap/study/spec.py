@@ -1,37 +1,70 @@
 """The study file: a grid of models, strategies, seeds and prompts over some benchmarks."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from dialectgap.data.toml import Section, read_toml, validate
 from dialectgap.errors import InputError
 from dialectgap.systems.model import Model
+from dialectgap.systems.translators.languages import language_code
 from dialectgap.systems.translators.options import RELEASED, Translate
 
 Strategy = Literal["model-transfer", "translate-train", "translate-test"]
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$")]
+_DURATION = re.compile(r"(\d+-)?\d+:[0-5]\d:[0-5]\d")
+
+
+def _made_of(pattern: str, allowed: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value, re.ASCII):
+            raise ValueError(f"use only {allowed}")
+        return value
+
+    return AfterValidator(check)
+
+
+Name = Annotated[str, _made_of(r"\w[\w.-]{0,59}", "up to 60 letters, digits, dots and hyphens")]
+Word = Annotated[str, _made_of(r"[\w.,:|&=@+-]+", "one word, as sbatch takes it")]
+Language = Annotated[Name, AfterValidator(language_code)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 
 
 class Resources(Section):
     """What a job asks of Slurm. What is left out is the cluster's default, but for the time."""
 
-    partition: str | None = Field(default=None, pattern=r"^[\w.,-]+$")
-    account: str | None = Field(default=None, pattern=r"^[\w.-]+$")
+    partition: Word | None = None
+    account: Word | None = None
     gpus: int | None = Field(default=None, ge=0)
     cpus: int | None = Field(default=None, ge=1)
-    memory: str | None = Field(default=None, pattern=r"^\d+[MGT]$")
-    time: str = Field(default="24:00:00", pattern=r"^\d+:[0-5]\d:[0-5]\d$")
+    memory: str | None = None
+    time: str = "24:00:00"
+    sbatch: dict[Word, Word] = Field(default_factory=dict)
+    """Further options, such as `qos` or `constraint`."""
+
+    @field_validator("memory")
+    @classmethod
+    def _has_a_unit(cls, memory: str | None) -> str | None:
+        if memory is not None and not re.fullmatch(r"\d+[MGT]B?", memory):
+            raise ValueError('write it like "64G"')
+        return memory and memory.removesuffix("B")
+
+    @field_validator("time", mode="before")
+    @classmethod
+    def _is_a_duration(cls, time: object) -> str:
+        if not _DURATION.fullmatch(str(time)):
+            raise ValueError('write it like "12:00:00" or "2-00:00:00"')
+        return str(time)  # Unquoted, TOML reads it as a time of day.
 
     @property
     def minutes(self) -> int:
         """The time limit, rounded up."""
-        hours, minutes, seconds = map(int, self.time.split(":"))
-        return 60 * hours + minutes + (seconds > 0)
+        days, _, clock = self.time.rpartition("-")
+        hours, minutes, seconds = map(int, clock.split(":"))
+        return 60 * (24 * int(days or 0) + hours) + minutes + (seconds > 0)
 
     def overridden(self, other: "Resources") -> "Resources":
         """Return these resources, with those that `other` states in their place."""
@@ -66,6 +99,8 @@ class EncoderEntry(Entry):
     def _train_only_if_fine_tuned(self) -> Self:
         if not self.fine_tune and (self.training or "translate-train" in self.strategies):
             raise ValueError("training and translate-train need fine_tune = true")
+        if self.fine_tune and (self.options.revision or self.options.allow_pickle):
+            raise ValueError("put revision and allow_pickle under training, which loads the base")
         return self
 
 
@@ -100,13 +135,14 @@ class Study(Section):
     benchmarks: tuple[str, ...] = Field(min_length=1)
     limit: int | None = Field(default=None, ge=1)
     seeds: tuple[int, ...] = Field(default=(23,), min_length=1)
-    data: dict[Name, str] = Field(default_factory=dict)
-    translate_train: dict[Name, Translate] = Field(default_factory=dict)
+    data: dict[Language, str] = Field(default_factory=dict)
+    translate_train: dict[Language, Translate] = Field(default_factory=dict)
     translate_test: Translate = Translate(RELEASED)
     training: dict[str, Any] = Field(default_factory=dict)
     encoders: dict[Name, EncoderEntry] = Field(default_factory=dict)
     llms: dict[Name, LLMEntry] = Field(default_factory=dict)
     slurm: Resources = Resources()
+    report_slurm: Resources = Resources()
     published: Published = Published()
 
     @model_validator(mode="after")
@@ -116,6 +152,13 @@ class Study(Section):
             raise ValueError("add a model, as [encoders.NAME] or [llms.NAME]")
         if len(set(names)) < len(names) or len(set(self.seeds)) < len(self.seeds):
             raise ValueError("a model's name or a seed is there twice")
+        entries = (*self.encoders.values(), *self.llms.values())
+        engines = (self.translate_test, *self.translate_train.values())
+        urls = [*(e.options.base_url for e in entries), *(engine.base_url for engine in engines)]
+        if any(re.search("[@?]", url) for url in urls if url):
+            raise ValueError(
+                "a study stores its base_url, so put the secret in api_key_env instead"
+            )
         if both := sorted(set(self.data) & set(self.translate_train)):
             raise ValueError(f"data.{both[0]} and translate_train.{both[0]} clash; remove one")
         return self
@@ -133,7 +176,7 @@ def _override(values: dict[str, Any], override: str) -> None:
     key, equals, text = override.partition("=")
     try:
         # TOML itself splits the key, so that quoted parts may hold dots.
-        nested: Any = tomllib.loads(f"{key} = 0" if equals else "=")
+        nested: Any = tomllib.loads(f"{key} = 0" if equals and "#" not in key else "=")
     except tomllib.TOMLDecodeError as error:
         raise InputError(f'--set "{override}" is not KEY=VALUE, such as seeds=[1,2].') from error
     while True:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
+from dialectgap.analysis.conclusion import constant_answer
 from dialectgap.analysis.result import result_of
 from dialectgap.analysis.table import Column, Row, Table
 from dialectgap.study.grid import Measure
@@ -14,7 +15,7 @@ _READING = (
     "seeds. The gap pairs each variant with its own standard item and counts each source sentence "
     "once, so it is not the difference of the accuracies. An empty cell was not run."
 )
-_ONLY_IF_FILLED = ("published", "sample", "warnings")
+_ONLY_IF_FILLED = ("published", "sample", "warnings", "caution")
 
 
 def study_tables(grid: Sequence[Measure], languages: Mapping[str, str]) -> list[Table]:
@@ -45,23 +46,30 @@ def _headline(measures: Sequence[Measure], language: str) -> Table:
         }
         row = rows.setdefault((m.model, m.setting), _who(m))
         row |= {key: value for key, value in _who(m).items() if value}
+        if any(constant_answer(*answered) for answered in m.runs):
+            row["caution"] = "constant answer"
         row |= {f"{m.benchmark}_{key}": value for key, value in cells.items()}
     columns = [*_WHO]
     for name, has_variants in paired.items():
         for side in ("standard", "variant")[: 1 + has_variants]:
             heading = f"{name} {side}" if has_variants else name
-            columns.append(Column(f"{name}_{side}", heading, "text"))
-            columns.append(Column(f"{name}_{side}_published", "Published", "text"))
+            columns.append(Column(f"{name}_{side}", heading, "written"))
+            columns.append(Column(f"{name}_{side}_published", "Published", "hundredths"))
         columns += _gap_columns(f"{name}_") if has_variants else []
     kind = "LLMs" if measures[0].prompted else "Encoders"
-    return _table(f"{kind.lower()}-{language}", f"{kind}: {language}", [*rows.values()], columns)
+    columns.append(Column("caution", "Caution", "text"))
+    title = f"{kind}: {language}"
+    return _table(f"{kind.lower()}-{language}", title, [*rows.values()], columns, _notes(measures))
 
 
 def _ablations(measures: Sequence[Measure]) -> Table:
     def subsets(m: Measure) -> Iterator[Row]:
         planned = m.rows.ablations if m.rows else {}
+        if planned or m.published.ablations:
+            whole = range(len(m.rows.variants) if m.rows else 0)
+            yield _subset(m, "All variants", whole, m.published.variant)
         for name in {**planned, **m.published.ablations}:
-            yield _subset(m, name, planned.get(name, ()), m.published.ablations)
+            yield _subset(m, name, planned.get(name, ()), m.published.ablations.get(name))
 
     return _by_subset(measures, "ablations", "Subset", [r for m in measures for r in subsets(m)])
 
@@ -72,13 +80,13 @@ def _dialects(measures: Sequence[Measure]) -> Table:
         for position, variant in enumerate(m.rows.variants if m.rows else ()):
             positions[variant.dialect].append(position)
         for name in sorted({*positions, *m.published.dialects}):
-            yield _subset(m, name, positions[name], m.published.dialects)
+            yield _subset(m, name, positions[name], m.published.dialects.get(name))
 
     return _by_subset(measures, "dialects", "Dialect", [r for m in measures for r in subsets(m)])
 
 
-def _subset(m: Measure, name: str, variants: Sequence[int], published: Mapping[str, float]) -> Row:
-    return {**_who(m), "subset": name, **m.paired(variants), "published": published.get(name)}
+def _subset(m: Measure, name: str, variants: Sequence[int], published: float | None) -> Row:
+    return {**_who(m), "subset": name, **m.paired(variants), "published": published}
 
 
 def _by_subset(measures: Sequence[Measure], kind: str, heading: str, rows: list[Row]) -> Table:
@@ -87,13 +95,15 @@ def _by_subset(measures: Sequence[Measure], kind: str, heading: str, rows: list[
         Column("subset", heading, "text"),
         Column("pairs", "Pairs", "count"),
         Column("same_items", "Standard, same items"),
-        Column("variant", "Variant", "text"),
-        Column("published", "Published", "text"),
+        Column("variant", "Variant", "written"),
+        Column("published", "Published", "hundredths"),
         *_gap_columns(""),
     ]
     name = measures[0].benchmark
     note = " These intervals are not corrected for their number."
-    return _table(f"{kind}-{name}", f"{kind.capitalize()}: {name}", rows, columns, _READING + note)
+    return _table(
+        f"{kind}-{name}", f"{kind.capitalize()}: {name}", rows, columns, _notes(measures) + note
+    )
 
 
 def _signatures(grid: Sequence[Measure]) -> Table:
@@ -108,33 +118,37 @@ def _signatures(grid: Sequence[Measure]) -> Table:
             }
             rows.append({**cells, "warnings": " ".join(result.warnings) or None})
     columns = [Column(key, key.capitalize(), "text") for key in (*rows[0],)] if rows else []
-    note = "`dialectgap report` gives the error analysis of any of these, in the study's runs/."
+    note = "These are in the study's folder runs. The report command analyses any of them."
     return _table("runs", "Runs and their signatures", rows, columns, note)
 
 
 _WHO = (
     Column("model", "Model", "text"),
     Column("setting", "Setting", "text"),
-    Column("seeds", "Runs", "count"),
+    Column("runs", "Runs", "count"),
     Column("sample", "Sampled sources", "count"),
 )
 
 
 def _who(m: Measure) -> Row:
     sample = m.rows and m.rows.sampling and m.rows.sampling[0]
-    return {"model": m.model, "setting": m.setting, "seeds": len(m.runs) or None, "sample": sample}
+    return {"model": m.model, "setting": m.setting, "runs": len(m.runs) or None, "sample": sample}
+
+
+def _notes(measures: Sequence[Measure]) -> str:
+    notes = (f"{m.benchmark}: {note}" for m in measures if m.rows for note in m.rows.notes)
+    return " ".join([_READING, *dict.fromkeys(notes)])
 
 
 def _gap_columns(prefix: str) -> list[Column]:
     return [Column(f"{prefix}points", "Paired gap"), Column(prefix, "95% interval", "interval")]
 
 
-def _table(
-    name: str, title: str, rows: list[Row], columns: Sequence[Column], note: str = _READING
-) -> Table:
+def _table(name: str, title: str, rows: list[Row], columns: Sequence[Column], note: str) -> Table:
     frame = pd.DataFrame(rows)
     filled = set(frame.dropna(axis="columns", how="all"))
     shown = [c for c in columns if c.key in filled or not c.key.endswith(_ONLY_IF_FILLED)]
     absent = [c.key for c in shown if c.style != "interval" and c.key not in frame]
     frame = frame.reindex(columns=[*frame, *absent])
+    frame = frame.astype({c.key: "Int64" for c in shown if c.style == "count"})
     return Table(name=name, title=title, note=note, frame=frame, columns=shown, preview=len(rows))

@@ -1,5 +1,6 @@
 """Do one job, in the process that was started for it, locally or by Slurm."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -11,6 +12,7 @@ from dialectgap.study.jobs import (
     FineTuning,
     Job,
     Reporting,
+    State,
     Translating,
     read_record,
     write_record,
@@ -23,16 +25,17 @@ def do_job(file: Path) -> None:
     with sole_writer(job.folder / "job.lock"):
         write_record(job, "started")
         try:
-            whole = _work(job)
+            state, warnings = _work(job)
         except Exception as error:
             reason = str(error) if isinstance(error, DialectgapError) else repr(error)
             write_record(job, "failed", reason)
             raise
-        write_record(job, "done" if whole else "partial")
+        write_record(job, state, warnings=warnings)
 
 
-def _work(job: Job) -> bool:
-    """Return whether the result is whole: a report is not while some of its cells are empty."""
+def _work(job: Job) -> tuple[State, Sequence[str]]:
+    """Return the job's state, which is partial for a report with empty cells, and its warnings."""
+    warnings: list[str] = []
     match job.work:
         case Translating(file=file, options=engine, out=out):
             from dialectgap.evaluation.translate_file import translate_file
@@ -42,16 +45,22 @@ def _work(job: Job) -> bool:
         case FineTuning(options=training, out=out):
             from dialectgap.training.finetune import train
 
-            train(training, out)
+            warnings += train(training, out).warnings
         case Evaluating(cells=cells):
             from dialectgap.evaluation.evaluate import evaluate
 
             for c in cells:
-                evaluate(c.benchmarks, c.system, translate=c.translate, limit=c.limit, out=c.run)
+                results = evaluate(
+                    c.benchmarks, c.system, translate=c.translate, limit=c.limit, out=c.run
+                )
+                warnings += [
+                    f"{c.setting}, {r.benchmark}: {w}" for r in results for w in r.warnings
+                ]
         case Reporting(keys=keys) as work:
             from dialectgap.study.report import write_study_report
 
-            done = {n for n, key in keys.items() if read_record(job.study, n, key).state == "done"}
-            write_study_report(work, done)
-            return len(done) == len(keys)
-    return True
+            records = {name: read_record(job.study, name, key) for name, key in keys.items()}
+            write_study_report(work, records)
+            if any(record.state != "done" for record in records.values()):
+                return "partial", ()
+    return "done", warnings

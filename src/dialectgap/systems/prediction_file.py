@@ -64,7 +64,7 @@ class PredictionFile:
         if not disputed:
             return benchmark
         rank = self._standard_first(benchmark)
-        chosen = {}
+        chosen: dict[int, int] = {}
         for texts, positions in disputed.items():
             rows = self._rows[texts]
             places = "; ".join(f"{row.file}, row {row.number}" for row in rows[:6])

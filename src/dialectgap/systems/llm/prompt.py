@@ -78,7 +78,10 @@ class Prompt:
 
     def card(self, name: str, identity: Mapping[str, Any], options: Model) -> SystemCard:
         """Return the card of the model with this name and identity when it gets this prompt."""
-        asking = {"prompt": digest([self.template, self.answers, self.chat]), "answer": "score"}
+        asking: dict[str, object] = {
+            "prompt": digest([self.template, self.answers, self.chat]),
+            "answer": "score",
+        }
         if self.decoding:
             asking |= {"answer": "generate", **asdict(self.decoding), "parser": VERSION}
         recipe = replace(options, prompt=str(self.path)) if self.path else options
