@@ -81,7 +81,7 @@ def test_hard_sentences_are_not_blamed_on_their_dialect():
     table = analyse(benchmark(north + south), hears_casa)["sentences"]
     row = table.set_index("dialect").loc["South"]
     assert row[["shortfall", "from_sentences", "points"]].tolist() == pytest.approx([35, 25, 10])
-    assert "sentences cost it 25.0 points, and the dialect costs 10.0" in finding(table)
+    assert "sentences cost it 25.0 points, and the dialect's part is 10.0" in finding(table)
 
 
 @pytest.fixture(scope="module")
@@ -115,7 +115,7 @@ def test_the_kind_of_edit_that_hurts_is_found(spelling_hurts):
         "Any respelling": 75,
         "Any replacement": 0,
     }
-    assert finding(tables["edit_kinds"]).startswith("Spelling hurts more")
+    assert finding(tables["edit_kinds"]).startswith("Respelled pairs have the larger gap")
     top = tables["respellings"].loc[0, ["dialect", "pattern", "times", "example"]]
     assert top.tolist() == ["Coast", "s→h", 45, "casa → caha"]
     assert tables["edit_mix"]["respelling"].tolist() == [50, 100, 0]

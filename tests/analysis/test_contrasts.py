@@ -60,6 +60,8 @@ def test_the_interval_covers_a_small_one_way_difference(first, second, shared):
     assert np.mean(covered) > 0.92
 
 
-def test_a_dialect_that_cannot_tell_gives_no_interval():
-    found = contrast(pd.Series([0.0] * 19 + [1.0]), pd.Series([0.0, 1.0] * 50, range(100, 200)))
-    assert (found.points, found.low, found.p) == (pytest.approx(-45), None, None)
+def test_an_unharmed_dialect_does_not_hide_a_harmed_one():
+    unharmed = pd.Series([0.0] * 19 + [1.0])
+    assert contrast(unharmed, pd.Series([0.0, 1.0] * 50, range(100, 200))).high < 0
+    found = contrast(unharmed, pd.Series([0.0] * 20, range(100, 120)))
+    assert (found.points, found.low, found.p) == (pytest.approx(5), None, None)

@@ -69,6 +69,13 @@ def test_a_benchmark_without_variants_has_accuracy_but_cannot_pass_on_its_gap(cl
     assert cli(*standard_only, "--max-gap", 100).code == 3
 
 
+def test_a_gap_that_could_not_be_measured_does_not_pass():
+    results = evaluate("sample", lambda premise, hypothesis: "neutral")
+    assert [check.outcome for check in Gate(max_gap=50).judge(results).checks] == [
+        "nothing_measured"
+    ]
+
+
 def test_a_useless_system_has_no_gap_and_fails_on_accuracy(cli, files):
     arguments = [*files(200, hard=100), "--max-gap", 5]
     alone = cli(*arguments)

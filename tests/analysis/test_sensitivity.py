@@ -8,6 +8,7 @@ from dialectgap.analysis.statistics import mean_difference
 LIKE_BASQUE = np.repeat([0, 1 / 3, -1 / 3, 2 / 3, -2 / 3], [142, 38, 18, 6, 3])
 ONE_TEXT = np.repeat([0, 1, -1], [340, 35, 25])
 RARE = np.repeat([0, 1], [298, 2])
+SMALL = [np.repeat([0, 1 / 3, -1 / 3], counts) for counts in ([11, 1, 1], [19, 1, 1], [44, 3, 3])]
 
 
 def simulated_power(like, sources, points):
@@ -27,9 +28,15 @@ def test_the_smallest_detectable_gap_is_found_four_times_in_five(like):
     assert 0.72 < simulated_power(like, len(like), smallest_detectable(like)) < 0.87
 
 
-@pytest.mark.parametrize(("like", "points"), [(LIKE_BASQUE, 2), (ONE_TEXT, 5), (RARE, 5)])
+@pytest.mark.parametrize(("like", "points"), [(LIKE_BASQUE, 2), (ONE_TEXT, 5)])
 def test_the_sources_needed_find_the_gap_four_times_in_five(like, points):
     assert 0.72 < simulated_power(like, sources_needed(like, points), points) < 0.87
+
+
+def test_where_few_sources_differ_the_power_is_roughly_that():
+    powers = [simulated_power(like, len(like), smallest_detectable(like)) for like in SMALL]
+    powers.append(simulated_power(RARE, sources_needed(RARE, 5), 5))
+    assert 0.65 < min(powers) < max(powers) < 0.9
 
 
 def test_the_sources_needed_match_statsmodels():

@@ -80,13 +80,19 @@ def test_two_languages_share_a_run_but_no_translation(llm, server):
     assert [b.standard[0].translation for b in stored.values()] == [("good",), ("bad",)]
 
 
+def test_a_benchmarks_own_language_is_not_overridden(llm):
+    with pytest.raises(InputError, match='is in Basque, but --translate-from is "es"'):
+        run(replace(llm, source="es"))
+
+
 def test_only_the_sample_is_translated(llm, server):
     run(llm, limit=1)
     assert len(server.requests) == 2
 
 
 @pytest.mark.parametrize(
-    "change", [None, {"engine": "other"}, {"target": "es"}, {"max_new_tokens": 9}, {"source": "es"}]
+    "change",
+    [None, {"engine": "other"}, {"target": "es"}, {"max_new_tokens": 9}, {"source": "eus_Latn"}],
 )
 def test_another_translation_is_another_system(llm, change):
     run(llm)

@@ -44,7 +44,7 @@ def test_filters_and_search_narrow_the_pairs(page, awkward):
     assert page.locator(".pair mark.respelling").all_inner_texts() == ["casa", "caha"]
     keyword, tolerant = page.locator(".answer").all_inner_texts()
     assert "✗ no · 20% for the gold label" in keyword
-    assert "caha → casa" in keyword
+    assert "casa → caha" in keyword
     assert "Right in both" in tolerant
     page.select_option("#outcome", "Unanswered")
     assert count(page) == "No pair matches."

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import stats
 
 from dialectgap.analysis.gap import Gap, measure_gap
-from dialectgap.analysis.subject import GAP, Analysis, Filling, Subject, is_clear
+from dialectgap.analysis.numbers import points
+from dialectgap.analysis.subject import ACCURACIES, GAP, Analysis, Filling, Subject, is_clear
 from dialectgap.analysis.table import Column, Row, gap_row
 from dialectgap.data.benchmark import Benchmark, digest
 
@@ -44,14 +45,15 @@ def _ablations(subject: Subject) -> Filling:
     rows = [_raw("Standard set", standard.n, standard.correct)]
     rows += [_raw(name, g.pairs, g.variant_correct) | gap_row(g) for name, g in gaps.items()]
     sizes = [gap.points for gap in gaps.values()]
-    finding = f"The gap stays between {min(sizes):z.1f} and {max(sizes):z.1f} points."
+    finding = f"The gap runs from {points(min(sizes))} to {points(max(sizes))} points."
     if gaps[parallel].pairs == len(pairs):
         finding = "Each standard example has one variant already, so nothing is left out."
     columns = (
         Column("subset", "Subset", "text"),
         Column("n", "Rows", "count"),
         Column("correct", "Right", "count"),
-        Column("accuracy", "Accuracy"),
+        Column("accuracy", "Raw"),
+        *ACCURACIES,
         *GAP,
     )
     return Filling(finding, rows, columns)
@@ -83,7 +85,8 @@ def _tests(subject: Subject) -> Filling:
     verdict = "finds a difference" if is_clear(gap.p) else "does not show a gap"
     finding = (
         f"On “{name}”, {gap.broken:,} of {gap.pairs:,} pairs are broken by the dialect and "
-        f"{gap.repaired:,} repaired. The paired test {verdict}."
+        f"{gap.repaired:,} repaired. On this subset the paired test {verdict}; the headline, "
+        "which uses every pair, is the result to report."
     )
     shown = Column("test", "Test", "text"), Column("question", "What it asks", "text")
     return Filling(finding, rows, (*shown, Column("p", "p", "p")))
@@ -104,8 +107,8 @@ def _chi_square(counts: list[list[int]]) -> float | None:
 ABLATIONS = Analysis(
     "ablations",
     "Without repeated sentences",
-    "Accuracy here is over rows, as papers report it. The gap is against the standard originals "
-    "of the same rows, with each source counted once.",
+    "Raw is accuracy over rows, as papers report it. The other figures pair those rows with their "
+    "standard originals, and count each source once.",
     _ablations,
 )
 TESTS = Analysis(

@@ -155,13 +155,13 @@ def _recall(column: str, subject: Subject) -> Filling:
         finding = f"Recall is lowest for “{worst['label']}”: {worst['standard_recall']:.1f}%."
         return Filling(finding, rows, columns, min(len(overall), 16))
     worst = max(overall, key=lambda row: row["standard_recall"] - row["variant_recall"])
-    finding = "No label's recall is lower in dialect."
+    finding = "Over all pairs, no label's recall is lower in dialect."
     if worst["standard_recall"] > worst["variant_recall"]:
         finding = (
-            f"Recall falls most for “{worst['label']}”, from {worst['standard_recall']:.1f}% to "
-            f"{worst['variant_recall']:.1f}%."
+            f"Over all pairs, recall falls most for “{worst['label']}”, from "
+            f"{worst['standard_recall']:.1f}% to {worst['variant_recall']:.1f}%."
         )
-    return Filling(finding, rows, columns, min(len(overall), 16))
+    return Filling(finding, rows, columns)
 
 
 def _confusion(column: str, subject: Subject) -> Filling:
@@ -202,8 +202,8 @@ def _worst_error(errors: list[Row]) -> str:
         return f"The commonest error is {named(worst)}: {counted(worst['standard'], 'item')}."
     worst = max(errors, key=lambda row: row["variant"] - row["standard"])
     if worst["variant"] <= worst["standard"]:
-        return "No error is commoner in dialect."
+        return "Over all pairs, no error is commoner in dialect."
     return (
-        f"The error that grows most in dialect is {named(worst)}: from {worst['standard']:,} to "
-        f"{counted(worst['variant'], 'pair')}."
+        f"Over all pairs, the error that grows most in dialect is {named(worst)}: from "
+        f"{worst['standard']:,} to {counted(worst['variant'], 'pair')}."
     )

@@ -23,6 +23,7 @@ def _causes(subject: Subject) -> Filling:
         Column("variant", "Variant", "text"),
         Column("restored", "Restored", "count"),
         Column("tried", "Tried", "count"),
+        Column("sources", "Sources", "count"),
         Column("kind", "Kind", "text"),
         Column("dialects", "In", "text"),
     )
@@ -33,6 +34,7 @@ CAUSES = Analysis(
     "causes",
     "The edits that broke an answer",
     "For each broken pair, each edit was put back into its standard form, one at a time, and the "
-    "system was asked again. These edits brought the right answer back.",
+    "system was asked again. These edits brought the right answer back. An answer near the "
+    "boundary is restored by almost any edit, so trust those that do it in several sources.",
     _causes,
 )

@@ -12,6 +12,7 @@ from scipy import stats
 
 from dialectgap.analysis.by_benchmark import JSON_FORMAT, ByBenchmark
 from dialectgap.analysis.conclusion import constant_answer, listed
+from dialectgap.analysis.numbers import points
 from dialectgap.analysis.seeds import Answered, Outcomes, Spread, shared_outcomes, spread
 from dialectgap.analysis.signature import signature
 from dialectgap.analysis.statistics import holm, mean_difference
@@ -109,7 +110,20 @@ def _load(side: StrPath | Sequence[StrPath]) -> list[Run]:
     for n, folder in enumerate(folders):
         if folder.resolve() in (earlier.resolve() for earlier in folders[:n]):
             raise InputError(f"{folder} is named twice on one side. Name each seed's run once.")
-    return [load_run(folder) for folder in folders]
+    runs = [load_run(folder) for folder in folders]
+    kinds = [
+        (
+            {*identity} - {"model", "revision", "weights"},
+            identity.get("prompt"),
+            identity.get("translate"),
+        )
+        for identity in (run.manifest.system.identity for run in runs)
+    ]
+    if any(kind != kinds[0] for kind in kinds):
+        log.warning(
+            f"{listed([*map(str, folders)])} differ in more than a seed, but count as seeds."
+        )
+    return runs
 
 
 def _same_benchmarks(runs: Sequence[Run]) -> Iterator[list[Answered]]:
@@ -184,12 +198,12 @@ def _finding(what: str, difference: Difference, above: str, below: str) -> str:
     if low is None or high is None:
         return f"Too few sources differ to compare B's {what} with A's."
     if low <= 0 <= high:
-        reach = f"from {abs(low):.1f} points {below} to {high:.1f} {above}"
+        reach = f"from {points(abs(low))} points {below} to {points(high)} {above}"
         return f"No difference in {what} is shown: B's may be {reach}."
     near, far = sorted((abs(low), abs(high)))
-    size = f"{abs(difference.points):.1f} points {above if low > 0 else below}"
+    size = f"{points(abs(difference.points))} points {above if low > 0 else below}"
     doubt = ", but seeds alone could do that" if (difference.p_seeds or 0) >= 0.05 else ""
-    return f"B's {what} is {size} ({near:.1f} to {far:.1f}){doubt}."
+    return f"B's {what} is {size} ({points(near)} to {points(far)}){doubt}."
 
 
 def _notes(runs: Sequence[Answered], outcomes: Outcomes) -> Iterator[str]:

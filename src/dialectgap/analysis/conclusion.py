@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from dialectgap.analysis.gap import Gap
+from dialectgap.analysis.numbers import points
 from dialectgap.data.benchmark import Benchmark
 from dialectgap.errors import counted
 from dialectgap.runs.run import Run
@@ -23,16 +24,14 @@ def conclude(gap: Gap, dialects: Mapping[str, Gap]) -> str:
     """Return one sentence on the overall gap and on what is known of single dialects."""
     if gap.low is None or gap.high is None:
         return f"With {counted(gap.sources, 'source')}, too few differ to tell if there is a gap."
-    if gap.low > 0:
-        size = f"{gap.points:.1f} points lower in dialect ({gap.low:.1f} to {gap.high:.1f})"
-        overall = f"Accuracy is {size}"
-    elif gap.high < 0:
-        size = f"{-gap.points:.1f} points higher in dialect ({-gap.high:.1f} to {-gap.low:.1f})"
-        overall = f"Accuracy is {size}"
+    if gap.low > 0 or gap.high < 0:
+        near, far = map(points, sorted([abs(gap.low), abs(gap.high)]))
+        size = f"{points(abs(gap.points))} points {'lower' if gap.low > 0 else 'higher'}"
+        overall = f"Accuracy is {size} in dialect ({near} to {far})"
     else:
         overall = (
-            f"No gap is shown, nor ruled out: accuracy in dialect may be from {-gap.low:.1f} "
-            f"points higher to {gap.high:.1f} lower"
+            f"No gap is shown, nor ruled out: accuracy in dialect may be from {points(-gap.low)} "
+            f"points higher to {points(gap.high)} lower"
         )
     if len(dialects) < 2:
         return f"{overall}."

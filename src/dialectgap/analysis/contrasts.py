@@ -37,8 +37,9 @@ def contrast(first: "pd.Series[float]", second: "pd.Series[float]") -> Estimate:
     if sizes == (both, both):
         return mean_difference(first - second)
     points = 100 * float(first.mean() - second.mean())
-    a, b = _variance_of_mean(first), _variance_of_mean(second)
-    if a is None or b is None:
+    # A dialect that is unharmed has no interval of its own, and must not hide one that is harmed.
+    a, b = (_variance_of_mean(side, however_few=True) for side in (first, second))
+    if a is None or b is None or all(mean_difference(side).p is None for side in (first, second)):
         return Estimate(points)
     variance = a + b
     if both and (paired := _variance_of_mean(first[shared] - second[shared])) is not None:
@@ -60,9 +61,9 @@ def _ordered_pairs(m: int, n: int) -> int:
     return m * (m - 1) * n * (n - 1)
 
 
-def _variance_of_mean(values: "pd.Series[float]") -> float | None:
+def _variance_of_mean(values: "pd.Series[float]", *, however_few: bool = False) -> float | None:
     """Return the squared standard error that the usual interval implies, widened or not."""
-    mean = mean_difference(values)
+    mean = mean_difference(values, however_few=however_few)
     if mean.low is None or mean.high is None:
         return None
     reach = max(mean.high - mean.points, mean.points - mean.low) / 100

@@ -12,17 +12,19 @@ from dialectgap.analysis.subject import (
     Subject,
     Unfillable,
     in_words,
+    is_clear,
     row_name,
 )
 from dialectgap.analysis.table import Column, gap_row
 from dialectgap.errors import counted
 
 _MOST_NAMES = 12
+_BY_SOURCE = ("standard_accuracy", "variant_accuracy", "points", "low", "high", "p", "p_holm")
 
 
 def _pooled(subject: Subject) -> Filling:
     rows = [
-        {"dialect": name, **gap_row(gap)}
+        {"dialect": name, **{k: v for k, v in gap_row(gap).items() if k not in _BY_SOURCE}}
         | {"pooled_standard": 100 * gap.standard_correct / gap.pairs}
         | {"pooled_variant": 100 * gap.variant_correct / gap.pairs}
         for name, _, gap in subject.by_dialect()
@@ -32,6 +34,11 @@ def _pooled(subject: Subject) -> Filling:
         f"The dialect breaks {whole.broken:,} of {counted(whole.pairs, 'pair')} and repairs "
         f"{whole.repaired:,}: a gap of {in_words(whole.pooled)}."
     )
+    if abs(whole.points - whole.pooled.points) >= 0.05:
+        finding += (
+            f" The headline, {in_words(whole)}, differs because it counts each source sentence "
+            "once, however often it was rewritten."
+        )
     columns = (
         DIALECT,
         Column("pooled_standard", "Standard"),
@@ -74,18 +81,19 @@ def _sentences(subject: Subject) -> Filling:
         share = (
             f"against {overall.standard_accuracy:.1f}% for all standard sentences. So its "
             f"sentences {'cost' if sentences > 0 else 'gain'} it {abs(sentences):.1f} points, "
-            "and the dialect costs"
+            "and the dialect's part is"
         )
     columns = (
         DIALECT,
-        Column("variant_accuracy", "Variant"),
-        Column("standard_accuracy", "Standard"),
-        Column("shortfall", "Shortfall"),
         Column("from_sentences", "From sentences"),
         Column("points", "From dialect"),
         INTERVAL,
+        Column("shortfall", "Shortfall"),
+        Column("standard_accuracy", "Standard"),
+        Column("variant_accuracy", "Variant"),
     )
-    return Filling(f"{originals}, {share} {in_words(lowest)}.", rows, columns)
+    doubt = ", which may be zero" if lowest.p is not None and not is_clear(lowest.p) else ""
+    return Filling(f"{originals}, {share} {in_words(lowest)}{doubt}.", rows, columns)
 
 
 def _composition(subject: Subject) -> Filling:

@@ -8,7 +8,9 @@ from typing import Literal
 from dialectgap.analysis.result import Result
 from dialectgap.errors import InputError, counted
 
-Outcome = Literal["passed", "proven_gap", "sample_too_small", "no_variants", "low_accuracy"]
+Outcome = Literal[
+    "passed", "proven_gap", "sample_too_small", "no_variants", "nothing_measured", "low_accuracy"
+]
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ def _gap(result: Result, limit: float) -> tuple[float | None, Outcome, str]:
     gap = result.gap
     if gap is None:
         return None, "no_variants", "The benchmark has no variants, so it has no gap to check."
+    if result.conclusion in result.warnings:
+        return None, "nothing_measured", result.conclusion
     small = f"The sample of {counted(gap.sources, 'source')} is too small to tell"
     if gap.low is None or gap.high is None:
         return None, "sample_too_small", f"{small}: the gap has no interval."

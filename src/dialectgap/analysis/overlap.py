@@ -75,11 +75,15 @@ def _overlap_test(subject: Subject) -> Filling:
         raise Unfillable(
             "Overlap changes by the same amount in every pair, so it cannot be tested."
         )
-    # Lost overlap can hurt one label and help another, so each label gets its own slope.
+    # Lost overlap can hurt one label and help another, so each label gets its own slope. It gets
+    # its own constant too, or overlap would take the credit for a gap that goes with a label.
     labels = pd.get_dummies(pairs["label"]).to_numpy(float)
-    terms = lost[:, None] * (labels if labels.shape[1] <= _MOST_LABELS_WITH_A_SLOPE else 1)
-    means = source_weights(pairs) @ terms
-    explained, remaining = regress(pairs, terms, [[0, *means], [1, *np.zeros_like(means)]])
+    if labels.shape[1] > _MOST_LABELS_WITH_A_SLOPE:
+        labels = np.ones((len(pairs), 1))
+    terms = np.column_stack([labels[:, 1:], lost[:, None] * labels])
+    means = np.append(1, source_weights(pairs) @ terms)
+    is_slope = np.arange(len(means)) >= labels.shape[1]
+    explained, remaining = regress(pairs, terms, [means * is_slope, means * ~is_slope])
     rows = [
         _gap("The whole gap", pairs),
         {"part": "Goes with the change in overlap", "pairs": len(pairs), **vars(explained)},
@@ -124,7 +128,7 @@ OVERLAP = Analysis(
 OVERLAP_TEST = Analysis(
     "overlap_test",
     "Does lost overlap account for the gap?",
-    "Each pair's drop is regressed on the overlap that it lost, with a slope for each gold label. "
+    "Each pair's drop is regressed on the overlap that it lost, with a line for each gold label. "
     "The last row needs no model. Texts that lose overlap are also changed more, so the part that "
     "goes with overlap need not be caused by it.",
     _overlap_test,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, stats
 
-from dialectgap.analysis.statistics import Floats, holm, mean_difference
+from dialectgap.analysis.statistics import Floats, expected_widening, holm, mean_difference
 from dialectgap.analysis.subject import (
     DIALECT,
     GAP,
@@ -46,7 +46,7 @@ def _root(function: Callable[[float], float], low: float, high: float) -> float:
 
 
 def _margin(values: Floats, sources: float, gap: float) -> float:
-    """Return by how much a true gap exceeds the one that the t test finds with the set power.
+    """Return by how much a true gap exceeds the one that the interval finds with the set power.
 
     Sources are taken to differ as often and as much as these do, or more often if the gap could
     not arise otherwise. Where none differs, one that did might differ wholly.
@@ -57,7 +57,9 @@ def _margin(values: Floats, sources: float, gap: float) -> float:
     # Even if all sources moved alike, the interval would allow for one that does not.
     variance = max(squares - gap**2, squares / sources)
     reach = float(np.sum(stats.t.ppf([0.975, _POWER], sources - 1)))
-    return gap - reach * sqrt(variance / sources) - 1e-12
+    moved, net = sources * squares / step**2, sources * gap / step
+    unseen = expected_widening((moved + net) / 2, (moved - net) / 2) / sources
+    return gap - unseen * (step + gap) - reach * sqrt(variance / sources) - 1e-12
 
 
 def power(target: float) -> Analysis:

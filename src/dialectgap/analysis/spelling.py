@@ -75,9 +75,9 @@ def _kinds(subject: Subject) -> Filling:
     finding = "Spelling and wording cannot be contrasted: that needs pairs with only one of each."
     if _RESPELLED in groups and _REWORDED in groups:
         extra = contrast(differences(groups[_RESPELLED]), differences(groups[_REWORDED]))
-        verdict = "Neither spelling nor wording is shown to hurt more"
+        verdict = "Neither respelled nor reworded pairs are shown to have the larger gap"
         if is_clear(extra.p):
-            verdict = f"{'Spelling' if extra.points > 0 else 'Wording'} hurts more"
+            verdict = f"{'Respelled' if extra.points > 0 else 'Reworded'} pairs have the larger gap"
         finding = (
             f"{verdict}: the gap of pairs that were only respelled, less that of pairs only "
             f"reworded, is {in_words(extra)}."
@@ -105,11 +105,12 @@ def _respellings(subject: Subject) -> Filling:
 
 def _commonest(dialect: str, pairs: pd.DataFrame, subject: Subject) -> list[Row]:
     # A rewritten sentence counts once, however many items it is part of.
-    distinct: set[tuple[str, Edit]] = {
-        (source, edit)
-        for at, source in zip(pairs.index, pairs["source"].tolist(), strict=True)
-        for text in subject.edits[at]
-        for edit in text
+    variants = subject.benchmark.variants
+    distinct: set[tuple[object, Edit]] = {
+        ((variants[at].source, variants[at].columns.get("informant"), text), edit)
+        for at in pairs.index
+        for text, edits in zip(variants[at].texts, subject.edits[at], strict=True)
+        for edit in edits
         if edit.kind == "respelling"
     }
     alike = {(edit.standard, edit.variant): edit for _, edit in distinct}
@@ -144,6 +145,7 @@ EDIT_KINDS = Analysis(
 RESPELLINGS = Analysis(
     "respellings",
     "The commonest respellings",
-    "Counted once for each rewritten sentence. Ø is nothing, … the rest of the word, _ a space.",
+    "Occurrences in the rewritten sentences, however many items each is part of. Ø is nothing, "
+    "… the rest of the word, _ a space.",
     _respellings,
 )

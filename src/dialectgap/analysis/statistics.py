@@ -26,11 +26,14 @@ class Estimate:
     p: float | None = None
 
 
-def mean_difference(by_source: ArrayLike, weights: ArrayLike | None = None) -> Estimate:
+def mean_difference(
+    by_source: ArrayLike, weights: ArrayLike | None = None, *, however_few: bool = False
+) -> Estimate:
     """Return the mean of the sources' differences, which are shares of 1, as points.
 
     The interval is Student's t over sources or, with each source's number of pairs as `weights`,
-    the cluster-robust one. It is widened when few sources differ, and left out when too few do.
+    the cluster-robust one. It is widened when few sources differ, and left out when too few do,
+    unless a very wide one is wanted `however_few`.
     """
     values = np.asarray(by_source, dtype=float)
     values = np.where(np.abs(values) < _ROUNDING, 0, values)
@@ -38,7 +41,8 @@ def mean_difference(by_source: ArrayLike, weights: ArrayLike | None = None) -> E
     mean = float(np.average(values, weights=sizes))
     mean = mean if abs(mean) >= _ROUNDING else 0.0
     worse, better = int((values > 0).sum()), int((values < 0).sum())
-    if worse + better < _FEWEST_THAT_DIFFER and len(values) < _FEWEST_SOURCES_OTHERWISE:
+    too_few = worse + better < _FEWEST_THAT_DIFFER and len(values) < _FEWEST_SOURCES_OTHERWISE
+    if too_few and not (however_few and len(values) >= _FEWEST_THAT_DIFFER):
         return Estimate(100 * mean)
 
     fits = [_fit(values, sizes)]
@@ -60,6 +64,14 @@ def mean_difference(by_source: ArrayLike, weights: ArrayLike | None = None) -> E
         low=100 * float(max(-bound, min(centre - reach * error for centre, error in fits))),
         high=100 * float(min(bound, max(centre + reach * error for centre, error in fits))),
         p=min(1.0, 2 * float(stats.t.sf(least_t, degrees))),
+    )
+
+
+def expected_widening(worse: float, better: float) -> float:
+    """Return the share of a source that the interval adds, on average, at these mean counts."""
+    rarer = stats.poisson.cdf(_ENOUGH_EACH_WAY - 1, max(0, min(worse, better)))
+    return float(
+        _UNSEEN_SOURCE * rarer * stats.poisson.cdf(_ENOUGH_THAT_DIFFER - 1, worse + better)
     )
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from dialectgap.analysis.edits import Edit, align
 from dialectgap.analysis.explanations import Explanation, explanation_of
 from dialectgap.analysis.gap import Gap
+from dialectgap.analysis.numbers import points
 from dialectgap.analysis.pairs import pair_frame
 from dialectgap.analysis.result import Result
 from dialectgap.analysis.statistics import Estimate
@@ -24,7 +25,7 @@ PAIRS = Column("pairs", "Pairs", "count")
 ACCURACIES = Column("standard_accuracy", "Standard"), Column("variant_accuracy", "Variant")
 INTERVAL = Column("", "95% interval", "interval")
 GAP = Column("points", "Gap"), INTERVAL
-P_HOLM = Column("p_holm", "p", "p")
+P_HOLM = Column("p_holm", "Holm p", "p")
 
 
 class Unfillable(Exception):
@@ -134,8 +135,8 @@ def differences(pairs: pd.DataFrame, measure: str = "correct") -> "pd.Series[flo
 def in_words(estimate: Estimate | Gap) -> str:
     """Return `4.1 points (1.6 to 6.7)`."""
     if estimate.low is None or estimate.high is None:
-        return f"{estimate.points:z.1f} points (too few sources differ for an interval)"
-    return f"{estimate.points:z.1f} points ({estimate.low:z.1f} to {estimate.high:z.1f})"
+        return f"{points(estimate.points)} points (too few sources differ for an interval)"
+    return f"{points(estimate.points)} points ({points(estimate.low)} to {points(estimate.high)})"
 
 
 def is_clear(p: float | None) -> bool:

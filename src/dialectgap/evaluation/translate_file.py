@@ -62,6 +62,15 @@ def translate_file(
         raise InputError(f"Name the language of {path}, with --from.")
     table = read_table(path, {*USUAL_NAMES, *columns}, encoding=encoding)
     chosen = _chosen_columns(table, columns)
+    kept = [name for at, name in enumerate(table.header) if name and at not in chosen]
+    log.info(
+        f"Translating {', '.join(table.header[at] for at in chosen)}"
+        + (
+            f"; keeping {', '.join(kept[:8])}{', …' * bool(kept[8:])}. --column chooses."
+            if kept
+            else "."
+        )
+    )
     work = out.with_name(f"{out.name}.translation")
     _check_output(path, out, work)
     translator = open_translator(options)

@@ -11,7 +11,7 @@ from dialectgap.data.xnlivar import with_released_english
 from dialectgap.errors import InputError, quoted
 from dialectgap.runs.records import SystemCard
 from dialectgap.runs.writer import TRANSLATIONS
-from dialectgap.systems.translators.languages import language_code
+from dialectgap.systems.translators.languages import language_code, language_name
 from dialectgap.systems.translators.memory import faults, translate_once
 from dialectgap.systems.translators.opening import open_translator
 from dialectgap.systems.translators.options import RELEASED, Translate
@@ -95,6 +95,15 @@ class TranslateTest:
             raise InputError(
                 f"The language of {benchmark.name} is not known. Name it with --translate-from, "
                 'or with language = "…" in a benchmark file.'
+            )
+        given, own = (
+            language_code((each or source).partition("_")[0])
+            for each in (source, benchmark.language)
+        )
+        if given != own and language_name(own) != own:
+            raise InputError(
+                f'{benchmark.name} is in {language_name(own)}, but --translate-from is "{source}". '
+                "Evaluate each language on its own."
             )
         return language_code(source)
 

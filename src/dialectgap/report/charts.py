@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
+from dialectgap.analysis.numbers import points
 from dialectgap.analysis.spelling import KINDS
 from dialectgap.analysis.subject import ALL
 from dialectgap.analysis.table import Row, Table
@@ -25,7 +26,6 @@ from dialectgap.report.drawing import (
     label,
     row_chart,
 )
-from dialectgap.report.numbers import points
 
 MOST_ROWS = 21
 _MOST_LABELS = 8

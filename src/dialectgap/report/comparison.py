@@ -7,9 +7,9 @@ from rich.table import Table
 from rich.text import Text
 
 from dialectgap.analysis.compare import Comparison, Difference, Entrant
+from dialectgap.analysis.numbers import interval, p_value, points
 from dialectgap.analysis.seeds import Spread
 from dialectgap.errors import counted
-from dialectgap.report.numbers import interval, p_value, points
 from dialectgap.report.terminal import new_table, plain
 
 _NAMES = {"standard": "Standard", "variant": "Variant", "gap": "Gap"}

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from dialectgap.analysis.conclusion import listed
 from dialectgap.analysis.explanations import Cause, Explanation, Tally
-from dialectgap.report.numbers import points
+from dialectgap.analysis.numbers import points
 from dialectgap.report.terminal import new_table, plain
 
 _EDITS_SHOWN, _PATTERNS_SHOWN = 15, 5

@@ -92,7 +92,11 @@ def build_report(
             for subject in group:
                 system = systems[subject.run.folder]
                 name = [benchmark] * (len(groups) > 1) + [system] * (len(loaded) > 1)
-                stem = f"{benchmark}-{system[-30:]}" if len(loaded) > 1 else benchmark
+                stem = (
+                    f"{benchmark}-{subject.run.folder.resolve().name}"
+                    if len(loaded) > 1
+                    else benchmark
+                )
                 tables = tables_of(subject, plan)
                 files, charts = _keep(page, stem, f"{benchmark}, {system}", tables)
                 panels.append(Panel(subject, system, " · ".join(name), tables, files, charts))

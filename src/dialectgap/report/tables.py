@@ -6,8 +6,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 
+from dialectgap.analysis.numbers import interval, p_value, points
 from dialectgap.analysis.table import Column, Row, Table
-from dialectgap.report.numbers import interval, p_value, points
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _MARKDOWN_SPECIALS = re.compile(r"[\\`*_\[\]<>|$&~#]")

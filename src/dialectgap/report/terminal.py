@@ -9,8 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from dialectgap.analysis.gap import Gap
+from dialectgap.analysis.numbers import interval, p_value, points
 from dialectgap.analysis.result import Result, Score
-from dialectgap.report.numbers import interval, p_value, points
 
 WIDTH = 80
 

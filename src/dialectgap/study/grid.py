@@ -6,12 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import get_args
 
+from dialectgap.analysis.numbers import points
 from dialectgap.analysis.result import score
 from dialectgap.analysis.seeds import Answered, Outcomes, shared_outcomes, spread, summarise
 from dialectgap.analysis.table import Row
 from dialectgap.data.benchmark import Benchmark
 from dialectgap.errors import DialectgapError, InputError
-from dialectgap.report.numbers import points
 from dialectgap.runs.run import Run, load_run
 from dialectgap.study.jobs import Reporting
 from dialectgap.study.spec import Figures, Strategy

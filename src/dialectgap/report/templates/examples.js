@@ -114,8 +114,8 @@ function side(name, [prediction, chance, translation], right) {
 }
 
 function restoredBy(edits) {
-  const changes = edits.map(([standard, variant]) => `${variant || "Ø"} → ${standard || "Ø"}`);
-  return [element("dt", "", "restored by"), element("dd", "", changes.join("; ") || "no single edit")];
+  const changes = edits.map(([standard, variant]) => `${standard || "Ø"} → ${variant || "Ø"}`);
+  return [element("dt", "", "broken by"), element("dd", "", changes.join("; ") || "no single edit")];
 }
 
 function answer(a) {

@@ -25,6 +25,12 @@ class Remembered:
     text: str
     translation: str
     cut_off: bool = False
+    unreadable: bool = False
+
+    @property
+    def made(self) -> Translation:
+        """The translation with its faults."""
+        return Translation(self.translation, self.cut_off, self.unreadable)
 
 
 def engine_key(translator: Translator, source: str) -> str:
@@ -44,9 +50,7 @@ def translate_once(
     The caller holds the folder's lock. Raises as the engine does, after saving what came.
     """
     key, journal = engine_key(translator, source), Journal(memory, Remembered)
-    known = {
-        r.text: Translation(r.translation, r.cut_off) for r in journal.read() if r.engine == key
-    }
+    known = {r.text: r.made for r in journal.read() if r.engine == key}
     wanted = list(dict.fromkeys(texts))
     if reused := sum(text in known for text in wanted):
         log.info(f"Reusing {counted(reused, 'saved translation')} from {memory}.")
@@ -55,17 +59,20 @@ def translate_once(
         with journal.appending() as save, progress("Translating", len(missing), "texts") as advance:
             for position, made in translator.translate(missing, source):
                 # Cleaned like a table's cell, so that a file of predictions can match it.
-                record = Remembered(key, source, missing[position], clean(made.text), made.cut_off)
+                record = Remembered(
+                    key, source, missing[position], clean(made.text), made.cut_off, made.unreadable
+                )
                 save(record)
-                known[record.text] = Translation(record.translation, record.cut_off)
+                known[record.text] = record.made
                 advance(1)
     return {text: known[text] for text in wanted}
 
 
 def faults(translations: dict[str, Translation]) -> dict[str, set[str]]:
-    """Return the texts whose translation is `empty` or `cut off`, for each fault that occurs."""
+    """Return the texts whose translation has a fault, for each fault that occurs."""
     found = {
         "empty": {text for text, made in translations.items() if text and not made.text},
         "cut off": {text for text, made in translations.items() if made.cut_off},
+        "missing some characters": {text for text, made in translations.items() if made.unreadable},
     }
     return {fault: texts for fault, texts in found.items() if texts}

@@ -14,6 +14,8 @@ class Translation:
     text: str
     cut_off: bool = False
     """A part is missing, as when a token limit ended the translation early."""
+    unreadable: bool = False
+    """The engine's vocabulary lacks some of the text's characters."""
 
 
 class Translator(Protocol):

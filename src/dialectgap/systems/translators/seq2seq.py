@@ -16,7 +16,8 @@ _MAX_TOKENS = 512
 _BATCH = 16
 _SAVE_EVERY = 64
 _FULL_STOP = re.compile(r"(?<![\w.!?…])(\w*)([.!?…]+)[\"'”’»)]* (?=[\"'“‘«(¿¡]*(\w))")
-_TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr", "Dra", "Prof", "St", "Sr", "Sra", "Jr", "vs"})
+_TITLES = {"Mr", "Mrs", "Ms", "Dr", "Dra", "Prof", "St", "Sr", "Sra", "Jr", "vs", "EE"}
+_TITLES |= {"Gen", "Sen", "Rep", "Gov", "Mt", "Lt", "Col", "Capt"}
 
 
 def split_sentences(text: str) -> list[str]:
@@ -80,7 +81,7 @@ class Seq2Seq:
     def _generate(self, sentences: list[str], steering: Steering) -> Iterator[Translation]:
         tokenizer, model = self._tokenizer, self._model
         texts = [steering.prefix + sentence for sentence in sentences]
-        too_long = [len(ids) > self._positions for ids in tokenizer(texts)["input_ids"]]
+        read = tokenizer(texts)["input_ids"]
         inputs = tokenizer(
             texts, padding=True, truncation=True, max_length=self._positions, return_tensors="pt"
         )
@@ -95,9 +96,12 @@ class Seq2Seq:
             forced_eos_token_id=None,  # Marian's default would hide a cut behind a proper ending.
         )
         # The first token only starts the decoder, and NLLB uses its end token for that.
-        for ids, cut in zip(written[:, 1:].tolist(), too_long, strict=True):
+        for ids, given in zip(written[:, 1:].tolist(), read, strict=True):
             text = tokenizer.decode(ids[bool(target) :], skip_special_tokens=True)
-            yield Translation(text.strip(), cut or tokenizer.eos_token_id not in ids)
+            cut = len(given) > self._positions or tokenizer.eos_token_id not in ids
+            # T5's tokenizer class gives MADLAD's end token for an unknown character.
+            unknown = {tokenizer.unk_token_id, tokenizer.eos_token_id} & set(given[:-1])
+            yield Translation(text.strip(), cut, unreadable=bool(unknown))
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -119,4 +123,5 @@ class Seq2Seq:
 def _joined(sentences: list[Translation]) -> Translation:
     written = [sentence.text for sentence in sentences if sentence.text]
     lost = 0 < len(written) < len(sentences)
-    return Translation(" ".join(written), lost or any(s.cut_off for s in sentences))
+    cut = lost or any(sentence.cut_off for sentence in sentences)
+    return Translation(" ".join(written), cut, any(sentence.unreadable for sentence in sentences))
