@@ -26,7 +26,7 @@ def test_noise_is_fresh_each_epoch_and_fixed_by_the_seed():
     rows = [Example(texts=("etxera joan naiz gaur goizean",) * 2, label="a", source="1")]
 
     def texts(epoch, seed=0):
-        data = Epoch(rows, [1], Training(data="x", noise=1, seed=seed))
+        data = Epoch(rows, [1], Training(model="m", data="x", noise=1, seed=seed))
         data.begin(epoch)
         return data[0].texts
 
@@ -45,7 +45,7 @@ def test_noise_is_fresh_each_epoch_and_fixed_by_the_seed():
     ],
 )
 def test_every_epoch_and_a_short_training_often_are_evaluated(rows, changes, steps):
-    assert evaluation_steps(rows, Training(data="x", **changes)) == steps
+    assert evaluation_steps(rows, Training(model="m", data="x", **changes)) == steps
 
 
 def test_the_best_checkpoint_is_the_most_accurate_and_then_the_surest():

@@ -13,7 +13,7 @@ from dialectgap.training.options import Training
 
 
 def read(data, **more):
-    return read_corpus(Training(data=str(data), **more))
+    return read_corpus(Training(model="m", data=str(data), **more))
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.booleans()), max_size=80), st.integers(1, 30))
@@ -32,6 +32,17 @@ def test_a_split_keeps_the_rewrites_of_a_source_together():
     train, dev = hold_out(rows, 15)
     assert len(dev) == 20
     assert not {e.source for e in train} & {e.source for e in dev}
+
+
+def test_a_split_keeps_sources_together_that_share_a_text():
+    links = [("p", "a"), ("p", "b"), ("q", "b")]
+    rows = [
+        Example(texts=(f"{text}{n}",), label="x", source=f"{source}{n}")
+        for n in range(40)
+        for text, source in links
+    ]
+    train, dev = hold_out(rows, 40)
+    assert not {e.source[1:] for e in train} & {e.source[1:] for e in dev}
 
 
 def test_neither_the_seed_nor_the_order_of_the_file_moves_the_rows(write_table, nli_rows):
@@ -129,5 +140,5 @@ def test_a_hub_set_gives_its_train_and_validation_splits_by_label_name(local_hub
 
 def test_a_hub_set_that_does_not_load_is_an_input_error(local_hub):
     (local_hub / "es" / "validation.parquet").unlink()
-    with pytest.raises(InputError, match="pass a local file as --data"):
+    with pytest.raises(InputError, match="pass a file as --data"):
         read("mnli-es")

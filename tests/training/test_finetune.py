@@ -36,6 +36,7 @@ def test_evaluate_loads_a_model_that_has_learned_the_task(
 def test_a_one_text_task_gives_an_ordinary_model_with_its_own_labels(options, write_table):
     rows = [(f"{word} {n}", word) for n in range(50) for word in ("good", "bad")]
     train(options(data=str(write_table("s.csv", ("text", "label"), *rows)), epochs=6), "out")
+    assert "Warning" not in Path("out/README.md").read_text()
     answers = pipeline("text-classification", "out")(["bad 77", "good 77"])
     assert [answer["label"] for answer in answers] == ["bad", "good"]
 
@@ -78,6 +79,7 @@ def test_the_card_records_data_settings_and_strategy_but_no_path(options, data, 
     assert card.data.pipeline_tag == "text-classification"
     assert r"96 rows of my\_\<b\>\|set.tsv" in card.text
     assert "| Strategy | translate-train" in card.text
+    assert "**Warning.** tiny-encoder was already fine-tuned" in card.text
     assert "| `--noise` | 0.1 |" in card.text
     stored = b"".join(file.read_bytes() for file in Path("out").iterdir())
     assert str(tmp_path.parent).encode() not in stored
@@ -111,6 +113,15 @@ def test_a_finished_training_returns_without_torch(options):
     )
     arguments = [sys.executable, "-c", program, options().model_dump_json()]
     assert subprocess.check_output(arguments, text=True) == f"{result.dev_accuracy} False\n"
+
+
+def test_a_finished_training_is_still_checked_against_a_new_test_set(options, data):
+    first = train(options(), "out")
+    again = train(options(benchmarks=[str(data)], strategy="in-language", device="cpu"), "out")
+    assert again.warnings[:-1] == first.warnings
+    assert "the premise of 120 training or development rows" in again.warnings[-1]
+    with pytest.raises(InputError, match="no such file"):
+        train(options(benchmarks=["absent.tsv"]), "out")
 
 
 def test_another_trainings_folder_is_refused_and_left_alone(
@@ -149,18 +160,19 @@ def test_a_folder_that_is_not_free_is_refused(options, tiny_encoder, data):
         ("--epochs", "0", "--epochs should be greater than or equal to 1"),
         ("--learning-rate", "nan", "--learning-rate should be a finite number"),
         ("--strategy", "x", "--strategy should be 'model-transfer'"),
+        ("--dtype", "float16", "needs a GPU"),
         ("--max-length", "300", "Use at most 256"),
     ],
 )
 def test_a_wrong_option_is_named(cli, flags, options, flag, value, message):
-    outcome = cli(*flags(options(), "out"), flag, value)
+    outcome = cli(*flags(options(device="cpu"), "out"), flag, value)
     assert outcome.code == 2
     assert message in outcome.err
 
 
 def test_the_command_and_the_library_have_the_papers_defaults():
     parameters = inspect.signature(command.train).parameters
-    defaults = Training(data="x").model_dump(exclude={"data", "benchmarks"})
+    defaults = Training(model="m", data="x").model_dump(exclude={"model", "data", "benchmarks"})
     assert {name: parameters[name].default for name in defaults} == defaults
     paper = {"epochs": 10, "learning_rate": 1e-5, "batch_size": 32, "max_length": 128, "seed": 23}
     assert paper.items() <= defaults.items()

@@ -11,7 +11,7 @@ from dialectgap.training.overlap import find_overlap
 
 
 def overlap(data, **more):
-    options = Training(data=str(data), **more)
+    options = Training(model="m", data=str(data), **more)
     return find_overlap(read_corpus(options), options)
 
 

@@ -9,11 +9,12 @@ from typer import Option
 
 from dialectgap.cli.console import print_json
 from dialectgap.errors import InputError, counted
-from dialectgap.systems.model import DEFAULT_MODEL, Dtype, flag
+from dialectgap.systems.model import Dtype, flag
 
 
 def train(
     context: typer.Context,
+    model: Annotated[str, Option(metavar="NAME_OR_FOLDER", help="The encoder to start from.")],
     data: Annotated[
         str,
         Option(
@@ -22,9 +23,6 @@ def train(
         ),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The model folder to write or resume.")],
-    model: Annotated[
-        str, Option(metavar="NAME_OR_FOLDER", help="The encoder to start from.")
-    ] = DEFAULT_MODEL,
     revision: Annotated[str | None, Option(help="The model's commit, tag or branch.")] = None,
     allow_pickle: Annotated[
         bool, Option("--allow-pickle", help="Load pickled weights, which can run code.")
@@ -74,6 +72,9 @@ def train(
         float,
         Option(metavar="RATE", help="The share of words to misspell afresh each epoch, as 0.15."),
     ] = 0,
+    device: Annotated[
+        str | None, Option(metavar="cpu", help="Train on the CPU even if there is a GPU.")
+    ] = None,
     dtype: Annotated[
         Dtype | None,
         Option(help="Mixed precision. By default bfloat16 on a GPU that has it, else float32."),

@@ -84,14 +84,9 @@ def hold_out(examples: Sequence[Example], size: int) -> tuple[list[Example], lis
 
     Rows with one source id stay together too.
     """
-    sources: dict[str, str] = {}
-    groups = defaultdict(list)
-    for example in sorted(examples, key=lambda e: e.source):
-        groups[sources.setdefault(wording(example.texts[0]), example.source)].append(example)
     train: list[Example] = []
     dev: list[Example] = []
-    for source in sorted(groups, key=digest):
-        group = groups[source]
+    for group in sorted(_linked(examples), key=lambda rows: digest(min(e.source for e in rows))):
         fits = len(dev) < size and len(dev) + len(group) <= len(examples) // 2
         (dev if fits else train).extend(group)
     if not dev:
@@ -100,6 +95,20 @@ def hold_out(examples: Sequence[Example], size: int) -> tuple[list[Example], lis
             "choose the best checkpoint. Add rows, or pass --dev."
         )
     return train, dev
+
+
+def _linked(examples: Sequence[Example]) -> list[list[Example]]:
+    """Return the groups of rows that a chain of shared first texts and source ids connects."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    sources = DisjointSet(example.source for example in examples)
+    first_source: dict[str, str] = {}
+    for e in examples:
+        sources.merge(e.source, first_source.setdefault(wording(e.texts[0]), e.source))
+    groups = defaultdict(list)
+    for example in examples:
+        groups[sources[example.source]].append(example)
+    return list(groups.values())
 
 
 def _read_for_training(name: str, encoding: str | None) -> Benchmark:

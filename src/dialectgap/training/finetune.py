@@ -21,6 +21,10 @@ _ONE_LABEL = (
     "will show a gap of zero for that reason alone. Try more rows or epochs, another "
     "--learning-rate or --seed, or --warmup 0.1."
 )
+_ALREADY_TUNED = (
+    "was already fine-tuned for these labels, and keeps its head. The strategy describes only "
+    "this further training, and the model may have seen the development or test rows before."
+)
 
 
 def train(options: Training, out: StrPath) -> Trained:
@@ -30,21 +34,30 @@ def train(options: Training, out: StrPath) -> Trained:
     data or the model cannot be used, `out` holds anything else, or the loss is not a number.
     """
     corpus = read_corpus(options)
+    overlap = find_overlap(corpus, options)
     base = find_checkpoint(options.model, options.revision)
     record = Record(model=base.identity(), data=corpus.fingerprint(), settings=options.settings())
     folder = Folder(Path(out).expanduser(), record)
     with folder.claimed() as finished:
         if not finished:
-            return _train(base, corpus, options, folder)
-    log.info(f"{folder.path} already holds this training.")
-    for warning in finished.warnings:
+            return _train(base, corpus, options, folder, overlap)
+    log.info(f"{folder.path} already holds this training, and is left as it is.")
+    warnings = tuple(dict.fromkeys([*finished.warnings, *overlap]))
+    for warning in warnings:
         log.warning(warning)
-    return finished
+    return finished.model_copy(update={"warnings": warnings})
 
 
-def _train(base: Checkpoint, corpus: Corpus, options: Training, folder: Folder) -> Trained:
+def _train(
+    base: Checkpoint, corpus: Corpus, options: Training, folder: Folder, overlap: list[str]
+) -> Trained:
     require("accelerate", "Training")
-    warnings = find_overlap(corpus, options)
+    from dialectgap.training.fitting import fitted
+    from dialectgap.training.head import head_labels
+
+    warnings = list(overlap)
+    if head_labels(base, corpus.task):
+        warnings.append(f"{base.name} {_ALREADY_TUNED}")
     for warning in warnings:
         log.warning(warning)
     for note in corpus.notes:
@@ -54,9 +67,6 @@ def _train(base: Checkpoint, corpus: Corpus, options: Training, folder: Folder) 
         f"{counted(options.epochs, 'epoch')}, with {counted(len(corpus.dev), 'development row')} "
         f"and {counted(len(corpus.task.labels), 'label')}."
     )
-
-    from dialectgap.training.fitting import fitted
-
     with fitted(base, corpus, options, folder) as (evaluations, environment):
         kept = best(evaluations)
         if kept.labels_predicted == 1 and len(corpus.dev) > 1:

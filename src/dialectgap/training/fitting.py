@@ -123,7 +123,7 @@ class _Steering(TrainerCallback):  # type: ignore[misc]
         if not all(math.isfinite(logs.get(key, 0)) for key in ("loss", "eval_loss")):
             raise InputError(
                 f"The loss is not a number by step {state.global_step:,}, so no model was saved. "
-                "Train again with a lower --learning-rate, or with --dtype float32."
+                "Train again into a new --out, with a lower --learning-rate or --dtype float32."
             )
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
@@ -139,11 +139,14 @@ class _Steering(TrainerCallback):  # type: ignore[misc]
 
 
 def _arguments(options: Training, folder: Folder) -> Any:
-    native_bfloat16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported(False)
+    on_cpu = options.device == "cpu" or not torch.accelerator.is_available()
+    on_cuda = torch.cuda.is_available() and not on_cpu
+    native_bfloat16 = on_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
     dtype = options.dtype or ("bfloat16" if native_bfloat16 else "float32")
-    on_cpu = not torch.accelerator.is_available()
     if on_cpu and dtype == "float16":
         raise InputError("--dtype float16 needs a GPU. Use float32 or bfloat16.")
+    if dtype == "bfloat16" and not (on_cpu or transformers.utils.is_torch_bf16_gpu_available()):
+        raise InputError("--dtype bfloat16 is not available on this GPU. Use float16 or float32.")
     arguments = TrainingArguments(
         output_dir=str(folder.checkpoints),
         num_train_epochs=options.epochs,
@@ -155,7 +158,7 @@ def _arguments(options: Training, folder: Folder) -> Any:
         fp16=dtype == "float16",
         use_cpu=on_cpu,
         activation_checkpointing=options.low_memory,
-        dataloader_pin_memory=torch.cuda.is_available(),
+        dataloader_pin_memory=on_cuda,
         train_sampling_strategy="sequential",
         remove_unused_columns=False,
         # A classifier averages its own loss; the default would multiply it by the processes.

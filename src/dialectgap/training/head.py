@@ -16,15 +16,20 @@ from dialectgap.systems.weights import load_pretrained
 log = logging.getLogger(__name__)
 
 
+def head_labels(checkpoint: Checkpoint, task: Task) -> list[str] | None:
+    """Return the task's labels in the order of the model's head, if it has a head for them."""
+    names = checkpoint.config.get("id2label") or {}
+    own = [named_label(str(names[number]), task) or "" for number in sorted(names, key=int)]
+    return own if sorted(own) == sorted(task.labels) else None
+
+
 def load_classifier(checkpoint: Checkpoint, task: Task, allow_pickle: bool) -> Any:
     """Return the model in float32. It keeps its head if that has the task's labels, in any order.
 
     Raises InputError if it does not load, or if its encoder lacks weights.
     """
-    names = checkpoint.config.get("id2label") or {}
-    own = [named_label(str(names[number]), task) or "" for number in sorted(names, key=int)]
-    fits = sorted(own) == sorted(task.labels)
-    labels = own if fits else task.labels
+    own = head_labels(checkpoint, task)
+    labels = own or task.labels
     model, loaded = load_pretrained(
         AutoModelForSequenceClassification,
         checkpoint,
@@ -43,7 +48,7 @@ def load_classifier(checkpoint: Checkpoint, task: Task, allow_pickle: bool) -> A
             f"{checkpoint.name} has no weights for {', '.join(lacking[:3])}. Use a whole encoder."
         )
     name, output = _output_layer(model)
-    if not fits and f"{name}.weight" not in loaded["missing_keys"]:
+    if not own and f"{name}.weight" not in loaded["missing_keys"]:
         # A head of the right size loads whatever its outputs meant.
         torch.nn.init.normal_(output.weight, std=0.02)
         if output.bias is not None:

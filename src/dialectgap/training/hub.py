@@ -50,9 +50,10 @@ def read_hub(name: str) -> tuple[list[Example], list[Example]]:
         KeyError,
         datasets.exceptions.DatasetsError,
     ) as error:
+        reason = str(error).strip().partition("\n")[0]
         raise InputError(
             f"{name} could not be had from the Hugging Face data set {entry.repository} "
-            f"({type(error).__name__}). Check the network, or pass a local file as --data."
+            f"({type(error).__name__}: {reason}). Check the network, or pass a file as --data."
         ) from error
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from dialectgap.data.toml import Section
-from dialectgap.systems.model import DEFAULT_MODEL, Dtype
+from dialectgap.systems.model import Dtype
 
 Strategy = Literal["model-transfer", "translate-train", "in-language"]
 
@@ -16,7 +16,7 @@ class Training(Section):
     Raises pydantic's ValidationError for an unknown option or a value out of range.
     """
 
-    model: str = Field(default=DEFAULT_MODEL, min_length=1)
+    model: str = Field(min_length=1)
     revision: str | None = None
     allow_pickle: bool = False
 
@@ -39,10 +39,13 @@ class Training(Section):
     eval_every: int | None = Field(default=None, ge=1)
     freeze_embeddings: bool = False
     noise: float = Field(default=0.0, ge=0, le=1)
+    device: Literal["cpu"] | None = None
     dtype: Dtype | None = None
     low_memory: bool = False
 
     def settings(self) -> dict[str, object]:
-        """Return the options that are set, less the inputs' places and what moves no weight."""
+        """Return the options that, with the model's and data's contents, identify a training."""
         places = {"model", "revision", "allow_pickle", "data", "dev", "encoding", "benchmarks"}
-        return self.model_dump(exclude={*places, "low_memory"}, exclude_none=True)
+        return self.model_dump(
+            exclude={*places, "strategy", "device", "low_memory"}, exclude_none=True
+        )
