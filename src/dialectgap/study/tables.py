@@ -136,8 +136,16 @@ def _who(m: Measure) -> Row:
 
 
 def _notes(measures: Sequence[Measure]) -> str:
-    notes = (f"{m.benchmark}: {note}" for m in measures if m.rows for note in m.rows.notes)
-    return " ".join([_READING, *dict.fromkeys(notes)])
+    settings: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for m in measures:
+        for note in m.rows.notes if m.rows else ():
+            settings[m.benchmark, note].add(m.setting)
+    every = {m.setting for m in measures if m.rows}
+    notes = [
+        f"{', '.join([benchmark, *sorted(some if some != every else ())])}: {note}"
+        for (benchmark, note), some in settings.items()
+    ]
+    return " ".join([_READING, *notes])
 
 
 def _gap_columns(prefix: str) -> list[Column]:
