@@ -34,7 +34,9 @@ def enforce(gate: "Gate", results: Iterable["Result"], document: Mapping[str, An
     if not verdict.checks:
         return
     if gate.min_accuracy is None:
-        tell("warning", "A model that guesses has no gap. Add --min-accuracy so that it cannot pass.")
+        tell(
+            "warning", "A model that guesses has no gap. Add --min-accuracy so that it cannot pass."
+        )
     console = out if document is None else err
     several = len({check.system for check in verdict.checks}) > 1
     for check in verdict.checks:

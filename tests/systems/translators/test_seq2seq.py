@@ -182,7 +182,9 @@ def test_madlad_is_told_the_target(tmp_path):
 
 
 def test_t5_small_really_translates_and_knows_only_its_own_pairs():
-    made = translate("google-t5/t5-small", ["The house is wonderful.", "Thank you, Ñu."], "en", "de")
+    made = translate(
+        "google-t5/t5-small", ["The house is wonderful.", "Thank you, Ñu."], "en", "de"
+    )
     assert made[0] == Translation("Das Haus ist wunderbar.")
     assert "dank" in made[1].text.casefold()
     assert made[1].unreadable
