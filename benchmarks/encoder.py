@@ -4,6 +4,7 @@ Usage: python benchmarks/encoder.py [--items N]    (needs the `bench` extra)
 """
 
 import argparse
+import os
 import resource
 import sys
 import tempfile
@@ -71,6 +72,7 @@ def export_onnx(scratch: Path) -> None:
         dynamic_axes={name: {0: "batch", 1: "length"} for name in names},
         dynamo=False,
     )
+    os.sync()  # Writing a gigabyte in the background would slow the first contender.
 
 
 def onnx_runtime(scratch: Path) -> Predict:
@@ -127,7 +129,7 @@ def matrix_limit(items: list[Texts]) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--items", type=int, default=192)
+    parser.add_argument("--items", type=int, default=144)
     distinct = {example.texts for example in load_benchmark("xnlivar-eu").examples()}
     items = sorted(distinct, key=digest)[: parser.parse_args().items]
     # Each task gets a new process, so that peak memory is its own.

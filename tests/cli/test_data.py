@@ -51,9 +51,9 @@ def test_check_lists_every_error_at_once_and_exits_2(cli, write_table):
 
 
 def test_warnings_alone_exit_0_and_json_has_them_all(cli, write_table):
-    rows = [(f"El año {n}", "ab"[n % 2]) for n in range(12)]
+    rows = [(f"El aÃ±o {n}", "ab"[n % 2]) for n in range(12)]
     write_table("s.csv", ("text", "label"), *rows)
-    arguments = "data", "check", "--standard", "s.csv", "--encoding", "cp1252"
+    arguments = "data", "check", "--standard", "s.csv"
     outcome = cli(*arguments)
     assert outcome.code == 0
     assert 's.csv, row 2: "El aÃ±o 0" looks garbled. Check --encoding' in outcome.out

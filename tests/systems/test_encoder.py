@@ -132,7 +132,7 @@ def test_trimming_debertas_positions_changes_nothing(length):
     import torch
     from transformers import DebertaV2Config, DebertaV2Model
 
-    from dialectgap.systems.deberta import trim_relative_positions
+    from dialectgap.systems.shortcuts import trim_relative_positions
 
     torch.manual_seed(0)
     size = {
@@ -148,6 +148,26 @@ def test_trimming_debertas_positions_changes_nothing(length):
     trim_relative_positions(model)
     torch.testing.assert_close(model(tokens).last_hidden_state, whole)
     assert model.encoder.layer[0].attention.self.pos_ebd_size == min(length, 16)
+
+
+@pytest.mark.parametrize("kind", ["bert", "deberta-v2", "roberta", "xlm-roberta"])
+def test_finishing_only_the_first_token_changes_no_logit(kind):
+    import torch
+    from transformers import AutoConfig, AutoModelForSequenceClassification
+
+    from dialectgap.systems.shortcuts import finish_only_the_first_token
+
+    torch.manual_seed(0)
+    size = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16}
+    config = AutoConfig.for_model(
+        kind, vocab_size=9, num_hidden_layers=2, initializer_range=0.5, **size
+    )
+    model = AutoModelForSequenceClassification.from_config(config).eval()
+    tokens = torch.randint(2, 9, (2, 7))
+    whole = model(tokens).logits
+    finish_only_the_first_token(model)
+    torch.testing.assert_close(model(tokens).logits, whole, atol=1e-4, rtol=0)
+    assert model.base_model(tokens).last_hidden_state.shape[1] == 1
 
 
 def test_the_default_model_gives_the_reference_probabilities(reference):

@@ -9,13 +9,14 @@ from transformers import AutoModelForSequenceClassification
 from dialectgap.data.benchmark import Texts
 from dialectgap.errors import IncompleteError, InputError, quoted
 from dialectgap.systems.checkpoint import Checkpoint
-from dialectgap.systems.deberta import trim_relative_positions
 from dialectgap.systems.model import Model
+from dialectgap.systems.shortcuts import finish_only_the_first_token, trim_relative_positions
 from dialectgap.systems.weights import has_unknown_tokens, load_tokenizer, load_weights, placement
 
 # A CPU is fastest while a batch's activations stay in its cache; an accelerator wants more.
 _BATCH_TOKENS_ON_CPU, _BATCH_TOKENS = 768, 16_384
 _SORTED_AT_ONCE = 8192
+_LEAST_FILLED = 0.85  # A shorter item starts a new batch rather than be padded.
 
 
 class _Encoded(NamedTuple):
@@ -38,6 +39,7 @@ class Classifier:
             AutoModelForSequenceClassification, checkpoint, options, large=False
         )
         trim_relative_positions(model)
+        finish_only_the_first_token(model)
         # Left padding shifts absolute positions. XLNet has none, and reads its last token.
         tokenizer.padding_side = "left" if model.config.model_type == "xlnet" else "right"
         tokenizer.truncation_side = "right"
@@ -56,10 +58,15 @@ class Classifier:
             # Longest first, so that too large a batch fails at once.
             queue = sorted(encoded, key=lambda item: item.length, reverse=True)
             while queue:
-                size = self._batch_size or max(1, self._batch_tokens // queue[0].length)
+                size = self._batch_size or self._next_size(queue)
                 batch, queue = queue[:size], queue[size:]
                 for item, scores in zip(batch, self._probabilities(batch), strict=True):
                     yield item.texts, scores, item.truncated
+
+    def _next_size(self, queue: list[_Encoded]) -> int:
+        longest = queue[0].length
+        fitting = queue[: max(1, self._batch_tokens // longest)]
+        return sum(item.length >= _LEAST_FILLED * longest for item in fitting)
 
     def cannot_read(self, texts: Texts) -> bool:
         """Tell whether some of an item's characters are unknown to the tokenizer."""

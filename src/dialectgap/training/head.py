@@ -10,7 +10,7 @@ from dialectgap.data.benchmark import Task
 from dialectgap.data.labels import named_label
 from dialectgap.errors import InputError
 from dialectgap.systems.checkpoint import Checkpoint
-from dialectgap.systems.deberta import trim_relative_positions
+from dialectgap.systems.shortcuts import trim_relative_positions
 from dialectgap.systems.weights import load_pretrained
 
 log = logging.getLogger(__name__)

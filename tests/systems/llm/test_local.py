@@ -137,7 +137,7 @@ def test_weights_are_loaded_once_for_several_prompts_and_anew_for_others(
 def test_the_card_names_what_decides_the_answers_and_reopens_the_system(local, llama, write_prompt):
     card = local(llama, prompt=write_prompt(), answer="generate", batch_size=2).card
     assert card.name == "llama + mine"
-    decoding = ["max_new_tokens", "temperature", "seed"]
+    decoding = ["max_new_tokens", "temperature", "seed", "parser"]
     assert list(card.identity) == ["weights", "prompt", "answer", *decoding]
     assert card.recipe["prompt"] == str(Path("mine.toml").resolve())
     assert local(**json.loads(json.dumps(card.recipe))).card == card
