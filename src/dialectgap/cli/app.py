@@ -1,6 +1,7 @@
 """The `dialectgap` command: its subcommands, and the exit code for each way of failing."""
 
 import errno
+import gc
 import logging
 import sys
 from importlib.metadata import version
@@ -63,6 +64,7 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers, log.propagate = [NoteHandler()], False
     log.setLevel(logging.INFO)
     progress.display.set(progress_bar)
+    gc.set_threshold(50_000)  # Most objects here live to the end, so frequent sweeps find nothing.
     try:
         app(arguments, prog_name="dialectgap")
     except SystemExit as stop:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
@@ -50,7 +51,6 @@ _STYLE = {
     "legend.columnspacing": 1.1,
     "legend.handlelength": 1.1,
     "legend.borderpad": 0,
-    "figure.constrained_layout.use": True,
     "svg.fonttype": "none",
     "pdf.fonttype": 42,  # Several publishers refuse the default, Type 3.
 }
@@ -72,10 +72,11 @@ def render(name: str, draw: Callable[[], Figure]) -> Chart:
     with style.context(styles), warnings.catch_warnings(record=True) as caught:  # type: ignore[arg-type]
         warnings.simplefilter("always")
         figure = draw()
+        # Laid out once and then left without an engine, or each save would draw it twice.
+        ConstrainedLayoutEngine().execute(figure)
         figure.savefig(
             svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
         )
-        figure.set_layout_engine("none")
         for text in figure.findobj(Text):
             text.set_fontfamily(_PDF_FONTS)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
