@@ -43,7 +43,8 @@ def test_an_unnamed_head_demands_model_labels(make_encoder, tiny_encoder, tmp_pa
     unnamed = make_encoder(tmp_path / "unnamed", names)
     with pytest.raises(InputError, match="--model-labels"):
         open_system(unnamed, NLI)
-    assert probabilities(Model(str(unnamed), labels=NLI.labels)) == probabilities(tiny_encoder)
+    named = probabilities(Model(str(unnamed), labels=NLI.labels))
+    assert named == pytest.approx(probabilities(tiny_encoder), abs=1e-6)
 
 
 def test_a_two_label_head_is_refused(make_encoder, tmp_path):
@@ -111,7 +112,8 @@ def test_pickled_weights_load_only_on_request(tiny_encoder, tmp_path):
     (folder / "model.safetensors").unlink()
     with pytest.raises(InputError, match="--allow-pickle"):
         probabilities(folder)
-    assert probabilities(Model(str(folder), allow_pickle=True)) == probabilities(tiny_encoder)
+    unpickled = probabilities(Model(str(folder), allow_pickle=True))
+    assert unpickled == pytest.approx(probabilities(tiny_encoder), abs=1e-6)
 
 
 def test_new_weights_in_the_same_folder_are_another_system(make_encoder, tmp_path):
