@@ -1,0 +1,40 @@
+"""Released behaviour that a later release may correct on purpose. No other file checks it.
+
+Whoever corrects one of these changes its test here, and leaves `stored/` as it is.
+"""
+
+import sys
+
+import pytest
+
+import dialectgap
+
+
+def test_the_reader_keeps_its_version(stored, as_released, cli, server):
+    assert cli(*stored["server"]["command"], "--out", "new").code == 0
+    as_released("reader", [{"signature": dialectgap.load("new")[0].signature}], only="parser$")
+
+
+def test_hard_replies_keep_the_labels_that_the_reader_gave(stored, as_released, cli, server):
+    as_released("runs/hard-replies", dialectgap.load(stored["hard-replies"]["folder"]).to_dict())
+    as_released("runs/hard-replies", cli(*stored["hard-replies"]["command"], "--json").json)
+    assert server.requests == []
+
+
+def test_a_functions_answers_are_reused(stored, as_released, function, snapshot):
+    if sys.version_info[:2] != (3, 11):
+        pytest.skip("the stored function's hash covers Python 3.11's bytecode")
+    before = snapshot(f"{stored['function']['folder']}/*.jsonl")
+    as_released("runs/function", dialectgap.evaluate("town.toml", function).to_dict())
+    assert snapshot(*before) == before
+    assert function.calls == []
+
+
+def test_the_pooled_interval_and_its_test(stored, as_released):
+    results = dialectgap.load(stored["function"]["folder"])
+    as_released("runs/function", results.to_dict(), only=r"\.pooled\.(low|high|p)$")
+
+
+def test_a_translating_servers_query_is_no_part_of_its_identity(stored, as_released, cli, server):
+    as_released("runs/translator-query", cli(*stored["translator-query"]["command"], "--json").json)
+    assert server.requests == []
