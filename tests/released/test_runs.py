@@ -13,12 +13,15 @@ LOCAL = ["encoder", "encoder-options", "local-llm", "local-llm-generating"]
 SERVED = ["server", "server-query", "prompt-file", "benchmark-files", "unpaired"]
 SERVED += ["translated", "normalised"]
 RUNS = [*LOCAL, *SERVED, "predictions"]
+# A record leaves out each key that is at its default.
+DEFAULTS = dict.fromkeys(["probabilities", "reply", "tokens"]) | {"occurrence": 0}
+DEFAULTS |= dict.fromkeys(["truncated", "unreadable", "out_of_tokens", "cut_off"], False)
 
 
 def journal(folder, name="predictions.jsonl"):
     """Return the records in an order that does not depend on which reply came first."""
-    records = map(json.loads, Path(folder, name).read_bytes().splitlines())
-    return sorted(records, key=lambda r: (r.get("texts") or r["text"], r.get("occurrence", 0)))
+    records = [DEFAULTS | json.loads(line) for line in Path(folder, name).read_bytes().splitlines()]
+    return sorted(records, key=lambda r: (r.get("texts") or r["text"], r["occurrence"]))
 
 
 def manifest(folder):
@@ -28,7 +31,7 @@ def manifest(folder):
 def assert_same_answers(new, old):
     assert len(new) == len(old)
     for ours, theirs in zip(new, old, strict=True):
-        if "probabilities" in theirs:
+        if theirs["probabilities"]:
             theirs["probabilities"] = pytest.approx(theirs["probabilities"], abs=1e-4)
         assert {key: ours.get(key) for key in theirs} == theirs
 
