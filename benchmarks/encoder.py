@@ -18,10 +18,12 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
-from dialectgap.data.benchmark import NLI, Texts, digest
 from dialectgap.data.catalogue import load_benchmark
+from dialectgap.storage.hashing import digest
 from dialectgap.systems.model import DEFAULT_MODEL, Model
 from dialectgap.systems.opening import open_system
+from dialectgap.tasks.example import Texts
+from dialectgap.tasks.label import NLI
 
 Predict = Callable[[list[Texts]], list[str]]
 

@@ -10,12 +10,12 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from dialectgap.data.benchmark import NLI
+from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.data.catalogue import load_benchmark
-from dialectgap.systems.checkpoint import find_checkpoint
 from dialectgap.systems.llm.local import LocalLLM
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import Model
+from dialectgap.tasks.label import NLI
 
 TOLERANCE = 1e-3
 WARM_UP = [("Gaur euria ari du.", "Eguzkia dago.")]

@@ -17,8 +17,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import dialectgap
-from dialectgap.data.benchmark import NLI, Variant
 from dialectgap.data.catalogue import load_benchmark
+from dialectgap.tasks.example import Variant
+from dialectgap.tasks.label import NLI
 
 RESPELLINGS = {"East": ("s", "h"), "North": ("d", ""), "South": ("c", "s")}
 

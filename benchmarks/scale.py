@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from dialectgap.data.benchmark import NLI
+from dialectgap.tasks.label import NLI
 
 WORDS = [f"word{number}" for number in range(5000)]
 

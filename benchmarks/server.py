@@ -13,9 +13,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing import get_context
 from threading import Thread
 
-from dialectgap.data.benchmark import NLI
 from dialectgap.systems.llm.server import ServerLLM
 from dialectgap.systems.model import Model
+from dialectgap.tasks.label import NLI
 
 SECONDS_AN_ANSWER = 0.1
 CONCURRENCIES = (1, 8, 32)

@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from dialectgap.evaluation.explain import explain
     from dialectgap.evaluation.translate_file import translate_file
     from dialectgap.report.report import write_report
+    from dialectgap.rewriters.translators.options import Translate
     from dialectgap.study.running import run_study
     from dialectgap.systems.model import Model
     from dialectgap.systems.prediction_file import Predictions
-    from dialectgap.systems.translators.options import Translate
     from dialectgap.training.finetune import train
     from dialectgap.training.options import Training
 
@@ -51,7 +51,7 @@ _MODULES = {
     "Predictions": "systems.prediction_file",
     "Results": "analysis.results",
     "Training": "training.options",
-    "Translate": "systems.translators.options",
+    "Translate": "rewriters.translators.options",
     "compare": "analysis.compare",
     "evaluate": "evaluation.evaluate",
     "explain": "evaluation.explain",

@@ -12,7 +12,9 @@ from statsmodels.stats.multitest import multipletests
 import dialectgap
 from dialectgap.analysis.ablations import one_variant_per_source
 from dialectgap.analysis.breakdowns import macro_f1
-from dialectgap.data.benchmark import Benchmark, Example, Task, Variant
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example, Variant
+from dialectgap.tasks.task import Task
 
 ONE_TEXT = Task(("text",), ("yes", "no"))
 TWO_TEXTS = Task(("story", "claim"), ("yes", "no"))

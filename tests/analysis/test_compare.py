@@ -9,8 +9,10 @@ from scipy import stats
 from dialectgap import InputError, Predictions, evaluate
 from dialectgap.analysis.compare import compare
 from dialectgap.analysis.seeds import over_seeds
-from dialectgap.data.benchmark import Benchmark, Example, Task, Variant
 from dialectgap.runs.run import load_run
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example, Variant
+from dialectgap.tasks.task import Task
 
 TASK = Task(("text",), ("yes", "no"))
 SOURCES = range(120)

@@ -3,7 +3,7 @@ import pytest
 from statsmodels.stats.power import TTestPower
 
 from dialectgap.analysis.sensitivity import smallest_detectable, sources_needed
-from dialectgap.analysis.statistics import mean_difference
+from dialectgap.stats.intervals import mean_difference
 
 LIKE_BASQUE = np.repeat([0, 1 / 3, -1 / 3, 2 / 3, -2 / 3], [142, 38, 18, 6, 3])
 ONE_TEXT = np.repeat([0, 1, -1], [340, 35, 25])

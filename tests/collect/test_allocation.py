@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from dialectgap.collect.allocation import confounds, deal
 from dialectgap.collect.collection import Informant, find_sentences
-from dialectgap.data.benchmark import Example
+from dialectgap.tasks.example import Example
 
 
 def person(name, dialect, *sentences):

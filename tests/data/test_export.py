@@ -9,9 +9,10 @@ from openpyxl import load_workbook
 
 from dialectgap.data.catalogue import read_benchmark
 from dialectgap.data.export import item_rows, pair_rows
-from dialectgap.data.tables import clean, read_table
-from dialectgap.data.writing import table_bytes
 from dialectgap.errors import InputError
+from dialectgap.storage.tables import read_table
+from dialectgap.storage.text import clean
+from dialectgap.storage.writing import table_bytes
 
 SUFFIXES = [".tsv", ".csv", ".jsonl", ".parquet", ".xlsx"]
 AWKWARD = ["=1+1", "-x", "+34 600", "@a", "'=1", "007", "1.0", "NA", "#N/A", "TRUE", '"a"']

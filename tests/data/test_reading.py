@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from dialectgap import InputError, read_benchmark
-from dialectgap.data.benchmark import NLI, Task
 from dialectgap.data.catalogue import load_benchmark
+from dialectgap.tasks.label import NLI
+from dialectgap.tasks.task import Task
 
 HEADER = ("premise", "hypothesis", "label")
 STANDARD = [

@@ -95,7 +95,8 @@ def test_the_release_is_paired_as_published(release, name, dialects, informants)
     assert all(v.texts[1] == benchmark.standard[v.standard].texts[1] for v in benchmark.variants)
     english = with_released_english(benchmark)
     assert all(
-        v.seen[1] == english.standard[v.standard].seen[1] != v.texts[1] for v in english.variants
+        v.item.texts[1] == english.standard[v.standard].item.texts[1] != v.texts[1]
+        for v in english.variants
     )
 
 

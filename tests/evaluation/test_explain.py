@@ -7,9 +7,9 @@ import pytest
 from dialectgap import InputError, Model, evaluate, read_benchmark
 from dialectgap.analysis.explanations import explanation_of
 from dialectgap.evaluation.explain import explain
-from dialectgap.runs.files import sole_writer
+from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.run import load_run
-from dialectgap.systems.translators.options import Translate
+from dialectgap.storage.files import sole_writer
 
 PAIRS = [
     ("Hoy el autobús está lleno", "Hoy la guagua ehtá llena"),

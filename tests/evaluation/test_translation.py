@@ -5,12 +5,14 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from dialectgap import IncompleteError, InputError, Predictions, evaluate
-from dialectgap.data.benchmark import Benchmark, Example, Task, Variant
 from dialectgap.data.catalogue import load_benchmark
-from dialectgap.data.tables import read_table
-from dialectgap.evaluation.translation import stored_translation
+from dialectgap.rewriters.translation import stored_translation
+from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.run import load_run
-from dialectgap.systems.translators.options import Translate
+from dialectgap.storage.tables import read_table
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example, Variant
+from dialectgap.tasks.task import Task
 
 ENGLISH = {"ona da": "good", "ona dok": "bad", "txarra da": "bad", "txarra dok": "bad"}
 BASQUE = Benchmark(
@@ -113,7 +115,7 @@ def test_empty_translations_are_counted_for_each_side_and_never_replaced(llm, se
     server.respond = lambda prompt, body: None if "dok" in prompt else working(prompt, body)
     result = run(llm)
     assert "empty in 0 of 2 standard items and 2 of 3 variant items" in " ".join(result["notes"])
-    assert load_run(Path("run")).benchmarks["basque"].variants[0].seen == ("",)
+    assert load_run(Path("run")).benchmarks["basque"].variants[0].item.texts == ("",)
 
 
 def test_predictions_are_looked_up_by_the_translation(llm, write_table):
@@ -172,7 +174,7 @@ def test_released_gives_the_model_the_authors_english_rows(release, language):
         table = read_table(file, ["premise", "hypothesis"])
         at = [table.column([name]) for name in ("premise", "hypothesis")]
         rows = [(cells[at[0]], cells[at[1]]) for _, cells in table.rows]
-        assert sorted(example.seen for example in examples) == sorted(rows)
+        assert sorted(example.item.texts for example in examples) == sorted(rows)
     assert benchmark.fingerprint() == load_benchmark(f"xnlivar-{language}").fingerprint()
 
 

@@ -3,8 +3,10 @@
 import pytest
 
 import dialectgap
-from dialectgap.data.benchmark import Benchmark, Example, Task, Variant
 from dialectgap.report.report import write_report
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example, Variant
+from dialectgap.tasks.task import Task
 
 DIALECTS = "</script><b>", "=1+1", "50% & $x_1$"
 SENTENCE = "😀 </script><img src=x onerror=alert(1)> <!-- =1+1 50% & $x_1$"

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 import dialectgap
-from dialectgap.data.benchmark import Benchmark, Example, Task
 from dialectgap.report.report import write_report
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example
+from dialectgap.tasks.task import Task
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 
 import dialectgap
 from dialectgap import IncompleteError, InputError
-from dialectgap.runs.files import sole_writer
+from dialectgap.storage.files import sole_writer
 
 PREDICTIONS = Path("run/predictions.jsonl")
 

@@ -6,9 +6,9 @@ import pytest
 
 import dialectgap
 from dialectgap import InputError, Model, read_benchmark
-from dialectgap.data.benchmark import NLI
 from dialectgap.systems.model import DEFAULT_MODEL
 from dialectgap.systems.opening import open_system
+from dialectgap.tasks.label import NLI
 
 ITEMS = [("a cat", "an animal"), ("it rained " * 12, "the street is wet"), ("no", "yes")]
 
@@ -134,7 +134,7 @@ def test_trimming_debertas_positions_changes_nothing(length):
     import torch
     from transformers import DebertaV2Config, DebertaV2Model
 
-    from dialectgap.systems.shortcuts import trim_relative_positions
+    from dialectgap.backends.speedups import trim_relative_positions
 
     torch.manual_seed(0)
     size = {
@@ -157,7 +157,7 @@ def test_finishing_only_the_first_token_changes_no_logit(kind):
     import torch
     from transformers import AutoConfig, AutoModelForSequenceClassification
 
-    from dialectgap.systems.shortcuts import finish_only_the_first_token
+    from dialectgap.backends.speedups import finish_only_the_first_token
 
     torch.manual_seed(0)
     size = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16}

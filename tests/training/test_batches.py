@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialectgap.data.benchmark import Example
+from dialectgap.tasks.example import Example
 from dialectgap.training.batches import Epoch, grouped_order
 from dialectgap.training.options import Training
 from dialectgap.training.schedule import Evaluation, best, evaluation_steps

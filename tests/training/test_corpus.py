@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialectgap.data.benchmark import NLI, Example
 from dialectgap.errors import InputError
+from dialectgap.tasks.example import Example
+from dialectgap.tasks.label import NLI
 from dialectgap.training.corpus import hold_out, read_corpus
 from dialectgap.training.hub import HUB_SETS
 from dialectgap.training.options import Training

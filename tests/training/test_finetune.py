@@ -9,10 +9,10 @@ from huggingface_hub import ModelCard
 from safetensors.torch import load_file
 from transformers import pipeline
 
+from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.cli import train as command
 from dialectgap.errors import InputError
-from dialectgap.runs.files import sole_writer
-from dialectgap.systems.checkpoint import find_checkpoint
+from dialectgap.storage.files import sole_writer
 from dialectgap.training.finetune import train
 from dialectgap.training.options import Training
 

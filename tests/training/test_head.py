@@ -2,9 +2,9 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from dialectgap.data.benchmark import NLI
+from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.errors import InputError
-from dialectgap.systems.checkpoint import find_checkpoint
+from dialectgap.tasks.label import NLI
 from dialectgap.training.head import load_classifier
 
 

@@ -9,7 +9,8 @@ from dialectgap.analysis.gap import Gap, measure_gap
 from dialectgap.analysis.numbers import points
 from dialectgap.analysis.subject import ACCURACIES, GAP, Analysis, Filling, Subject, is_clear
 from dialectgap.analysis.table import Column, Row, gap_row
-from dialectgap.data.benchmark import Benchmark, digest
+from dialectgap.storage.hashing import digest
+from dialectgap.tasks.benchmark import Benchmark
 
 _SEED = 0
 _SEEDED = "One variant a source"

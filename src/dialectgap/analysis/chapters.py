@@ -14,8 +14,8 @@ from dialectgap.analysis.sensitivity import PROBABILITY, power
 from dialectgap.analysis.spelling import EDIT_KINDS, EDIT_MIX, RESPELLINGS
 from dialectgap.analysis.subject import Analysis, Subject
 from dialectgap.analysis.table import Table
-from dialectgap.data.tables import column_key
 from dialectgap.errors import InputError, quoted, suggestion
+from dialectgap.storage.tables import column_key
 
 _USUAL_COLUMNS = "change_type", "informant", "label"
 

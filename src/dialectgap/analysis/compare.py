@@ -15,10 +15,10 @@ from dialectgap.analysis.conclusion import constant_answer, listed
 from dialectgap.analysis.numbers import points
 from dialectgap.analysis.seeds import Answered, Outcomes, Spread, shared_outcomes, spread
 from dialectgap.analysis.signature import signature
-from dialectgap.analysis.statistics import holm, mean_difference
-from dialectgap.data.catalogue import StrPath
 from dialectgap.errors import InputError, counted
 from dialectgap.runs.run import Run, load_run
+from dialectgap.stats.intervals import holm, mean_difference
+from dialectgap.storage.files import StrPath
 
 log = logging.getLogger(__name__)
 

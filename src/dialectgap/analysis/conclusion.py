@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from dialectgap.analysis.gap import Gap
 from dialectgap.analysis.numbers import points
-from dialectgap.data.benchmark import Benchmark
 from dialectgap.errors import counted
 from dialectgap.runs.run import Run
+from dialectgap.tasks.benchmark import Benchmark
 
 _NEARLY_ALL = 0.95
 _ENOUGH_TO_CALL_CONSTANT = 6

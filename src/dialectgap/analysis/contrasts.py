@@ -8,7 +8,6 @@ import pandas as pd
 from scipy import stats
 
 from dialectgap.analysis.conclusion import listed
-from dialectgap.analysis.statistics import Estimate, holm, mean_difference
 from dialectgap.analysis.subject import (
     INTERVAL,
     P_HOLM,
@@ -22,6 +21,7 @@ from dialectgap.analysis.subject import (
 )
 from dialectgap.analysis.table import Column, Row
 from dialectgap.errors import counted
+from dialectgap.stats.intervals import Estimate, holm, mean_difference
 
 _MOST_FOR_EVERY_PAIR = 10
 

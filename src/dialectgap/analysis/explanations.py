@@ -9,14 +9,15 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from dialectgap.analysis.by_benchmark import JSON_FORMAT, ByBenchmark
-from dialectgap.analysis.edits import Edit, Kind, align, fold, patterns, put_back
 from dialectgap.analysis.signature import signature
-from dialectgap.data.benchmark import Benchmark, Texts
+from dialectgap.edits.alignment import Edit, Kind, align, fold, patterns, put_back
 from dialectgap.errors import counted
-from dialectgap.runs.files import Journal
 from dialectgap.runs.records import Prediction
 from dialectgap.runs.run import Run
 from dialectgap.runs.writer import EXPLANATIONS
+from dialectgap.storage.journal import Journal
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Texts
 
 K = TypeVar("K")
 Answers = Mapping[Texts, Prediction]

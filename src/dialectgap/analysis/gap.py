@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from dialectgap.analysis.statistics import Estimate, holm, mean_difference
+from dialectgap.stats.intervals import Estimate, holm, mean_difference
 
 
 @dataclass(frozen=True, kw_only=True)

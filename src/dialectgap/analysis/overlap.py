@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 
 from dialectgap.analysis.distances import levenshtein
-from dialectgap.analysis.edits import words
 from dialectgap.analysis.gap import measure_gap
 from dialectgap.analysis.regression import regress, source_weights
-from dialectgap.analysis.statistics import Estimate
 from dialectgap.analysis.subject import (
     ACCURACIES,
     DIALECT,
@@ -23,6 +21,8 @@ from dialectgap.analysis.subject import (
     is_clear,
 )
 from dialectgap.analysis.table import Column, Row, gap_row
+from dialectgap.edits.alignment import words
+from dialectgap.stats.intervals import Estimate
 
 _MOST_LABELS_WITH_A_SLOPE = 5
 

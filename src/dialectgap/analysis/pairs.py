@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dialectgap.data.benchmark import Benchmark, Example
 from dialectgap.runs.run import Run
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example
 
 _OF_A_REWRITE = ("informant", "change_type")
 

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from dialectgap.analysis.statistics import Estimate, Floats
 from dialectgap.analysis.subject import differences
+from dialectgap.stats.intervals import Estimate, Floats
 
 # With less, a spread cannot be estimated. tests/analysis/test_regression.py checks the coverage.
 _FEWEST_THAT_DIFFER, _SOURCES_A_TERM = 10, 10

@@ -13,9 +13,10 @@ from dialectgap.analysis.conclusion import (
 from dialectgap.analysis.gap import Gap, gaps_by, measure_gap
 from dialectgap.analysis.pairs import pair_frame
 from dialectgap.analysis.signature import signature
-from dialectgap.data.benchmark import Benchmark, Example
 from dialectgap.errors import counted
 from dialectgap.runs.run import Run
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example
 
 _FEW_UNREADABLE = 0.01
 
@@ -123,7 +124,7 @@ def _scores_by_dialect(run: Run, examples: Sequence[Example]) -> dict[str, Score
 
 
 def _tokens(run: Run, benchmark: Benchmark) -> dict[str, int] | None:
-    asked = {example.seen: run.prediction(example).tokens for example in benchmark.examples()}
+    asked = {example.item.texts: run.prediction(example).tokens for example in benchmark.examples()}
     counts = [tokens for tokens in asked.values() if tokens]
     totals = {"prompt": sum(p for p, _ in counts), "reply": sum(r for _, r in counts)}
     return totals if counts else None

@@ -13,8 +13,8 @@ from dialectgap.analysis.pairs import pair_frame
 from dialectgap.analysis.result import Result, result_of
 from dialectgap.analysis.subject import Subject
 from dialectgap.analysis.table import Table, gap_row
-from dialectgap.data.catalogue import StrPath
 from dialectgap.runs.run import Run, load_run
+from dialectgap.storage.files import StrPath
 
 
 class Results(ByBenchmark[Result]):

@@ -7,10 +7,11 @@ from statistics import fmean, stdev
 
 import pandas as pd
 
-from dialectgap.analysis.statistics import Estimate, mean_difference
-from dialectgap.data.benchmark import Benchmark, Example
 from dialectgap.errors import InputError
 from dialectgap.runs.run import Run
+from dialectgap.stats.intervals import Estimate, mean_difference
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example
 
 Answered = tuple[Run, Benchmark]
 

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, stats
 
-from dialectgap.analysis.statistics import Floats, expected_widening, holm, mean_difference
 from dialectgap.analysis.subject import (
     DIALECT,
     GAP,
@@ -23,6 +22,7 @@ from dialectgap.analysis.subject import (
 )
 from dialectgap.analysis.table import Column, Row
 from dialectgap.errors import InputError, counted
+from dialectgap.stats.intervals import Floats, expected_widening, holm, mean_difference
 
 _POWER = 0.8
 _SMALLEST_TARGET = 0.01

@@ -3,8 +3,8 @@
 import re
 from importlib.metadata import version
 
-from dialectgap.data.benchmark import Benchmark
 from dialectgap.runs.run import Run
+from dialectgap.tasks.benchmark import Benchmark
 
 
 def signature(run: Run, benchmark: Benchmark) -> str:

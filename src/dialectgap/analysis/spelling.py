@@ -7,9 +7,7 @@ import pandas as pd
 
 from dialectgap.analysis.conclusion import listed
 from dialectgap.analysis.contrasts import contrast
-from dialectgap.analysis.edits import Edit, Kind, fold, patterns
 from dialectgap.analysis.gap import measure_gap
-from dialectgap.analysis.statistics import holm
 from dialectgap.analysis.subject import (
     ACCURACIES,
     DIALECT,
@@ -25,6 +23,8 @@ from dialectgap.analysis.subject import (
     is_clear,
 )
 from dialectgap.analysis.table import Column, Row, gap_row
+from dialectgap.edits.alignment import Edit, Kind, fold, patterns
+from dialectgap.stats.intervals import holm
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from dialectgap.analysis.edits import Edit, align
 from dialectgap.analysis.explanations import Explanation, explanation_of
 from dialectgap.analysis.gap import Gap
 from dialectgap.analysis.numbers import points
 from dialectgap.analysis.pairs import pair_frame
 from dialectgap.analysis.result import Result
-from dialectgap.analysis.statistics import Estimate
 from dialectgap.analysis.table import Column, Row, Table
-from dialectgap.data.benchmark import Benchmark, Example, Variant
+from dialectgap.edits.alignment import Edit, align
 from dialectgap.runs.run import Run
+from dialectgap.stats.intervals import Estimate
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example, Variant
 
 ALL = "All"
 

@@ -173,8 +173,8 @@ def export(
     """Write a benchmark as one paired table, or as the items for a model that runs elsewhere."""
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.data.export import item_rows, pair_rows
-    from dialectgap.data.writing import table_bytes
-    from dialectgap.runs.files import replace_file
+    from dialectgap.storage.files import replace_file
+    from dialectgap.storage.writing import table_bytes
 
     if benchmark and (standard or variants):
         raise InputError(f"Export either {benchmark} or the tables, one benchmark at a time.")

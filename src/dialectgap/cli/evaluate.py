@@ -12,8 +12,8 @@ from dialectgap.cli.console import out as terminal
 from dialectgap.cli.console import tell
 from dialectgap.cli.gate import MaxGap, MinAccuracy, enforce
 from dialectgap.errors import InputError
+from dialectgap.rewriters.translators.options import Translate
 from dialectgap.systems.model import DEFAULT_MODEL, Answer, Dtype, Model
-from dialectgap.systems.translators.options import Translate
 
 
 def _text(metavar: str, description: str, *names: str) -> Any:

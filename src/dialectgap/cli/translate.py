@@ -51,7 +51,7 @@ def translate(
 ) -> None:
     """Translate a table's texts, and keep its ids, labels and other columns."""
     from dialectgap.evaluation.translate_file import translate_file
-    from dialectgap.systems.translators.options import Translate
+    from dialectgap.rewriters.translators.options import Translate
 
     chosen = Translate(
         engine,

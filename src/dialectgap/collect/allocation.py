@@ -6,10 +6,11 @@ from pathlib import Path
 
 from dialectgap.collect.collection import Informant, Sentence
 from dialectgap.collect.informants import INFORMANT_COLUMNS
-from dialectgap.data.benchmark import Example, digest
 from dialectgap.data.columns import ROLES
-from dialectgap.data.tables import read_table
 from dialectgap.errors import InputError, counted, quoted, suggestion
+from dialectgap.storage.hashing import digest
+from dialectgap.storage.tables import read_table
+from dialectgap.tasks.example import Example
 
 Allocation = dict[str, set[str]]
 """Sentence ids by informant id."""

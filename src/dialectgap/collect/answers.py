@@ -11,10 +11,10 @@ from openpyxl.utils import get_column_letter
 from dialectgap.collect.collection import Collection, Informant, cell_text, one_line
 from dialectgap.collect.wording import built_in, english_name
 from dialectgap.data.checks import Finding
-from dialectgap.data.delimited import Record
 from dialectgap.data.suspects import garbled, misfits
-from dialectgap.data.tables import MAX_CELL_CHARACTERS, column_key
 from dialectgap.errors import quoted, suggestion
+from dialectgap.storage.delimited import Record
+from dialectgap.storage.tables import MAX_CELL_CHARACTERS, column_key
 
 _SPREADSHEET_ERROR = re.compile(r"#(NAME\?|N/A|(VALUE|REF|NUM|NULL|DIV/0)!)|Err:\d+")
 _FEW_MISFITS = 2

@@ -18,12 +18,12 @@ from dialectgap.collect.informants import read_informants
 from dialectgap.collect.wording import LANGUAGES, choose_wording, english_name, usual_change_types
 from dialectgap.collect.workbook import workbook_bytes
 from dialectgap.data import release
-from dialectgap.data.benchmark import Benchmark
-from dialectgap.data.writing import XLSX_CELL_CHARACTERS, fits_delimited
 from dialectgap.data.xnlivar import SETS
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.progress import progress
-from dialectgap.runs.files import replace_file, sole_writer
+from dialectgap.storage.files import replace_file, sole_writer
+from dialectgap.storage.writing import XLSX_CELL_CHARACTERS, fits_delimited
+from dialectgap.tasks.benchmark import Benchmark
 
 log = logging.getLogger(__name__)
 

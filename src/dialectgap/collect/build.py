@@ -9,11 +9,12 @@ import tomli_w
 
 from dialectgap.collect.card import card
 from dialectgap.collect.status import Status, status
-from dialectgap.data.benchmark import Benchmark, Example, Variant
 from dialectgap.data.export import example_cells, with_columns
-from dialectgap.data.writing import table_bytes
 from dialectgap.errors import InputError, counted
-from dialectgap.runs.files import replace_file
+from dialectgap.storage.files import replace_file
+from dialectgap.storage.writing import table_bytes
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example, Variant
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from dialectgap.collect.allocation import confounds
 from dialectgap.collect.informants import totals
 from dialectgap.collect.status import Status
-from dialectgap.data.benchmark import Benchmark
 from dialectgap.data.summary import summarise
 from dialectgap.errors import counted
+from dialectgap.tasks.benchmark import Benchmark
 
 log = logging.getLogger(__name__)
 

@@ -9,12 +9,14 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import model_validator
 
-from dialectgap.data.benchmark import Example, Task, digest
-from dialectgap.data.tables import clean
-from dialectgap.data.toml import Section
-from dialectgap.data.writing import NOT_IN_XLSX
 from dialectgap.errors import InputError
-from dialectgap.runs.files import read_versioned, replace_file
+from dialectgap.storage.files import read_versioned, replace_file
+from dialectgap.storage.hashing import digest
+from dialectgap.storage.text import clean
+from dialectgap.storage.toml import Section
+from dialectgap.storage.writing import NOT_IN_XLSX
+from dialectgap.tasks.example import Example
+from dialectgap.tasks.task import Task
 
 FORMAT = 1
 FILE = "collection.json"
@@ -112,7 +114,7 @@ def _letters(text: str) -> str:
 
 def save(collection: Collection, folder: Path) -> None:
     """Write the collection file."""
-    brief = {"standard": {"__all__": {"translation", "occurrence"}}}
+    brief = {"standard": {"__all__": {"choices", "translation", "occurrence"}}}
     replace_file(folder / FILE, collection.model_dump_json(indent=1, exclude=brief).encode())
 
 

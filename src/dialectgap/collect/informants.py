@@ -7,8 +7,8 @@ from pathlib import Path
 
 from dialectgap.collect.collection import Informant, one_line
 from dialectgap.data.columns import ROLES
-from dialectgap.data.tables import column_key, read_table
 from dialectgap.errors import InputError, quoted
+from dialectgap.storage.tables import column_key, read_table
 
 INFORMANT_COLUMNS = (*ROLES["informant"], "informant_id")
 _ID = re.compile(r"\w[\w.-]{0,39}")

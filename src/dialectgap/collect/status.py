@@ -9,10 +9,10 @@ from dialectgap.collect.answers import Answers, Rewrite, read_answers
 from dialectgap.collect.collection import WORKBOOKS, Collection, Informant, load
 from dialectgap.collect.workbook import FORMAT, STAMP_SHEET
 from dialectgap.data.checks import Finding
-from dialectgap.data.delimited import Record
-from dialectgap.data.tables import read_sheets
 from dialectgap.errors import InputError
 from dialectgap.progress import progress
+from dialectgap.storage.delimited import Record
+from dialectgap.storage.tables import read_sheets
 
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".csv", ".tsv", ".zip"}
 

@@ -3,10 +3,10 @@
 from functools import cache
 from pathlib import Path
 
-from dialectgap.data.labels import label_key
-from dialectgap.data.tables import read_text
-from dialectgap.data.toml import Section, read_toml, validate
 from dialectgap.errors import InputError
+from dialectgap.storage.text import read_text
+from dialectgap.storage.toml import Section, read_toml, validate
+from dialectgap.tasks.label import label_key
 
 LANGUAGES = ("en", "es", "eu")
 MAX_GUIDELINES_BYTES = 30_000

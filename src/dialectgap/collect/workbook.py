@@ -13,7 +13,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from dialectgap.collect.collection import Collection, Informant, one_line
 from dialectgap.collect.wording import Wording
-from dialectgap.data.writing import put_text
+from dialectgap.storage.writing import put_text
 
 FORMAT = 1
 STAMP_SHEET = "dialectgap"

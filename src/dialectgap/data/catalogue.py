@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from dialectgap.data.benchmark import Benchmark
 from dialectgap.data.layout import Layout, PairBy, Part, read_layout
 from dialectgap.data.reading import Reading, read
-from dialectgap.data.toml import validate
 from dialectgap.data.xnlivar import SETS, read_released
 from dialectgap.errors import InputError, suggestion
-
-StrPath = str | PathLike[str]
+from dialectgap.storage.files import StrPath
+from dialectgap.storage.toml import validate
+from dialectgap.tasks.benchmark import Benchmark
 
 SAMPLE = "sample"
 NAMES = (SAMPLE, *SETS)

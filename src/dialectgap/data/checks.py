@@ -8,11 +8,11 @@ from typing import Literal
 from rapidfuzz import process
 from rapidfuzz.distance import DamerauLevenshtein
 
-from dialectgap.data.benchmark import Example, Texts, Variant
 from dialectgap.data.reading import Reading
 from dialectgap.data.summary import rewrite_key, rewritten
 from dialectgap.data.suspects import garbled, misfits
 from dialectgap.errors import counted, quoted
+from dialectgap.tasks.example import Example, Texts, Variant
 
 _TYPO_IS_RARER_BY = 4
 _COMMONEST_NAMES = 500

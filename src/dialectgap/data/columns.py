@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from dialectgap.data.layout import Columns
-from dialectgap.data.tables import Table, column_key
 from dialectgap.errors import InputError
+from dialectgap.storage.tables import Table
+from dialectgap.tasks.label import CONVENTIONAL_COLUMNS
 
-_NLI_TEXTS = (("premise", "hypothesis"), ("prem", "hyp"))
 TEXTS: tuple[tuple[str, ...], ...] = (
-    *_NLI_TEXTS,
+    *CONVENTIONAL_COLUMNS,
     ("sentence1", "sentence2"),
     ("text1", "text2"),
     ("text_a", "text_b"),
@@ -37,7 +37,6 @@ class Positions:
     texts: tuple[int, ...]
     roles: dict[str, int]
     others: dict[str, int]
-    nli_columns: bool
 
 
 def text_columns(table: Table, names: tuple[str, ...] | None = None) -> tuple[int, ...]:
@@ -74,7 +73,4 @@ def locate(table: Table, mapped: Columns, own: Columns) -> Positions:
         for position, name in enumerate(table.header)
         if name and position not in taken
     }
-    keys = tuple(column_key(table.header[position]) for position in texts)
-    return Positions(
-        texts, roles, {n: p for n, p in others.items() if n not in ROLES}, keys in _NLI_TEXTS
-    )
+    return Positions(texts, roles, {n: p for n, p in others.items() if n not in ROLES})

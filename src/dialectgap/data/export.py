@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from dialectgap.data.benchmark import Benchmark, Example
-from dialectgap.data.tables import column_key
+from dialectgap.storage.tables import column_key
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example
 
 Cells = list[dict[str, str]]
 

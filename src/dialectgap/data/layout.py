@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from dialectgap.data.delimited import Quotes
-from dialectgap.data.toml import Section, read_toml, validate
+from dialectgap.storage.delimited import Quotes
+from dialectgap.storage.toml import Section, read_toml, validate
 
 PairBy = Literal["id", "text", "position"]
 

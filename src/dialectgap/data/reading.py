@@ -5,25 +5,25 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from dialectgap.data.benchmark import NLI, Benchmark, Example, Task, Variant, digest
 from dialectgap.data.columns import ROLES
-from dialectgap.data.labels import (
-    NO_GOLD,
-    fields_for,
-    infer_task,
-    label_key,
-    numeric_order,
-    read_label,
-    unknown_label,
-)
 from dialectgap.data.layout import Layout
 from dialectgap.data.pairing import pair
 from dialectgap.data.rows import Row, Sheet, read_sheet
 from dialectgap.errors import InputError, counted
+from dialectgap.storage.hashing import digest
+from dialectgap.storage.tables import column_key
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example, Variant
+from dialectgap.tasks.label import (
+    NO_GOLD,
+    declared_task,
+    infer_task,
+    label_key,
+)
+from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
-_NO_GOLD = "-"
 _UNUSABLE = ""
 _OWN_LABELS = "If its labels mean something else, set labels in a benchmark file."
 
@@ -100,30 +100,27 @@ def _named_by_file(sheet: Sheet) -> bool:
 
 
 def _task(layout: Layout, standard: Sheet) -> Task:
-    texts = len(standard.positions.texts)
+    columns = tuple(column_key(standard.header[at]) for at in standard.positions.texts)
     if layout.labels is None:
-        labels = {row.label for row in standard.rows}
-        return infer_task(texts, labels, nli_columns=standard.positions.nli_columns)
+        return infer_task(columns, {row.label for row in standard.rows})
     declared = tuple(map(label_key, layout.labels))
     if len(set(declared)) < len(declared):
         raise InputError(f"{layout.name}: a label is listed twice in {', '.join(declared)}.")
-    if texts == 2 and set(declared) == set(NLI.labels):
-        return Task(NLI.fields, declared)
-    return Task(fields_for(texts), declared)
+    return declared_task(len(columns), declared)
 
 
 def _read_labels(sheet: Sheet, task: Task, problems: list[str]) -> None:
     """Put each label under the task's name for it, and mark the rows that cannot be used."""
-    labels = {raw: read_label(raw, task) for raw in {row.label for row in sheet.rows}}
+    labels = {raw: task.by_name_or_number(raw) for raw in {row.label for row in sheet.rows}}
     if any(label and raw.isdecimal() and raw != label for raw, label in labels.items()):
-        log.info(f"{sheet.part.file}: {numeric_order(task)}")
-    if task == NLI and set(labels) == {"0", "1"} and len(sheet.rows) > 10:
-        log.warning(f"{sheet.part.file} has no label 2, but is read as NLI. {_OWN_LABELS}")
-    no_gold = NO_GOLD if task.fields == NLI.fields else {_NO_GOLD}
+        log.info(f"{sheet.part.file}: {task.numbering()}")
+    if task.convention and task == task.usual and set(labels) == {"0", "1"} and sheet.rows[10:]:
+        name = task.convention.name
+        log.warning(f"{sheet.part.file} has no label 2, but is read as {name}. {_OWN_LABELS}")
     for row in sheet.rows:
         raw, row.label = row.label, labels[row.label] or _UNUSABLE
-        if not row.label and raw in no_gold:
-            row.label = _NO_GOLD
+        if not row.label and raw in task.no_gold:
+            row.label = NO_GOLD
         elif not all(row.texts):
             column = sheet.header[sheet.positions.texts[row.texts.index("")]]
             problems.append(f'{row.place}: "{column}" is empty. Fill it in, or remove the row.')
@@ -131,7 +128,7 @@ def _read_labels(sheet: Sheet, task: Task, problems: list[str]) -> None:
         elif not raw:
             problems.append(f"{row.place}: the label is empty. Fill it in, or write - for none.")
         elif not row.label:
-            problems.append(f"{row.place}: {unknown_label(raw, task)}")
+            problems.append(f"{row.place}: {task.unknown_label(raw)}")
 
 
 def _wide_pairs(standard: Sheet) -> Iterator[tuple[Row, int]]:
@@ -150,7 +147,7 @@ def _name_dialects(sheet: Sheet, problems: list[str]) -> None:
 
 def _agrees(variant: Row, standard: Row, problems: list[str]) -> bool:
     labels = {variant.label, standard.label}
-    if len(labels) == 1 or _NO_GOLD in labels or _UNUSABLE in labels:
+    if len(labels) == 1 or NO_GOLD in labels or _UNUSABLE in labels:
         return _UNUSABLE not in labels
     problems.append(
         f'{variant.place}: the label is "{variant.label}", but its standard partner '
@@ -193,9 +190,9 @@ def _commonest_spellings(names: Iterable[str]) -> dict[str, str]:
 def _assemble(
     layout: Layout, task: Task, rows: list[Row], pairs: list[tuple[Row, int]], problems: list[str]
 ) -> Reading:
-    kept = [(row, at) for row, at in pairs if _NO_GOLD not in (row.label, rows[at].label)]
+    kept = [(row, at) for row, at in pairs if NO_GOLD not in (row.label, rows[at].label)]
     emptied = {at for _, at in pairs} - {at for _, at in kept}
-    without_gold = emptied | {at for at, row in enumerate(rows) if row.label == _NO_GOLD}
+    without_gold = emptied | {at for at, row in enumerate(rows) if row.label == NO_GOLD}
     usable = [at for at, row in enumerate(rows) if row.label and at not in without_gold]
     renumbered = {at: position for position, at in enumerate(usable)}
     notes = list(layout.notes)
@@ -208,8 +205,8 @@ def _assemble(
         problems.append(f"{layout.name} has no row with a gold label to evaluate.")
     benchmark = Benchmark(
         name=layout.name,
-        # NLI has one order everywhere, so that any two NLI benchmarks can share a run.
-        task=NLI if task.fields == NLI.fields else task,
+        # In the conventional order, so that any two benchmarks of a well-known task share a run.
+        task=task.usual,
         standard=tuple(_example(rows[at]) for at in usable),
         variants=tuple(
             Variant(
@@ -225,7 +222,7 @@ def _assemble(
         ),
         language=layout.language,
         notes=tuple(notes),
-        renumbered=task.fields == NLI.fields and _renumbers(layout, task),
+        renumbered=bool(task.convention) and _renumbers(layout, task),
     )
     places = [rows[at].place for at in usable], [row.place for row, _ in kept]
     return Reading(benchmark, problems, *places)
@@ -233,8 +230,8 @@ def _assemble(
 
 def _renumbers(layout: Layout, task: Task) -> bool:
     names = {label_key(old): new for old, new in layout.label_names.items()}
-    numbers = [str(number) for number in range(len(NLI.labels))]
-    return tuple(read_label(names.get(n, n), task) for n in numbers) != NLI.labels
+    numbers = [str(number) for number in range(len(task.labels))]
+    return tuple(task.by_name_or_number(names.get(n, n)) for n in numbers) != task.usual.labels
 
 
 def _example(row: Row) -> Example:

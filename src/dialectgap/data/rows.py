@@ -4,13 +4,13 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from dialectgap.data.benchmark import Texts
 from dialectgap.data.columns import ROLES, USUAL_NAMES, Positions, locate
-from dialectgap.data.delimited import Record
-from dialectgap.data.labels import label_key
 from dialectgap.data.layout import Layout, Part
-from dialectgap.data.tables import Table, column_key, read_table
 from dialectgap.errors import InputError
+from dialectgap.storage.delimited import Record
+from dialectgap.storage.tables import Table, column_key, read_table
+from dialectgap.tasks.example import Texts
+from dialectgap.tasks.label import label_key
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,8 @@ from statistics import fmean
 
 from rapidfuzz.distance import Levenshtein
 
-from dialectgap.data.benchmark import Benchmark, Texts, Variant
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Texts, Variant
 
 
 @dataclass(frozen=True)

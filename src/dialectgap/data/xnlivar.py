@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dialectgap.data import release
-from dialectgap.data.benchmark import NLI, Benchmark, Example, Texts
 from dialectgap.data.layout import Layout, Part
 from dialectgap.data.reading import Reading, read
 from dialectgap.errors import InputError
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example, Texts
+from dialectgap.tasks.label import NLI
 
 _NUMBERS = {str(number): label for number, label in enumerate(NLI.labels)}
 

@@ -7,20 +7,22 @@ from os import PathLike
 from pathlib import Path
 
 from dialectgap.analysis.results import Results
-from dialectgap.data.benchmark import Benchmark, Texts
-from dialectgap.data.catalogue import SAMPLE, StrPath, load_benchmark
+from dialectgap.data.catalogue import SAMPLE, load_benchmark
 from dialectgap.errors import IncompleteError, InputError, counted
-from dialectgap.evaluation.translation import TranslateTest
 from dialectgap.progress import progress
+from dialectgap.rewriters.translation import TranslateTest
+from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.records import SystemCard
 from dialectgap.runs.run import Run, missing_items
 from dialectgap.runs.writer import RunWriter, default_folder, open_run
+from dialectgap.storage.files import StrPath
 from dialectgap.systems.function import Function
 from dialectgap.systems.model import DEFAULT_MODEL
 from dialectgap.systems.opening import SystemLike, open_system
 from dialectgap.systems.prediction_file import PredictionFile
 from dialectgap.systems.protocol import System
-from dialectgap.systems.translators.options import Translate
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Texts
 
 log = logging.getLogger(__name__)
 
@@ -101,8 +103,7 @@ def _default_folder(system: System, card: SystemCard, benchmark: Benchmark) -> P
 
 def _complete(writer: RunWriter, system: System, benchmarks: list[Benchmark]) -> None:
     def missing() -> list[Texts]:
-        lacking = (item for b in benchmarks for item in missing_items(b, writer.predictions))
-        return list(dict.fromkeys(lacking))
+        return list(dict.fromkeys(i.texts for i in missing_items(benchmarks, writer.predictions)))
 
     _announce_reuse(writer, system, benchmarks)
     items = missing()
@@ -124,7 +125,7 @@ def _complete(writer: RunWriter, system: System, benchmarks: list[Benchmark]) ->
 
 
 def _announce_reuse(writer: RunWriter, system: System, benchmarks: list[Benchmark]) -> None:
-    keys = {(e.seen, e.occurrence) for benchmark in benchmarks for e in benchmark.examples()}
+    keys = {e.item for benchmark in benchmarks for e in benchmark.examples()}
     reused = [writer.predictions[key] for key in keys if key in writer.predictions]
     if not reused:
         return

@@ -8,19 +8,20 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from dialectgap.analysis.explanations import Explanations, explanation_of, questions, read_answers
-from dialectgap.data.benchmark import Texts, digest
-from dialectgap.data.catalogue import StrPath
 from dialectgap.errors import IncompleteError, InputError, counted
-from dialectgap.evaluation.translation import TranslateTest, stored_translation
 from dialectgap.progress import progress
-from dialectgap.runs.files import Journal, sole_writer
+from dialectgap.rewriters.translation import TranslateTest, stored_translation
+from dialectgap.rewriters.translators.options import RELEASED
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.runs.run import MANIFEST, Run, load_run
 from dialectgap.runs.writer import EXPLANATIONS, LOCK
+from dialectgap.storage.files import StrPath, sole_writer
+from dialectgap.storage.hashing import digest
+from dialectgap.storage.journal import Journal
 from dialectgap.systems.model import Model
 from dialectgap.systems.opening import SystemLike, open_system
 from dialectgap.systems.protocol import System
-from dialectgap.systems.translators.options import RELEASED
+from dialectgap.tasks.example import Texts
 
 
 def explain(

@@ -8,19 +8,17 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectgap.data.benchmark import digest
-from dialectgap.data.catalogue import StrPath
 from dialectgap.data.columns import USUAL_NAMES, text_columns
-from dialectgap.data.tables import Table, read_table
-from dialectgap.data.writing import table_bytes
 from dialectgap.errors import InputError, counted, quoted
-from dialectgap.runs.files import read_versioned, replace_file, sole_writer
+from dialectgap.rewriters.translators.memory import engine_key, faults, translate_once
+from dialectgap.rewriters.translators.opening import open_translator
+from dialectgap.rewriters.translators.options import Translate
+from dialectgap.rewriters.translators.protocol import Translation
 from dialectgap.runs.writer import LOCK, TRANSLATIONS
-from dialectgap.systems.checkpoint import file_digest
-from dialectgap.systems.translators.memory import engine_key, faults, translate_once
-from dialectgap.systems.translators.opening import open_translator
-from dialectgap.systems.translators.options import Translate
-from dialectgap.systems.translators.protocol import Translation
+from dialectgap.storage.files import StrPath, read_versioned, replace_file, sole_writer
+from dialectgap.storage.hashing import digest, file_digest
+from dialectgap.storage.tables import Table, read_table
+from dialectgap.storage.writing import table_bytes
 
 log = logging.getLogger(__name__)
 

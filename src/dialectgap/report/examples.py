@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from dialectgap.analysis.edits import Edit, Span
 from dialectgap.analysis.spelling import KINDS
 from dialectgap.analysis.subject import Subject
-from dialectgap.data.benchmark import Example
+from dialectgap.edits.alignment import Edit, Span
+from dialectgap.tasks.example import Example
 
 Pieces = tuple[str | tuple[str, int], ...]
 """A text in order: plain strings, and `(words, position in KINDS)` for each edit."""

@@ -19,8 +19,7 @@ from dialectgap.analysis.table import Table
 from dialectgap.errors import InputError, counted
 from dialectgap.report.drawing import render
 from dialectgap.report.tables import WRITERS, cells
-from dialectgap.runs.files import replace_file
-from dialectgap.runs.writer import slug
+from dialectgap.storage.files import replace_file, slug
 
 PAGE = "report.html"
 

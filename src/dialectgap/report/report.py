@@ -12,13 +12,13 @@ from dialectgap.analysis.chapters import chapters, tables_of
 from dialectgap.analysis.result import Result, result_of
 from dialectgap.analysis.subject import ALL, Subject, row_name
 from dialectgap.analysis.table import Row, Table
-from dialectgap.data.catalogue import StrPath
 from dialectgap.errors import InputError
 from dialectgap.progress import progress
 from dialectgap.report.charts import MOST_ROWS, chart_for, gap_chart
 from dialectgap.report.examples import example_data
 from dialectgap.report.page import Drawn, Page
 from dialectgap.runs.run import Run, load_run
+from dialectgap.storage.files import StrPath
 
 
 @dataclass(frozen=True)

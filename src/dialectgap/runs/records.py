@@ -1,15 +1,14 @@
-"""What a run stores. The fields of these records are the run format, described in docs/runs.md."""
+"""What a run stores. These records are the run format, described in docs/formats.md."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
-from dialectgap.data.benchmark import Task, Texts
+from dialectgap.storage.hashing import digest
+from dialectgap.tasks.example import Item, Texts
+from dialectgap.tasks.task import Task
 
 FORMAT = 1
-
-Key = tuple[Texts, int]
-"""What a prediction is stored under: the texts that the model saw, and their occurrence."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +28,20 @@ class Prediction:
     """The reply stopped at the token limit."""
     tokens: tuple[int, int] | None = None
     """The prompt's and the reply's tokens, as a server counted them."""
+    choices: tuple[str, ...] = ()
     occurrence: int = 0
     sitting: int = 0
     """The position in `Manifest.sittings` of the call that computed it. The run sets this."""
+
+    @classmethod
+    def of(cls, item: Item, label: str | None, **details: Any) -> Self:
+        """Return the prediction for an item."""
+        return cls(item.texts, label, choices=item.choices, occurrence=item.occurrence, **details)
+
+    @property
+    def item(self) -> Item:
+        """The item that this answers."""
+        return Item(self.texts, self.choices, self.occurrence)
 
 
 @dataclass(frozen=True)
@@ -41,14 +51,22 @@ class SystemCard:
     name: str
     """A short name for people."""
     identity: Mapping[str, Any]
-    """JSON values for all that decides the answers. Runs with equal identities are one system's."""
+    """Everything that affects the answers, as JSON values. It is the run's cache key."""
     recipe: Mapping[str, Any] | None = None
-    """The options that open this system again, where options can. Never a secret."""
+    """The options that open this system again, if there are any. They hold no secret."""
+
+    def differences(self, other: "SystemCard") -> list[str]:
+        """Return the keys in which two identities differ. There are none for the same system."""
+        ours, theirs = self.identity, other.identity
+        # Hashed, so that a tuple equals the list that it becomes in JSON.
+        return [
+            key for key in {**ours, **theirs} if digest(ours.get(key)) != digest(theirs.get(key))
+        ]
 
 
 @dataclass(frozen=True)
 class Sitting:
-    """One call that computed predictions, with the settings that do not decide the answers."""
+    """One call that computed predictions, and the settings that are not part of the identity."""
 
     started: str
     version: str

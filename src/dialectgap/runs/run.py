@@ -1,15 +1,17 @@
-"""Read a run folder. It is all that analyses and reports ever need."""
+"""Read a run folder. Analyses and reports need nothing else."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectgap.data.benchmark import Benchmark, Example, Texts
 from dialectgap.errors import IncompleteError, InputError, counted
-from dialectgap.runs.files import Journal, read_versioned
-from dialectgap.runs.records import FORMAT, Key, Manifest, Prediction
+from dialectgap.runs.records import FORMAT, Manifest, Prediction
+from dialectgap.storage.files import read_versioned
+from dialectgap.storage.journal import Journal
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example, Item
 
 MANIFEST = "manifest.json"
 PREDICTIONS = "predictions.jsonl"
@@ -22,17 +24,21 @@ class Run:
     folder: Path
     manifest: Manifest
     benchmarks: Mapping[str, Benchmark]
-    predictions: Mapping[Key, Prediction]
+    predictions: Mapping[Item, Prediction]
 
     def prediction(self, example: Example) -> Prediction:
         """Return the answer for an example of a complete benchmark."""
-        return self.predictions[example.seen, example.occurrence]
+        return self.predictions[example.item]
+
+    def score(self, example: Example) -> float:
+        """Return how right the answer to an example is, from 0 to 1."""
+        return self.manifest.task.score(example, self.prediction(example).label)
 
 
-def missing_items(benchmark: Benchmark, predictions: Mapping[Key, Prediction]) -> list[Texts]:
-    """Return the distinct items of a benchmark that have no prediction yet."""
-    lacking = (e.seen for e in benchmark.examples() if (e.seen, e.occurrence) not in predictions)
-    return list(dict.fromkeys(lacking))
+def missing_items(benchmarks: Iterable[Benchmark], answered: Container[Item]) -> list[Item]:
+    """Return the distinct items of some benchmarks that have no prediction yet."""
+    items = dict.fromkeys(e.item for benchmark in benchmarks for e in benchmark.examples())
+    return [item for item in items if item not in answered]
 
 
 def load_run(folder: Path) -> Run:
@@ -50,7 +56,7 @@ def load_run(folder: Path) -> Run:
     if any(not 0 <= p.sitting < len(manifest.sittings) for p in predictions.values()):
         raise InputError(f"{folder} is damaged: {PREDICTIONS} does not belong to its manifest.")
     for name, benchmark in benchmarks.items():
-        if missing := missing_items(benchmark, predictions):
+        if missing := missing_items([benchmark], predictions):
             lacks = f"{name} lacks {counted(len(missing), 'prediction')}"
             raise IncompleteError(f"The run in {folder} is incomplete: {lacks}. {remedy}")
     return Run(folder, manifest, benchmarks, predictions)
@@ -67,9 +73,9 @@ def read_manifest(folder: Path) -> Manifest:
     return read_versioned(path, Manifest, FORMAT, "Restore it, or evaluate into a new folder.")
 
 
-def read_predictions(folder: Path) -> dict[Key, Prediction]:
+def read_predictions(folder: Path) -> dict[Item, Prediction]:
     """Return the saved predictions. Raises InputError if one is damaged."""
-    return {(p.texts, p.occurrence): p for p in Journal(folder / PREDICTIONS, Prediction).read()}
+    return {p.item: p for p in Journal(folder / PREDICTIONS, Prediction).read()}
 
 
 def _read_benchmark(path: Path) -> Benchmark:

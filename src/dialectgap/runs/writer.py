@@ -1,9 +1,10 @@
-"""Write to a run folder: one system, one writer, and nothing ever lost."""
+"""Write to a run folder. It belongs to one system, and one process writes to it at a time."""
 
 import logging
 import re
+import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -11,11 +12,14 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectgap.data.benchmark import Benchmark, Task, digest
 from dialectgap.errors import InputError
-from dialectgap.runs.files import Journal, replace_file, sole_writer
 from dialectgap.runs.records import Manifest, Prediction, Sitting, SystemCard
 from dialectgap.runs.run import MANIFEST, PREDICTIONS, read_manifest, read_predictions
+from dialectgap.storage.files import replace_file, slug, sole_writer
+from dialectgap.storage.hashing import digest
+from dialectgap.storage.journal import Journal
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -26,13 +30,8 @@ _JOURNALS = (PREDICTIONS, TRANSLATIONS, EXPLANATIONS)
 _BENCHMARKS = "benchmarks"
 
 
-def slug(name: str) -> str:
-    """Return a name as a part of a file name that is safe on any system."""
-    return re.sub(r"[^\w.]+", "-", name, flags=re.ASCII).strip("-.")[:80] or "unnamed"
-
-
 def default_folder(card: SystemCard, task: Task) -> Path:
-    """Return the folder under runs/ that is this system's and no other's."""
+    """Return a folder under runs/ whose name is unique to this system and task."""
     name = slug(re.sub(r"^[\w.-]+/", "", card.name))
     return Path("runs") / f"{name}-{digest([card.identity, task.fields, task.labels])[:8]}"
 
@@ -70,7 +69,7 @@ class RunWriter:
             def save(prediction: Prediction) -> None:
                 stamped = replace(prediction, sitting=len(sittings) - 1)
                 append(stamped)
-                self.predictions[stamped.texts, stamped.occurrence] = stamped
+                self.predictions[stamped.item] = stamped
 
             yield save
 
@@ -81,48 +80,56 @@ class RunWriter:
 
 @contextmanager
 def open_run(folder: Path, card: SystemCard, task: Task, *, fresh: bool) -> Iterator[RunWriter]:
-    """Lock a system's run for writing, starting it if need be. `fresh` sets its answers aside.
+    """Lock a system's run for writing, creating it if need be. `fresh` sets its answers aside.
 
     Raises InputError if the folder is another system's, is in use, or holds something else.
     """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. --out names a folder.")
+    created = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     with sole_writer(folder / LOCK):
-        manifest = Manifest(system=card, task=task)
-        if (folder / MANIFEST).exists():
-            stored = read_manifest(folder)
-            if difference := _difference(stored, manifest):
-                _refuse_unless_empty(folder, stored, difference)
-            elif fresh:
-                _set_aside(folder)
-            else:
-                manifest = replace(stored, system=card)
-        elif taken := [name for name in (*_JOURNALS, _BENCHMARKS) if (folder / name).exists()]:
+        manifest = _resumed(folder, Manifest(system=card, task=task), fresh=fresh)
+        try:
+            yield RunWriter(folder, manifest)
+        finally:
+            # Input that was refused before any work was done leaves no folder behind.
+            if created and not _contents(folder):
+                shutil.rmtree(folder, ignore_errors=True)
+                for parent in created[1:]:
+                    with suppress(OSError):
+                        parent.rmdir()
+
+
+def _resumed(folder: Path, wanted: Manifest, *, fresh: bool) -> Manifest:
+    """Return the folder's own manifest if its run is to be continued, or else the new one."""
+    if not (folder / MANIFEST).exists():
+        if taken := _contents(folder):
             raise InputError(f"{folder} has {taken[0]} but is not a run. Choose another --out.")
-        yield RunWriter(folder, manifest)
-
-
-def _difference(stored: Manifest, wanted: Manifest) -> str:
-    old, new = stored.system.identity, wanted.system.identity
-    keys = [key for key in {**old, **new} if digest(old.get(key)) != digest(new.get(key))]
-    return ", ".join(keys + ["task"] * (stored.task != wanted.task))
-
-
-def _refuse_unless_empty(folder: Path, stored: Manifest, difference: str) -> None:
-    # A start that failed, say on a mistyped model name, has no claim to the folder.
-    # Translations may stay: each names its engine.
-    if (folder / PREDICTIONS).exists() and (folder / PREDICTIONS).stat().st_size:
+        return wanted
+    stored = read_manifest(folder)
+    differences = stored.system.differences(wanted.system) + ["task"] * (stored.task != wanted.task)
+    if not differences:
+        if not fresh:
+            return replace(stored, system=wanted.system)
+        _set_aside(folder)
+    # Without predictions, as after a mistyped model name, another system may take the folder.
+    # Translations can stay, since each names its engine.
+    elif (folder / PREDICTIONS).exists() and (folder / PREDICTIONS).stat().st_size:
         raise InputError(
             f"{folder} holds the run of another system, {stored.system.name} (it differs in: "
-            f"{difference}). Choose another --out."
+            f"{', '.join(differences)}). Choose another --out."
         )
+    return wanted
+
+
+def _contents(folder: Path) -> list[str]:
+    return [name for name in (*_JOURNALS, _BENCHMARKS) if (folder / name).exists()]
 
 
 def _set_aside(folder: Path) -> None:
     aside = folder / "set-aside" / datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
     aside.mkdir(parents=True)
-    for name in (*_JOURNALS, _BENCHMARKS, MANIFEST):
-        if (folder / name).exists():
-            (folder / name).rename(aside / name)
+    for name in (*_contents(folder), MANIFEST):
+        (folder / name).rename(aside / name)
     log.info(f"The earlier run is set aside in {aside}.")

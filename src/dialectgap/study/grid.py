@@ -10,11 +10,11 @@ from dialectgap.analysis.numbers import points
 from dialectgap.analysis.result import score
 from dialectgap.analysis.seeds import Answered, Outcomes, shared_outcomes, spread, summarise
 from dialectgap.analysis.table import Row
-from dialectgap.data.benchmark import Benchmark
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.runs.run import Run, load_run
 from dialectgap.study.jobs import Reporting
 from dialectgap.study.spec import Figures, Strategy
+from dialectgap.tasks.benchmark import Benchmark
 
 
 @dataclass

@@ -8,9 +8,9 @@ from dialectgap.data.catalogue import NAMES
 from dialectgap.data.layout import read_layout
 from dialectgap.data.xnlivar import SETS
 from dialectgap.errors import InputError, suggestion
-from dialectgap.systems.checkpoint import file_digest
+from dialectgap.rewriters.translators.options import Translate
+from dialectgap.storage.hashing import file_digest
 from dialectgap.systems.model import Model
-from dialectgap.systems.translators.options import Translate
 
 _TABLES = {".toml", ".tsv", ".csv", ".txt", ".jsonl", ".parquet", ".xlsx"}
 _NOT_DECIDING = {"device", "device_map", "batch_size", "allow_pickle"}

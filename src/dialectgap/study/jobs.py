@@ -7,10 +7,10 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from dialectgap.runs.files import replace_file
+from dialectgap.rewriters.translators.options import Translate
+from dialectgap.storage.files import replace_file
 from dialectgap.study.spec import Published, Resources
 from dialectgap.systems.model import Model
-from dialectgap.systems.translators.options import Translate
 from dialectgap.training.options import Training
 
 Kind = Literal["translate", "train", "evaluate", "report"]

@@ -5,17 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from dialectgap.data.benchmark import digest
-from dialectgap.data.toml import validate
 from dialectgap.data.xnlivar import SETS
 from dialectgap.errors import InputError, suggestion
+from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.runs.run import MANIFEST, PREDICTIONS
-from dialectgap.runs.writer import slug
+from dialectgap.storage.files import slug
+from dialectgap.storage.hashing import digest
+from dialectgap.storage.toml import validate
 from dialectgap.study.inputs import Input, Inputs, TestSet, deciding
 from dialectgap.study.jobs import Cell, Evaluating, FineTuning, Job, Reporting, Translating
 from dialectgap.study.spec import EncoderEntry, Entry, LLMEntry, Resources, Strategy, Study
 from dialectgap.systems.llm.prompt import NAMES as PROMPTS
-from dialectgap.systems.translators.options import RELEASED, Translate
 from dialectgap.training.options import Training
 
 ENGLISH = "en"

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dialectgap.data.catalogue import StrPath
-from dialectgap.runs.files import sole_writer
-from dialectgap.runs.writer import slug
+from dialectgap.storage.files import StrPath, slug, sole_writer
 from dialectgap.study.jobs import JobStatus, is_blocked, statuses_of
 from dialectgap.study.local import run_locally
 from dialectgap.study.plan import plan

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dialectgap.data.benchmark import digest
 from dialectgap.errors import InputError, require
+from dialectgap.storage.hashing import digest
 from dialectgap.study.jobs import Job, JobStatus, State, statuses_of
 from dialectgap.study.worker import do_job
 

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from dialectgap.data.toml import Section, read_toml, validate
 from dialectgap.errors import InputError
+from dialectgap.rewriters.translators.languages import language_code
+from dialectgap.rewriters.translators.options import RELEASED, Translate
+from dialectgap.storage.toml import Section, read_toml, validate
 from dialectgap.systems.model import Model
-from dialectgap.systems.translators.languages import language_code
-from dialectgap.systems.translators.options import RELEASED, Translate
 
 Strategy = Literal["model-transfer", "translate-train", "translate-test"]
 _DURATION = re.compile(r"(\d+-)?\d+:[0-5]\d:[0-5]\d")

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from dialectgap.errors import DialectgapError
-from dialectgap.runs.files import sole_writer
+from dialectgap.storage.files import sole_writer
 from dialectgap.study.jobs import (
     Evaluating,
     FineTuning,

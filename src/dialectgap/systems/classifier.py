@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from dialectgap.data.benchmark import Texts
+from dialectgap.backends.checkpoint import Checkpoint
+from dialectgap.backends.speedups import finish_only_the_first_token, trim_relative_positions
+from dialectgap.backends.weights import has_unknown_tokens, load_tokenizer, load_weights, placement
 from dialectgap.errors import IncompleteError, InputError, quoted
-from dialectgap.systems.checkpoint import Checkpoint
 from dialectgap.systems.model import Model
-from dialectgap.systems.shortcuts import finish_only_the_first_token, trim_relative_positions
-from dialectgap.systems.weights import has_unknown_tokens, load_tokenizer, load_weights, placement
+from dialectgap.tasks.example import Texts
 
 # A CPU is fastest while a batch's activations stay in its cache; an accelerator wants more.
 _BATCH_TOKENS_ON_CPU, _BATCH_TOKENS = 768, 16_384

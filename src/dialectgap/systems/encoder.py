@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from dialectgap.data.benchmark import NLI, Task, Texts
-from dialectgap.data.labels import label_key, named_label
+from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction, SystemCard
-from dialectgap.systems.checkpoint import Checkpoint
 from dialectgap.systems.model import Model
+from dialectgap.tasks.example import Texts
+from dialectgap.tasks.label import label_key
+from dialectgap.tasks.task import Task
 
 if TYPE_CHECKING:
     from dialectgap.systems.classifier import Classifier
@@ -65,7 +66,9 @@ def head_labels(checkpoint: Checkpoint, given: Sequence[str] | None, task: Task)
     configured = _configured_labels(checkpoint)
     head = f"{checkpoint.name} has {len(configured)} outputs ({', '.join(configured[:12])})"
     needed = ", ".join(task.labels[:12])
-    if len(configured) < len(task.labels) or (task == NLI and len(configured) > len(task.labels)):
+    if len(configured) < len(task.labels) or (
+        task.convention and len(configured) > len(task.labels)
+    ):
         raise InputError(
             f"{head}, but the task has {len(task.labels)} labels: {needed}. "
             "Use a model that was trained for this task."
@@ -95,4 +98,4 @@ def _configured_labels(checkpoint: Checkpoint) -> list[str]:
 
 
 def _in_task_spelling(names: Sequence[str], task: Task) -> tuple[str, ...]:
-    return tuple(named_label(name, task) or label_key(name) for name in names)
+    return tuple(task.by_name(name) or label_key(name) for name in names)

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from types import CodeType
 
-from dialectgap.data.benchmark import Task, Texts, digest
-from dialectgap.data.labels import named_label, unknown_label
 from dialectgap.errors import InputError, quoted
 from dialectgap.runs.records import Prediction, SystemCard
+from dialectgap.storage.hashing import digest
+from dialectgap.tasks.example import Texts
+from dialectgap.tasks.task import Task
 
 Classify = Callable[..., str | Mapping[str, float] | None]
 """Takes an item's texts; returns a label's name, each label's probability, or None (no answer)."""
@@ -50,9 +51,9 @@ class Function:
                 yield Prediction(texts, None if answer is None else self._label(answer, texts))
 
     def _label(self, name: object, texts: Texts) -> str:
-        label = named_label(str(name), self._task)
+        label = self._task.by_name(str(name))
         if label is None:
-            raise self._fault(texts, unknown_label(str(name), self._task))
+            raise self._fault(texts, self._task.unknown_label(str(name)))
         return label
 
     def _fault(self, texts: Texts, reason: str) -> InputError:

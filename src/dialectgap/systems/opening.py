@@ -2,15 +2,16 @@
 
 import os
 
-from dialectgap.data.benchmark import Benchmark, Task
-from dialectgap.data.catalogue import StrPath
+from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.errors import InputError
-from dialectgap.systems.checkpoint import find_checkpoint
+from dialectgap.storage.files import StrPath
 from dialectgap.systems.encoder import Encoder
 from dialectgap.systems.function import Classify, Function
 from dialectgap.systems.model import Model
 from dialectgap.systems.prediction_file import PredictionFile, Predictions
 from dialectgap.systems.protocol import System
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.task import Task
 
 SystemLike = StrPath | Model | Predictions | Classify
 

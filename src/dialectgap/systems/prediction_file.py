@@ -6,11 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dialectgap.data.benchmark import Benchmark, Example, Task, Texts, digest
-from dialectgap.data.catalogue import StrPath
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.runs.records import Prediction, SystemCard
+from dialectgap.storage.files import StrPath
+from dialectgap.storage.hashing import digest
 from dialectgap.systems.prediction_rows import PredictedRow, read_predicted_rows
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example, Texts
+from dialectgap.tasks.task import Task
 
 
 @dataclass(frozen=True, init=False)
@@ -59,8 +62,8 @@ class PredictionFile:
         examples = list(benchmark.examples())
         disputed: dict[Texts, list[int]] = defaultdict(list)
         for position, example in enumerate(examples):
-            if _disagree(self._rows[example.seen]):
-                disputed[example.seen].append(position)
+            if _disagree(self._rows[example.item.texts]):
+                disputed[example.item.texts].append(position)
         if not disputed:
             return benchmark
         rank = self._standard_first(benchmark)
@@ -91,7 +94,7 @@ class PredictionFile:
         )
 
     def _check_cover(self, benchmark: Benchmark) -> None:
-        missing = {e.seen: e for e in benchmark.examples() if e.seen not in self._rows}
+        missing = {e.item.texts: e for e in benchmark.examples() if e.item.texts not in self._rows}
         if missing:
             raise InputError(
                 f"{self._names}: no prediction for {counted(len(missing), 'item')} of "
@@ -103,7 +106,7 @@ class PredictionFile:
                 f"{self._names}: the predictions are numbers, and {benchmark.name} does not "
                 "number its labels as XNLI does. Write the labels' names."
             )
-        golds = [(self._rows[e.seen][0].gold, e.label) for e in benchmark.examples()]
+        golds = [(self._rows[e.item.texts][0].gold, e.label) for e in benchmark.examples()]
         agree = [theirs == ours for theirs, ours in golds if theirs]
         if 2 * sum(agree) < len(agree):
             raise InputError(
@@ -118,8 +121,8 @@ class PredictionFile:
         file does.
         """
         standard, variant = (
-            {e.seen for e in benchmark.standard},
-            {v.seen for v in benchmark.variants},
+            {e.item.texts for e in benchmark.standard},
+            {v.item.texts for v in benchmark.variants},
         )
         only_standard, only_variant = standard - variant, variant - standard
         rank = {}
@@ -139,7 +142,7 @@ def _disagree(rows: list[PredictedRow]) -> bool:
 
 
 def _describe(example: Example) -> str:
-    return f"{' / '.join(map(quoted, example.seen))} (source {example.source})"
+    return f"{' / '.join(map(quoted, example.item.texts))} (source {example.source})"
 
 
 def _fingerprint(rows: list[PredictedRow]) -> str:

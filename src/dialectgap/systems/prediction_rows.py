@@ -4,12 +4,15 @@ import logging
 from pathlib import Path
 from typing import NamedTuple
 
-from dialectgap.data.benchmark import NLI, Task, Texts
 from dialectgap.data.columns import ROLES, USUAL_NAMES, text_columns
-from dialectgap.data.labels import label_key, named_label, numeric_order, read_label, unknown_label
-from dialectgap.data.tables import read_table
 from dialectgap.errors import InputError, quoted
+from dialectgap.storage.tables import read_table
 from dialectgap.systems.function import are_probabilities
+from dialectgap.tasks.example import Texts
+from dialectgap.tasks.label import (
+    label_key,
+)
+from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -38,18 +41,18 @@ def read_predicted_rows(path: Path, task: Task, encoding: str | None) -> list[Pr
     answer, gold = table.column(_PREDICTION), table.find(ROLES["label"])
     scored = {label: table.find([f"p_{label}"]) for label in task.labels}
     columns = {label: position for label, position in scored.items() if position is not None}
-    # Only NLI has an order that a number could refer to.
-    read = read_label if task == NLI else named_label
-    labels = {raw: read(raw, task) for raw in {cells[answer] for _, cells in table.rows}}
-    numbers = {raw for raw in labels if task == NLI and label_key(raw).isdecimal()}
+    # Only a well-known task has an order that a number could refer to.
+    read = task.by_name_or_number if task.convention else task.by_name
+    labels = {raw: read(raw) for raw in {cells[answer] for _, cells in table.rows}}
+    numbers = {raw for raw in labels if task.convention and label_key(raw).isdecimal()}
     if numbers:
-        log.info(f"{table.name}: {numeric_order(task)}")
+        log.info(f"{table.name}: {task.numbering()}")
     rows = []
     for number, cells in table.rows:
         label = labels[cells[answer]]
         if label is None and label_key(cells[answer]) != _NO_ANSWER:
             raise InputError(
-                f"{table.name}, row {number}: {unknown_label(cells[answer], task)} "
+                f"{table.name}, row {number}: {task.unknown_label(cells[answer])} "
                 f"Write {_NO_ANSWER} where the model gave no answer."
             )
         given = {name: cells[position] for name, position in columns.items() if cells[position]}
@@ -67,7 +70,7 @@ def read_predicted_rows(path: Path, task: Task, encoding: str | None) -> list[Pr
                 tuple(cells[position] for position in texts),
                 label,
                 scores,
-                None if gold is None else read(cells[gold], task),
+                None if gold is None else read(cells[gold]),
                 numbered,
             )
         )

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
-from dialectgap.data.benchmark import Texts
 from dialectgap.runs.records import Prediction, SystemCard
+from dialectgap.tasks.example import Texts
 
 
 class System(Protocol):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
-from dialectgap.data.benchmark import Example
+from dialectgap.tasks.example import Example
 from dialectgap.training.noise import Noise
 from dialectgap.training.options import Training
 

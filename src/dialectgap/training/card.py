@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from dialectgap.systems.checkpoint import Checkpoint
+from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.systems.model import flag
 from dialectgap.training.corpus import Corpus
 from dialectgap.training.folder import Record, Trained

@@ -6,9 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dialectgap.data.benchmark import NLI, Benchmark, Example, Task, digest
 from dialectgap.data.catalogue import NAMES, load_benchmark, read_benchmark
 from dialectgap.errors import InputError, counted, suggestion
+from dialectgap.storage.hashing import digest
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example
+from dialectgap.tasks.label import NLI
+from dialectgap.tasks.task import Task
 from dialectgap.training.hub import HUB_SETS, read_hub
 from dialectgap.training.options import Training
 

@@ -3,10 +3,9 @@
 import logging
 from pathlib import Path
 
-from dialectgap.data.catalogue import StrPath
+from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
 from dialectgap.errors import counted, require
-from dialectgap.runs.files import replace_file
-from dialectgap.systems.checkpoint import Checkpoint, find_checkpoint
+from dialectgap.storage.files import StrPath, replace_file
 from dialectgap.training.card import model_card
 from dialectgap.training.corpus import Corpus, read_corpus
 from dialectgap.training.folder import Folder, Record, Trained, is_main_process

@@ -13,10 +13,10 @@ import transformers
 from safetensors import SafetensorError
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
+from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
+from dialectgap.backends.weights import load_tokenizer
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.progress import Advance, progress
-from dialectgap.systems.checkpoint import Checkpoint, find_checkpoint
-from dialectgap.systems.weights import load_tokenizer
 from dialectgap.training.batches import Collator, Epoch
 from dialectgap.training.corpus import Corpus
 from dialectgap.training.folder import Folder, is_main_process

@@ -9,10 +9,10 @@ from typing import Literal
 
 import tomli_w
 
-from dialectgap.data.benchmark import digest
-from dialectgap.data.toml import Section, read_toml, validate
 from dialectgap.errors import InputError
-from dialectgap.runs.files import replace_file, sole_writer
+from dialectgap.storage.files import replace_file, sole_writer
+from dialectgap.storage.hashing import digest
+from dialectgap.storage.toml import Section, read_toml, validate
 from dialectgap.systems.model import flag
 
 # Not JSON, which would count towards the fingerprint of the model's weights.

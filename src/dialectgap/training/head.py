@@ -6,12 +6,11 @@ from typing import Any
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from dialectgap.data.benchmark import Task
-from dialectgap.data.labels import named_label
+from dialectgap.backends.checkpoint import Checkpoint
+from dialectgap.backends.speedups import trim_relative_positions
+from dialectgap.backends.weights import load_pretrained
 from dialectgap.errors import InputError
-from dialectgap.systems.checkpoint import Checkpoint
-from dialectgap.systems.shortcuts import trim_relative_positions
-from dialectgap.systems.weights import load_pretrained
+from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +18,7 @@ log = logging.getLogger(__name__)
 def head_labels(checkpoint: Checkpoint, task: Task) -> list[str] | None:
     """Return the task's labels in the order of the model's head, if it has a head for them."""
     names = checkpoint.config.get("id2label") or {}
-    own = [named_label(str(names[number]), task) or "" for number in sorted(names, key=int)]
+    own = [task.by_name(str(names[number])) or "" for number in sorted(names, key=int)]
     return own if sorted(own) == sorted(task.labels) else None
 
 

@@ -4,10 +4,10 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-from dialectgap.data.benchmark import NLI, Example
-from dialectgap.data.labels import NO_GOLD, read_label, unknown_label
-from dialectgap.data.tables import clean
 from dialectgap.errors import InputError, counted, require
+from dialectgap.storage.text import clean
+from dialectgap.tasks.example import Example
+from dialectgap.tasks.label import NLI
 from dialectgap.training.options import Strategy
 
 log = logging.getLogger(__name__)
@@ -65,10 +65,10 @@ def _examples(split: Any, name: str) -> list[Example]:
     for *raw_texts, stored in zip(*(cells[c] for c in (*NLI.fields, "label")), strict=True):
         raw = str(names.get(stored, stored))
         texts = tuple(clean(text or "") for text in raw_texts)
-        if stored is None or raw in NO_GOLD or not all(texts):
+        if stored is None or raw in NLI.no_gold or not all(texts):
             continue
-        if (label := read_label(raw, NLI)) is None:
-            raise InputError(f"{name}: {unknown_label(raw, NLI)}")
+        if (label := NLI.by_name_or_number(raw)) is None:
+            raise InputError(f"{name}: {NLI.unknown_label(raw)}")
         examples.append(Example(texts=texts, label=label, source=texts[0]))
     if dropped := len(split) - len(examples):
         log.info(f"{name}: dropped {counted(dropped, 'row')} with no gold label or an empty text.")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from dialectgap.data.toml import Section
+from dialectgap.storage.toml import Section
 from dialectgap.systems.model import Dtype
 
 Strategy = Literal["model-transfer", "translate-train", "in-language"]

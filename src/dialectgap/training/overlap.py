@@ -4,10 +4,11 @@ import logging
 from collections.abc import Iterator
 
 from dialectgap.data import release
-from dialectgap.data.benchmark import Benchmark, Texts
 from dialectgap.data.catalogue import load_benchmark
 from dialectgap.data.xnlivar import SETS, with_released_english
 from dialectgap.errors import InputError, counted, quoted
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Texts
 from dialectgap.training.corpus import Corpus, read_rows, wording
 from dialectgap.training.options import Training
 
@@ -22,7 +23,7 @@ def find_overlap(corpus: Corpus, options: Training) -> list[str]:
     train, dev = ([_wordings(e.texts) for e in side] for side in (corpus.train, corpus.dev))
     warnings = []
     for benchmark in _test_sets(corpus, options):
-        items = {_wordings(t) for e in benchmark.examples() for t in (e.texts, e.seen)}
+        items = {_wordings(t) for e in benchmark.examples() for t in (e.texts, e.item.texts)}
         if options.dev and 2 * sum(row in items for row in dev) > len(dev):
             raise InputError(
                 f"--dev {options.dev} is mostly items of the test set {benchmark.name}, which "

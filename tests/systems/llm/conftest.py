@@ -3,10 +3,10 @@
 import pytest
 import tomli_w
 
-from dialectgap.data.benchmark import NLI
-from dialectgap.systems.checkpoint import find_checkpoint
+from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.systems.llm.local import LocalLLM
 from dialectgap.systems.model import Model
+from dialectgap.tasks.label import NLI
 
 TURNS = (
     "{{ bos_token }}{% for m in messages %}"

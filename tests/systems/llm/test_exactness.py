@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-from dialectgap.systems.llm.decoding import Decoding
+from dialectgap.backends.decoding import Decoding
 from dialectgap.systems.llm.draft import Draft
 from dialectgap.systems.llm.plain import WholePrompts
 from dialectgap.systems.llm.shared import SharedPrefixes

@@ -8,9 +8,10 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from dialectgap.data.benchmark import NLI, Task
+from dialectgap.backends import weights
 from dialectgap.errors import InputError
-from dialectgap.systems import weights
+from dialectgap.tasks.label import NLI
+from dialectgap.tasks.task import Task
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ITEMS = [

@@ -3,11 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from dialectgap.data.benchmark import NLI, Task
+from dialectgap.backends.decoding import Decoding
 from dialectgap.errors import InputError
-from dialectgap.systems.llm.decoding import Decoding
 from dialectgap.systems.llm.prompt import NAMES, choose_prompt
 from dialectgap.systems.model import Model
+from dialectgap.tasks.label import NLI
+from dialectgap.tasks.task import Task
 
 OURS = [name for name in NAMES if not name.startswith("paper:")]
 INTENTS = Task(("text",), ("card", "card_lost", "{refund}"))

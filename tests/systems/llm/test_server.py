@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from dialectgap.data.benchmark import NLI
 from dialectgap.errors import InputError
 from dialectgap.systems.llm.server import ServerLLM
 from dialectgap.systems.model import Model
+from dialectgap.tasks.label import NLI
 
 ITEMS = [("Euria ari du.", "Bustita dago."), ("Llegó tarde.", "Llegó.")]
 

@@ -1,11 +1,11 @@
 import pytest
 from transformers import AutoTokenizer
 
-from dialectgap.data.benchmark import NLI
 from dialectgap.errors import InputError
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.llm.tokens import Framing
 from dialectgap.systems.model import Model
+from dialectgap.tasks.label import NLI
 
 ITEM = ("Euria ari du.", "Bustita dago.")
 BOS, EOS = 1, 2

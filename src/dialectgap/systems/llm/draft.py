@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 import torch
 
+from dialectgap.backends.decoding import Decoding
 from dialectgap.errors import InputError
-from dialectgap.systems.llm.decoding import Decoding
 from dialectgap.systems.llm.tokens import Question
 
 NOT_A_NUMBER = "The model's scores are not numbers (NaN). Try --dtype float32, or other weights."

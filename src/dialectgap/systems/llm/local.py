@@ -7,14 +7,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from dialectgap.data.benchmark import Task, Texts, digest
+from dialectgap.backends.checkpoint import Checkpoint
+from dialectgap.backends.decoding import Decoding, Reply
 from dialectgap.errors import IncompleteError, InputError
 from dialectgap.runs.records import Prediction, SystemCard
-from dialectgap.systems.checkpoint import Checkpoint
-from dialectgap.systems.llm.decoding import Decoding, Reply
+from dialectgap.storage.hashing import digest
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.llm.tokens import Framing, Question
 from dialectgap.systems.model import Model
+from dialectgap.tasks.example import Texts
+from dialectgap.tasks.task import Task
 
 if TYPE_CHECKING:
     from dialectgap.systems.llm.plain import WholePrompts
@@ -65,7 +67,7 @@ class LocalLLM:
 
     def load(self) -> Mapping[str, str]:
         """Load the weights, unless they are the last ones loaded, and return their placement."""
-        from dialectgap.systems.weights import placement
+        from dialectgap.backends.weights import placement
 
         _ = self._framing  # Its errors should not wait for the weights.
         return placement(self._model)
@@ -121,7 +123,7 @@ class LocalLLM:
                 yield self._with_faults(prediction, draft.question)
 
     def _with_faults(self, prediction: Prediction, question: Question) -> Prediction:
-        from dialectgap.systems.weights import has_unknown_tokens
+        from dialectgap.backends.weights import has_unknown_tokens
 
         unreadable = has_unknown_tokens(self._tokenizer, question.texts)
         return replace(prediction, truncated=question.truncated, unreadable=unreadable)
@@ -147,13 +149,13 @@ class LocalLLM:
     def _config(self) -> Any:
         from transformers import AutoConfig
 
-        from dialectgap.systems.weights import load_pretrained
+        from dialectgap.backends.weights import load_pretrained
 
         return load_pretrained(AutoConfig, self._checkpoint, allow_pickle=False)
 
     @cached_property
     def _tokenizer(self) -> Any:
-        from dialectgap.systems.weights import load_tokenizer
+        from dialectgap.backends.weights import load_tokenizer
 
         return load_tokenizer(self._checkpoint)
 
@@ -176,7 +178,7 @@ class LocalLLM:
     def _model(self) -> Any:
         from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-        from dialectgap.systems.weights import load_weights
+        from dialectgap.backends.weights import load_weights
 
         options = self._options
         key = digest([self._weights, options.device, options.device_map, options.dtype])

@@ -11,15 +11,17 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from dialectgap.backends.decoding import Decoding, Reply
 from dialectgap.data import release
-from dialectgap.data.benchmark import NLI, Task, Texts, digest
-from dialectgap.data.labels import named_label, unknown_label
-from dialectgap.data.toml import Section, read_toml, validate
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.runs.records import Prediction, SystemCard
-from dialectgap.systems.llm.decoding import Decoding, Reply
-from dialectgap.systems.llm.parsing import VERSION, ReplyParser, answer_key
+from dialectgap.storage.hashing import digest
+from dialectgap.storage.toml import Section, read_toml, validate
 from dialectgap.systems.model import Answer, Model
+from dialectgap.tasks.example import Texts
+from dialectgap.tasks.label import NLI
+from dialectgap.tasks.replies import VERSION, ReplyParser, answer_key
+from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -197,8 +199,8 @@ def _answers(file: PromptFile, task: Task, origin: object) -> dict[str, str]:
     stated = {label: f" {label}" for label in task.labels} if file.answers is None else file.answers
     answers: dict[str, str] = {}
     for name, answer in stated.items():
-        if (label := named_label(name, task)) is None:
-            raise InputError(f"{origin}: answers: {unknown_label(name, task)}")
+        if (label := task.by_name(name)) is None:
+            raise InputError(f"{origin}: answers: {task.unknown_label(name)}")
         if answers.setdefault(label, answer) != answer:
             raise InputError(f'{origin}: answers: "{label}" is there twice. Keep one.')
     owners: dict[str, str] = {}

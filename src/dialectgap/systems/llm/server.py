@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from dialectgap.data.benchmark import Task, Texts
+from dialectgap.backends.client import Client
 from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction
-from dialectgap.systems.llm.client import Client
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import DEFAULT_MODEL, Model
+from dialectgap.tasks.example import Texts
+from dialectgap.tasks.task import Task
 
 
 class ServerLLM:

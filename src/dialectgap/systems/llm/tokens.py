@@ -10,9 +10,9 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from dialectgap.data.benchmark import Texts
 from dialectgap.errors import InputError, quoted
 from dialectgap.systems.llm.prompt import Prompt
+from dialectgap.tasks.example import Texts
 
 Tokens = tuple[int, ...]
 

@@ -1,0 +1,1 @@
+"""Hugging Face checkpoints and OpenAI-compatible servers, for systems, rewriters and training."""

@@ -1,0 +1,1 @@
+"""Words in any script, their alignment, and the kinds of edit between two texts."""

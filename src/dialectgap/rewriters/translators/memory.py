@@ -1,0 +1,78 @@
+"""A translation memory on disk, so that each distinct text is translated once."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from dialectgap.errors import counted
+from dialectgap.progress import progress
+from dialectgap.rewriters.translators.protocol import Translation, Translator
+from dialectgap.storage.hashing import digest
+from dialectgap.storage.journal import Journal
+from dialectgap.storage.text import clean
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    """One line of translations.jsonl."""
+
+    engine: str
+    """The `engine_key`. Lines with another key are kept, and not used."""
+    source: str
+    text: str
+    translation: str
+    cut_off: bool = False
+    unreadable: bool = False
+
+    @property
+    def made(self) -> Translation:
+        """The translation with its faults."""
+        return Translation(self.translation, self.cut_off, self.unreadable)
+
+
+def engine_key(translator: Translator, source: str) -> str:
+    """Return a hash of all that decides the translations from a language.
+
+    Raises InputError if the engine is known not to translate it.
+    """
+    decides = [translator.identity, translator.route(source), source, translator.options.target]
+    return digest(decides)[:16]
+
+
+def translate_once(
+    translator: Translator, texts: Iterable[str], source: str, memory: Path
+) -> dict[str, Translation]:
+    """Return each text's translation, and ask the engine only for those that `memory` lacks.
+
+    The caller holds the folder's lock. Raises as the engine does, after saving what came.
+    """
+    key, journal = engine_key(translator, source), Journal(memory, Remembered)
+    known = {r.text: r.made for r in journal.read() if r.engine == key}
+    wanted = list(dict.fromkeys(texts))
+    if reused := sum(text in known for text in wanted):
+        log.info(f"Reusing {counted(reused, 'saved translation')} from {memory}.")
+    known[""] = Translation("")
+    if missing := [text for text in wanted if text not in known]:
+        with journal.appending() as save, progress("Translating", len(missing), "texts") as advance:
+            for position, made in translator.translate(missing, source):
+                # Cleaned like a table's cell, so that a file of predictions can match it.
+                record = Remembered(
+                    key, source, missing[position], clean(made.text), made.cut_off, made.unreadable
+                )
+                save(record)
+                known[record.text] = record.made
+                advance(1)
+    return {text: known[text] for text in wanted}
+
+
+def faults(translations: dict[str, Translation]) -> dict[str, set[str]]:
+    """Return the texts whose translation has a fault, for each fault that occurs."""
+    found = {
+        "empty": {text for text, made in translations.items() if text and not made.text},
+        "cut off": {text for text, made in translations.items() if made.cut_off},
+        "missing some characters": {text for text, made in translations.items() if made.unreadable},
+    }
+    return {fault: texts for fault, texts in found.items() if texts}

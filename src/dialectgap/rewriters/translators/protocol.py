@@ -1,0 +1,42 @@
+"""The one protocol that every translation engine fits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from dialectgap.rewriters.translators.options import Translate
+
+
+@dataclass(frozen=True, slots=True)
+class Translation:
+    """What an engine made of one text, which may be nothing."""
+
+    text: str
+    cut_off: bool = False
+    """A part is missing, as when a token limit ended the translation early."""
+    unreadable: bool = False
+    """The engine's vocabulary lacks some of the text's characters."""
+
+
+class Translator(Protocol):
+    """Translates into one target language. Making one is cheap and loads no weights."""
+
+    name: str
+    """A short name for people."""
+    identity: Mapping[str, str | int]
+    """All about the engine that decides its translations, whatever the source language."""
+    options: Translate
+    """The options that open this very engine again. Never a secret."""
+
+    def route(self, source: str) -> str:
+        """Return what translates this language, in words that change if its translations may.
+
+        Raises InputError if the engine is known not to translate it.
+        """
+
+    def translate(self, texts: Sequence[str], source: str) -> Iterator[tuple[int, Translation]]:
+        """Yield each text's position and translation, in any order, as they come.
+
+        No text's translation depends on the others. Raises IncompleteError if some could not be
+        had but may be on another try.
+        """

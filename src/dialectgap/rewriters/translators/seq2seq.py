@@ -1,0 +1,127 @@
+"""A Hugging Face translation model: Marian, NLLB, MADLAD or T5."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from dialectgap.backends.checkpoint import Checkpoint
+from dialectgap.rewriters.translators.options import Translate
+from dialectgap.rewriters.translators.protocol import Translation
+from dialectgap.rewriters.translators.steering import Steering, choose_family
+from dialectgap.systems.model import Model
+
+_MAX_TOKENS = 512
+_BATCH = 16
+_SAVE_EVERY = 64
+_FULL_STOP = re.compile(r"(?<![\w.!?…])(\w*)([.!?…]+)[\"'”’»)]* (?=[\"'“‘«(¿¡]*(\w))")
+_TITLES = {"Mr", "Mrs", "Ms", "Dr", "Dra", "Prof", "St", "Sr", "Sra", "Jr", "vs", "EE"}
+_TITLES |= {"Gen", "Sen", "Rep", "Gov", "Mt", "Lt", "Col", "Capt"}
+
+
+def split_sentences(text: str) -> list[str]:
+    """Return a text's sentences. These models learned from single ones, and drop a second."""
+    line = " ".join(text.split())
+    ends = []
+    for stop in _FULL_STOP.finditer(line):
+        word, marks, following = stop.groups()
+        # An initial, a title, or an ordinal as Basque and German write them.
+        shortened = len(word) == 1 or word in _TITLES or (word.isdigit() and len(word) < 3)
+        opens = not following.islower() and not following.isdigit()
+        if opens and not (marks == "." and shortened):
+            ends.append(stop.end())
+    return [line[a:b].strip() for a, b in zip([0, *ends], [*ends, len(line)], strict=True)]
+
+
+class Seq2Seq:
+    """Decodes with the model's own beams, never by sampling.
+
+    Raises InputError for a model of another family.
+    """
+
+    def __init__(self, options: Translate, checkpoint: Checkpoint) -> None:
+        options.take_only("revision", "max_new_tokens", engine="a local model")
+        self._checkpoint, self._steer = checkpoint, choose_family(checkpoint)
+        positions = checkpoint.config.get("max_position_embeddings")  # T5 has no such limit.
+        self._positions = positions or _MAX_TOKENS
+        self._new_tokens = options.max_new_tokens or _MAX_TOKENS
+        if positions:
+            self._new_tokens = min(self._new_tokens, positions - 1)
+        self.name = checkpoint.name
+        self.options = replace(options, engine=checkpoint.location, revision=checkpoint.revision)
+        self.identity: Mapping[str, str | int] = {
+            **{
+                "translate" if key == "model" else f"translate_{key}": value
+                for key, value in checkpoint.identity().items()
+            },
+            "translate_tokens": self._new_tokens,
+        }
+
+    def route(self, source: str) -> str:
+        return self.name
+
+    def translate(self, texts: Sequence[str], source: str) -> Iterator[tuple[int, Translation]]:
+        steering = self._steer(self._checkpoint, self._tokenizer, source, self.options.target)
+        if steering.source_token:
+            self._tokenizer.src_lang = steering.source_token
+        order = sorted(range(len(texts)), key=lambda position: -len(texts[position]))
+        for start in range(0, len(order), _SAVE_EVERY):
+            parts = {at: split_sentences(texts[at]) for at in order[start : start + _SAVE_EVERY]}
+            sentences = sorted(
+                {s for part in parts.values() for s in part}, key=lambda s: (len(s), s)
+            )
+            made: dict[str, Translation] = {}
+            for first in range(0, len(sentences), _BATCH):
+                batch = sentences[first : first + _BATCH]
+                made.update(zip(batch, self._generate(batch, steering), strict=True))
+            for position, part in parts.items():
+                yield position, _joined([made[sentence] for sentence in part])
+
+    def _generate(self, sentences: list[str], steering: Steering) -> Iterator[Translation]:
+        tokenizer, model = self._tokenizer, self._model
+        texts = [steering.prefix + sentence for sentence in sentences]
+        read = tokenizer(texts)["input_ids"]
+        inputs = tokenizer(
+            texts, padding=True, truncation=True, max_length=self._positions, return_tensors="pt"
+        )
+        target = steering.target_token
+        forced = {"forced_bos_token_id": tokenizer.convert_tokens_to_ids(target)} if target else {}
+        written = model.generate(
+            **inputs.to(model.device),
+            **forced,
+            max_new_tokens=self._new_tokens,
+            do_sample=False,
+            num_return_sequences=1,
+            forced_eos_token_id=None,  # Marian's default would hide a cut behind a proper ending.
+        )
+        # The first token only starts the decoder, and NLLB uses its end token for that.
+        for ids, given in zip(written[:, 1:].tolist(), read, strict=True):
+            text = tokenizer.decode(ids[bool(target) :], skip_special_tokens=True)
+            cut = len(given) > self._positions or tokenizer.eos_token_id not in ids
+            # T5's tokenizer class gives MADLAD's end token for an unknown character.
+            unknown = {tokenizer.unk_token_id, tokenizer.eos_token_id} & set(given[:-1])
+            yield Translation(text.strip(), cut, unreadable=bool(unknown))
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from dialectgap.backends.weights import load_tokenizer
+
+        return load_tokenizer(self._checkpoint)
+
+    @cached_property
+    def _model(self) -> Any:
+        from transformers import AutoModelForSeq2SeqLM
+
+        from dialectgap.backends.weights import load_weights
+
+        options = Model(device=self.options.device, allow_pickle=self.options.allow_pickle)
+        # Always float32, so that the device does not decide the words.
+        return load_weights(AutoModelForSeq2SeqLM, self._checkpoint, options, large=False)
+
+
+def _joined(sentences: list[Translation]) -> Translation:
+    written = [sentence.text for sentence in sentences if sentence.text]
+    lost = 0 < len(written) < len(sentences)
+    cut = lost or any(sentence.cut_off for sentence in sentences)
+    return Translation(" ".join(written), cut, any(sentence.unreadable for sentence in sentences))

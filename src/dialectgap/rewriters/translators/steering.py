@@ -1,0 +1,105 @@
+"""How each family of Hugging Face translation models is told the languages.
+
+None of them fails on a language that it does not know: it writes fluent text in another one.
+"""
+
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from dialectgap.backends.checkpoint import Checkpoint
+from dialectgap.errors import InputError, suggestion
+from dialectgap.rewriters.translators.languages import is_listed, language_code, three_letters
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Steering:
+    """Text to put before each sentence, or the tokens that open the source and the translation."""
+
+    prefix: str = ""
+    source_token: str | None = None
+    target_token: str | None = None
+
+
+Steer = Callable[[Checkpoint, Any, str, str], Steering]
+"""Takes the tokenizer, the source and the target. Raises InputError for an unknown language."""
+
+
+def choose_family(checkpoint: Checkpoint) -> Steer:
+    """Return the way to steer a model. Raises InputError if it is of no known family."""
+    kind = checkpoint.config.get("model_type")
+    if kind == "marian":
+        return _marian
+    if kind in ("m2m_100", "nllb-moe"):
+        return _nllb
+    if kind == "t5":
+        return _t5 if _t5_prefixes(checkpoint) else _madlad
+    raise InputError(
+        f"{checkpoint.name} is a {kind} model, not a Marian, NLLB, MADLAD or T5 translation model. "
+        "To translate with an LLM, serve it and name the server's base URL."
+    )
+
+
+def _marian(checkpoint: Checkpoint, tokenizer: Any, source: str, target: str) -> Steering:
+    named = re.search(r"opus-mt-(?:tc-\w+-)?(\w+)-(\w+)$", checkpoint.name)
+    pair = named.groups() if named else (tokenizer.source_lang, tokenizer.target_lang)
+    own = [language_code(side or "?") for side in pair]
+    tags = {t[2:-2]: t for t in tokenizer.get_vocab() if t.startswith(">>") and t.endswith("<<")}
+    # A model with several targets takes a tag; a side may also name a group, such as "mul".
+    sides = [(own[0], source)] if len(tags) > 1 else [(own[0], source), (own[1], target)]
+    if any(side != wanted and is_listed(side) for side, wanted in sides):
+        raise InputError(
+            f"{checkpoint.name} translates from {own[0]} to {own[1]}, not from {source} to "
+            f"{target}. Choose that pair's model, such as Helsinki-NLP/opus-mt-{source}-{target}."
+        )
+    if any(side != wanted for side, wanted in sides):
+        log.warning(f"{checkpoint.name} does not say that it translates from {source} to {target}.")
+    if len(tags) <= 1:
+        return Steering()
+    return Steering(f"{_token(checkpoint, tags, target)} ")
+
+
+def _nllb(checkpoint: Checkpoint, tokenizer: Any, source: str, target: str) -> Steering:
+    codes = {t: t for t in tokenizer.get_vocab() if re.fullmatch(r"[a-z]{3}_[A-Z][a-z]{3}", t)}
+    return Steering("", _token(checkpoint, codes, source), _token(checkpoint, codes, target))
+
+
+def _madlad(checkpoint: Checkpoint, tokenizer: Any, source: str, target: str) -> Steering:
+    tags = {t[2:-1]: t for t in tokenizer.get_vocab() if re.fullmatch(r"<2[\w-]+>", t)}
+    return Steering(f"{_token(checkpoint, tags, target)} ")
+
+
+def _t5(checkpoint: Checkpoint, tokenizer: Any, source: str, target: str) -> Steering:
+    prefixes = _t5_prefixes(checkpoint)
+    if (pair := f"{source} to {target}") not in prefixes:
+        raise InputError(
+            f"{checkpoint.name} translates {', '.join(prefixes)}, and not {pair}. "
+            "Choose another engine."
+        )
+    return Steering(prefixes[pair])
+
+
+def _t5_prefixes(checkpoint: Checkpoint) -> dict[str, str]:
+    tasks = checkpoint.config.get("task_specific_params") or {}
+    return {
+        task.removeprefix("translation_").replace("_", " "): settings["prefix"]
+        for task, settings in tasks.items()
+        if task.startswith("translation_") and "prefix" in settings
+    }
+
+
+def _token(checkpoint: Checkpoint, tokens: dict[str, str], language: str) -> str:
+    """Return a language's token. Its script may be left out where the model has only one."""
+    spellings = (language, three_letters(language))
+    exact = [code for code in spellings if code in tokens]
+    found = exact[:1] or sorted(code for code in tokens if code.partition("_")[0] in spellings)
+    if len(found) == 1:
+        return tokens[found[0]]
+    if found:
+        raise InputError(f'{checkpoint.name} has {", ".join(found)} for "{language}". Name one.')
+    hint = suggestion(language, tokens) or " See the codes on its model card."
+    raise InputError(f'{checkpoint.name} has no language "{language}".{hint}')

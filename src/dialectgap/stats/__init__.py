@@ -1,0 +1,1 @@
+"""Intervals, contrasts, regression and power: numbers in, numbers out."""

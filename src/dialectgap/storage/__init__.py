@@ -1,0 +1,1 @@
+"""Hashes, crash-safe files, TOML and tables. Nothing here knows about dialects."""

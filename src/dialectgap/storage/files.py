@@ -1,0 +1,55 @@
+"""Safe file names, atomic writes, versioned JSON and a lock for the one writer of a folder."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
+
+from dialectgap.errors import InputError, refuse_newer_format
+
+R = TypeVar("R")
+StrPath = str | PathLike[str]
+
+
+def slug(name: str) -> str:
+    """Return a name as a part of a file name that is safe on any system."""
+    return re.sub(r"[^\w.]+", "-", name, flags=re.ASCII).strip("-.")[:80] or "unnamed"
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a file so that a reader, or a crash, finds the old content or the new, never a part."""
+    draft = path.with_name(path.name + ".part")
+    draft.write_bytes(content)
+    draft.replace(path)
+
+
+def read_versioned(path: Path, record: type[R], newest_format: int, remedy: str) -> R:
+    """Return the record in a JSON file. Raises InputError if it is damaged or of a newer format."""
+    try:
+        values = json.loads(path.read_bytes())
+        refuse_newer_format(path, values["format"], newest_format)
+        return TypeAdapter(record).validate_python(values)
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{path} is damaged. {remedy}") from error
+
+
+@contextmanager
+def sole_writer(lock: Path) -> Iterator[None]:
+    """Hold a lock that dies with the process. Raises InputError if another process holds it."""
+    held = FileLock(lock, blocking=False)
+    try:
+        held.acquire()
+    except Timeout as error:
+        raise InputError(
+            f"Another process is writing to {lock.parent}. Wait for it, or choose another --out."
+        ) from error
+    try:
+        yield
+    finally:
+        held.release()

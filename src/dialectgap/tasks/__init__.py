@@ -1,0 +1,1 @@
+"""Examples, benchmarks, and the kinds of task, each of which scores its own answers."""

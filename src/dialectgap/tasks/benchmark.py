@@ -1,0 +1,75 @@
+"""A benchmark: standard examples, and the variants that rewrite them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from dialectgap.errors import InputError
+from dialectgap.storage.hashing import digest
+from dialectgap.tasks.example import Example, Variant
+from dialectgap.tasks.task import Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Benchmark:
+    """Standard examples, and variants that are each paired with one of them."""
+
+    name: str
+    task: Task
+    standard: tuple[Example, ...]
+    variants: tuple[Variant, ...] = ()
+    language: str | None = None
+    notes: tuple[str, ...] = ()
+    """What a reader of any result on this benchmark should know."""
+    ablations: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    """Named subsets, as positions in `variants`."""
+    sampling: tuple[int, int] | None = None
+    """The number of sources and the seed, if this is a sample of a larger benchmark."""
+    renumbered: bool = False
+    """Whether its files number the labels in another order than the task's convention."""
+
+    def examples(self) -> Iterator[Example]:
+        """Yield the standard examples, then the variants."""
+        yield from self.standard
+        yield from self.variants
+
+    def fingerprint(self) -> str:
+        """Return a hash of everything that affects a result, independent of the row order."""
+        standard = sorted((e.texts, e.label, e.source) for e in self.standard)
+        pairs = sorted(
+            (v.texts, self.standard[v.standard].texts, v.source, v.dialect) for v in self.variants
+        )
+        return digest([standard, pairs])
+
+    def sample(self, limit: int, seed: int = 0) -> "Benchmark":
+        """Return `limit` source sentences with all their pairs.
+
+        A larger sample with the same seed contains a smaller one. Raises InputError if
+        `limit` is below 1.
+        """
+        if limit < 1:
+            raise InputError(f"--limit must be at least 1, not {limit}.")
+        sources = {e.source for e in self.variants or self.standard}
+        if limit >= len(sources):
+            return self
+        chosen = set(sorted(sources, key=lambda source: digest([seed, source]))[:limit])
+        standard = _renumber(self.standard, chosen)
+        variants = _renumber(self.variants, chosen)
+        return replace(
+            self,
+            standard=tuple(self.standard[old] for old in standard),
+            variants=tuple(
+                replace(v, standard=standard[v.standard])
+                for v in self.variants
+                if v.source in chosen
+            ),
+            ablations={
+                name: tuple(variants[old] for old in subset if old in variants)
+                for name, subset in self.ablations.items()
+            },
+            sampling=(limit, seed),
+        )
+
+
+def _renumber(examples: tuple[Example, ...], sources: set[str]) -> dict[int, int]:
+    kept = (old for old, example in enumerate(examples) if example.source in sources)
+    return {old: new for new, old in enumerate(kept)}

@@ -1,0 +1,50 @@
+"""Items, which a system is asked, and examples, which also have the gold answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+Texts = tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One question for a system. Equal items are asked once and share their prediction."""
+
+    texts: Texts
+    choices: tuple[str, ...] = ()
+    """The item's own options, in a task that has them."""
+    occurrence: int = 0
+    """Tells equal texts apart where a prediction file gives them different answers."""
+    id: str = field(default="", compare=False)
+    """The id of an example that asks this question."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Example:
+    """A row of a benchmark: an item's texts, its gold answer, and where it comes from."""
+
+    texts: Texts
+    label: str
+    source: str
+    """The source sentence's id. Examples that share it count as one in the statistics."""
+    id: str = ""
+    choices: tuple[str, ...] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The row's other cells, such as `informant` and `change_type`."""
+    translation: Texts | None = None
+    """What a rewriter made of the texts."""
+    occurrence: int = 0
+
+    @property
+    def item(self) -> Item:
+        """What the system is asked: the texts after any rewriting, without the gold answer."""
+        return Item(self.translation or self.texts, self.choices, self.occurrence, self.id)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Variant(Example):
+    """A standard example, rewritten in a dialect."""
+
+    dialect: str
+    standard: int
+    """The position in `Benchmark.standard` of the example that this one rewrites."""

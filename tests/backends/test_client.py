@@ -1,0 +1,187 @@
+import base64
+import threading
+
+import pytest
+
+from dialectgap.backends.client import Client
+from dialectgap.backends.decoding import Decoding, Reply
+from dialectgap.errors import IncompleteError, InputError
+from dialectgap.systems.model import Model
+
+PROMPTS = [f"prompt {number}" for number in range(20)]
+GREEDY = Decoding(7)
+
+
+def ask(url, prompts=("hello",), decoding=GREEDY, chat=True, **options):
+    return Client(Model("m", base_url=url, **options)).ask(prompts, decoding, chat=chat)
+
+
+def test_each_reply_comes_with_its_prompts_position_and_token_counts(server):
+    server.respond = lambda prompt, body: prompt.upper()
+    assert dict(ask(server.url, PROMPTS)) == {
+        number: Reply(f"PROMPT {number}", tokens=(11, 2)) for number in range(20)
+    }
+
+
+def test_chat_sends_one_user_turn_and_an_explicit_temperature(server):
+    list(ask(server.url))
+    [request] = server.requests
+    assert request["path"] == "/v1/chat/completions"
+    assert request["body"] == {
+        "model": "m",
+        "messages": [{"role": "user", "content": "hello"}],
+        "max_tokens": 7,
+        "temperature": 0,
+    }
+
+
+def test_without_chat_the_text_goes_to_plain_completions(server):
+    assert dict(ask(server.url + "/", chat=False))[0].text == "neutral"
+    assert server.requests[0]["path"] == "/v1/completions"
+
+
+def test_a_prompt_keeps_its_seed_in_any_order(server):
+    sampled = Decoding(7, temperature=0.3, seed=0)
+    list(ask(server.url, ["a", "b"], sampled))
+    list(ask(server.url, ["b", "a"], sampled))
+    assert len({(r["prompt"], r["body"]["seed"]) for r in server.requests}) == 2
+    assert len({r["body"]["seed"] for r in server.requests}) == 2
+
+
+def test_as_many_requests_run_at_once_as_asked_and_no_more(server):
+    together, running, counts = threading.Barrier(5, timeout=30), [], []
+
+    def respond(prompt, body):
+        running.append(prompt)
+        counts.append(len(running))
+        together.wait()
+        running.remove(prompt)
+        return "neutral"
+
+    server.respond = respond
+    assert len(list(ask(server.url, PROMPTS, concurrency=5, retries=0))) == 20
+    assert max(counts) == 5
+
+
+@pytest.mark.parametrize("status", [429, 500])
+def test_a_passing_fault_is_retried_and_gives_one_reply(server, status):
+    server.respond = lambda prompt, body: (status, {}) if server.prompts.count(prompt) < 3 else "ok"
+    replies = list(ask(server.url, PROMPTS, retries=2))
+    assert sorted(position for position, _ in replies) == list(range(20))
+    assert len(server.requests) == 60
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ((429, {"error": {"message": "slow down"}}), 'HTTP 429: "slow down"'),
+        ((500, b"oops"), "HTTP 500"),
+        ((200, b'{"choices": [{"mess'), "not a completion"),
+        ((200, b"<html>a login page</html>"), "not a completion"),
+        ((200, {"choices": []}), "not a completion"),
+        ((200, {"choices": [{}]}), "not a completion"),
+        ((200, {"choices": [{"text": "", "finish_reason": "error"}]}), "not a completion"),
+        ((200, {"error": "overloaded"}), "not a completion"),
+    ],
+)
+def test_a_lasting_fault_is_no_reply_and_loses_no_other(server, fault, cause):
+    server.respond = lambda prompt, body: fault if prompt == "prompt 3" else "ok"
+    replies = {}
+    with pytest.raises(IncompleteError, match=f"no answer to 1 request .*{cause}"):
+        replies.update(ask(server.url, PROMPTS, retries=1))
+    assert set(replies) == set(range(20)) - {3}
+
+
+def test_a_time_out_leaves_the_work_incomplete(server):
+    released = threading.Event()
+    server.respond = lambda prompt, body: released.wait(30) and "late"
+    with pytest.raises(IncompleteError, match=r"no reply in 0\.05 s"):
+        list(ask(server.url, timeout=0.05, retries=0))
+    released.set()
+
+
+def test_a_server_that_has_stopped_leaves_the_work_incomplete(server):
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(IncompleteError, match=r"20 requests .*no connection"):
+        list(ask(server.url, PROMPTS, retries=0))
+
+
+def test_null_content_is_an_empty_reply_that_may_be_out_of_tokens(server):
+    choice = {"message": {"content": None}, "finish_reason": "length"}
+    server.respond = lambda prompt, body: (200, {"choices": [choice]})
+    assert list(ask(server.url)) == [(0, Reply("", out_of_tokens=True))]
+
+
+@pytest.mark.parametrize(
+    ("status", "remedy"), [(401, "--api-key-env"), (404, "--model"), (400, "--model")]
+)
+def test_a_wrong_key_or_model_stops_after_one_round(server, status, remedy):
+    server.respond = lambda prompt, body: (status, {"error": {"message": "no"}})
+    with pytest.raises(InputError, match=f"HTTP {status}.*{remedy}"):
+        list(ask(server.url, PROMPTS, concurrency=4))
+    assert len(server.requests) == 4
+
+
+def test_a_reasoning_model_gets_the_parameters_that_it_takes(server, caplog):
+    def respond(prompt, body):
+        for name in {"max_tokens", "temperature"} & set(body):
+            return 400, {"error": {"message": "no", "param": name, "code": "unsupported_value"}}
+        return str(body["max_completion_tokens"])
+
+    server.respond = respond
+    assert [reply.text for _, reply in ask(server.url, PROMPTS)] == ["7"] * 20
+    assert caplog.text.count("takes no temperature") == 1
+
+
+def test_what_is_meant_for_openai_goes_to_no_other_host(server, monkeypatch):
+    for variable in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{variable}", "secret")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Key: secret\nauthorization: Bearer secret")
+    list(ask(server.url))
+    assert "secret" not in str(server.requests[0]["headers"])
+
+
+def test_the_named_key_is_sent_and_never_shown(server, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "sk-secret\n")
+    server.respond = lambda prompt, body: (401, {"error": {"message": "sk-secret is wrong"}})
+    with pytest.raises(InputError, match=r"\*\*\* is wrong"):
+        list(ask(server.url, api_key_env="MY_KEY"))
+    assert server.requests[0]["headers"]["Authorization"] == "Bearer sk-secret"
+
+
+def test_a_redirect_is_not_followed(server, start_server):
+    other = start_server()
+    server.headers = {"Location": other.url + "/chat/completions"}
+    server.respond = lambda prompt, body: (307, {})
+    with pytest.raises(InputError, match="HTTP 307"):
+        list(ask(server.url))
+    assert other.requests == []
+
+
+def test_a_missing_key_is_refused_before_any_request(server, monkeypatch):
+    monkeypatch.delenv("MY_KEY", raising=False)
+    with pytest.raises(InputError, match="MY_KEY holds no API key"):
+        list(ask(server.url, api_key_env="MY_KEY"))
+    assert server.requests == []
+
+
+def test_a_key_given_for_the_variables_name_is_not_shown(server):
+    with pytest.raises(InputError, match="name of an environment variable") as error:
+        ask(server.url, api_key_env="hf_secret")
+    assert "secret" not in str(error.value)
+
+
+def test_credentials_in_the_url_reach_the_server_but_not_the_address(server):
+    url = server.url.replace("//", "//me:secret@") + "?token=hidden"
+    assert Client(Model("m", base_url=url)).address == server.url
+    list(ask(url))
+    [request] = server.requests
+    assert request["path"] == "/v1/chat/completions?token=hidden"
+    assert request["headers"]["Authorization"] == "Basic " + base64.b64encode(b"me:secret").decode()
+
+
+@pytest.mark.parametrize("url", ["", "localhost:8000/v1", "http://", "http://localhost:port"])
+def test_a_malformed_url_is_refused(url):
+    with pytest.raises(InputError, match="not an http or https URL"):
+        Client(Model("m", base_url=url))

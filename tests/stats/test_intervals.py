@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+import dialectgap
+from dialectgap.stats.intervals import holm, mean_difference
+
+TRIALS = 1500
+
+
+def test_the_interval_and_p_are_scipys():
+    values = np.random.default_rng(0).choice([-1 / 3, 0, 1 / 3, 1], 80)
+    theirs = stats.ttest_1samp(100 * values, 0)
+    ours = mean_difference(values)
+    assert (ours.low, ours.high, ours.p) == pytest.approx(
+        (*theirs.confidence_interval(), theirs.pvalue)
+    )
+
+
+def test_the_pooled_interval_is_statsmodels_cluster_robust_one():
+    random = np.random.default_rng(0)
+    sources = np.arange(60).repeat(random.integers(1, 19, 60))
+    pairs = random.choice([-1, 0, 0, 1, 1], len(sources))
+    model = sm.OLS(100.0 * pairs, np.ones(len(pairs)))
+    theirs = model.fit(cov_type="cluster", cov_kwds={"groups": sources}, use_t=True)
+    sizes = np.bincount(sources)
+    ours = mean_difference(np.bincount(sources, pairs) / sizes, sizes)
+    assert (ours.low, ours.high, ours.p) == pytest.approx((*theirs.conf_int()[0], *theirs.pvalues))
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
+def test_holm_is_statsmodels_and_counts_a_test_that_was_not_made(p_values):
+    expected = multipletests([*p_values, 1], method="holm")[1][:-1]
+    assert holm([*p_values, None]) == pytest.approx([*expected, None])
+
+
+@given(st.lists(st.sampled_from([0, 0, 0, 1 / 3, 1, -1 / 3]), min_size=1, max_size=70))
+def test_an_interval_is_never_a_point_and_agrees_with_p(values):
+    estimate = mean_difference(values)
+    if estimate.p is None:
+        assert (estimate.low, estimate.high) == (None, None)
+    else:
+        assert -100 <= estimate.low <= estimate.points <= estimate.high <= 100
+        assert estimate.low < estimate.high
+        assert (estimate.p < 0.05) == (estimate.low > 0 or estimate.high < 0)
+
+
+def test_no_change_in_a_large_sample_gives_the_rule_of_three():
+    estimate = mean_difference(np.zeros(300))
+    assert (estimate.low, estimate.high, estimate.p) == pytest.approx((-1, 1, 1), abs=0.03)
+
+
+def test_the_same_change_in_every_source_still_has_a_width():
+    estimate = mean_difference(np.full(40, 1 / 3))
+    assert estimate.high - estimate.low > 1
+
+
+def assert_coverage(population):
+    def missed(sources):
+        samples = np.random.default_rng(sources).choice(population, (TRIALS, sources))
+        estimates, truth = map(mean_difference, samples), 100 * np.mean(population)
+        told = [e.low <= truth <= e.high for e in estimates if e.low is not None]
+        assert sources < 207 or len(told) == TRIALS
+        return told.count(False) / TRIALS
+
+    misses = {sources: missed(sources) for sources in (207, 21, 13)}
+    assert 0.03 <= misses[207] <= 0.07
+    assert max(misses[21], misses[13]) <= 0.08
+
+
+def test_the_interval_keeps_its_coverage_on_resampled_real_sources(reference):
+    pairs = dialectgap.evaluate("xnlivar-eu", dialectgap.Predictions(reference)).pairs()
+    lost = pairs.standard_correct.astype(int) - pairs.variant_correct
+    assert_coverage(lost.groupby(pairs.source).mean().to_numpy())
+
+
+@pytest.mark.parametrize("percent", [3, 5, 10, 20])
+def test_the_interval_keeps_its_coverage_on_rare_one_way_changes(percent):
+    assert_coverage([1 / 3] * percent + [0] * (100 - percent))
