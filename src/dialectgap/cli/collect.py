@@ -15,7 +15,9 @@ from dialectgap.errors import InputError, counted
 
 app = typer.Typer(no_args_is_help=True, help="Build a new variant set with informants.")
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="The folder that `collect assign` wrote.")]
+CollectionFolder = Annotated[
+    Path, Argument(metavar="DIR", help="The folder that `collect assign` wrote.")
+]
 
 
 @app.command()
@@ -91,7 +93,7 @@ def assign(
 
 
 @app.command()
-def status(folder: Folder, as_json: options.Json = False) -> None:
+def status(folder: CollectionFolder, as_json: options.Json = False) -> None:
     """Show who has done how much, and what is wrong in which cell."""
     from dialectgap.collect.status import status as read_status
     from dialectgap.report.terminal import new_table, plain
@@ -122,7 +124,7 @@ def status(folder: Folder, as_json: options.Json = False) -> None:
 
 @app.command()
 def build(
-    folder: Folder,
+    folder: CollectionFolder,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where to write. [default: DIR/benchmark]")
     ] = None,

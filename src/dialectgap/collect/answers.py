@@ -13,7 +13,7 @@ from dialectgap.collect.wording import built_in, english_name
 from dialectgap.data.checks import Finding
 from dialectgap.data.suspects import garbled, misfits
 from dialectgap.errors import quoted, suggestion
-from dialectgap.storage.delimited import Record
+from dialectgap.storage.delimited import NumberedRow
 from dialectgap.storage.tables import MAX_CELL_CHARACTERS, column_key
 
 _SPREADSHEET_ERROR = re.compile(r"#(NAME\?|N/A|(VALUE|REF|NUM|NULL|DIV/0)!)|Err:\d+")
@@ -34,7 +34,7 @@ class Rewrite(NamedTuple):
 
 
 @dataclass
-class Answers:
+class ReturnedWorkbook:
     """What one file holds."""
 
     file: str
@@ -51,10 +51,10 @@ class Answers:
 
 
 def read_answers(
-    file: str, sheets: dict[str, list[Record]], collection: Collection, informant: Informant
-) -> Answers:
+    file: str, sheets: dict[str, list[NumberedRow]], collection: Collection, informant: Informant
+) -> ReturnedWorkbook:
     """Return the rewrites on the sheets that have a workbook's headings, in any order."""
-    answers = Answers(file)
+    answers = ReturnedWorkbook(file)
     tables = {title: found for title, rows in sheets.items() if (found := _table(rows))}
     if len(tables) != 1:
         fault = f"several sheets of sentences ({', '.join(tables)})" if tables else "no headings"
@@ -69,7 +69,7 @@ def read_answers(
     return answers
 
 
-def _table(rows: list[Record]) -> tuple[Header, list[Record]] | None:
+def _table(rows: list[NumberedRow]) -> tuple[Header, list[NumberedRow]] | None:
     """Return the header, which a sort may have moved anywhere, and all other rows."""
     roles = {
         column_key(getattr(wording, role)): role
@@ -89,7 +89,11 @@ def _table(rows: list[Record]) -> tuple[Header, list[Record]] | None:
 
 class _RowReader:
     def __init__(
-        self, collection: Collection, informant: Informant, header: Header, answers: Answers
+        self,
+        collection: Collection,
+        informant: Informant,
+        header: Header,
+        answers: ReturnedWorkbook,
     ) -> None:
         self._collection, self._header, self._answers = collection, header, answers
         self._theirs = set(informant.sentences)
@@ -183,7 +187,7 @@ def _has_a_word(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def _check_texts(answers: Answers, collection: Collection, informant: Informant) -> None:
+def _check_texts(answers: ReturnedWorkbook, collection: Collection, informant: Informant) -> None:
     sentences = collection.sentences
     first: dict[tuple[str, str, str], str] = {}
     for sentence, text, kind, place in answers.rewrites:

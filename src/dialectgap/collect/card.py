@@ -1,14 +1,13 @@
 """The data card of a built set. It names no informant, and gives demographics as totals."""
 
 import logging
-import re
-from collections.abc import Iterable, Sequence
 
 from dialectgap.collect.allocation import confounds
 from dialectgap.collect.informants import totals
 from dialectgap.collect.status import Status
 from dialectgap.data.summary import summarise
 from dialectgap.errors import counted
+from dialectgap.storage.markdown import escape, table
 from dialectgap.tasks.benchmark import Benchmark
 
 log = logging.getLogger(__name__)
@@ -40,15 +39,15 @@ def card(benchmark: Benchmark, state: Status) -> str:
         f"Rewrites that are so far from the standard as to look misaligned: {far:,}.",
     ]
     blocks = [
-        f"# {_text(benchmark.name)}",
+        f"# {escape(benchmark.name)}",
         f"{counted(len(informants), 'informant')} wrote {counted(whole.rewrites, 'rewrite')} of "
         f"{whole.sources:,} of the {counted(summary.sources, 'source sentence')} in "
-        f"{_text(state.collection.origin)}, which gives {counted(whole.pairs, 'pair')}. They "
+        f"{escape(state.collection.origin)}, which gives {counted(whole.pairs, 'pair')}. They "
         f"rewrote the `{benchmark.task.fields[0]}` column, and their workbooks showed no labels.",
-        *map(_text, benchmark.notes),
+        *map(escape, benchmark.notes),
         "```\ndialectgap evaluate benchmark.toml\n```",
         "## Dialects",
-        _table(
+        table(
             ("Dialect", "Informants", "Sources", "Rewrites", "Pairs", "Mean edit distance"),
             (
                 (name, s.informants, s.sources, s.rewrites, s.pairs, f"{s.distance:.1f}")
@@ -56,7 +55,7 @@ def card(benchmark: Benchmark, state: Status) -> str:
             ),
         ),
         "## Informants",
-        _table(
+        table(
             ("Variable", "Category", "N", "%"),
             (
                 (variable, category, n, _share(n, len(informants)))
@@ -65,7 +64,7 @@ def card(benchmark: Benchmark, state: Status) -> str:
             ),
         ),
         "## Change types",
-        _table(
+        table(
             ("Change type", "Rewrites", "%"),
             (
                 (name or "(not given)", n["rewrites"], _share(n["rewrites"], whole.rewrites))
@@ -73,25 +72,15 @@ def card(benchmark: Benchmark, state: Status) -> str:
             ),
         ),
         "## Labels",
-        _table(
+        table(
             ("Label", "Standard items", "Pairs"),
             ((label, n["standard"], n["variant"]) for label, n in summary.labels.items()),
         ),
         "## Limits",
-        "\n".join(f"- {_text(limit)}" for limit in limits),
+        "\n".join(f"- {escape(limit)}" for limit in limits),
     ]
     return "\n\n".join(blocks) + "\n"
 
 
 def _share(part: int, whole: int) -> str:
     return f"{100 * part / whole:.2f}"
-
-
-def _text(value: object) -> str:
-    """Return a user's text so that Markdown shows it as it is."""
-    return re.sub(r"[\\`*_\[\]<>|#&~$]", r"\\\g<0>", " ".join(str(value).split()))
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *(list(map(_text, row)) for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

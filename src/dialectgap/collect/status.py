@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from dialectgap.collect.answers import Answers, Rewrite, read_answers
+from dialectgap.collect.answers import ReturnedWorkbook, Rewrite, read_answers
 from dialectgap.collect.collection import WORKBOOKS, Collection, Informant, load
 from dialectgap.collect.workbook import FORMAT, STAMP_SHEET
 from dialectgap.data.checks import Finding
 from dialectgap.errors import InputError
 from dialectgap.progress import progress
-from dialectgap.storage.delimited import Record
+from dialectgap.storage.delimited import NumberedRow
 from dialectgap.storage.tables import read_sheets
 
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".csv", ".tsv", ".zip"}
@@ -44,7 +44,7 @@ def status(folder: Path) -> Status:
     """Read every workbook under a folder. Raises InputError if it holds no collection."""
     collection = load(folder)
     findings: list[Finding] = []
-    copies: dict[str, list[Answers]] = defaultdict(list)
+    copies: dict[str, list[ReturnedWorkbook]] = defaultdict(list)
     paths = _spreadsheets(folder)
     with progress("Reading", len(paths), "workbooks") as advance:
         for path in paths:
@@ -77,7 +77,9 @@ def _spreadsheets(folder: Path) -> list[Path]:
     return sorted(p for p in paths if p.suffix.lower() in {".xlsx", ".xlsm", *_OTHER_FORMATS})
 
 
-def _read(path: Path, collection: Collection, *, expected: bool) -> tuple[str, Answers] | None:
+def _read(
+    path: Path, collection: Collection, *, expected: bool
+) -> tuple[str, ReturnedWorkbook] | None:
     """Return a workbook's informant and answers, or None for some other file of the user's."""
     people = {informant.id.casefold(): informant for informant in collection.informants}
     words = re.findall(r"[^\s()]+", path.stem.casefold())
@@ -107,7 +109,7 @@ def _read(path: Path, collection: Collection, *, expected: bool) -> tuple[str, A
     return informant.id, read_answers(str(path), sheets, collection, informant)
 
 
-def _owner(path: Path, rows: list[Record], collection: Collection) -> str:
+def _owner(path: Path, rows: list[NumberedRow], collection: Collection) -> str:
     stamp = {cells[0]: cells[1] for _, cells in rows if cells[1:]}
     version = stamp.get("format", "")
     if version.isdecimal() and int(version) > FORMAT:
@@ -123,10 +125,10 @@ def _owner(path: Path, rows: list[Record], collection: Collection) -> str:
     return stamp.get("informant", "")
 
 
-def _fullest(informant: Informant, copies: list[Answers]) -> Answers:
+def _fullest(informant: Informant, copies: list[ReturnedWorkbook]) -> ReturnedWorkbook:
     """Return the copy that holds all that the others do: a file's date says little after email."""
 
-    def content(answers: Answers, *, typed: bool) -> Counter[tuple[str, ...]]:
+    def content(answers: ReturnedWorkbook, *, typed: bool) -> Counter[tuple[str, ...]]:
         rewrites = (r for r in answers.rewrites if r.change_type or not typed)
         return Counter((r.sentence, r.text, r.change_type if typed else "") for r in rewrites)
 

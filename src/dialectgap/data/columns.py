@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dialectgap.data.layout import Columns
 from dialectgap.errors import InputError
-from dialectgap.storage.tables import Table
+from dialectgap.storage.tables import TextTable
 from dialectgap.tasks.label import CONVENTIONAL_COLUMNS
 
 TEXTS: tuple[tuple[str, ...], ...] = (
@@ -39,7 +39,7 @@ class Positions:
     others: dict[str, int]
 
 
-def text_columns(table: Table, names: tuple[str, ...] | None = None) -> tuple[int, ...]:
+def text_columns(table: TextTable, names: tuple[str, ...] | None = None) -> tuple[int, ...]:
     """Return the positions of the named or usual text columns. Raises InputError without them."""
     if names is None:
         whole = (option for option in TEXTS if all(table.find([n]) is not None for n in option))
@@ -53,7 +53,7 @@ def text_columns(table: Table, names: tuple[str, ...] | None = None) -> tuple[in
     return tuple(table.column([name], _REMEDY) for name in names)
 
 
-def locate(table: Table, mapped: Columns, own: Columns) -> Positions:
+def locate(table: TextTable, mapped: Columns, own: Columns) -> Positions:
     """Return a table's positions, given the benchmark's column names and this file's own.
 
     Raises InputError if the texts, the label or a column that the file's own names need is absent.

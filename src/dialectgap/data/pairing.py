@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from dialectgap.data.layout import PairBy
-from dialectgap.data.rows import Row, Sheet
+from dialectgap.data.rows import FileRow, Sheet
 from dialectgap.errors import InputError, counted, quoted
 
 Key = tuple[str, ...]
@@ -12,7 +12,7 @@ Key = tuple[str, ...]
 
 def pair(
     standard: Sheet, variant: Sheet, by: PairBy | None, problems: list[str]
-) -> Iterator[tuple[Row, int]]:
+) -> Iterator[tuple[FileRow, int]]:
     """Yield each variant row with the position of its standard row.
 
     A row with no partner, or with several that differ, is added to `problems`. Raises InputError
@@ -62,13 +62,13 @@ def pair(
             )
 
 
-def _belongs_elsewhere(row: Row, partner: Row, hypotheses: set[str]) -> bool:
+def _belongs_elsewhere(row: FileRow, partner: FileRow, hypotheses: set[str]) -> bool:
     return row.texts[-1] != partner.texts[-1] and row.texts[-1] in hypotheses
 
 
 def _pairing_key(
     standard: Sheet, variant: Sheet, by: PairBy | None, unchanged: int | None
-) -> tuple[str, Callable[[Row], Key]]:
+) -> tuple[str, Callable[[FileRow], Key]]:
     """Return the name and the value of what identifies an item in both files."""
     ids, sources = (standard.has(role) and variant.has(role) for role in ("id", "source"))
     if ids and by != "text":

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from dialectgap.data.columns import ROLES
 from dialectgap.data.layout import Layout
 from dialectgap.data.pairing import pair
-from dialectgap.data.rows import Row, Sheet, read_sheet
+from dialectgap.data.rows import FileRow, Sheet, read_sheet
 from dialectgap.errors import InputError, counted
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.tables import column_key
@@ -131,7 +131,7 @@ def _read_labels(sheet: Sheet, task: Task, problems: list[str]) -> None:
             problems.append(f"{row.place}: {task.unknown_label(raw)}")
 
 
-def _wide_pairs(standard: Sheet) -> Iterator[tuple[Row, int]]:
+def _wide_pairs(standard: Sheet) -> Iterator[tuple[FileRow, int]]:
     for dialect, rewrites in standard.rewrites.items():
         for position, (row, text) in enumerate(zip(standard.rows, rewrites, strict=True)):
             if text:
@@ -145,7 +145,7 @@ def _name_dialects(sheet: Sheet, problems: list[str]) -> None:
         row.dialect = row.dialect or sheet.part.file.stem
 
 
-def _agrees(variant: Row, standard: Row, problems: list[str]) -> bool:
+def _agrees(variant: FileRow, standard: FileRow, problems: list[str]) -> bool:
     labels = {variant.label, standard.label}
     if len(labels) == 1 or NO_GOLD in labels or _UNUSABLE in labels:
         return _UNUSABLE not in labels
@@ -157,7 +157,9 @@ def _agrees(variant: Row, standard: Row, problems: list[str]) -> bool:
     return False
 
 
-def _assign_sources(standard: list[Row], pairs: list[tuple[Row, int]], problems: list[str]) -> None:
+def _assign_sources(
+    standard: list[FileRow], pairs: list[tuple[FileRow, int]], problems: list[str]
+) -> None:
     """Give each standard row a source id: its own, its variants', or one for its first text."""
     for variant, position in pairs:
         row = standard[position]
@@ -172,7 +174,7 @@ def _assign_sources(standard: list[Row], pairs: list[tuple[Row, int]], problems:
         row.source = row.source or known.get(row.texts[0]) or digest(row.texts[0])[:12]
 
 
-def _unify_spellings(rows: list[Row]) -> None:
+def _unify_spellings(rows: list[FileRow]) -> None:
     """Make `western` and `Western` one dialect, and `G1` and `g1` one informant."""
     dialects = _commonest_spellings(row.dialect for row in rows)
     informants = _commonest_spellings(row.columns.get("informant", "") for row in rows)
@@ -188,7 +190,11 @@ def _commonest_spellings(names: Iterable[str]) -> dict[str, str]:
 
 
 def _assemble(
-    layout: Layout, task: Task, rows: list[Row], pairs: list[tuple[Row, int]], problems: list[str]
+    layout: Layout,
+    task: Task,
+    rows: list[FileRow],
+    pairs: list[tuple[FileRow, int]],
+    problems: list[str],
 ) -> Reading:
     kept = [(row, at) for row, at in pairs if NO_GOLD not in (row.label, rows[at].label)]
     emptied = {at for _, at in pairs} - {at for _, at in kept}
@@ -234,6 +240,6 @@ def _renumbers(layout: Layout, task: Task) -> bool:
     return tuple(task.by_name_or_number(names.get(n, n)) for n in numbers) != task.usual.labels
 
 
-def _example(row: Row) -> Example:
+def _example(row: FileRow) -> Example:
     columns = {**row.columns, "dialect": row.dialect} if row.dialect else row.columns
     return Example(texts=row.texts, label=row.label, source=row.source, id=row.id, columns=columns)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from dialectgap.data.columns import ROLES, USUAL_NAMES, Positions, locate
 from dialectgap.data.layout import Layout, Part
 from dialectgap.errors import InputError
-from dialectgap.storage.delimited import Record
-from dialectgap.storage.tables import Table, column_key, read_table
+from dialectgap.storage.delimited import NumberedRow
+from dialectgap.storage.tables import TextTable, column_key, read_table
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import label_key
 
@@ -33,7 +33,7 @@ _RELEASE_CHANGES = {
 
 
 @dataclass(slots=True)
-class Row:
+class FileRow:
     """One row of a file. Empty strings stand for what the file does not have."""
 
     file: str
@@ -56,7 +56,7 @@ class Sheet:
     """The selected rows of one file, and which roles its columns fill."""
 
     part: Part
-    rows: list[Row]
+    rows: list[FileRow]
     positions: Positions
     header: tuple[str, ...]
     rewrites: dict[str, list[str]]
@@ -92,7 +92,7 @@ def read_sheet(part: Part, layout: Layout, dialect_columns: Iterable[str] = ()) 
     for number, cells in selected:
         roles = {role: cells[position] for role, position in at.roles.items()}
         label, dialect = label_key(roles.pop("label")), roles.pop("dialect", "")
-        row = Row(
+        row = FileRow(
             table.name,
             number,
             tuple(cells[position] for position in at.texts),
@@ -111,7 +111,7 @@ def read_sheet(part: Part, layout: Layout, dialect_columns: Iterable[str] = ()) 
     return Sheet(part, rows, at, table.header, rewrites)
 
 
-def _select(table: Table, part: Part) -> list[Record]:
+def _select(table: TextTable, part: Part) -> list[NumberedRow]:
     rows = table.rows
     for name, wanted in part.where.items():
         position = table.column([name], "Check the key under where.")
@@ -124,7 +124,7 @@ def _select(table: Table, part: Part) -> list[Record]:
     return rows
 
 
-def _check_for_errors(table: Table, rows: list[Record], texts: list[int]) -> None:
+def _check_for_errors(table: TextTable, rows: list[NumberedRow], texts: list[int]) -> None:
     """Refuse a workbook's error cell. In any other file it may be text, and gets a warning."""
     found = ((n, cells[p]) for n, cells in rows for p in texts if cells[p] in _SPREADSHEET_ERRORS)
     if first := next(found, None):

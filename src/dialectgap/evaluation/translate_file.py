@@ -17,7 +17,7 @@ from dialectgap.rewriters.translators.protocol import Translation
 from dialectgap.runs.writer import LOCK, TRANSLATIONS
 from dialectgap.storage.files import StrPath, read_versioned, replace_file, sole_writer
 from dialectgap.storage.hashing import digest, file_digest
-from dialectgap.storage.tables import Table, read_table
+from dialectgap.storage.tables import TextTable, read_table
 from dialectgap.storage.writing import table_bytes
 
 log = logging.getLogger(__name__)
@@ -105,7 +105,7 @@ def translate_file(
     return out
 
 
-def _chosen_columns(table: Table, names: Sequence[str]) -> list[int]:
+def _chosen_columns(table: TextTable, names: Sequence[str]) -> list[int]:
     if names:
         return sorted({table.column([name], "Check --column.") for name in names})
     try:
@@ -139,7 +139,7 @@ def _read_card(path: Path) -> _Card | None:
 
 
 def _translated(
-    table: Table, chosen: list[int], made: Mapping[str, Translation]
+    table: TextTable, chosen: list[int], made: Mapping[str, Translation]
 ) -> list[dict[str, str]]:
     names: list[str] = []
     for position, name in enumerate(table.header, 1):
@@ -153,7 +153,7 @@ def _translated(
     ]
 
 
-def _warning(table: Table, chosen: list[int], fault: str, texts: set[str]) -> str:
+def _warning(table: TextTable, chosen: list[int], fault: str, texts: set[str]) -> str:
     hits = [(n, cells[at]) for n, cells in table.rows for at in chosen if cells[at] in texts]
     return (
         f"The translation is {fault} in {counted(len(hits), 'cell')}. The first is from "

@@ -12,14 +12,14 @@ from dialectgap.errors import InputError, counted
 log = logging.getLogger(__name__)
 
 Quotes = Literal["csv", "plain"]
-Record = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
 def split_records(
     name: str, lines: list[str], first: int, separator: str, quotes: Quotes | None
-) -> Iterator[Record]:
+) -> Iterator[NumberedRow]:
     """Yield each record with its line number, from the header at `lines[first]` on.
 
     Raises InputError where a quote is unbalanced and the rows cannot be told apart.
@@ -51,7 +51,9 @@ def _is_csv_quoted(lines: list[str]) -> bool:
     return len(wrapped) == len(cells) and all(re.search("[,;]", inner) for inner in wrapped)
 
 
-def _by_line(lines: list[str], first: int, separator: str, *, unquote: bool) -> Iterator[Record]:
+def _by_line(
+    lines: list[str], first: int, separator: str, *, unquote: bool
+) -> Iterator[NumberedRow]:
     for number, line in enumerate(lines, first + 1):
         cells = line.split(separator)
         if unquote and '"' in line:
@@ -61,7 +63,7 @@ def _by_line(lines: list[str], first: int, separator: str, *, unquote: bool) -> 
 
 def _by_csv_rules(
     name: str, lines: list[str], first: int, separator: str, *, trusted: bool
-) -> Iterator[Record]:
+) -> Iterator[NumberedRow]:
     reader = csv.reader(
         io.StringIO("\n".join(lines)), delimiter=separator, strict=True, skipinitialspace=True
     )

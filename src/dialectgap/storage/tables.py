@@ -10,7 +10,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from dialectgap.errors import InputError, counted, require, suggestion
-from dialectgap.storage.delimited import Quotes, Record, split_records
+from dialectgap.storage.delimited import NumberedRow, Quotes, split_records
 from dialectgap.storage.text import clean, read_text
 
 MAX_FILE_BYTES = 1_000_000_000
@@ -22,12 +22,12 @@ _UTF8_READ_BYTEWISE = re.compile("[ÂÃ][\x80-\xbf]|â€|ï»¿")
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Cells as stripped NFC text. Every row is as wide as the header, and none is empty."""
 
     name: str
     header: tuple[str, ...]
-    rows: list[Record]
+    rows: list[NumberedRow]
     """Each row's number as an editor shows it, and its cells."""
 
     def find(self, names: Iterable[str]) -> int | None:
@@ -71,7 +71,7 @@ def read_table(
     encoding: str | None = None,
     sheet: str | None = None,
     quotes: Quotes | None = None,
-) -> Table:
+) -> TextTable:
     """Return the table in a file. Its header is the early row with most of the `expected` names.
 
     Raises InputError for a file that is missing, unreadable, ambiguous or past a limit.
@@ -118,7 +118,7 @@ def _find_header(lines: list[str], keys: set[str]) -> tuple[int, str]:
     return max(((n, separator) for n in early for separator in _SEPARATORS), key=score)
 
 
-def _table(name: str, records: Iterable[Record]) -> Table:
+def _table(name: str, records: Iterable[NumberedRow]) -> TextTable:
     header: list[str] = []
     rows = []
     for number, raw in records:
@@ -137,7 +137,7 @@ def _table(name: str, records: Iterable[Record]) -> Table:
             rows.append((number, cells[: len(header)] + [""] * (len(header) - len(cells))))
     if not rows:
         raise InputError(f"{name} has no rows under a header.")
-    return Table(name, tuple(header), rows)
+    return TextTable(name, tuple(header), rows)
 
 
 def _repeats(header: list[str], cells: list[str]) -> bool:
@@ -167,7 +167,7 @@ def _text(value: object) -> str:
     return value.decode() if isinstance(value, bytes) else str(value)
 
 
-def _json_lines(name: str, lines: list[str]) -> Iterator[Record]:
+def _json_lines(name: str, lines: list[str]) -> Iterator[NumberedRow]:
     objects = []
     for number, line in enumerate(lines, 1):
         if not line.strip():
@@ -191,7 +191,7 @@ def _json_lines(name: str, lines: list[str]) -> Iterator[Record]:
         yield number, [_text(cells.get(key)) for key in header]
 
 
-def _parquet(path: Path) -> Iterator[Record]:
+def _parquet(path: Path) -> Iterator[NumberedRow]:
     require("pyarrow", "Reading Parquet")
     from pyarrow import ArrowException, parquet
 
@@ -217,7 +217,7 @@ def _parquet(path: Path) -> Iterator[Record]:
         raise InputError(f"{path} is not a readable Parquet file ({error}).") from error
 
 
-def read_sheets(path: Path) -> dict[str, list[Record]]:
+def read_sheets(path: Path) -> dict[str, list[NumberedRow]]:
     """Return each sheet's numbered rows as text. Raises InputError for a broken or huge file."""
     from openpyxl import load_workbook
 
@@ -234,7 +234,7 @@ def read_sheets(path: Path) -> dict[str, list[Record]]:
         raise InputError(f"{path} is not a readable xlsx workbook ({error}).") from error
 
 
-def _workbook(path: Path, keys: set[str], sheet: str | None) -> list[Record]:
+def _workbook(path: Path, keys: set[str], sheet: str | None) -> list[NumberedRow]:
     sheets = read_sheets(path)
     if sheet is not None and sheet not in sheets:
         raise InputError(f'{path} has no sheet "{sheet}". It has: {", ".join(sheets)}.')

@@ -1,12 +1,12 @@
-"""The model card: the README that says how a trained model came to be."""
+"""The model card: a README that says how a model was trained."""
 
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
 from dialectgap.backends.checkpoint import Checkpoint
+from dialectgap.storage.markdown import Verbatim, escape, table
 from dialectgap.systems.model import flag
 from dialectgap.training.corpus import Corpus
 from dialectgap.training.folder import Record, Trained
@@ -51,7 +51,7 @@ def model_card(
         ),
         "Data fingerprint": record.data,
     }
-    settings = [(f"`{flag(option)}`", value) for option, value in record.settings.items()]
+    settings = [(Verbatim(f"`{flag(name)}`"), value) for name, value in record.settings.items()]
     history = [
         (f"{e.step:,}", f"{e.accuracy:.1f}%", f"{e.loss:.3f}", "yes" * (e.step == result.best_step))
         for e in evaluations
@@ -59,27 +59,17 @@ def model_card(
     software = {"dialectgap": version("dialectgap"), **environment}
     blocks = [
         "\n".join(["---", *(f"{key}: {json.dumps(v)}" for key, v in metadata.items()), "---"]),
-        f"# {_plain(base.name)}, fine-tuned on {_plain(data)}",
-        *(f"> **Warning.** {_plain(warning)}" for warning in result.warnings),
+        f"# {escape(base.name)}, fine-tuned on {escape(data)}",
+        *(f"> **Warning.** {escape(warning)}" for warning in result.warnings),
         "Made by `dialectgap train`. Measure it with `dialectgap evaluate --model FOLDER`. "
         "The licences of the base model and of the data apply to it.",
-        _table(("Origin", ""), [(name, _plain(value)) for name, value in origin.items()]),
-        *map(_plain, corpus.notes),
+        table(("Origin", ""), origin.items()),
+        *map(escape, corpus.notes),
         "## Settings",
-        _table(("Option", "Value"), settings),
+        table(("Option", "Value"), settings),
         ", ".join(f"{name}: {value}" for name, value in software.items()) + ".",
         "## Checkpoints",
         "The development rows chose the checkpoint, so its accuracy on them is no test result.",
-        _table(("Step", "Development accuracy", "Loss", "Kept"), history),
+        table(("Step", "Development accuracy", "Loss", "Kept"), history),
     ]
     return "\n\n".join(blocks) + "\n"
-
-
-def _plain(text: str) -> str:
-    """Return a user's text so that Markdown shows it as it is."""
-    return re.sub(r"([\\`*_\[\]<>|&#~$])", r"\\\1", " ".join(text.split()))
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines)
