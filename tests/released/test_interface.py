@@ -55,13 +55,15 @@ def required(described):
     return {n for n, p in described.items() if "default" not in p and "VAR_" not in p["kind"]}
 
 
-def outline(value):
+def outline(value, within=()):
     """Return the attributes and methods of an object, and of the first of each thing it holds."""
+    if any(value is outer for outer in within):
+        return "cycle"
     if inspect.isroutine(value):
         return {"parameters": parameters(value)}
     if isinstance(value, Path):
         return "Path"
-    for kind in (bool, int, float, str, type(None)):
+    for kind in (bool, int, float, str, set, type(None)):
         if isinstance(value, kind):
             return kind.__name__
     if isinstance(value, Mapping):
@@ -72,7 +74,7 @@ def outline(value):
         return {f"{type(value).__name__} of": outline(value[0])}
     names = [name for name in dir(value) if not name.startswith("_") and name not in OF_PYDANTIC]
     return (
-        {name: outline(getattr(value, name)) for name in names}
+        {name: outline(getattr(value, name), (*within, value)) for name in names}
         | {name: True for name in sorted(PROTOCOLS) if hasattr(value, name)}
         | ({"is a dataclass": True} if dataclasses.is_dataclass(value) else {})
         | ({"is a pydantic model": True} if isinstance(value, pydantic.BaseModel) else {})

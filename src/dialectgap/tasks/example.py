@@ -36,9 +36,14 @@ class Example:
     occurrence: int = 0
 
     @property
+    def seen(self) -> Texts:
+        """The texts that the system gets: those of `item`."""
+        return self.translation or self.texts
+
+    @property
     def item(self) -> Item:
         """What the system is asked: the texts after any rewriting, without the gold answer."""
-        return Item(self.translation or self.texts, self.choices, self.occurrence, self.id)
+        return Item(self.seen, self.choices, self.occurrence, self.id)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
