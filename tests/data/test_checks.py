@@ -2,9 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from dialectgap.data.catalogue import files_layout, read_named
+from dialectgap.data.catalogue import read_named, read_tables
 from dialectgap.data.checks import check
-from dialectgap.data.reading import read
 from dialectgap.data.summary import summarise
 from dialectgap.data.suspects import garbled
 
@@ -24,7 +23,7 @@ def found(write_table):
     def run(standard=STANDARD, variants=VARIANTS):
         write_table("s.csv", ("id", "text", "label"), *standard)
         write_table("v.csv", ("id", "text", "label"), *variants)
-        findings = check(read(files_layout("s.csv", ["v.csv"] if variants else [])))
+        findings = check(read_tables("s.csv", ["v.csv"] if variants else []))
         return [(finding.check, finding.message) for finding in findings]
 
     return run
@@ -71,7 +70,7 @@ def test_a_rare_label_is_a_typo_only_beside_a_common_one_like_it(found):
 def test_a_mistyped_dialect_and_a_single_label_are_named(write_table):
     dialects = ["Western"] * 4 + ["Westren", "Eastern"]
     rows = [(f"Text {n}", "yes", dialect) for n, dialect in enumerate(dialects)]
-    reading = read(files_layout(write_table("s.csv", ("text", "label", "dialect"), *rows)))
+    reading = read_tables(write_table("s.csv", ("text", "label", "dialect"), *rows), [])
     typo, single = check(reading)
     assert '"Westren" has 1 row. Did you mean "Western"' in typo.message
     assert single.check == "single-label"
@@ -80,7 +79,7 @@ def test_a_mistyped_dialect_and_a_single_label_are_named(write_table):
 
 def test_a_wide_file_names_the_dialect_of_a_suspect_cell():
     Path("w.csv").write_text("text,A,B,label\nThe child,The bairn,The child,x\nNo,Naw,Nae,y\n")
-    findings = check(read(files_layout("w.csv", dialect_columns=["A", "B"])))
+    findings = check(read_tables("w.csv", [], dialect_columns=["A", "B"]))
     assert [f.message[:16] for f in findings if f.check == "unchanged"] == ["w.csv, row 2 (B)"]
 
 

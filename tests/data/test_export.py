@@ -107,5 +107,5 @@ def test_any_text_is_read_back_as_it_was_written(suffix, texts):
     ids=["return", "rows", "control", "long", "escape"],
 )
 def test_a_format_that_would_change_a_text_is_refused(name, text):
-    with pytest.raises(InputError, match=r"would not come back .* Write \.jsonl or \.parquet"):
+    with pytest.raises(InputError, match=r"cannot be stored .* Write \.jsonl or \.parquet"):
         table_bytes(Path(name), [{"text": text}])

@@ -241,3 +241,14 @@ def test_minus_one_outside_nli_is_not_dropped_in_silence(write_table):
     Path("a.toml").write_text('labels = ["neg", "mid", "pos"]\nstandard.file = "a.csv"')
     with pytest.raises(InputError, match=r'row 2: label "-1".*label_names'):
         load_benchmark("a.toml")
+
+
+@pytest.mark.parametrize(
+    ("column", "dialect"),
+    [("Probintzia", "Western"), ("herrialdea", "Western"), ("dialect", "Bizkaia")],
+)
+def test_a_users_table_in_xnlivars_layout_gets_its_english_names(read, column, dialect):
+    header = (column, "ann_id", "change_type", *HEADER)
+    [variant] = read(variants=[header, ("Bizkaia", "b1", "Toka", *VARIANTS[1])]).variants
+    assert variant.dialect == dialect
+    assert variant.columns == {"informant": "b1", "change_type": "allocutive masculine"}

@@ -10,7 +10,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from dialectgap import InputError
-from dialectgap.storage import tables
+from dialectgap.storage import formats
 from dialectgap.storage.tables import read_table
 
 HEADER = ["id", "text", "label"]
@@ -124,7 +124,7 @@ def test_input_past_a_limit_is_refused(tmp_path, monkeypatch):
     (tmp_path / "a.tsv").write_text(f"id\ttext\tlabel\n1\t{'a' * 100_001}\tx\n")
     with pytest.raises(InputError, match="row 2: a cell has 100,001 characters"):
         cells(tmp_path / "a.tsv")
-    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(formats, "MAX_FILE_BYTES", 1000)
     with pytest.raises(InputError, match="the limit is 1,000"):
         cells(tmp_path / "a.tsv")
 
@@ -136,10 +136,31 @@ def test_a_file_that_is_not_what_its_name_says_is_refused(tmp_path, name):
         cells(tmp_path / name)
 
 
-def test_a_utf8_file_is_not_garbled_by_another_files_encoding(tmp_path):
-    (tmp_path / "a.csv").write_bytes(written().encode())
-    with pytest.raises(InputError, match="seems to be UTF-8"):
-        cells(tmp_path / "a.csv", encoding="cp1252")
+@pytest.mark.parametrize(
+    "encoding",
+    ["old=1.csv=cp1252", ["./old=1.csv=cp1252"], ["new.csv=utf-8", "cp1252"]],
+)
+def test_a_utf8_file_is_not_garbled_by_another_files_encoding(tmp_path, encoding):
+    (tmp_path / "new.csv").write_bytes(written().encode())
+    (tmp_path / "old=1.csv").write_bytes(written().encode("cp1252"))
+    assert cells(tmp_path / "new.csv", encoding=encoding) == ROWS
+    assert cells(tmp_path / "old=1.csv", encoding=encoding) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"),
+    [
+        (None, r"--encoding \S*a\.csv=cp1252"),
+        ("b.csv=cp1252", 'there is no file "b.csv"'),
+        ("a.csv=cp1522", 'encoding "cp1522" is unknown'),
+        (["utf-8", "cp1252"], "both utf-8 and cp1252 for every table"),
+        (["a.csv=latin-1", "./a.csv=cp1252"], "both latin-1 and cp1252 for ./a.csv"),
+    ],
+)
+def test_a_missing_or_unclear_encoding_is_an_error(tmp_path, encoding, message):
+    (tmp_path / "a.csv").write_bytes(written().encode("cp1252"))
+    with pytest.raises(InputError, match=message):
+        cells(tmp_path / "a.csv", encoding=encoding)
 
 
 def test_a_quote_swallows_no_rows_that_leave_off_their_last_cell(tmp_path):

@@ -30,7 +30,7 @@ accuracy.absent.translate-test.spanish = { standard = 91.25 }
 @pytest.fixture
 def study(tiny_encoder):
     """A study of a tiny encoder, with the bundled sample as its test and training set."""
-    shutil.copytree(Path(dialectgap.data.__file__).parent / "sample", "s")
+    shutil.copytree(Path(dialectgap.data.__file__).parent / "catalogue/benchmarks/sample", "s")
     shutil.copytree(tiny_encoder, "s/tiny")
     Path("s/spanish.toml").write_text(
         'language = "es"\nstandard.file = "standard.tsv"\nvariants = [{ file = "variants.tsv" }]'

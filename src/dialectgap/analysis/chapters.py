@@ -15,7 +15,7 @@ from dialectgap.analysis.spelling import EDIT_KINDS, EDIT_MIX, RESPELLINGS
 from dialectgap.analysis.subject import Analysis, Subject
 from dialectgap.analysis.table import Table
 from dialectgap.errors import InputError, quoted, suggestion
-from dialectgap.storage.tables import column_key
+from dialectgap.storage.text import column_key
 
 _USUAL_COLUMNS = "change_type", "informant", "label"
 

@@ -34,7 +34,7 @@ def _measured(subject: Subject) -> pd.DataFrame:
     raw = longest = pd.Series(0, subject.pairs.index)
     for field in subject.benchmark.task.fields:
         standard, variant = subject.pairs[f"standard_{field}"], subject.pairs[f"variant_{field}"]
-        # A text that is never rewritten, like XNLIvar's hypothesis, would only dilute the share.
+        # A text that is never rewritten, like an NLI hypothesis, would only dilute the share.
         if (distance := levenshtein(standard, variant)).any():
             raw = raw + distance
             longest = longest + np.maximum(standard.str.len(), variant.str.len())

@@ -44,7 +44,7 @@ def assign(
     limit: Annotated[
         int | None, Option(metavar="N", min=1, help="Use a sample of N source sentences.")
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="For the sample, the deal and the order.")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="The seed for sampling and shuffling.")] = 0,
     language: Annotated[
         str | None, Option(metavar="CODE", help="The set's language. [default: the benchmark's]")
     ] = None,
@@ -60,7 +60,7 @@ def assign(
         int, Option(metavar="N", min=1, max=20, help="Room for N rewrites of each sentence.")
     ] = 3,
 ) -> None:
-    """Deal out a standard set's sentences, and write each informant a workbook."""
+    """Divide a standard set's sentences among informants, and write a workbook for each."""
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.collect import assign as assigning
     from dialectgap.collect.collection import WORKBOOKS
@@ -69,7 +69,8 @@ def assign(
     if (benchmark is None) == (standard is None):
         raise InputError("Name one standard set: a benchmark, or a table as --standard.")
     names = None if benchmark is None else [benchmark]
-    [reading] = read_arguments(names, standard, None, None, None, encoding)
+    others = informants, allocation
+    [reading] = read_arguments(names, standard, None, None, None, encoding, others)
     design = assigning.Design(
         informants=informants,
         allocation=allocation,
@@ -89,12 +90,12 @@ def assign(
         state = "written" if i.id in written else "kept"
         table.add_row(i.id, plain(f" {i.dialect}"), f"{len(i.sentences):,}", state)
     terminal.print(table)
-    print(f"\nSend each their workbook from {out / WORKBOOKS}, and put what comes back there.")
+    print(f"\nSend out the workbooks in {out / WORKBOOKS}, and put the returned ones there.")
 
 
 @app.command()
 def status(folder: CollectionFolder, as_json: options.Json = False) -> None:
-    """Show who has done how much, and what is wrong in which cell."""
+    """Show each informant's progress, and the problems in their workbooks."""
     from dialectgap.collect.status import status as read_status
     from dialectgap.report.terminal import new_table, plain
 

@@ -21,27 +21,18 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="List, fetch, check and export benchmarks.")
 
-_BENCHMARK = "sample (the default), another name from `data list`, or a TOML file."
-
 
 @app.command("list")
 def list_(as_json: options.Json = False) -> None:
     """Show the built-in benchmarks, and which of them are on this machine."""
-    from dialectgap.data import release
-    from dialectgap.data.catalogue import SAMPLE, load_benchmark
-    from dialectgap.data.xnlivar import SETS
+    from dialectgap.data.catalogue.entries import ENTRIES
 
-    sample, folder = load_benchmark(SAMPLE), release.local_copy() or release.cache_folder()
-    present = "local" if release.local_copy() else "cached"
-    about = f"Spanish and Basque: {len(sample.variants)} model-written pairs"
-    rows = [(SAMPLE, "bundled", "MIT", about, sample.notes)]
-    for name, entry in SETS.items():
-        state = present if release.is_present(entry.files) else "absent"
-        rows.append((name, state, "CC BY-NC 4.0", entry.description, entry.notes))
+    sources = list({e.source.title: e.source for e in ENTRIES.values() if e.source}.values())
+    rows = [(name, e.state(), e.licence, e.description, e.notes) for name, e in ENTRIES.items()]
     if as_json:
         keys = "name", "state", "licence", "description", "notes"
         listed = [dict(zip(keys, row, strict=True)) for row in rows]
-        print_json({"format": 1, "folder": str(folder), "benchmarks": listed})
+        print_json({"format": 1, "folder": str(sources[0].folder), "benchmarks": listed})
         return
     for row in [("Benchmark", "State", "Licence", "Contents"), *rows]:
         print("{:<12}{:<9}{:<14}{}".format(*row))
@@ -49,8 +40,9 @@ def list_(as_json: options.Json = False) -> None:
     for name, *_, notes in rows:
         for note in notes:
             terminal.print(f"{name}: {note}")
-    terminal.print(release.LICENCE)
-    print(f"{'DIALECTGAP_XNLIVAR' if release.local_copy() else 'Cache'}: {folder}")
+    for source in sources:
+        terminal.print(source.credit)
+        print(f"{source.variable if source.local_copy else 'Cache'}: {source.folder}")
 
 
 @app.command()
@@ -59,33 +51,32 @@ def fetch(
         list[str] | None, Argument(metavar="[NAME]...", help="Built-in benchmarks. [default: all]")
     ] = None,
     copy_from: Annotated[
-        Path | None, Option("--from", metavar="DIR", help="Copy from a clone of the release.")
+        Path | None, Option("--from", metavar="DIR", help="Copy from a clone of their source.")
     ] = None,
 ) -> None:
-    """Put XNLIvar in the cache, so that later commands need no network."""
-    from dialectgap.data import release
-    from dialectgap.data.catalogue import NAMES
-    from dialectgap.data.xnlivar import SETS
+    """Put built-in benchmarks in the cache, so that later commands need no network."""
+    from dialectgap.data.catalogue.entries import DOWNLOADED, ENTRIES, SOURCES
 
     for name in names or ():
-        if name not in NAMES:
+        if name not in ENTRIES:
             raise InputError(
-                f'Unknown benchmark "{name}".{suggestion(name, NAMES)} '
-                f"Use one of {', '.join(SETS)}."
+                f'Unknown benchmark "{name}".{suggestion(name, ENTRIES)} '
+                f"Use one of {', '.join(DOWNLOADED)}."
             )
-    released = [name for name in dict.fromkeys(names or SETS) if name in SETS]
-    if not released:
+    wanted = [ENTRIES[name] for name in dict.fromkeys(names or ENTRIES) if name in DOWNLOADED]
+    if not wanted:
         print("The sample comes with dialectgap: there is nothing to fetch.")
-        return
-    files = [file for name in released for file in SETS[name].files]
-    folder = release.fetch([*files, release.PROMPTS], copy_from)
-    print(f"Ready in {folder}: {', '.join(released)}.")
+    for source in SOURCES.values():
+        if entries := [entry for entry in wanted if entry.source == source]:
+            files = [file for entry in entries for file in entry.files]
+            folder = source.fetch([*files, *source.named_files.values()], copy_from)
+            print(f"Ready in {folder}: {', '.join(entry.name for entry in entries)}.")
 
 
 @app.command()
 def check(
     benchmarks: Annotated[
-        list[str] | None, Argument(metavar="[BENCHMARK]...", help=_BENCHMARK)
+        list[str] | None, Argument(metavar="[BENCHMARK]...", help=options.BENCHMARK_HELP)
     ] = None,
     standard: options.Standard = None,
     variants: options.Variants = None,
@@ -94,7 +85,7 @@ def check(
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
-    """Count what a benchmark holds, and list all that is wrong or suspect in it."""
+    """Count what a benchmark holds, and list its errors and warnings."""
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.data import checks
     from dialectgap.data.summary import summarise
@@ -159,7 +150,9 @@ def export(
     out: Annotated[
         Path, Option(metavar="FILE", help="The .tsv, .csv, .jsonl, .parquet or .xlsx to write.")
     ],
-    benchmark: Annotated[str | None, Argument(metavar="[BENCHMARK]", help=_BENCHMARK)] = None,
+    benchmark: Annotated[
+        str | None, Argument(metavar="[BENCHMARK]", help=options.BENCHMARK_HELP)
+    ] = None,
     items: Annotated[
         bool, Option("--items", help="Write the distinct items to predict, in place of the pairs.")
     ] = False,

@@ -26,7 +26,7 @@ def evaluate(
         list[str] | None,
         typer.Argument(
             metavar="[BENCHMARK]...",
-            help="sample (the default), xnlivar-eu, xnlivar-es, xnli-eu, xnli-es, or a TOML file.",
+            help=options.BENCHMARK_HELP,
         ),
     ] = None,
     standard: options.Standard = None,
@@ -119,7 +119,7 @@ def evaluate(
     chosen = [
         reading.checked()
         for reading in read_arguments(
-            benchmarks, standard, variants, dialect_columns, pair_by, encoding
+            benchmarks, standard, variants, dialect_columns, pair_by, encoding, predictions or ()
         )
     ]
     if show_prompt:

@@ -30,6 +30,6 @@ def print_findings(findings: "list[Finding]") -> None:
 
 
 def stop_at_errors(findings: "list[Finding]", command: str) -> None:
-    """Raise InputError if there is a finding for which `command` would refuse."""
+    """Raise InputError if any finding is an error, which would stop `command`."""
     if errors := sum(finding.level == "error" for finding in findings):
         raise InputError(f"{counted(errors, 'error')} to correct before `{command}` can run.")

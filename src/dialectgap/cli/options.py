@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+BENCHMARK_HELP = "sample (the default), another name from `data list`, or a TOML file."
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 Standard = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of standard examples.")
@@ -26,5 +28,9 @@ PairBy = Annotated[
     typer.Option(help="How variants find their standard rows. [default: id, else text]"),
 ]
 Encoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The tables' encoding. [default: utf-8]")
+    list[str] | None,
+    typer.Option(
+        metavar="[FILE=]NAME",
+        help="The encoding of one table, or of all. Repeatable. [default: utf-8]",
+    ),
 ]

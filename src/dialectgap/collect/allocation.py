@@ -1,4 +1,4 @@
-"""Decide who rewrites which sentences, and say what that design cannot show."""
+"""Decide who rewrites which sentences, and warn of confounds in that design."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,6 +10,7 @@ from dialectgap.data.columns import ROLES
 from dialectgap.errors import InputError, counted, quoted, suggestion
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.tables import read_table
+from dialectgap.storage.text import Encodings
 from dialectgap.tasks.example import Example
 
 Allocation = dict[str, set[str]]
@@ -17,7 +18,7 @@ Allocation = dict[str, set[str]]
 
 
 def shuffled(sentences: Iterable[str], *seed: object) -> list[str]:
-    """Return ids in an order that depends on the seed alone, not on that of any file."""
+    """Return ids in a random order that depends only on the seed, not on the given order."""
     return sorted(sentences, key=lambda name: digest([*seed, name]))
 
 
@@ -54,7 +55,7 @@ def deal(
 
 def read_allocation(
     path: Path,
-    encoding: str | None,
+    encoding: Encodings,
     informants: Sequence[Informant],
     sentences: dict[str, Sentence],
     standard: Sequence[Example],
@@ -95,7 +96,7 @@ def read_allocation(
 
 
 def confounds(informants: Iterable[Informant]) -> list[str]:
-    """Return the ways in which a design mixes a dialect up with something else."""
+    """Return a warning for each way in which the design confounds dialect with something else."""
     dialects: dict[str, list[Informant]] = defaultdict(list)
     for informant in informants:
         if informant.sentences:
@@ -105,11 +106,11 @@ def confounds(informants: Iterable[Informant]) -> list[str]:
     if covered and (common := set.intersection(*covered)) != (used := set.union(*covered)):
         found.append(
             f"The dialects have {len(common):,} of {counted(len(used), 'sentence')} in common, "
-            "so a difference between dialects may be one between their sentences."
+            "so a difference between dialects may be due to their different sentences."
         )
     if alone := sorted(dialect for dialect, group in dialects.items() if len(group) == 1):
         found.append(
             f"One informant stands for a whole dialect ({', '.join(alone)}), so the dialect "
-            "cannot be told from that person's habits."
+            "cannot be separated from that person's own style."
         )
     return found

@@ -15,13 +15,13 @@ from dialectgap.collect.collection import (
     save,
 )
 from dialectgap.collect.informants import read_informants
-from dialectgap.collect.wording import LANGUAGES, choose_wording, english_name, usual_change_types
+from dialectgap.collect.wording import LANGUAGES, built_in, choose_wording, english_name
 from dialectgap.collect.workbook import workbook_bytes
-from dialectgap.data import release
-from dialectgap.data.xnlivar import SETS
+from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.progress import progress
 from dialectgap.storage.files import replace_file, sole_writer
+from dialectgap.storage.text import Encodings
 from dialectgap.storage.writing import XLSX_CELL_CHARACTERS, fits_delimited
 from dialectgap.tasks.benchmark import Benchmark
 
@@ -36,7 +36,7 @@ class Design:
 
     informants: Path
     allocation: Path | None = None
-    encoding: str | None = None
+    encoding: Encodings = None
     shared: int = 0
     every_dialect: bool = False
     limit: int | None = None
@@ -48,21 +48,19 @@ class Design:
 
 
 def assign(benchmark: Benchmark, design: Design, folder: Path) -> tuple[Collection, list[str]]:
-    """Write the collection and the workbooks that it lacks; return it and who got a new one.
+    """Write the collection and its missing workbooks. Return it, and the ids of the new ones.
 
-    Raises InputError, before writing anything, for a bad table or for a folder whose workbooks
-    the new design would not fit.
+    Raises InputError, before writing anything, for a bad table or if the folder has workbooks
+    that do not match the new design.
     """
     collection = _plan(benchmark, design)
-    choose_wording(collection.language, design.guidelines)  # Fails before anything is written.
+    if (folder / FILE).exists() and not collection.language:
+        collection = collection.model_copy(update={"language": load(folder).language})
+    wording = choose_wording(collection.language, design.guidelines)
     (folder / WORKBOOKS).mkdir(parents=True, exist_ok=True)
     with sole_writer(folder / ".lock"):
         if (folder / FILE).exists():
-            earlier = load(folder)
-            _check_extends(earlier, collection, folder)
-            language = collection.language or earlier.language
-            collection = collection.model_copy(update={"language": language})
-        wording = choose_wording(collection.language, design.guidelines)
+            _check_extends(load(folder), collection, folder)
         save(collection, folder)
         paths = {i.id: folder / WORKBOOKS / f"{i.id}.xlsx" for i in collection.informants}
         new = [i for i in collection.informants if not paths[i.id].exists()]
@@ -72,7 +70,7 @@ def assign(benchmark: Benchmark, design: Design, folder: Path) -> tuple[Collecti
                 replace_file(paths[informant.id], content)
                 advance(1)
     if len(new) < len(collection.informants):
-        log.info("Kept workbooks keep their wording. Delete one that is unsent to write it anew.")
+        log.info("Existing workbooks were not changed. To write one again, delete it first.")
     if kept := sorted({name for i in collection.informants for name in i.demographics}):
         log.info(f"{FILE} keeps these details of each informant: {', '.join(kept)}.")
     if design.guidelines is None and collection.language not in LANGUAGES:
@@ -125,13 +123,14 @@ def _plan(benchmark: Benchmark, design: Design) -> Collection:
         log.info(f"The allocation gives {counted(left, 'sentence')} to nobody.")
 
     language = (design.language or benchmark.language or "").partition("-")[0].lower() or None
-    types = (english_name(one_line(name)) for name in design.change_types)
+    types = filter(None, (english_name(one_line(name)) for name in design.change_types))
+    source = ENTRIES[benchmark.name].source if benchmark.name in ENTRIES else None
     return Collection(
         origin=f"a sample of {benchmark.name}" if chosen.sampling else benchmark.name,
         language=language,
-        notes=(*benchmark.notes, *([release.LICENCE] if benchmark.name in SETS else [])),
+        notes=(*benchmark.notes, *([source.credit] if source else [])),
         task=benchmark.task,
-        change_types=tuple(dict.fromkeys(filter(None, types))) or usual_change_types(language),
+        change_types=tuple(dict.fromkeys(types)) or built_in(language).usual_change_types,
         informants=tuple(
             # Shuffled for each person: a file's order often gives its labels away.
             i.model_copy(update={"sentences": tuple(shuffled(given[i.id], design.seed, i.id))})
@@ -143,7 +142,7 @@ def _plan(benchmark: Benchmark, design: Design) -> Collection:
 
 
 def _check_extends(old: Collection, new: Collection, folder: Path) -> None:
-    """Allow a late informant or a corrected label, but nothing that a sent workbook would miss."""
+    """Allow a new informant or a corrected label, but no change that affects a sent workbook."""
     planned = {informant.id: set(informant.sentences) for informant in new.informants}
     moved = [i.id for i in old.informants if planned.get(i.id) != set(i.sentences)]
     if old.key != new.key:

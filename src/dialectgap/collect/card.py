@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def card(benchmark: Benchmark, state: Status) -> str:
-    """Return Markdown that describes what was returned, rather than what was asked for."""
+    """Return the card as Markdown. It counts the returned rewrites, not the assigned sentences."""
     summary = summarise(benchmark)
     assert summary.variants  # `build` refuses a collection with no rewrites.
     whole = summary.variants
@@ -27,7 +27,7 @@ def card(benchmark: Benchmark, state: Status) -> str:
     if withheld:
         log.info(
             f"The card leaves out {', '.join(withheld)}: the categories are so small that they "
-            "would point at single informants."
+            "could identify informants."
         )
     unchanged = sum(v.texts == benchmark.standard[v.standard].texts for v in benchmark.variants)
     far = sum(finding.check == "misaligned" for finding in state.findings)

@@ -40,7 +40,7 @@ class Sentence(NamedTuple):
 
 
 class Collection(Section):
-    """All that `status` and `build` need besides the workbooks."""
+    """What `status` and `build` need besides the workbooks."""
 
     format: Literal[1] = 1
     origin: str
@@ -59,7 +59,7 @@ class Collection(Section):
 
     @cached_property
     def key(self) -> str:
-        """What ties a workbook to this collection: a hash of the sentences and their ids."""
+        """A hash of the sentences and their ids. It links a workbook to its collection."""
         return digest({name: sentence.text for name, sentence in self.sentences.items()})[:16]
 
     @model_validator(mode="after")
@@ -71,21 +71,21 @@ class Collection(Section):
 
 
 def cell_text(text: str) -> str:
-    """Return text without tabs, or what a spreadsheet's cell cannot hold."""
+    """Return text with spaces in place of tabs and of characters that xlsx cannot store."""
     return clean(NOT_IN_XLSX.sub(" ", text.replace("\r\n", "\n").replace("\t", " ")))
 
 
 def one_line(text: str) -> str:
-    """Return the form in which two cells are equal, whichever program saved them."""
+    """Normalise a cell for comparison, since spreadsheet programs change its white space."""
     return " ".join(cell_text(text).split())
 
 
 def find_sentences(standard: Sequence[Example]) -> dict[str, Sentence]:
     """Return each source's sentence under the source's id.
 
-    First texts that differ only in case, spaces or punctuation are one sentence, in its commonest
-    spelling, unless that is all that tells two labels apart. Other texts of one source are the
-    sentences `ID/1`, `ID/2` and so on, because a rewrite of one must not get another's labels.
+    First texts that differ only in case, spaces or punctuation count as one sentence, in its
+    commonest spelling, unless they have different labels. If a source has several sentences, they
+    get the ids `ID/1`, `ID/2` and so on, so that a rewrite never gets another sentence's labels.
     """
     sources: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     labels = defaultdict(set)

@@ -6,26 +6,26 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dialectgap.collect.collection import Informant, one_line
-from dialectgap.data.columns import ROLES
+from dialectgap.collect.wording import LANGUAGES
+from dialectgap.data.catalogue.entries import VOCABULARY
 from dialectgap.errors import InputError, quoted
-from dialectgap.storage.tables import column_key, read_table
+from dialectgap.storage.tables import read_table
+from dialectgap.storage.text import Encodings, column_key
 
-INFORMANT_COLUMNS = (*ROLES["informant"], "informant_id")
+INFORMANT_COLUMNS = (*VOCABULARY.names("informant"), "informant_id")
 _ID = re.compile(r"\w[\w.-]{0,39}")
-_PERSONAL = re.compile(
-    "name|mail|phone|address|contact|note|comment"
-    "|nombre|apellido|correo|tel[eé]fono|direcci[oó]n|nota|comentario|izen|posta|helbide|ohar"
-)
+_PERSONAL = re.compile("|".join(re.escape(w) for each in LANGUAGES.values() for w in each.personal))
+_AGE = {wording.age for wording in LANGUAGES.values()}
 
 
-def read_informants(path: Path, encoding: str | None) -> list[Informant]:
+def read_informants(path: Path, encoding: Encodings) -> list[Informant]:
     """Return the informants, ordered by id and without their names or contact details.
 
     Raises InputError for a missing dialect, or an id that is repeated or cannot name a file.
     """
-    names = ("id", *INFORMANT_COLUMNS)
-    table = read_table(path, {*names, *ROLES["dialect"]}, encoding=encoding)
-    who, where = table.column(names), table.column(ROLES["dialect"])
+    ids, dialects = ("id", *INFORMANT_COLUMNS), VOCABULARY.names("dialect")
+    table = read_table(path, {*ids, *dialects}, encoding=encoding)
+    who, where = table.column(ids), table.column(dialects)
     others = {
         one_line(name).casefold(): position
         for position, name in enumerate(table.header)
@@ -41,7 +41,7 @@ def read_informants(path: Path, encoding: str | None) -> list[Informant]:
                 "use a code such as inf01, of up to 40 letters, digits, dots and hyphens."
             )
         if name.casefold() in informants:
-            raise InputError(f"{place}: the id {quoted(name)} is used twice. Give each their own.")
+            raise InputError(f"{place}: the id {quoted(name)} is used twice. Make the ids unique.")
         if not cells[where]:
             raise InputError(f"{place}: the dialect is empty. Fill it in on every row.")
         informants[name.casefold()] = Informant(
@@ -62,7 +62,7 @@ def totals(informants: Sequence[Informant]) -> tuple[dict[str, dict[str, int]], 
     withheld = []
     for variable in dict.fromkeys(name for i in informants for name in i.demographics):
         given = [i.demographics[variable] for i in informants if variable in i.demographics]
-        if variable in ("age", "edad", "adina"):
+        if variable in _AGE:
             given = [_decade(age) for age in given]
         spelling = _spellings(given)
         if 2 * len(spelling) > len(given):

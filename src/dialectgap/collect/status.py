@@ -5,38 +5,24 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from dialectgap.collect.answers import ReturnedWorkbook, Rewrite, read_answers
-from dialectgap.collect.collection import WORKBOOKS, Collection, Informant, load
+from dialectgap.collect.collection import WORKBOOKS, Collection, load
+from dialectgap.collect.returned import ReturnedWorkbook
 from dialectgap.collect.workbook import FORMAT, STAMP_SHEET
 from dialectgap.data.checks import Finding
-from dialectgap.errors import InputError
+from dialectgap.errors import InputError, refuse_newer_format
 from dialectgap.progress import progress
 from dialectgap.storage.delimited import NumberedRow
-from dialectgap.storage.tables import read_sheets
+from dialectgap.storage.formats import read_sheets
 
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".csv", ".tsv", ".zip"}
 
 
 @dataclass(frozen=True)
-class Work:
-    """What one informant has returned."""
-
-    informant: Informant
-    file: str | None
-    rewrites: list[Rewrite]
-
-    @property
-    def done(self) -> int:
-        """How many of their sentences have a rewrite."""
-        return len({r.sentence for r in self.rewrites} & set(self.informant.sentences))
-
-
-@dataclass(frozen=True)
 class Status:
-    """The state of a collection, errors first."""
+    """A collection, each informant's workbook, and all findings with the errors first."""
 
     collection: Collection
-    work: list[Work]
+    work: list[ReturnedWorkbook]
     findings: list[Finding]
 
 
@@ -50,7 +36,7 @@ def status(folder: Path) -> Status:
         for path in paths:
             try:
                 if found := _read(path, collection, expected=folder / WORKBOOKS in path.parents):
-                    copies[found[0]].append(found[1])
+                    copies[found.informant.id].append(found)
             except InputError as error:
                 findings.append(Finding("error", "file", str(error)))
             advance(1)
@@ -59,15 +45,12 @@ def status(folder: Path) -> Status:
         for path in sorted((folder / WORKBOOKS).rglob("[!.~]*.*"))
         if path.is_file() and path not in paths
     ]
-    work = []
     for informant in collection.informants:
-        if copies[informant.id]:
-            answers = _fullest(informant, copies[informant.id])
-            work.append(Work(informant, answers.file, answers.rewrites))
-            findings += answers.findings
-        else:
-            work.append(Work(informant, None, []))
-            findings.append(Finding("warning", "file", f"{informant.id} has no workbook."))
+        if not copies[informant.id]:
+            copies[informant.id].append(ReturnedWorkbook(collection, informant, None))
+            copies[informant.id][0].warn("file", f"{informant.id} has no workbook.")
+    work = [_fullest(copies[informant.id]) for informant in collection.informants]
+    findings += [finding for workbook in work for finding in workbook.findings]
     return Status(collection, work, sorted(findings, key=lambda f: f.level != "error"))
 
 
@@ -77,10 +60,8 @@ def _spreadsheets(folder: Path) -> list[Path]:
     return sorted(p for p in paths if p.suffix.lower() in {".xlsx", ".xlsm", *_OTHER_FORMATS})
 
 
-def _read(
-    path: Path, collection: Collection, *, expected: bool
-) -> tuple[str, ReturnedWorkbook] | None:
-    """Return a workbook's informant and answers, or None for some other file of the user's."""
+def _read(path: Path, collection: Collection, *, expected: bool) -> ReturnedWorkbook | None:
+    """Return a workbook of this collection, or None for an unrelated file."""
     people = {informant.id.casefold(): informant for informant in collection.informants}
     words = re.findall(r"[^\s()]+", path.stem.casefold())
     named = next((people[word] for word in words if word in people), None)
@@ -106,16 +87,15 @@ def _read(
             f"{path} is a copy of {informant.id}'s workbook. Rename it or, if {path.stem} filled "
             f'it in, delete its hidden sheet "{STAMP_SHEET}".'
         )
-    return informant.id, read_answers(str(path), sheets, collection, informant)
+    workbook = ReturnedWorkbook(collection, informant, str(path))
+    workbook.read(sheets)
+    return workbook
 
 
 def _owner(path: Path, rows: list[NumberedRow], collection: Collection) -> str:
     stamp = {cells[0]: cells[1] for _, cells in rows if cells[1:]}
     version = stamp.get("format", "")
-    if version.isdecimal() and int(version) > FORMAT:
-        raise InputError(
-            f"{path} has format {version}; this version reads up to {FORMAT}. Upgrade dialectgap."
-        )
+    refuse_newer_format(path, int(version) if version.isdecimal() else None, FORMAT)
     if stamp.get("collection") != collection.key:
         raise InputError(
             f"{path} was made for another collection. Move it away or, if only a sentence was "
@@ -125,27 +105,21 @@ def _owner(path: Path, rows: list[NumberedRow], collection: Collection) -> str:
     return stamp.get("informant", "")
 
 
-def _fullest(informant: Informant, copies: list[ReturnedWorkbook]) -> ReturnedWorkbook:
-    """Return the copy that holds all that the others do: a file's date says little after email."""
+def _fullest(copies: list[ReturnedWorkbook]) -> ReturnedWorkbook:
+    """Return the copy that has all the others' rewrites. File dates are unreliable after email."""
 
-    def content(answers: ReturnedWorkbook, *, typed: bool) -> Counter[tuple[str, ...]]:
-        rewrites = (r for r in answers.rewrites if r.change_type or not typed)
+    def content(copy: ReturnedWorkbook, *, typed: bool) -> Counter[tuple[str, ...]]:
+        rewrites = (r for r in copy.rewrites if r.change_type or not typed)
         return Counter((r.sentence, r.text, r.change_type if typed else "") for r in rewrites)
 
     best = max(copies, key=lambda a: (len(a.rewrites), content(a, typed=True).total()))
-    for other in copies:
-        if other is best:
-            continue
+    for other in (copy for copy in copies if copy is not best):
         if any(content(other, typed=t) - content(best, typed=t) for t in (False, True)):
-            best.report(
-                "error",
-                "file",
-                f"{best.file} and {other.file} are both {informant.id}'s, and their rewrites "
-                "differ. Keep one.",
-            )
+            both = f"{best.file} and {other.file} are both {best.informant.id}'s"
+            best.error("file", f"{both}, and their rewrites differ. Keep one.")
         elif 0 < len(other.rewrites) < len(best.rewrites):
             fault = f"{other.file} is passed over for {best.file}, which has more rewrites."
-            best.report("warning", "file", f"{fault} If some were withdrawn, remove that one.")
+            best.warn("file", f"{fault} If some were withdrawn, remove that one.")
         # A copy that could not be read may be the fuller one.
         best.findings += [f for f in other.findings if f.level == "error"]
     return best

@@ -1,14 +1,12 @@
-"""What a workbook says, in each language that it can speak."""
+"""The words that `collect` writes and recognises, from the files in `languages/`."""
 
-from functools import cache
 from pathlib import Path
 
 from dialectgap.errors import InputError
 from dialectgap.storage.text import read_text
-from dialectgap.storage.toml import Section, read_toml, validate
+from dialectgap.storage.toml import Section, read_record
 from dialectgap.tasks.label import label_key
 
-LANGUAGES = ("en", "es", "eu")
 MAX_GUIDELINES_BYTES = 30_000
 
 
@@ -20,7 +18,7 @@ class ChangeType(Section):
 
 
 class Wording(Section):
-    """Sheet names, column headings and guidelines."""
+    """One language's sheet names, column headings and guidelines."""
 
     guidelines_sheet: str
     sentences_sheet: str
@@ -34,17 +32,25 @@ class Wording(Section):
     credit: str
     guidelines: str
     change_types: dict[str, ChangeType]
+    usual_change_types: tuple[str, ...]
+    """Those that a set in this language offers, unless the user names others."""
+    age: str
+    """The heading of the age column in a table of informants."""
+    personal: tuple[str, ...]
+    """A column of that table is not stored if its heading contains one of these."""
 
     def describe(self, change_type: str) -> ChangeType:
         """Return a built-in change type in this language, and a user's own as it is."""
         return self.change_types.get(change_type) or ChangeType(name=change_type)
 
 
-@cache
-def built_in() -> dict[str, Wording]:
-    """Return the wording of each of `LANGUAGES`."""
-    paths = (Path(__file__).parent / "languages" / f"{code}.toml" for code in LANGUAGES)
-    return {path.stem: validate(Wording, read_toml(path, newest_format=1), path) for path in paths}
+_FILES = sorted(Path(__file__).parent.glob("languages/*.toml"))
+LANGUAGES = {path.stem: read_record(Wording, path) for path in _FILES}
+
+
+def built_in(language: str | None) -> Wording:
+    """Return a language's wording, or the English one if there is none."""
+    return LANGUAGES.get(language or "", LANGUAGES["en"])
 
 
 def choose_wording(language: str | None, guidelines: str | None) -> Wording:
@@ -52,25 +58,18 @@ def choose_wording(language: str | None, guidelines: str | None) -> Wording:
 
     Raises InputError if that is neither a built-in language nor a short text file.
     """
-    wording = built_in().get(language or "", built_in()["en"])
     if guidelines is None or guidelines in LANGUAGES:
-        return built_in().get(guidelines or "", wording)
+        return built_in(guidelines or language)
     path = Path(guidelines)
     if not path.is_file():
         raise InputError(f'--guidelines "{path}" is not {", ".join(LANGUAGES)} or a text file.')
     if path.stat().st_size > MAX_GUIDELINES_BYTES or not (text := read_text(path).strip()):
         raise InputError(f"{path} must hold plain text, of {MAX_GUIDELINES_BYTES:,} bytes at most.")
-    return wording.model_copy(update={"guidelines": text, "credit": ""})
+    return built_in(language).model_copy(update={"guidelines": text, "credit": ""})
 
 
 def english_name(change_type: str) -> str:
-    """Return the name under which a benchmark keeps a change type that is named in any language."""
+    """Return the English name of a change type in any language. Benchmarks store that name."""
     key = label_key(change_type)
-    known = (item for wording in built_in().values() for item in wording.change_types.items())
+    known = (item for wording in LANGUAGES.values() for item in wording.change_types.items())
     return next((english for english, local in known if local.name == key), key)
-
-
-def usual_change_types(language: str | None) -> tuple[str, ...]:
-    """Return the paper's change types. Only Basque has the allocutive ones."""
-    every = tuple(built_in()["en"].change_types)
-    return every if language == "eu" else tuple(n for n in every if "allocutive" not in n)

@@ -1,4 +1,4 @@
-"""Everything that is wrong with a benchmark, or looks as if it might be."""
+"""Find the errors in a benchmark, and warn of what looks like a mistake."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ _COMMONEST_NAMES = 500
 
 @dataclass(frozen=True)
 class Finding:
-    """One problem. An error stops the work; a warning asks for a look."""
+    """One problem. An error stops the command, and a warning does not."""
 
     level: Literal["error", "warning"]
     check: str
@@ -123,13 +123,13 @@ def _duplicates(reading: Reading) -> Iterator[str]:
         for place, example in rows:
             earlier = first.setdefault((*example.texts, example.label), place)
             if earlier != place:
-                yield f"{place}: the same as {earlier}. Both count."
+                yield f"{place}: the same as {earlier}. Both rows are used."
 
 
 def _unchanged(reading: Reading) -> Iterator[str]:
     for place, variant in _rewrites(reading):
         if variant.texts == reading.benchmark.standard[variant.standard].texts:
-            yield f"{place}: {quoted(variant.texts[0])} equals the standard. It counts."
+            yield f"{place}: {quoted(variant.texts[0])} equals the standard. It is still used."
 
 
 def _unpaired(reading: Reading) -> Iterator[str]:

@@ -1,10 +1,9 @@
 """Find which columns of a table hold the texts, the label and the ids."""
 
-from dataclasses import dataclass
-
 from dialectgap.data.layout import Columns
 from dialectgap.errors import InputError
 from dialectgap.storage.tables import TextTable
+from dialectgap.storage.toml import Section
 from dialectgap.tasks.label import CONVENTIONAL_COLUMNS
 
 TEXTS: tuple[tuple[str, ...], ...] = (
@@ -20,23 +19,28 @@ TEXTS: tuple[tuple[str, ...], ...] = (
 ROLES = {
     "label": ("gold_label", "label", "gold", "intent", "sentiment", "class"),
     "id": ("hypothesis_id", "pair_id", "item_id", "id"),
-    # Not "source": in a product's data that is more often a channel than a sentence.
+    # Not "source": in a product's data, that column usually names a channel, such as email.
     "source": ("source_id", "prem_id", "premise_id", "prompt_id"),
-    "dialect": ("dialect", "probintzia", "herrialdea"),
-    "informant": ("informant", "ann_id"),
+    "dialect": ("dialect",),
+    "informant": ("informant",),
     "change_type": ("change_type",),
 }
 USUAL_NAMES = frozenset(name for names in (*TEXTS, *ROLES.values()) for name in names)
 _REMEDY = "Rename the column, or map it under [columns] in a benchmark file."
 
 
-@dataclass(frozen=True)
-class Positions:
-    """Where a table keeps each thing."""
+class Vocabulary(Section):
+    """Column names and values that are understood besides the usual ones."""
 
-    texts: tuple[int, ...]
-    roles: dict[str, int]
-    others: dict[str, int]
+    columns: dict[str, tuple[str, ...]]
+    """Further names for the columns of `ROLES`."""
+    dialect_names: dict[str, str]
+    """English names for the values in those further dialect columns."""
+    change_types: dict[str, str]
+
+    def names(self, role: str) -> tuple[str, ...]:
+        """Return every name that a role's column may have, the preferred one first."""
+        return (*ROLES[role], *self.columns.get(role, ()))
 
 
 def text_columns(table: TextTable, names: tuple[str, ...] | None = None) -> tuple[int, ...]:
@@ -53,24 +57,19 @@ def text_columns(table: TextTable, names: tuple[str, ...] | None = None) -> tupl
     return tuple(table.column([name], _REMEDY) for name in names)
 
 
-def locate(table: TextTable, mapped: Columns, own: Columns) -> Positions:
-    """Return a table's positions, given the benchmark's column names and this file's own.
+def role_columns(
+    table: TextTable, mapped: Columns, own: Columns, vocabulary: Vocabulary
+) -> dict[str, int]:
+    """Return the position of each role that a table has. `own` overrides the benchmark's `mapped`.
 
-    Raises InputError if the texts, the label or a column that the file's own names need is absent.
+    Raises InputError if the label column, or one that `own` names, is missing.
     """
-    texts = text_columns(table, own.texts or mapped.texts)
     roles = {}
-    for role, usual in ROLES.items():
+    for role in ROLES:
         name = getattr(own, role) or getattr(mapped, role)
-        names = [name] if name else usual
+        names = [name] if name else vocabulary.names(role)
         if role == "label" or getattr(own, role):
             roles[role] = table.column(names, _REMEDY)
         elif (position := table.find(names)) is not None:
             roles[role] = position
-    taken = {*texts, *roles.values()}
-    others = {
-        "_".join(name.casefold().split()): position
-        for position, name in enumerate(table.header)
-        if name and position not in taken
-    }
-    return Positions(texts, roles, {n: p for n, p in others.items() if n not in ROLES})
+    return roles

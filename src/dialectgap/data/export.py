@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from dialectgap.storage.tables import column_key
+from dialectgap.storage.text import column_key
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
 
@@ -50,7 +50,7 @@ def example_cells(example: Example, fields: Iterable[str]) -> dict[str, str]:
 
 
 def with_columns(rows: Iterable[tuple[dict[str, str], *tuple[Example, ...]]]) -> Cells:
-    """Return each row's cells with the other columns of its examples, where the name is free."""
+    """Add the other columns of each row's examples, except those whose name is already used."""
     listed = list(rows)
     taken = {column_key(name) for name in {name for cells, *_ in listed for name in cells}}
     names = {name for _, *examples in listed for e in examples for name in e.columns}

@@ -1,18 +1,18 @@
 """The benchmark file: which files hold a benchmark, and what their columns mean."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
 from dialectgap.storage.delimited import Quotes
-from dialectgap.storage.toml import Section, read_toml, validate
+from dialectgap.storage.toml import Section, read_record
 
 PairBy = Literal["id", "text", "position"]
 
 
 class Columns(Section):
-    """Column names, for those that are not among the usual ones."""
+    """The names of columns that do not have one of the usual names."""
 
     texts: tuple[str, ...] | None = Field(default=None, min_length=1, max_length=2)
     label: str | None = None
@@ -36,7 +36,7 @@ class Part(Section):
 
 
 class Layout(Section):
-    """All that is needed to read a benchmark from a user's files."""
+    """The contents of a benchmark file."""
 
     format: Literal[1] = 1
     name: str = Field(min_length=1)
@@ -52,13 +52,15 @@ class Layout(Section):
     label_names: dict[str, str] = Field(default_factory=dict)
     dialect_names: dict[str, str] = Field(default_factory=dict)
 
+    def in_folder(self, folder: Path) -> Self:
+        """Return this layout with its relative paths starting from `folder`."""
+        first, *rest = (
+            part.model_copy(update={"file": folder / part.file.expanduser()})
+            for part in (self.standard, *self.variants)
+        )
+        return self.model_copy(update={"standard": first, "variants": tuple(rest)})
+
 
 def read_layout(path: Path) -> Layout:
-    """Return a benchmark file's layout, with its paths taken from the file's own folder."""
-    layout = validate(Layout, {"name": path.stem, **read_toml(path, newest_format=1)}, path)
-
-    def beside(part: Part) -> Part:
-        return part.model_copy(update={"file": path.parent / part.file.expanduser()})
-
-    parts = {"standard": beside(layout.standard), "variants": tuple(map(beside, layout.variants))}
-    return layout.model_copy(update=parts)
+    """Return a benchmark file's layout. Its relative paths start from the file's own folder."""
+    return read_record(Layout, path, name=path.stem).in_folder(path.parent)

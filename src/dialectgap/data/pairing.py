@@ -29,7 +29,7 @@ def pair(
 
     unchanged = _unchanged_text(standard, variant)
     what, key = _pairing_key(standard, variant, by, unchanged)
-    # Rows that repeat each other are one candidate: either gives the same result.
+    # Duplicate rows count as one candidate, since either gives the same result.
     index: dict[Key, dict[Key, int]] = defaultdict(dict)
     for position, row in enumerate(standard.rows):
         index[key(row)].setdefault((*row.texts, row.label, row.source), position)
@@ -39,10 +39,10 @@ def pair(
         if len(candidates) == 1:
             [position] = candidates.values()
             partner = standard.rows[position]
-            if _belongs_elsewhere(row, partner, known):
+            if row.texts[-1] != partner.texts[-1] and row.texts[-1] in known:
                 problems.append(
                     f"{row.place}: its {what} points to {partner.place}, but its unchanged text "
-                    "is another row's. If the ids only number each file's rows, use --pair-by text."
+                    "matches a different row. If the ids are only row numbers, use --pair-by text."
                 )
             else:
                 yield row, position
@@ -62,15 +62,11 @@ def pair(
             )
 
 
-def _belongs_elsewhere(row: FileRow, partner: FileRow, hypotheses: set[str]) -> bool:
-    return row.texts[-1] != partner.texts[-1] and row.texts[-1] in hypotheses
-
-
 def _pairing_key(
     standard: Sheet, variant: Sheet, by: PairBy | None, unchanged: int | None
 ) -> tuple[str, Callable[[FileRow], Key]]:
-    """Return the name and the value of what identifies an item in both files."""
-    ids, sources = (standard.has(role) and variant.has(role) for role in ("id", "source"))
+    """Return what identifies an item in both files: its name, and a function that gets it."""
+    ids, sources = (role in standard.roles and role in variant.roles for role in ("id", "source"))
     if ids and by != "text":
         if unchanged is not None and len({r.id for r in standard.rows}) < len(standard.rows):
             return "id and text", lambda row: (row.id, row.texts[unchanged])
@@ -89,8 +85,8 @@ def _pairing_key(
 
 
 def _unchanged_text(standard: Sheet, variant: Sheet) -> int | None:
-    """Return which of two texts the informants left as it was, if most rows show one."""
-    if len(standard.positions.texts) < 2:
+    """Return which of two texts is the same as a standard one in most variant rows, if any."""
+    if len(standard.text_columns) < 2:
         return None
 
     def matches(field: int) -> int:

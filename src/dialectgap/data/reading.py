@@ -5,32 +5,29 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from dialectgap.data.columns import ROLES
+from dialectgap.data.columns import ROLES, Vocabulary
 from dialectgap.data.layout import Layout
 from dialectgap.data.pairing import pair
 from dialectgap.data.rows import FileRow, Sheet, read_sheet
 from dialectgap.errors import InputError, counted
 from dialectgap.storage.hashing import digest
-from dialectgap.storage.tables import column_key
+from dialectgap.storage.text import column_key
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
-from dialectgap.tasks.label import (
-    NO_GOLD,
-    declared_task,
-    infer_task,
-    label_key,
-)
+from dialectgap.tasks.label import NO_GOLD, declared_task, infer_task, label_key
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
+Pairs = list[tuple[FileRow, int]]
+"""Each variant row with the position of its standard row."""
 _UNUSABLE = ""
 _OWN_LABELS = "If its labels mean something else, set labels in a benchmark file."
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What could be read, and what is wrong with the rest."""
+    """A benchmark of the rows that could be read, and the problems of the other rows."""
 
     benchmark: Benchmark
     problems: list[str]
@@ -47,13 +44,13 @@ class Reading:
         return self.benchmark
 
 
-def read(layout: Layout) -> Reading:
+def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
     """Return the benchmark that a layout describes, with the problems of single rows.
 
-    Raises InputError for what spoils a whole file, such as a missing column.
+    Raises InputError for a problem with a whole file, such as a missing column.
     """
-    standard = read_sheet(layout.standard, layout, layout.dialect_columns)
-    variants = [read_sheet(part, layout) for part in layout.variants]
+    standard = read_sheet(layout.standard, layout, vocabulary, layout.dialect_columns)
+    variants = [read_sheet(part, layout, vocabulary) for part in layout.variants]
     _check_files(layout, standard, variants)
     task = _task(layout, standard)
     problems: list[str] = []
@@ -71,36 +68,32 @@ def read(layout: Layout) -> Reading:
 
 
 def _check_files(layout: Layout, standard: Sheet, variants: list[Sheet]) -> None:
-    sheets = [standard, *variants]
     for role in ROLES:
         name = getattr(layout.columns, role)
-        if name and not any(sheet.has(role) for sheet in sheets):
+        if name and not any(role in sheet.roles for sheet in (standard, *variants)):
             raise InputError(f'No file of {layout.name} has the column "{name}" (columns.{role}).')
-    parts = [
-        sheet.part.model_copy(update={"file": sheet.part.file.resolve()}) for sheet in variants
-    ]
-    stems = [s.part.file.stem.casefold() if _named_by_file(s) else None for s in variants]
+    parts = [s.part.model_copy(update={"file": s.part.file.resolve()}) for s in variants]
+    stems = set()
     for number, sheet in enumerate(variants):
+        file = sheet.part.file
         if parts[number] in parts[:number]:
-            raise InputError(f"{sheet.part.file} is given twice, so its rows would count twice.")
-        if stems[number] and stems[number] in stems[:number]:
+            raise InputError(f"{file} is given twice, so its rows would count twice.")
+        if not sheet.part.dialect and "dialect" not in sheet.roles:
+            if file.stem.casefold() in stems:
+                raise InputError(
+                    f"{file} has the name of another variant file, so both would be one dialect. "
+                    "Rename one, or give each a dialect column."
+                )
+            stems.add(file.stem.casefold())
+        if len(sheet.text_columns) != len(standard.text_columns):
             raise InputError(
-                f"{sheet.part.file} has the name of another variant file, so both would be one "
-                "dialect. Rename one, or give each a dialect column."
+                f"{file} has {counted(len(sheet.text_columns), 'text column')} and "
+                f"{standard.part.file} has {len(standard.text_columns)}. Give both the same."
             )
-        if len(sheet.positions.texts) != len(standard.positions.texts):
-            raise InputError(
-                f"{sheet.part.file} has {counted(len(sheet.positions.texts), 'text column')} and "
-                f"{standard.part.file} has {len(standard.positions.texts)}. Give both the same."
-            )
-
-
-def _named_by_file(sheet: Sheet) -> bool:
-    return not sheet.part.dialect and not sheet.has("dialect")
 
 
 def _task(layout: Layout, standard: Sheet) -> Task:
-    columns = tuple(column_key(standard.header[at]) for at in standard.positions.texts)
+    columns = tuple(map(column_key, standard.text_columns))
     if layout.labels is None:
         return infer_task(columns, {row.label for row in standard.rows})
     declared = tuple(map(label_key, layout.labels))
@@ -110,7 +103,7 @@ def _task(layout: Layout, standard: Sheet) -> Task:
 
 
 def _read_labels(sheet: Sheet, task: Task, problems: list[str]) -> None:
-    """Put each label under the task's name for it, and mark the rows that cannot be used."""
+    """Replace each label with the task's name for it, and mark the rows that cannot be used."""
     labels = {raw: task.by_name_or_number(raw) for raw in {row.label for row in sheet.rows}}
     if any(label and raw.isdecimal() and raw != label for raw, label in labels.items()):
         log.info(f"{sheet.part.file}: {task.numbering()}")
@@ -122,7 +115,7 @@ def _read_labels(sheet: Sheet, task: Task, problems: list[str]) -> None:
         if not row.label and raw in task.no_gold:
             row.label = NO_GOLD
         elif not all(row.texts):
-            column = sheet.header[sheet.positions.texts[row.texts.index("")]]
+            column = sheet.text_columns[row.texts.index("")]
             problems.append(f'{row.place}: "{column}" is empty. Fill it in, or remove the row.')
             row.label = _UNUSABLE
         elif not raw:
@@ -140,7 +133,7 @@ def _wide_pairs(standard: Sheet) -> Iterator[tuple[FileRow, int]]:
 
 def _name_dialects(sheet: Sheet, problems: list[str]) -> None:
     for row in sheet.rows:
-        if not row.dialect and sheet.has("dialect"):
+        if not row.dialect and "dialect" in sheet.roles:
             problems.append(f"{row.place}: the dialect is empty. Fill it in on every row.")
         row.dialect = row.dialect or sheet.part.file.stem
 
@@ -157,10 +150,8 @@ def _agrees(variant: FileRow, standard: FileRow, problems: list[str]) -> bool:
     return False
 
 
-def _assign_sources(
-    standard: list[FileRow], pairs: list[tuple[FileRow, int]], problems: list[str]
-) -> None:
-    """Give each standard row a source id: its own, its variants', or one for its first text."""
+def _assign_sources(standard: list[FileRow], pairs: Pairs, problems: list[str]) -> None:
+    """Give each standard row a source id: its own, its variants', or a hash of its first text."""
     for variant, position in pairs:
         row = standard[position]
         row.source = row.source or variant.source
@@ -193,7 +184,7 @@ def _assemble(
     layout: Layout,
     task: Task,
     rows: list[FileRow],
-    pairs: list[tuple[FileRow, int]],
+    pairs: Pairs,
     problems: list[str],
 ) -> Reading:
     kept = [(row, at) for row, at in pairs if NO_GOLD not in (row.label, rows[at].label)]

@@ -1,14 +1,15 @@
-"""Turn one file of a benchmark into rows with texts, a label and ids, not yet paired."""
+"""Read one table of a benchmark into rows with texts, a label and ids, not yet paired."""
 
 import logging
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
-from dialectgap.data.columns import ROLES, USUAL_NAMES, Positions, locate
+from dialectgap.data.columns import ROLES, USUAL_NAMES, Vocabulary, role_columns, text_columns
 from dialectgap.data.layout import Layout, Part
 from dialectgap.errors import InputError
 from dialectgap.storage.delimited import NumberedRow
-from dialectgap.storage.tables import TextTable, column_key, read_table
+from dialectgap.storage.tables import TextTable, read_table
+from dialectgap.storage.text import column_key
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import label_key
 
@@ -16,99 +17,82 @@ log = logging.getLogger(__name__)
 
 _SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
 
-# XNLIvar's own values, so that files in its layout get the English names too.
-_RELEASE_DIALECT_COLUMNS = ("probintzia", "herrialdea")
-_RELEASE_DIALECTS = {
-    "bizkaia": "Western",
-    "gipuzkoa": "Central",
-    "nafarroa": "Navarrese",
-    "espainia_and": "Andalusia",
-    "espainia_ten": "Tenerife",
-}
-_RELEASE_CHANGES = {
-    "berridazketa": "rewrite",
-    "toka": "allocutive masculine",
-    "noka": "allocutive feminine",
-}
-
 
 @dataclass(slots=True)
 class FileRow:
-    """One row of a file. Empty strings stand for what the file does not have."""
+    """One row of a file. A value is empty if the file has no column for it."""
 
-    file: str
+    place: str
+    """The file and row, as messages give them."""
     number: int
     texts: Texts
     label: str
-    id: str = ""
-    source: str = ""
-    dialect: str = ""
-    columns: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def place(self) -> str:
-        """The file and row, as messages give them."""
-        return f"{self.file}, row {self.number}"
+    id: str
+    source: str
+    dialect: str
+    columns: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """The selected rows of one file, and which roles its columns fill."""
+    """The selected rows of one table, and which columns it has."""
 
     part: Part
     rows: list[FileRow]
-    positions: Positions
-    header: tuple[str, ...]
+    text_columns: tuple[str, ...]
+    roles: Collection[str]
     rewrites: dict[str, list[str]]
     """The cells of each dialect column of a wide file, in the order of `rows`."""
 
-    def has(self, role: str) -> bool:
-        """Tell whether a column fills this role."""
-        return role in self.positions.roles
 
-
-def read_sheet(part: Part, layout: Layout, dialect_columns: Iterable[str] = ()) -> Sheet:
+def read_sheet(
+    part: Part, layout: Layout, vocabulary: Vocabulary, dialect_columns: Iterable[str] = ()
+) -> Sheet:
     """Return a part's rows. Raises InputError for a missing column or a filter that keeps none."""
-    expected = {*USUAL_NAMES, *part.where, *dialect_columns}
+    expected = {*USUAL_NAMES, *part.where, *dialect_columns}.union(*vocabulary.columns.values())
     for columns in (layout.columns, part.columns):
         expected.update(columns.texts or (), filter(None, (getattr(columns, r) for r in ROLES)))
     table = read_table(
         part.file, expected, encoding=part.encoding, sheet=part.sheet, quotes=part.quotes
     )
-    at = locate(table, layout.columns, part.columns)
+    texts = text_columns(table, part.columns.texts or layout.columns.texts)
+    roles = role_columns(table, layout.columns, part.columns, vocabulary)
     dialects = {label_key(old): new for old, new in layout.dialect_names.items()}
     wide = {
         dialects.get(label_key(name), name): table.column([name], "Check the dialect columns.")
         for name in dialect_columns
     }
-    if "dialect" in at.roles:
-        released = column_key(table.header[at.roles["dialect"]]) in _RELEASE_DIALECT_COLUMNS
-        dialects = {**_RELEASE_DIALECTS, **dialects} if released else dialects
+    known = map(column_key, vocabulary.columns.get("dialect", ()))
+    if "dialect" in roles and column_key(table.header[roles["dialect"]]) in known:
+        dialects = vocabulary.dialect_names | dialects
     labels = {label_key(old): label_key(new) for old, new in layout.label_names.items()}
-    others = {name: p for name, p in at.others.items() if p not in wide.values()}
+    taken = {*texts, *roles.values(), *wide.values()}
+    names = {at: "_".join(name.casefold().split()) for at, name in enumerate(table.header)}
+    others = {
+        name: at for at, name in names.items() if name not in ("", *ROLES) and at not in taken
+    }
 
     selected = _select(table, part)
     rows = []
     for number, cells in selected:
-        roles = {role: cells[position] for role, position in at.roles.items()}
-        label, dialect = label_key(roles.pop("label")), roles.pop("dialect", "")
+        values = {name: cells[at] for name, at in (others | roles).items()}
+        label, dialect = label_key(values.pop("label")), values.pop("dialect", "")
+        if change := values.get("change_type", "").casefold():
+            values["change_type"] = vocabulary.change_types.get(change, change)
         row = FileRow(
-            table.name,
+            f"{table.name}, row {number}",
             number,
-            tuple(cells[position] for position in at.texts),
+            tuple(cells[at] for at in texts),
             labels.get(label, label),
-            id=roles.pop("id", ""),
-            source=roles.pop("source", ""),
+            id=values.pop("id", ""),
+            source=values.pop("source", ""),
             dialect=part.dialect or dialects.get(dialect.casefold(), dialect),
+            columns={name: value for name, value in values.items() if value},
         )
-        if change := roles.get("change_type", "").casefold():
-            roles["change_type"] = _RELEASE_CHANGES.get(change, change)
-        extra = {**{name: cells[position] for name, position in others.items()}, **roles}
-        row.columns = {name: value for name, value in extra.items() if value}
         rows.append(row)
-    _check_for_errors(table, selected, [*at.texts, *wide.values()])
-    rewrites = {name: [cells[p] for _, cells in selected] for name, p in wide.items()}
-    return Sheet(part, rows, at, table.header, rewrites)
+    _check_for_errors(table, selected, [*texts, *wide.values()])
+    rewrites = {name: [cells[at] for _, cells in selected] for name, at in wide.items()}
+    return Sheet(part, rows, tuple(table.header[at] for at in texts), roles, rewrites)
 
 
 def _select(table: TextTable, part: Part) -> list[NumberedRow]:
@@ -125,7 +109,7 @@ def _select(table: TextTable, part: Part) -> list[NumberedRow]:
 
 
 def _check_for_errors(table: TextTable, rows: list[NumberedRow], texts: list[int]) -> None:
-    """Refuse a workbook's error cell. In any other file it may be text, and gets a warning."""
+    """Refuse a text such as #N/A in a workbook. Elsewhere it may be meant, so only warn."""
     found = ((n, cells[p]) for n, cells in rows for p in texts if cells[p] in _SPREADSHEET_ERRORS)
     if first := next(found, None):
         fault = f"{table.name}, row {first[0]}: the text is the spreadsheet error {first[1]}."

@@ -13,7 +13,7 @@ from dialectgap.tasks.example import Texts, Variant
 
 @dataclass(frozen=True)
 class Size:
-    """How much there is of one dialect, or of all."""
+    """The counts for one dialect, or for all together."""
 
     pairs: int
     rewrites: int
@@ -69,13 +69,13 @@ def summarise(benchmark: Benchmark) -> Summary:
 
 
 def rewrite_key(benchmark: Benchmark, variant: Variant) -> tuple[str, ...]:
-    """Return what is the same for the rows that one rewrite gave, one for each hypothesis."""
+    """Identify a rewrite. It has several rows if it is used with several second texts."""
     author = (variant.columns.get(name, "") for name in ("informant", "change_type"))
     return (variant.source, variant.dialect, *author, *rewritten(benchmark, variant)[1])
 
 
 def rewritten(benchmark: Benchmark, variant: Variant) -> tuple[Texts, Texts]:
-    """Return the texts that were rewritten, before and after; the first, if none was."""
+    """Return the changed texts, before and after. If none changed, return the first text."""
     before, after = benchmark.standard[variant.standard].texts, variant.texts
     changed = [n for n in range(len(after)) if before[n] != after[n]] or [0]
     return tuple(before[n] for n in changed), tuple(after[n] for n in changed)
@@ -89,7 +89,7 @@ def _grouped(named: Iterable[tuple[str, Variant]]) -> dict[str, list[Variant]]:
 
 
 def _count_rewrites(benchmark: Benchmark, variants: list[Variant]) -> int:
-    """Count sentences as the paper's table 9 does: once, however many hypotheses they have."""
+    """Count each rewritten sentence once, however many second texts it is used with."""
     uses: dict[tuple[str, ...], Counter[int]] = defaultdict(Counter)
     for variant in variants:
         uses[rewrite_key(benchmark, variant)][variant.standard] += 1

@@ -1,4 +1,4 @@
-"""Signs that a single text is not what its author meant: garbled, or beside the wrong source."""
+"""Find texts that look garbled, and rewrites that seem to be paired with the wrong source."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -8,8 +8,8 @@ from rapidfuzz import fuzz, process
 
 from dialectgap.errors import quoted
 
-# Similarities run from 0 to 100. In XNLIvar unrelated sentences score about 40, and rewrites
-# 44 or more; no rewrite is more than 5 nearer to another source than to its own.
+# Similarities run from 0 to 100. In real Basque and Spanish data, unrelated sentences score about
+# 40 and rewrites 44 or more. No rewrite there is over 5 nearer to another source than to its own.
 _UNRELATED, _DOUBTFUL, _NEARER_BY = 40, 60, 20
 _NEIGHBOURS = 250  # Sources tried on each side, so that time stays linear in the rows.
 
@@ -36,7 +36,10 @@ class Misfit(NamedTuple):
 
 
 def misfits(sources: Iterable[str], rewrites: Mapping[str, tuple[str, str]]) -> list[Misfit]:
-    """Return the suspect rewrites, given all sources in file order and each place's two texts."""
+    """Return the rewrites that are far from their source.
+
+    `sources` are in file order. `rewrites` has each source and its rewrite, by file and row.
+    """
     ordered = list(dict.fromkeys([*sources, *(source for source, _ in rewrites.values())]))
     folded = [source.casefold() for source in ordered]
     positions = {source: position for position, source in enumerate(ordered)}

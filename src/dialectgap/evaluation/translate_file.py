@@ -18,6 +18,7 @@ from dialectgap.runs.writer import LOCK, TRANSLATIONS
 from dialectgap.storage.files import StrPath, read_versioned, replace_file, sole_writer
 from dialectgap.storage.hashing import digest, file_digest
 from dialectgap.storage.tables import TextTable, read_table
+from dialectgap.storage.text import Encodings, check_encodings
 from dialectgap.storage.writing import table_bytes
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ def translate_file(
     out: StrPath,
     *,
     columns: Sequence[str] = (),
-    encoding: str | None = None,
+    encoding: Encodings = None,
 ) -> Path:
     """Write a table with its text columns translated and all else kept, and return its path.
 
@@ -58,6 +59,7 @@ def translate_file(
     path, out = Path(file), Path(out)
     if (source := options.source) is None:
         raise InputError(f"Name the language of {path}, with --from.")
+    check_encodings(encoding, [path])
     table = read_table(path, {*USUAL_NAMES, *columns}, encoding=encoding)
     chosen = _chosen_columns(table, columns)
     kept = [name for at, name in enumerate(table.header) if name and at not in chosen]

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeVar
 
-from dialectgap.data.xnlivar import with_released_english
+from dialectgap.data.catalogue.translations import with_released_translations
 from dialectgap.errors import InputError, quoted
 from dialectgap.rewriters.translators.languages import language_code, language_name
 from dialectgap.rewriters.translators.memory import faults, translate_once
@@ -57,7 +57,7 @@ class TranslateTest:
         Raises InputError if the engine is known not to translate it.
         """
         if self._engine is None:
-            english = with_released_english(benchmark)
+            english = with_released_translations(benchmark)
             return _noted(english, "The model read the English translations of the release.")
         self._engine.route(self._source(benchmark))
         return benchmark

@@ -1,4 +1,4 @@
-"""Split TSV and CSV text into records, without ever merging or dropping a row in silence."""
+"""Split TSV and CSV text into rows. A stray quote is an error, and never merges two rows."""
 
 import csv
 import io
@@ -13,34 +13,35 @@ log = logging.getLogger(__name__)
 
 Quotes = Literal["csv", "plain"]
 NumberedRow = tuple[int, list[str]]
+"""A row's number as an editor shows it, and its cells."""
 
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
-def split_records(
+def split_rows(
     name: str, lines: list[str], first: int, separator: str, quotes: Quotes | None
 ) -> Iterator[NumberedRow]:
-    """Yield each record with its line number, from the header at `lines[first]` on.
+    """Yield the header, which is at `lines[first]`, and the rows below it.
 
     Raises InputError where a quote is unbalanced and the rows cannot be told apart.
     """
     body = lines[first:]
     if quotes == "plain":
         return _by_line(body, first, separator, unquote=False)
-    if quotes is None and separator == "\t" and _one_record_a_line(body):
+    if quotes is None and separator == "\t" and _one_row_per_line(body):
         return _by_line(body, first, separator, unquote=_is_csv_quoted(body))
     return _by_csv_rules(name, body, first, separator, trusted=quotes == "csv")
 
 
-def _one_record_a_line(lines: list[str]) -> bool:
-    """Tell whether no quote can be hiding a tab or a line break."""
+def _one_row_per_line(lines: list[str]) -> bool:
+    """Tell whether every line with a quote has as many cells as the header."""
     tabs = lines[0].count("\t")
     quoted = (line for line in lines if '"' in line)
     return all(line.rstrip("\t").count("\t") <= tabs <= line.count("\t") for line in quoted)
 
 
 def _is_csv_quoted(lines: list[str]) -> bool:
-    """Tell a TSV that a CSV writer quoted (XNLIvar) from one whose quotes are text (MultiNLI)."""
+    """Tell whether a TSV's quotes follow CSV rules, rather than being part of the text."""
     if lines[0].startswith('"'):
         return True
     cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
@@ -75,7 +76,7 @@ def _by_csv_rules(
                 tabbed = separator == "\t" and any("\n" in c and "\t" in c for c in cells)
                 spanned = lines[start : reader.line_num]
                 if not trusted and (tabbed or _are_rows(spanned, separator, separators)):
-                    raise csv.Error("it takes in the rows below")
+                    raise csv.Error("it would include the rows below")
                 spanning.append(first + start + 1)
             yield first + start + 1, cells
             start = reader.line_num
@@ -91,6 +92,6 @@ def _by_csv_rules(
 
 
 def _are_rows(lines: list[str], separator: str, separators: int) -> bool:
-    """Tell whether the lines of one quoted record each look like a whole row of their own."""
+    """Tell whether each line that a quoted cell spans looks like a complete row."""
     opening, *rest = (line.count(separator) for line in lines if line.strip())
     return opening >= separators > 0 and all(count == separators for count in rest)

@@ -1,4 +1,4 @@
-"""Safe file names, atomic writes, versioned JSON and a lock for the one writer of a folder."""
+"""Safe file names, atomic writes, versioned JSON and a lock on an output folder."""
 
 import json
 import re
@@ -23,7 +23,7 @@ def slug(name: str) -> str:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Write a file so that a reader, or a crash, finds the old content or the new, never a part."""
+    """Write a file atomically: even after a crash, it has either its old or its new content."""
     draft = path.with_name(path.name + ".part")
     draft.write_bytes(content)
     draft.replace(path)
@@ -41,15 +41,12 @@ def read_versioned(path: Path, record: type[R], newest_format: int, remedy: str)
 
 @contextmanager
 def sole_writer(lock: Path) -> Iterator[None]:
-    """Hold a lock that dies with the process. Raises InputError if another process holds it."""
-    held = FileLock(lock, blocking=False)
+    """Hold a lock, which a crash also releases. Raises InputError if another process has it."""
     try:
-        held.acquire()
+        held = FileLock(lock, blocking=False).acquire()
     except Timeout as error:
         raise InputError(
             f"Another process is writing to {lock.parent}. Wait for it, or choose another --out."
         ) from error
-    try:
+    with held:
         yield
-    finally:
-        held.release()

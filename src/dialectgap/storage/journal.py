@@ -13,14 +13,14 @@ R = TypeVar("R")
 
 
 class Journal(Generic[R]):
-    """A file of one JSON record a line, whose last line may have been torn by a crash."""
+    """A file of one JSON record a line, whose last line may be incomplete after a crash."""
 
     def __init__(self, path: Path, record: type[R]) -> None:
         self.path = path
         self._adapter = TypeAdapter(record)
 
     def read(self) -> Iterator[R]:
-        """Yield the whole records. Raises InputError for a damaged one before the last."""
+        """Yield the records, skipping an incomplete last line. Raises InputError for damage."""
         if not self.path.exists():
             return
         with self.path.open("rb") as lines:
@@ -37,7 +37,7 @@ class Journal(Generic[R]):
 
     @contextmanager
     def appending(self) -> Iterator[Callable[[R], None]]:
-        """Yield a function that saves a record at once, after dropping a torn one."""
+        """Remove an incomplete last line, and yield a function that saves a record at once."""
         with self.path.open("a+b") as file:
             file.seek(0)
             file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))

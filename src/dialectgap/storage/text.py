@@ -1,26 +1,72 @@
-"""Read text files, and bring text into one canonical form."""
+"""Read text files in the encoding that the user names, and normalise text."""
 
+import re
+import shlex
 import unicodedata
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from dialectgap.errors import InputError
 
+Encodings = str | Sequence[str] | None
+"""What `--encoding` takes, once or several times: `NAME` for every table, or `FILE=NAME`."""
+
 
 def clean(text: str) -> str:
-    """Return text without surrounding space, with composed accents."""
+    """Return text without surrounding space, and with composed accents (NFC)."""
     return unicodedata.normalize("NFC", text.strip().strip("\ufeff\u200b").strip())
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """Return a file's text. Raises InputError if it cannot be read in that encoding."""
+def column_key(name: str) -> str:
+    """Return the form in which `Gold Label`, `gold-label` and `gold_label` are equal."""
+    return re.sub(r"[\s_-]+", "", clean(name)).casefold()
+
+
+def read_text(path: Path, encoding: Encodings = None) -> str:
+    """Return a file's text. Raises InputError if it cannot be read in its encoding."""
+    name = encoding_of(path, encoding)
     try:
-        return path.read_text(encoding=encoding or "utf-8-sig")
+        return path.read_text(encoding=name or "utf-8-sig")
     except UnicodeError as error:
         raise InputError(
-            f"{path} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name a table's "
-            "encoding with --encoding (such as cp1252 or utf-16)."
+            f"{path} is not {name or 'UTF-8'} text. Save it as UTF-8. For a table, you can instead "
+            f"name its encoding (often cp1252 or utf-16): --encoding {shlex.quote(str(path))}"
+            '=cp1252, or encoding = "cp1252" in a benchmark file.'
         ) from error
     except LookupError as error:
-        raise InputError(f'--encoding "{encoding}" is unknown. Try cp1252 or utf-16.') from error
+        raise InputError(f'The encoding "{name}" is unknown. Try cp1252 or utf-16.') from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
+
+
+def encoding_of(path: Path, encoding: Encodings) -> str | None:
+    """Return the encoding that is named for this file, or else for every table, or else None."""
+    names = _by_file(encoding)
+    return names.get(path.resolve(), names.get(None))
+
+
+def check_encodings(encoding: Encodings, tables: Iterable[Path | None]) -> None:
+    """Raise InputError if a `FILE=NAME` names none of a command's tables, and so has no effect."""
+    given = {table.resolve() for table in tables if table}
+    for file in _by_file(encoding):
+        if file and file not in given:
+            raise InputError(
+                f"--encoding names {file}, which is not one of this command's tables. Correct the "
+                "path. If a benchmark file lists the table, set its encoding there."
+            )
+
+
+def _by_file(encoding: Encodings) -> dict[Path | None, str]:
+    """Return each encoding under its file's resolved path, or under None for every table."""
+    names: dict[Path | None, str] = {}
+    for value in [encoding] if isinstance(encoding, str) else encoding or ():
+        given, equals, name = value.rpartition("=")
+        file = Path(given).expanduser().resolve() if equals else None
+        if file and not file.is_file():
+            raise InputError(f'--encoding {value}: there is no file "{given}". Write FILE=NAME.')
+        if names.setdefault(file, name) != name:
+            raise InputError(
+                f"--encoding gives both {names[file]} and {name} for {given or 'every table'}. "
+                "Give each file one encoding, as FILE=NAME."
+            )
+    return names

@@ -51,8 +51,13 @@ def validate(schema: type[S], values: dict[str, Any], origin: object) -> S:
         raise InputError(f"{origin}: {key + ': ' if key else ''}{reason}.") from failure
 
 
+def read_record(schema: type[S], path: Path, **defaults: object) -> S:
+    """Return a TOML file of format 1 as a record. Raises InputError as `validate` does."""
+    return validate(schema, {**defaults, **read_toml(path, newest_format=1)}, path)
+
+
 def _keys(schema: type[Section], place: Sequence[str | int]) -> list[str]:
-    """Return the keys that the table at this place of a file may have."""
+    """Return the keys that are allowed in the TOML table at this path."""
     table = schema.model_json_schema()
     definitions = table.get("$defs", {})
     for part in place:

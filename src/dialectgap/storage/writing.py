@@ -1,4 +1,4 @@
-"""Turn rows of text into a table that `read_table` gives back unchanged."""
+"""Write rows of text as a table that `read_table` reads back unchanged."""
 
 import csv
 import io
@@ -56,15 +56,15 @@ def put_text(cell: "Cell", text: str) -> "Cell":
 
 
 def fits_delimited(text: str, separator: str) -> bool:
-    """Tell whether a TSV or CSV cell gives this text back, and cannot pass for rows of its own."""
+    """Tell whether this text is read back unchanged from a TSV or CSV cell."""
     return "\r" not in text and not ("\n" in text and separator in text)
 
 
 def _refuse(path: Path, unfit: Iterable[str]) -> None:
     if text := next(iter(unfit), None):
         raise InputError(
-            f"{path}: {quoted(text)} would not come back unchanged from this format, for its "
-            "length, line breaks or control characters. Write .jsonl or .parquet."
+            f"{path}: {quoted(text)} cannot be stored in this format, because of its length, "
+            "line breaks or control characters. Write .jsonl or .parquet instead."
         )
 
 

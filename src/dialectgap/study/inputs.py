@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from dialectgap.data.catalogue import NAMES
+from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.data.layout import read_layout
-from dialectgap.data.xnlivar import SETS
 from dialectgap.errors import InputError, suggestion
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.storage.hashing import file_digest
@@ -60,7 +60,7 @@ class Inputs:
 
     def _test_set(self, value: str) -> TestSet:
         if value in NAMES:
-            return TestSet(value, value, value, SETS[value].language if value in SETS else None)
+            return TestSet(value, value, value, ENTRIES[value].language)
         if not value.lower().endswith(".toml"):
             raise InputError(
                 f'{self._file}: unknown benchmark "{value}".{suggestion(value, NAMES)}'

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from dialectgap.data.xnlivar import SETS
+from dialectgap.data.catalogue.entries import DOWNLOADED
+from dialectgap.data.catalogue.translations import TRANSLATED
 from dialectgap.errors import InputError, suggestion
 from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.runs.run import MANIFEST, PREDICTIONS
@@ -52,7 +53,7 @@ class _Planner:
             raise InputError(
                 f"{self._file}: encoders.{name} has no benchmark for {strategy}. translate-train "
                 "needs a benchmark's language in [data] or in [translate_train], and the "
-                f"{RELEASED} translations cover only XNLIvar."
+                f"{RELEASED} translations cover only {' and '.join(TRANSLATED)}."
             )
         for language, tests in groups:
             label = f"{strategy}-{language}" if strategy == "translate-train" else strategy
@@ -72,7 +73,7 @@ class _Planner:
     ) -> Iterator[tuple[str, list[TestSet]]]:
         tests = self._tests(entry)
         if strategy == "translate-test" and self._study.translate_test.engine == RELEASED:
-            tests = [test for test in tests if test.value in SETS and SETS[test.value].english]
+            tests = [test for test in tests if test.value in TRANSLATED]
         if strategy != "translate-train":
             yield from [(ENGLISH, tests)] if tests else []
             return
@@ -89,7 +90,9 @@ class _Planner:
         base, (data, needs) = self._inputs.find(entry.model), self._training_data(language)
         dev = self._inputs.data(str(stated["dev"])) if "dev" in stated else None
         values = {
-            "benchmarks": [test.value for test in self._tests(entry) if test.value not in SETS],
+            "benchmarks": [
+                test.value for test in self._tests(entry) if test.value not in DOWNLOADED
+            ],
             **stated,
             "model": base.value,
             "data": data.value,
@@ -188,7 +191,7 @@ class _Planner:
             title=study.name,
             cells=tuple(cell for each in works.values() for cell in each.cells),
             keys={name: job.key for name, job in self._jobs.items()},
-            languages={name: each.language for name, each in SETS.items()}
+            languages={name: each.language or name for name, each in DOWNLOADED.items()}
             | {test.name: test.language or test.name for test in tests},
             published=study.published,
             out=out,

@@ -10,6 +10,7 @@ from dialectgap.errors import InputError, counted, quoted
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.hashing import digest
+from dialectgap.storage.text import Encodings
 from dialectgap.systems.prediction_rows import PredictedRow, read_predicted_rows
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Texts
@@ -21,9 +22,9 @@ class Predictions:
     """Tables with the text columns, a `prediction` column and, if there are any, `p_<label>`."""
 
     files: tuple[Path, ...]
-    encoding: str | None
+    encoding: Encodings
 
-    def __init__(self, file: StrPath, *more: StrPath, encoding: str | None = None) -> None:
+    def __init__(self, file: StrPath, *more: StrPath, encoding: Encodings = None) -> None:
         object.__setattr__(self, "files", tuple(Path(each) for each in (file, *more)))
         object.__setattr__(self, "encoding", encoding)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dialectgap.data.columns import ROLES, USUAL_NAMES, text_columns
 from dialectgap.errors import InputError, quoted
 from dialectgap.storage.tables import read_table
+from dialectgap.storage.text import Encodings
 from dialectgap.systems.function import are_probabilities
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import (
@@ -32,7 +33,7 @@ class PredictedRow(NamedTuple):
     numbered: bool
 
 
-def read_predicted_rows(path: Path, task: Task, encoding: str | None) -> list[PredictedRow]:
+def read_predicted_rows(path: Path, task: Task, encoding: Encodings) -> list[PredictedRow]:
     """Return a table's rows. Raises InputError for an unknown label or a bad probability."""
     table = read_table(path, {*USUAL_NAMES, *_PREDICTION}, encoding=encoding)
     texts = text_columns(table)

@@ -9,6 +9,7 @@ from pathlib import Path
 from dialectgap.data.catalogue import NAMES, load_benchmark, read_benchmark
 from dialectgap.errors import InputError, counted, suggestion
 from dialectgap.storage.hashing import digest
+from dialectgap.storage.text import Encodings
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.label import NLI
@@ -61,7 +62,7 @@ def read_corpus(options: Training) -> Corpus:
     return corpus
 
 
-def read_rows(name: str, encoding: str | None) -> Benchmark:
+def read_rows(name: str, encoding: Encodings) -> Benchmark:
     """Return a built-in benchmark, a benchmark file, or a table with the usual column names."""
     path = Path(name).expanduser()
     if name in NAMES:
@@ -115,7 +116,7 @@ def _linked(examples: Sequence[Example]) -> list[list[Example]]:
     return list(groups.values())
 
 
-def _read_for_training(name: str, encoding: str | None) -> Benchmark:
+def _read_for_training(name: str, encoding: Encodings) -> Benchmark:
     if name in NAMES:
         raise InputError(f"{name} is a test set. Train on a file, or {', '.join(HUB_SETS)}.")
     if not Path(name).suffix and not Path(name).expanduser().exists():
@@ -126,7 +127,7 @@ def _read_for_training(name: str, encoding: str | None) -> Benchmark:
     return read_rows(name, encoding)
 
 
-def _read_dev(name: str, encoding: str | None, task: Task) -> Sequence[Example]:
+def _read_dev(name: str, encoding: Encodings, task: Task) -> Sequence[Example]:
     if name in NAMES:
         raise InputError(f"--dev {name} is a test set, and must not choose the checkpoint.")
     dev = read_rows(name, encoding)

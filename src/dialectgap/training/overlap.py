@@ -3,9 +3,8 @@
 import logging
 from collections.abc import Iterator
 
-from dialectgap.data import release
-from dialectgap.data.catalogue import load_benchmark
-from dialectgap.data.xnlivar import SETS, with_released_english
+from dialectgap.data.catalogue.entries import DOWNLOADED
+from dialectgap.data.catalogue.translations import with_released_translations
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts
@@ -53,12 +52,12 @@ def _wordings(texts: Texts) -> Texts:
 def _test_sets(corpus: Corpus, options: Training) -> Iterator[Benchmark]:
     """Yield the test sets that were named, and the built-in ones that need no download."""
     named = dict.fromkeys(options.benchmarks)
-    yield from (read_rows(name, options.encoding) for name in named if name not in SETS)
+    yield from (read_rows(name, options.encoding) for name in named if name not in DOWNLOADED)
     absent = []
-    for name, entry in SETS.items():
-        if name in named or release.is_present(entry.files):
-            benchmark = load_benchmark(name)
-            yield with_released_english(benchmark) if entry.english else benchmark
+    for name, entry in DOWNLOADED.items():
+        if name in named or entry.state() != "absent":
+            benchmark = entry.read().checked()
+            yield with_released_translations(benchmark) if entry.translations else benchmark
         else:
             absent.append(name)
     if absent and len(corpus.task.fields) == 2:

@@ -15,7 +15,7 @@ def open_translator(options: Translate) -> Translator:
         return ServerTranslator(options)
     if options.engine == RELEASED:
         raise InputError(
-            "The released translations cover the rows of xnlivar-eu and xnlivar-es, and cannot "
+            "The released translations cover only some built-in benchmarks, and cannot "
             "translate other text. Choose another engine."
         )
     if options.target == STANDARD:

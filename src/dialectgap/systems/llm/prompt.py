@@ -12,7 +12,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from dialectgap.backends.decoding import Decoding, Reply
-from dialectgap.data import release
+from dialectgap.data.catalogue.entries import SOURCES
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.hashing import digest
@@ -142,7 +142,7 @@ def _read(path: Path) -> PromptFile:
 def _built_in(name: str) -> PromptFile:
     if not name.startswith("paper:"):
         return _read(Path(__file__).parent / "prompts" / f"{name}.toml")
-    config = json.loads((release.fetch([release.PROMPTS]) / release.PROMPTS).read_bytes())
+    config = json.loads(SOURCES["xnlivar"].fetch_named("prompts").read_bytes())
     wording = config["prompts"]["trilabel"][name.removeprefix("paper:")]["preffix"]
     # The layout and the settings are those of the authors' script, for Basque and Spanish alike.
     layout = " {premise} -> {hypothesis}: "

@@ -1,0 +1,112 @@
+"""Get the files of a source repository: from a local copy, the cache, or the pinned commit."""
+
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field
+
+from dialectgap.errors import InputError
+from dialectgap.progress import progress
+from dialectgap.storage.files import replace_file
+from dialectgap.storage.hashing import file_digest
+from dialectgap.storage.toml import Section
+
+log = logging.getLogger(__name__)
+
+_TIMEOUT_SECONDS = 8
+
+
+class Source(Section):
+    """A GitHub repository at one commit, as a file in `sources/` describes it."""
+
+    title: str
+    repository: str
+    commit: str
+    licence: str
+    credit: str
+    """The authors and the terms of use, in a sentence that is shown before each download."""
+    cache: str
+    """The name of its folder in the cache."""
+    variable: str | None = None
+    """The environment variable that names a local copy."""
+    sha256: dict[str, str]
+    named_files: dict[str, str] = Field(default_factory=dict)
+    """Files that belong to no benchmark, such as a paper's prompts."""
+
+    @property
+    def local_copy(self) -> Path | None:
+        """The folder that the environment variable names, if it is set."""
+        folder = os.environ.get(self.variable or "")
+        return Path(folder).expanduser() if folder else None
+
+    @property
+    def cache_folder(self) -> Path:
+        """The folder that holds the downloaded files."""
+        root = os.environ.get("DIALECTGAP_CACHE") or platformdirs.user_cache_path("dialectgap")
+        return Path(root) / self.cache / self.commit[:12]
+
+    @property
+    def folder(self) -> Path:
+        """The folder from which the files are read."""
+        return self.local_copy or self.cache_folder
+
+    def missing(self, files: Iterable[str], folder: Path) -> list[str]:
+        """Return the files that a folder lacks, or has with the wrong checksum."""
+        return [
+            file
+            for file in dict.fromkeys(files)
+            if not (folder / file).is_file() or file_digest(folder / file) != self.sha256[file]
+        ]
+
+    def fetch(self, files: Sequence[str], copy_from: Path | None = None) -> Path:
+        """Return a folder with these files. Missing ones are downloaded, or copied to the cache.
+
+        Raises InputError if a file is unavailable or has the wrong checksum.
+        """
+        if (copy := copy_from or self.local_copy) and (wrong := self.missing(files, copy)):
+            fault = "has the wrong checksum" if (copy / wrong[0]).exists() else "is missing"
+            raise InputError(
+                f"{copy / wrong[0]} {fault}. The folder must be an unchanged copy of "
+                f"{self.repository} at commit {self.commit[:12]}, with LF line ends. To use edited "
+                "files, pass them as --standard and --variant."
+            )
+        if copy and not copy_from:
+            return copy
+        if missing := self.missing(files, self.cache_folder):
+            log.info(self.credit)
+            with progress(f"Fetching {self.title}", len(missing), "files") as advance:
+                for file in missing:
+                    target = self.cache_folder / file
+                    if copy_from:
+                        target.parent.mkdir(parents=True, exist_ok=True)
+                        replace_file(target, (copy_from / file).read_bytes())
+                    else:
+                        self._download(file, target)
+                    advance(1)
+        return self.cache_folder
+
+    def fetch_named(self, name: str) -> Path:
+        """Return the path of one of `named_files`. Raises InputError as `fetch` does."""
+        return self.fetch([self.named_files[name]]) / self.named_files[name]
+
+    def _download(self, file: str, target: Path) -> None:
+        import pooch
+        import requests
+
+        raw = self.repository.replace("github.com", "raw.githubusercontent.com", 1)
+        url = f"{raw}/{self.commit}/{file}"
+        pooch.get_logger().setLevel(logging.WARNING)
+        get = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+        try:
+            pooch.retrieve(url, self.sha256[file], target.name, target.parent, downloader=get)
+        except (requests.RequestException, ValueError) as error:
+            cause = "wrong checksum" if isinstance(error, ValueError) else type(error).__name__
+            in_place = f" or set {self.variable}=DIR" if self.variable else ""
+            raise InputError(
+                f"Could not download {url} ({cause}). Try again, or clone {self.repository} "
+                f"elsewhere, check out {self.commit[:12]}, and run "
+                f"`dialectgap data fetch --from DIR`{in_place}."
+            ) from error
