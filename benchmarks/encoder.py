@@ -22,7 +22,7 @@ from dialectgap.data.catalogue import load_benchmark
 from dialectgap.storage.hashing import digest
 from dialectgap.systems.model import DEFAULT_MODEL, Model
 from dialectgap.systems.opening import open_system
-from dialectgap.tasks.example import Texts
+from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.label import NLI
 
 Predict = Callable[[list[Texts]], list[str]]
@@ -37,7 +37,7 @@ def ours(scratch: Path) -> Predict:
     system.load()
 
     def predict(items: list[Texts]) -> list[str]:
-        labels = {each.texts: str(each.label) for each in system.predict(items)}
+        labels = {each.texts: str(each.label) for each in system.predict([*map(Item, items)])}
         return [labels[item] for item in items]
 
     return predict

@@ -15,6 +15,7 @@ from dialectgap.data.catalogue import load_benchmark
 from dialectgap.systems.llm.local import LocalLLM
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import Model
+from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI
 
 TOLERANCE = 1e-3
@@ -34,7 +35,8 @@ def our_scoring(name):
     system = ours(name, "score")
 
     def run(items):
-        scores = {question.texts: found for question, found in system.log_likelihoods(items)}
+        scored = system.log_likelihoods([*map(Item, items)])
+        scores = {question.item.texts: found for question, found in scored}
         return [scores[texts][label] for texts in items for label in NLI.labels]
 
     return run
@@ -42,7 +44,7 @@ def our_scoring(name):
 
 def our_generating(name):
     system = ours(name, "generate")
-    return lambda items: list(system.predict(items))
+    return lambda items: list(system.predict([*map(Item, items)]))
 
 
 def harness(name):

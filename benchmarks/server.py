@@ -15,6 +15,7 @@ from threading import Thread
 
 from dialectgap.systems.llm.server import ServerLLM
 from dialectgap.systems.model import Model
+from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI
 
 SECONDS_AN_ANSWER = 0.1
@@ -49,7 +50,7 @@ def measure(url, concurrency, number):
     system.load()
     items = [(f"Premise number {n}.", f"Hypothesis number {n}.") for n in range(number)]
     start = time.perf_counter()
-    answered = sum(prediction.label == "neutral" for prediction in system.predict(items))
+    answered = sum(each.label == "neutral" for each in system.predict([*map(Item, items)]))
     rate = answered / (time.perf_counter() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return rate, peak * (1 if sys.platform == "darwin" else 1024) / 1e9

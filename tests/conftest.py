@@ -37,9 +37,9 @@ def need():
 
 @pytest.fixture(scope="session")
 def outside_data(need):
-    """The folder with xnlivar/, reference/ and corpora/, as docs/development.md describes."""
+    """The folder with xnlivar/, reference/ and corpora/, as docs/contributing.md describes."""
     folder = os.environ.get("DIALECTGAP_TEST_DATA")
-    need(folder, "DIALECTGAP_TEST_DATA; see docs/development.md")
+    need(folder, "DIALECTGAP_TEST_DATA; see docs/contributing.md")
     return Path(folder).resolve()
 
 

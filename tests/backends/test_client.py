@@ -13,7 +13,9 @@ GREEDY = Decoding(7)
 
 
 def ask(url, prompts=("hello",), decoding=GREEDY, chat=True, **options):
-    return Client(Model("m", base_url=url, **options)).ask(prompts, decoding, chat=chat)
+    model = Model(base_url=url, **options)
+    client = Client("m", model, timeout=model.timeout, retries=model.retries)
+    return client.ask(prompts, decoding, chat=chat)
 
 
 def test_each_reply_comes_with_its_prompts_position_and_token_counts(server):
@@ -174,7 +176,7 @@ def test_a_key_given_for_the_variables_name_is_not_shown(server):
 
 def test_credentials_in_the_url_reach_the_server_but_not_the_address(server):
     url = server.url.replace("//", "//me:secret@") + "?token=hidden"
-    assert Client(Model("m", base_url=url)).address == server.url
+    assert Client("m", Model(base_url=url)).address == server.url
     list(ask(url))
     [request] = server.requests
     assert request["path"] == "/v1/chat/completions?token=hidden"
@@ -184,4 +186,4 @@ def test_credentials_in_the_url_reach_the_server_but_not_the_address(server):
 @pytest.mark.parametrize("url", ["", "localhost:8000/v1", "http://", "http://localhost:port"])
 def test_a_malformed_url_is_refused(url):
     with pytest.raises(InputError, match="not an http or https URL"):
-        Client(Model("m", base_url=url))
+        Client("m", Model(base_url=url))

@@ -120,11 +120,11 @@ def test_empty_and_cut_off_translations_are_reported_each_time(translate, server
     [
         (["--out", "./in.tsv"], "is the file to translate"),
         (["--out", "link.tsv"], "is the file to translate"),
-        (["--out", "mine.tsv"], "exists, and is no translation"),
+        (["--out", "mine.tsv"], "was not written by this command"),
         (["--out", "out.txt"], "end the name in .tsv"),
         (["--column", "premis"], 'Did you mean "premise"'),
         (["--revision", "main"], "revision does not apply"),
-        (["--to", " "], "target is empty"),
+        (["--to", " "], "target must not be empty"),
         (["--concurrency", "0"], "at least 1"),
     ],
 )

@@ -54,18 +54,18 @@ def test_any_text_survives_the_stream_format(text):
 def test_a_missing_program_gives_the_install_command(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match="apt install apertium apertium-eu-en"):
-        open_translator(Translate("apertium")).route("eu")
+        open_translator(Translate("apertium")).version("eu")
 
 
 def test_a_missing_pair_gives_the_install_command(apertium, monkeypatch, tmp_path):
     monkeypatch.setenv("APERTIUM_DATADIR", str(tmp_path))
     with pytest.raises(InputError, match=r"no pair from es to en.*apt install apertium-eng-spa"):
-        open_translator(Translate("apertium")).route("es")
+        open_translator(Translate("apertium")).version("es")
 
 
 def test_no_package_is_promised_for_a_direction_that_it_lacks(apertium):
     with pytest.raises(InputError, match="only translate from Basque"):
-        open_translator(Translate("apertium", target="eu")).route("en")
+        open_translator(Translate("apertium", target="eu")).version("en")
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def test_new_data_in_a_pair_changes_its_route(own_pair, tmp_path):
     routes = set()
     for content in ("old", "new"):
         (tmp_path / "words.bin").write_text(content)
-        routes.add(open_translator(Translate("apertium")).route("eu"))
+        routes.add(open_translator(Translate("apertium")).version("eu"))
     assert len(routes) == 2
 
 

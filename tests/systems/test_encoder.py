@@ -8,13 +8,15 @@ import dialectgap
 from dialectgap import InputError, Model, read_benchmark
 from dialectgap.systems.model import DEFAULT_MODEL
 from dialectgap.systems.opening import open_system
+from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI
 
 ITEMS = [("a cat", "an animal"), ("it rained " * 12, "the street is wet"), ("no", "yes")]
 
 
 def probabilities(model, items=ITEMS):
-    found = {p.texts: p.probabilities for p in open_system(model, NLI).predict(items)}
+    system = open_system(model, NLI)
+    found = {p.texts: p.probabilities for p in system.predict([*map(Item, items)])}
     return [found[item][label] for item in items for label in NLI.labels]
 
 
@@ -74,7 +76,7 @@ def test_the_premise_is_cut_and_cuts_are_counted_for_each_side(tiny_encoder, wri
 
 
 def test_texts_past_the_models_positions_are_cut_even_if_the_hypothesis_is_one(tiny_encoder):
-    items = [("a " * 400, "b"), ("a", "b " * 400)]
+    items = [Item(("a " * 400, "b")), Item(("a", "b " * 400))]
     assert [p.truncated for p in open_system(tiny_encoder, NLI).predict(items)] == [True, True]
 
 

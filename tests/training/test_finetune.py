@@ -173,6 +173,6 @@ def test_a_wrong_option_is_named(cli, flags, options, flag, value, message):
 def test_the_command_and_the_library_have_the_papers_defaults():
     parameters = inspect.signature(command.train).parameters
     defaults = Training(model="m", data="x").model_dump(exclude={"model", "data", "benchmarks"})
-    assert {name: parameters[name].default for name in defaults} == defaults
+    assert {name: parameters[f"training_{name}"].default for name in defaults} == defaults
     paper = {"epochs": 10, "learning_rate": 1e-5, "batch_size": 32, "max_length": 128, "seed": 23}
     assert paper.items() <= defaults.items()

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from queue import SimpleQueue
 from threading import Thread
@@ -13,9 +14,9 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from dialectgap.backends.decoding import Decoding, Reply
+from dialectgap.backends.options import RETRIES, TIMEOUT_SECONDS, Backend
 from dialectgap.errors import IncompleteError, InputError, counted, quoted, require
 from dialectgap.storage.hashing import digest
-from dialectgap.systems.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +24,17 @@ _OPENAI = ("https", "api.openai.com")
 _TEMPORARY = (408, 409, 429)
 _FAILURES_IN_A_ROW = 3
 _SHORTEST_SECRET_IN_A_QUERY = 6
-_KEY_REMEDY = "Put the key in an environment variable, and name that with --api-key-env."
-_REMEDIES = {
-    401: _KEY_REMEDY,
-    403: _KEY_REMEDY,
-    404: "Check --model, and --base-url, which usually ends in /v1.",
-}
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the caller's users know the settings as. The client's errors use these names."""
+
+    server: str = "The server"
+    model: str = "--model"
+    url: str = "--base-url"
+    key: str = "--api-key-env"
+    gentler: str = ", perhaps with a lower --concurrency or a higher --retries or --timeout"
 
 
 class _Part(BaseModel):
@@ -70,10 +76,19 @@ class _Completion(BaseModel):
 
 
 class Client:
-    """The model `options.name` at `options.base_url`. Raises InputError for a malformed URL."""
+    """The model `name` at `options.base_url`. Raises InputError for a malformed URL."""
 
-    def __init__(self, options: Model) -> None:
-        self._options = options
+    def __init__(
+        self,
+        name: str,
+        options: Backend,
+        terms: Terms | None = None,
+        *,
+        timeout: float = TIMEOUT_SECONDS,
+        retries: int = RETRIES,
+    ) -> None:
+        self._name, self._options, self._terms = name, options, terms or Terms()
+        self._timeout, self._retries = timeout, retries
         self._url = _split(options.base_url or "")
         variable = options.api_key_env
         if variable and variable not in os.environ and not re.fullmatch(r"[A-Z0-9_]+", variable):
@@ -100,8 +115,8 @@ class Client:
         self._openai = openai.OpenAI(
             base_url=self._url._replace(query="", fragment="").geturl(),
             api_key=key,
-            timeout=self._options.timeout,
-            max_retries=self._options.retries,
+            timeout=self._timeout,
+            max_retries=self._retries,
             default_query=dict(parse_qsl(self._url.query)),
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
@@ -161,7 +176,7 @@ class Client:
     def _request(self, prompt: str, decoding: Decoding, chat: bool) -> Reply:
         import openai
 
-        body: dict[str, object] = {"model": self._options.name}
+        body: dict[str, object] = {"model": self._name}
         body |= {"messages": [{"role": "user", "content": prompt}]} if chat else {"prompt": prompt}
         limit = "max_completion_tokens" if "max_tokens" in self._rejected else "max_tokens"
         body[limit] = decoding.max_new_tokens
@@ -181,7 +196,7 @@ class Client:
                 raise
             first = self._rejected.setdefault(str(error.param), error) is error
             if first and error.param == "temperature":
-                log.warning("%s takes no temperature, so it uses its own.", self._options.name)
+                log.warning("%s takes no temperature, so it uses its own.", self._name)
         return self._request(prompt, decoding, chat)
 
     def _explain(
@@ -195,27 +210,35 @@ class Client:
             if isinstance(error, openai.APIStatusError):
                 status = error.status_code
                 if status < 500 and status not in _TEMPORARY:
-                    remedy = _REMEDIES.get(status, "Check --model, --base-url and the prompt.")
+                    remedy = self._remedy(status)
                     if status == 404 and not chat:
                         remedy += " If the server has no /completions, pass --chat-template."
                     if status == 400:
                         remedy += f" The request ends in {quoted(prompts[position][-100:], 101)}."
                     return InputError(
-                        f'{self.address} refused a request for "{self._options.name}" '
-                        f"({self._cause(error)}). {remedy}"
+                        f"{self._terms.server} at {self.address} refused a request for "
+                        f'"{self._name}" ({self._cause(error)}). {remedy}'
                     )
         return IncompleteError(
-            f"{self.address} gave no answer to {counted(len(prompts) - answered, 'request')} "
+            f"{self._terms.server} at {self.address} gave no answer to "
+            f"{counted(len(prompts) - answered, 'request')} "
             f"({self._cause([*failures.values()][-1])}). The answers so far are saved: repeat the "
-            "command to resume, perhaps with a lower --concurrency or a higher --retries or "
-            "--timeout."
+            f"command to resume{self._terms.gentler}."
         )
+
+    def _remedy(self, status: int) -> str:
+        terms = self._terms
+        if status in (401, 403):
+            return f"Put the key in an environment variable, and name that with {terms.key}."
+        if status == 404:
+            return f"Check {terms.model}, and {terms.url}, which usually ends in /v1."
+        return f"Check {terms.model}, {terms.url} and the prompt."
 
     def _cause(self, error: Exception) -> str:
         import openai
 
         if isinstance(error, openai.APITimeoutError):
-            return f"no reply in {self._options.timeout:g} s"
+            return f"no reply in {self._timeout:g} s"
         if isinstance(error, openai.APIConnectionError):
             return "no connection; is the server running?"
         if not isinstance(error, openai.APIStatusError):

@@ -1,4 +1,4 @@
-"""How a reply is to be written, and what comes back."""
+"""The settings for generating a reply, and the reply that comes back."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class Decoding:
 
 @dataclass(frozen=True)
 class Reply:
-    """What a model wrote, which may be nothing."""
+    """What a model wrote, which may be empty."""
 
     text: str
     out_of_tokens: bool = False

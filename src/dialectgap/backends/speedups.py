@@ -1,4 +1,4 @@
-"""Spare an encoder the work whose outcome it never reads. None of this changes a result."""
+"""Skip the computations of an encoder whose output is never read. No result changes."""
 
 from functools import partial
 from typing import Any

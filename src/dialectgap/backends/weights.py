@@ -3,6 +3,7 @@
 This module imports torch, so import it only where a model is about to be loaded.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -10,9 +11,8 @@ import transformers
 from safetensors import SafetensorError
 
 from dialectgap.backends.checkpoint import Checkpoint
+from dialectgap.backends.options import Backend, Dtype
 from dialectgap.errors import InputError, require
-from dialectgap.systems.model import Model
-from dialectgap.tasks.example import Texts
 
 _LOAD_ERRORS = (OSError, ValueError, RuntimeError, ImportError, SafetensorError)
 
@@ -38,35 +38,39 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
     return tokenizer
 
 
-def has_unknown_tokens(tokenizer: Any, texts: Texts) -> bool:
-    """Tell whether the tokenizer loses some of these texts, as T5's does every ñ."""
+def has_unknown_token(tokenizer: Any, ids: Sequence[int]) -> bool:
+    """Tell whether the tokenizer lost some characters of a text, as T5's loses every ñ."""
     unknown = tokenizer.unk_token_id
-    if unknown is None or unknown == tokenizer.eos_token_id:  # Byte-level: it reads everything.
-        return False
-    return unknown in tokenizer(" ".join(texts), add_special_tokens=False)["input_ids"]
+    # A byte-level tokenizer reads everything, and may call its end token the unknown one.
+    return unknown not in (None, tokenizer.eos_token_id) and unknown in ids
 
 
-def load_weights(auto_class: Any, checkpoint: Checkpoint, options: Model, *, large: bool) -> Any:
+def load_weights(
+    auto_class: Any,
+    checkpoint: Checkpoint,
+    options: Backend,
+    dtype: Dtype | None,
+    device_map: str | None = None,
+) -> Any:
     """Return the model, ready for inference. Raises InputError if any weight is missing.
 
-    The dtype is float32, which is also the fastest on a CPU, unless a `large` model is on an
-    accelerator: there it keeps the checkpoint's own.
+    Without a `dtype` it is float32 on a CPU, where that is fastest, and else the checkpoint's own.
     """
     device = choose_device(options.device)
     settings: dict[str, Any] = {
-        "dtype": options.dtype or ("auto" if large and device.type != "cpu" else "float32"),
+        "dtype": dtype or ("float32" if device.type == "cpu" else "auto"),
         "output_loading_info": True,
     }
-    if options.device_map:
+    if device_map:
         require("accelerate", "--device-map")
-        settings["device_map"] = options.device_map
+        settings["device_map"] = device_map
     model, loaded = load_pretrained(auto_class, checkpoint, options.allow_pickle, **settings)
     if missing := sorted(loaded["missing_keys"]):
         raise InputError(
             f"{checkpoint.name} has no weights for {', '.join(missing[:3])}, so its answers would "
             "be random. Use a fine-tuned model, or make one with `dialectgap train`."
         )
-    return (model if options.device_map else model.to(device)).eval()
+    return (model if device_map else model.to(device)).eval()
 
 
 def load_pretrained(

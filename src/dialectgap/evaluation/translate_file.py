@@ -92,7 +92,7 @@ def translate_file(
                 format=FORMAT,
                 source=source,
                 target=options.target,
-                route=translator.route(source),
+                route=translator.version(source),
                 identity=translator.identity,
                 job=job,
                 output=sha256(content).hexdigest(),
@@ -131,7 +131,8 @@ def _check_output(path: Path, out: Path, work: Path) -> None:
 
 def _check_unedited(out: Path, card: _Card | None) -> None:
     if out.exists() and (card is None or card.output != file_digest(out)):
-        cause = "was edited after its translation" if card else "exists, and is no translation"
+        foreign = "already exists and was not written by this command"
+        cause = "was edited after its translation" if card else foreign
         raise InputError(f"{out} {cause}. Move it away, or choose another --out.")
 
 

@@ -13,7 +13,7 @@ from dialectgap.analysis.table import Row
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.runs.run import Run, load_run
 from dialectgap.study.jobs import Reporting
-from dialectgap.study.spec import Figures, Strategy
+from dialectgap.study.spec import Figures, GridStrategy
 from dialectgap.tasks.benchmark import Benchmark
 
 
@@ -30,7 +30,7 @@ class Measure:
     @property
     def prompted(self) -> bool:
         """Whether the setting is an LLM's prompt."""
-        return self.setting not in get_args(Strategy)
+        return self.setting not in get_args(GridStrategy)
 
     @property
     def rows(self) -> Benchmark | None:

@@ -1,6 +1,6 @@
 """Find the files that a study names, and notice when their contents change."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -8,18 +8,14 @@ from dialectgap.data.catalogue import NAMES
 from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.data.layout import read_layout
 from dialectgap.errors import InputError, suggestion
-from dialectgap.rewriters.translators.options import Translate
 from dialectgap.storage.hashing import file_digest
-from dialectgap.systems.model import Model
 
 _TABLES = {".toml", ".tsv", ".csv", ".txt", ".jsonl", ".parquet", ".xlsx"}
-_NOT_DECIDING = {"device", "device_map", "batch_size", "allow_pickle"}
-_NOT_DECIDING |= {"api_key_env", "concurrency", "timeout", "retries"}
 
 
 @dataclass(frozen=True)
 class Input:
-    """A name, or a file's or a folder's absolute path, with what tells it from any other."""
+    """A name or an absolute path, and a value that changes when its contents do."""
 
     value: str
     fingerprint: object
@@ -70,12 +66,3 @@ class Inputs:
         tables = [self.find(str(part.file)) for part in (layout.standard, *layout.variants)]
         fingerprints = [each.fingerprint for each in (found, *tables)]
         return TestSet(found.value, fingerprints, layout.name, layout.language)
-
-
-def deciding(options: Model | Translate | None, *places: str) -> dict[str, object]:
-    """Return the options that can change an answer, less the `places` that name an input."""
-    values = asdict(options) if options else {}
-    left_out = {*_NOT_DECIDING, *places}
-    return {
-        key: value for key, value in values.items() if key not in left_out and value is not None
-    }

@@ -110,7 +110,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Record:
+class JobRecord:
     """How a job's last try went."""
 
     key: str
@@ -124,21 +124,21 @@ def write_record(
     job: Job, state: State, error: str | None = None, warnings: Sequence[str] = ()
 ) -> None:
     """Say how far a job got."""
-    content = TypeAdapter(Record).dump_json(
-        Record(job.key, state, error, tuple(warnings)), indent=2
+    content = TypeAdapter(JobRecord).dump_json(
+        JobRecord(job.key, state, error, tuple(warnings)), indent=2
     )
     replace_file(job.folder / "state.json", content)
 
 
-def read_record(study: Path, name: str, key: str) -> Record:
+def read_record(study: Path, name: str, key: str) -> JobRecord:
     """Return a job's record. One that is absent, damaged or of other settings means `to do`."""
     try:
-        record = TypeAdapter(Record).validate_json(
+        record = TypeAdapter(JobRecord).validate_json(
             (study / "jobs" / name / "state.json").read_bytes()
         )
     except (FileNotFoundError, ValidationError):
-        return Record(key, "to do")
-    return record if record.key == key else Record(key, "to do")
+        return JobRecord(key, "to do")
+    return record if record.key == key else JobRecord(key, "to do")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,9 +13,9 @@ from dialectgap.runs.run import MANIFEST, PREDICTIONS
 from dialectgap.storage.files import slug
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.toml import validate
-from dialectgap.study.inputs import Input, Inputs, TestSet, deciding
+from dialectgap.study.inputs import Input, Inputs, TestSet
 from dialectgap.study.jobs import Cell, Evaluating, FineTuning, Job, Reporting, Translating
-from dialectgap.study.spec import EncoderEntry, Entry, LLMEntry, Resources, Strategy, Study
+from dialectgap.study.spec import EncoderEntry, Entry, GridStrategy, LLMEntry, Resources, Study
 from dialectgap.systems.llm.prompt import NAMES as PROMPTS
 from dialectgap.training.options import Training
 
@@ -47,7 +47,7 @@ class _Planner:
         self._plan_report()
         return list(self._jobs.values())
 
-    def _plan_encoder(self, name: str, entry: EncoderEntry, strategy: Strategy) -> None:
+    def _plan_encoder(self, name: str, entry: EncoderEntry, strategy: GridStrategy) -> None:
         groups = list(self._by_training_language(entry, strategy))
         if not groups:
             raise InputError(
@@ -69,7 +69,7 @@ class _Planner:
                 self._add_evaluation(job, entry, [cell], tests, needs)
 
     def _by_training_language(
-        self, entry: Entry, strategy: Strategy
+        self, entry: Entry, strategy: GridStrategy
     ) -> Iterator[tuple[str, list[TestSet]]]:
         tests = self._tests(entry)
         if strategy == "translate-test" and self._study.translate_test.engine == RELEASED:
@@ -145,12 +145,13 @@ class _Planner:
     def _cell(
         self, name: str, entry: Entry, setting: str, job: str, model: Input, tests: list[TestSet]
     ) -> Cell:
-        prompt = None if setting in get_args(Strategy) else self._inputs.find(setting)
+        prompt = None if setting in get_args(GridStrategy) else self._inputs.find(setting)
         translate, engine = None, None
         if setting == "translate-test":
             translate, engine = self._engine(self._study.translate_test)
         # The folder follows the system alone, so another benchmark or limit adds to the same run.
-        system = [model.fingerprint, deciding(entry.options), prompt and prompt.fingerprint, engine]
+        options = entry.options.affecting_answers()
+        system = [model.fingerprint, options, prompt and prompt.fingerprint, engine]
         title = slug(f"{job.removeprefix('evaluate/')} {Path(setting).stem if prompt else ''}")
         return Cell(
             model=name,
@@ -168,10 +169,8 @@ class _Planner:
 
     def _engine(self, options: Translate) -> tuple[Translate, object]:
         engine = self._inputs.find(options.engine)
-        return replace(options, engine=engine.value), [
-            engine.fingerprint,
-            deciding(options, "engine"),
-        ]
+        settings = {k: v for k, v in options.affecting_answers().items() if k != "engine"}
+        return replace(options, engine=engine.value), [engine.fingerprint, settings]
 
     def _add_evaluation(
         self, job: str, entry: Entry, cells: list[Cell], tests: list[TestSet], needs: Sequence[str]
@@ -231,7 +230,7 @@ class _Planner:
 
 def _check_published(work: Reporting, file: Path) -> None:
     """Refuse a mistyped name, which would put a published figure in a row of its own."""
-    settings = {*get_args(Strategy), *PROMPTS, *(cell.setting for cell in work.cells)}
+    settings = {*get_args(GridStrategy), *PROMPTS, *(cell.setting for cell in work.cells)}
     for model, by_setting in work.published.accuracy.items():
         for setting, benchmarks in by_setting.items():
             for name, known in [

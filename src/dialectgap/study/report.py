@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from dialectgap.report.page import Page
 from dialectgap.study.grid import gather
-from dialectgap.study.jobs import Record, Reporting
+from dialectgap.study.jobs import JobRecord, Reporting
 from dialectgap.study.tables import study_tables
 
 
-def write_study_report(work: Reporting, records: Mapping[str, Record]) -> None:
+def write_study_report(work: Reporting, records: Mapping[str, JobRecord]) -> None:
     """Write the tables with the cells of the jobs whose records say `done`."""
     page, published = Page(work.out), work.published
     done = {name for name, record in records.items() if record.state == "done"}

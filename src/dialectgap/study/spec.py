@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from dialectgap.errors import InputError
-from dialectgap.rewriters.translators.languages import language_code
+from dialectgap.rewriters.translators.languages import stored_code
 from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.storage.toml import Section, read_toml, validate
 from dialectgap.systems.model import Model
 
-Strategy = Literal["model-transfer", "translate-train", "translate-test"]
+GridStrategy = Literal["model-transfer", "translate-train", "translate-test"]
 _DURATION = re.compile(r"(\d+-)?\d+:[0-5]\d:[0-5]\d")
 
 
@@ -29,7 +29,7 @@ def _made_of(pattern: str, allowed: str) -> AfterValidator:
 
 Name = Annotated[str, _made_of(r"\w[\w.-]{0,59}", "up to 60 letters, digits, dots and hyphens")]
 Word = Annotated[str, _made_of(r"[\w.,:|&=@+-]+", "one word, as sbatch takes it")]
-Language = Annotated[Name, AfterValidator(language_code)]
+Language = Annotated[Name, AfterValidator(stored_code)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 
 
@@ -91,7 +91,7 @@ class Entry(Section):
 class EncoderEntry(Entry):
     """An encoder, fine-tuned once for each training language and seed."""
 
-    strategies: tuple[Strategy, ...] = Field(default=("model-transfer",), min_length=1)
+    strategies: tuple[GridStrategy, ...] = Field(default=("model-transfer",), min_length=1)
     fine_tune: bool = True
     training: dict[str, Any] = Field(default_factory=dict)
 
@@ -128,7 +128,7 @@ class Published(Section):
 
 
 class Study(Section):
-    """A whole study file. docs/studies.md describes each key."""
+    """A whole study file. docs/formats.md describes each key."""
 
     format: Literal[1] = 1
     name: str = Field(min_length=1)

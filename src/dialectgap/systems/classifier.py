@@ -8,10 +8,10 @@ from transformers import AutoModelForSequenceClassification
 
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.backends.speedups import finish_only_the_first_token, trim_relative_positions
-from dialectgap.backends.weights import has_unknown_tokens, load_tokenizer, load_weights, placement
+from dialectgap.backends.weights import has_unknown_token, load_tokenizer, load_weights, placement
 from dialectgap.errors import IncompleteError, InputError, quoted
 from dialectgap.systems.model import Model
-from dialectgap.tasks.example import Texts
+from dialectgap.tasks.example import Item
 
 # A CPU is fastest while a batch's activations stay in its cache; an accelerator wants more.
 _BATCH_TOKENS_ON_CPU, _BATCH_TOKENS = 768, 16_384
@@ -19,10 +19,13 @@ _SORTED_AT_ONCE = 8192
 _LEAST_FILLED = 0.85  # A shorter item starts a new batch rather than be padded.
 
 
-class _Encoded(NamedTuple):
-    texts: Texts
+class Encoded(NamedTuple):
+    """An item as tokens, and what was lost on the way."""
+
+    item: Item
     inputs: dict[str, list[int]]
-    truncated: bool
+    unreadable: bool
+    truncated: bool = False
 
     @property
     def length(self) -> int:
@@ -36,7 +39,11 @@ class Classifier:
         self._name = checkpoint.name
         self._tokenizer = tokenizer = load_tokenizer(checkpoint)
         self._model = model = load_weights(
-            AutoModelForSequenceClassification, checkpoint, options, large=False
+            AutoModelForSequenceClassification,
+            checkpoint,
+            options,
+            options.dtype or "float32",
+            options.device_map,
         )
         trim_relative_positions(model)
         finish_only_the_first_token(model)
@@ -51,8 +58,8 @@ class Classifier:
         batch = str(self._batch_size or f"{self._batch_tokens} tokens")
         self.settings = {**placement(model), "batch_size": batch}
 
-    def classify(self, items: Sequence[Texts]) -> Iterator[tuple[Texts, list[float], bool]]:
-        """Yield each item with its probabilities, in the head's order, and whether it was cut."""
+    def classify(self, items: Sequence[Item]) -> Iterator[tuple[Encoded, list[float]]]:
+        """Yield each item with its probabilities, in the order of the head's outputs."""
         for start in range(0, len(items), _SORTED_AT_ONCE):
             encoded = map(self._encode, items[start : start + _SORTED_AT_ONCE])
             # Longest first, so that too large a batch fails at once.
@@ -60,33 +67,30 @@ class Classifier:
             while queue:
                 size = self._batch_size or self._next_size(queue)
                 batch, queue = queue[:size], queue[size:]
-                for item, scores in zip(batch, self._probabilities(batch), strict=True):
-                    yield item.texts, scores, item.truncated
+                yield from zip(batch, self._probabilities(batch), strict=True)
 
-    def _next_size(self, queue: list[_Encoded]) -> int:
+    def _next_size(self, queue: list[Encoded]) -> int:
         longest = queue[0].length
         fitting = queue[: max(1, self._batch_tokens // longest)]
         return sum(item.length >= _LEAST_FILLED * longest for item in fitting)
 
-    def cannot_read(self, texts: Texts) -> bool:
-        """Tell whether some of an item's characters are unknown to the tokenizer."""
-        return has_unknown_tokens(self._tokenizer, texts)
-
-    def _encode(self, texts: Texts) -> _Encoded:
+    def _encode(self, item: Item) -> Encoded:
         def tokenise(*parts: str, **limits: Any) -> dict[str, list[int]]:
             # A "[SEP]" that a user wrote is text, not the separator.
             return dict(self._tokenizer(*parts, split_special_tokens=True, **limits))
 
-        whole = _Encoded(texts, tokenise(*texts), truncated=False)
+        texts, inputs = item.texts, tokenise(*item.texts)
+        whole = Encoded(item, inputs, has_unknown_token(self._tokenizer, inputs["input_ids"]))
         excess = whole.length - self._max_length
         if excess <= 0:
             return whole
         first = len(tokenise(texts[0], add_special_tokens=False)["input_ids"])
         cut = "only_first" if first > excess else "longest_first"
-        return _Encoded(texts, tokenise(*texts, truncation=cut, max_length=self._max_length), True)
+        inputs = tokenise(*texts, truncation=cut, max_length=self._max_length)
+        return whole._replace(inputs=inputs, truncated=True)
 
     @torch.inference_mode()
-    def _probabilities(self, batch: list[_Encoded]) -> list[list[float]]:
+    def _probabilities(self, batch: list[Encoded]) -> list[list[float]]:
         inputs = [item.inputs for item in batch]
         padded = self._tokenizer.pad(inputs, padding=len(batch) > 1, return_tensors="pt")
         try:
@@ -96,7 +100,7 @@ class Classifier:
                 f"The device ran out of memory on a batch of {len(batch)}. "
                 "Repeat the command with a smaller --batch-size to resume."
             ) from error
-        for item, finite in zip(batch, logits.isfinite().all(dim=-1).tolist(), strict=True):
+        for (item, *_), finite in zip(batch, logits.isfinite().all(dim=-1).tolist(), strict=True):
             if not finite:
                 raise InputError(
                     f"{self._name} gave NaN or infinite logits for {quoted(item.texts[0])} in "

@@ -3,13 +3,15 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction, SystemCard
-from dialectgap.systems.model import Model
-from dialectgap.tasks.example import Texts
+from dialectgap.systems.model import PROMPT_OPTIONS, SERVER_OPTIONS, Model
+from dialectgap.systems.protocol import System
+from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import label_key
 from dialectgap.tasks.task import Task
 
@@ -18,20 +20,15 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_FOR_LLMS = (
-    *("prompt", "answer", "chat_template", "max_new_tokens", "temperature", "seed"),
-    *("api_key_env", "concurrency", "timeout", "retries"),
-)
 
-
-class Encoder:
+class Encoder(System):
     """Raises InputError, before any weight is read, if the head does not fit the task."""
 
     def __init__(self, options: Model, checkpoint: Checkpoint, task: Task) -> None:
-        options.refuse(*_FOR_LLMS, because=f"{checkpoint.name} is a classifier, not an LLM")
+        because = f"{checkpoint.name} is a classifier, not an LLM"
+        options.refuse(*PROMPT_OPTIONS, *SERVER_OPTIONS, because=because)
         self._options, self._checkpoint = options, checkpoint
         self._labels = head_labels(checkpoint, options.labels, task)
-        self._classifier: Classifier | None = None
         identity: dict[str, Any] = checkpoint.identity()
         if self._labels != _in_task_spelling(_configured_labels(checkpoint), task):
             identity["labels"] = ",".join(self._labels)
@@ -41,34 +38,33 @@ class Encoder:
         self.card = SystemCard(checkpoint.name, identity, asdict(recipe))
 
     def load(self) -> Mapping[str, str]:
-        return self._loaded().settings
+        return self._classifier.settings
 
-    def predict(self, items: Sequence[Texts]) -> Iterator[Prediction]:
-        for texts, scores, truncated in self._loaded().classify(items):
+    def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
+        for encoded, scores in self._classifier.classify(items):
             probabilities = dict(zip(self._labels, scores, strict=True))
             label = max(probabilities, key=probabilities.__getitem__)
-            lost = self._loaded().cannot_read(texts)
-            yield Prediction(texts, label, probabilities, truncated=truncated, unreadable=lost)
+            faults = {"truncated": encoded.truncated, "unreadable": encoded.unreadable}
+            yield Prediction.of(encoded.item, label, probabilities=probabilities, **faults)
 
-    def _loaded(self) -> "Classifier":
+    @cached_property
+    def _classifier(self) -> "Classifier":
         from dialectgap.systems.classifier import Classifier
 
-        self._classifier = self._classifier or Classifier(self._checkpoint, self._options)
-        return self._classifier
+        return Classifier(self._checkpoint, self._options)
 
 
 def head_labels(checkpoint: Checkpoint, given: Sequence[str] | None, task: Task) -> tuple[str, ...]:
     """Return the label of each output of a classifier's head, matched to the task's by name.
 
-    Outside NLI the head may know more labels than a test set uses. Raises InputError if it lacks
-    one, or if only their order could tell which is which.
+    The head may know more labels than a test set uses, unless the task's labels are a closed set.
+    Raises InputError if it lacks a label, or if its outputs have no meaningful names.
     """
     configured = _configured_labels(checkpoint)
     head = f"{checkpoint.name} has {len(configured)} outputs ({', '.join(configured[:12])})"
     needed = ", ".join(task.labels[:12])
-    if len(configured) < len(task.labels) or (
-        task.convention and len(configured) > len(task.labels)
-    ):
+    surplus = len(configured) - len(task.labels)
+    if surplus < 0 or (surplus and task.convention):
         raise InputError(
             f"{head}, but the task has {len(task.labels)} labels: {needed}. "
             "Use a model that was trained for this task."

@@ -9,15 +9,16 @@ from types import CodeType
 from dialectgap.errors import InputError, quoted
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.hashing import digest
-from dialectgap.tasks.example import Texts
+from dialectgap.systems.protocol import Reuse, System
+from dialectgap.tasks.example import Item
 from dialectgap.tasks.task import Task
 
 Classify = Callable[..., str | Mapping[str, float] | None]
 """Takes an item's texts; returns a label's name, each label's probability, or None (no answer)."""
 
 
-class Function:
-    """Known by its name and its code, since what it calls cannot be seen."""
+class Function(System):
+    """Identified by its name and its code, since what it calls cannot be seen."""
 
     def __init__(self, function: Classify, task: Task) -> None:
         self._function, self._task = function, task
@@ -27,37 +28,31 @@ class Function:
         if code := getattr(inner, "__code__", None):
             identity["code"] = digest(_outline(code))
         self.card = SystemCard(name.rpartition("<locals>.")[2], identity)
+        # Two closures, methods or objects with the same code can hold different models.
+        stateless = inspect.isfunction(function) and not (
+            function.__closure__ or function.__defaults__ or function.__kwdefaults__
+        )
+        self.reuse = Reuse.WITH_WARNING if stateless else Reuse.ON_REQUEST
 
-    @property
-    def carries_state(self) -> bool:
-        """Whether this is a closure, method or object, whose twin may hold another model."""
-        function = self._function
-        if not inspect.isfunction(function):
-            return True
-        return bool(function.__closure__ or function.__defaults__ or function.__kwdefaults__)
-
-    def load(self) -> Mapping[str, str]:
-        return {}
-
-    def predict(self, items: Sequence[Texts]) -> Iterator[Prediction]:
-        for texts in items:
-            answer = self._function(*texts)
+    def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
+        for item in items:
+            answer = self._function(*item.texts)
             if isinstance(answer, Mapping):
-                scores = {self._label(name, texts): float(p) for name, p in answer.items()}
+                scores = {self._label(name, item): float(p) for name, p in answer.items()}
                 if not are_probabilities(scores, self._task):
-                    raise self._fault(texts, f"{scores} is not a probability for each label.")
-                yield Prediction(texts, max(scores, key=scores.__getitem__), scores)
+                    raise self._fault(item, f"{scores} is not a probability for each label.")
+                yield Prediction.of(item, max(scores, key=scores.__getitem__), probabilities=scores)
             else:
-                yield Prediction(texts, None if answer is None else self._label(answer, texts))
+                yield Prediction.of(item, None if answer is None else self._label(answer, item))
 
-    def _label(self, name: object, texts: Texts) -> str:
+    def _label(self, name: object, item: Item) -> str:
         label = self._task.by_name(str(name))
         if label is None:
-            raise self._fault(texts, self._task.unknown_label(str(name)))
+            raise self._fault(item, self._task.unknown_label(str(name)))
         return label
 
-    def _fault(self, texts: Texts, reason: str) -> InputError:
-        return InputError(f"{self.card.name}, on {quoted(texts[0])}: {reason}")
+    def _fault(self, item: Item, reason: str) -> InputError:
+        return InputError(f"{self.card.name}, on {quoted(item.texts[0])}: {reason}")
 
 
 def are_probabilities(scores: Mapping[str, float], task: Task) -> bool:

@@ -3,14 +3,12 @@
 import os
 
 from dialectgap.backends.checkpoint import find_checkpoint
-from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
 from dialectgap.systems.encoder import Encoder
 from dialectgap.systems.function import Classify, Function
 from dialectgap.systems.model import Model
 from dialectgap.systems.prediction_file import PredictionFile, Predictions
 from dialectgap.systems.protocol import System
-from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.task import Task
 
 SystemLike = StrPath | Model | Predictions | Classify
@@ -34,11 +32,3 @@ def open_system(system: SystemLike, task: Task) -> System:
     from dialectgap.systems.llm.local import LocalLLM
 
     return LocalLLM(options, checkpoint, task)
-
-
-def render_prompt(system: SystemLike, benchmark: Benchmark) -> str:
-    """Return the text that an LLM would get for one item. Raises InputError if it is no LLM."""
-    opened = open_system(system, benchmark.task)
-    if not hasattr(opened, "render"):
-        raise InputError(f"--show-prompt does not apply: {opened.card.name} takes no prompt.")
-    return str(opened.render((benchmark.variants or benchmark.standard)[0].texts))

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,8 +12,9 @@ from dialectgap.storage.files import StrPath
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import Encodings
 from dialectgap.systems.prediction_rows import PredictedRow, read_predicted_rows
+from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.example import Example, Texts
+from dialectgap.tasks.example import Example, Item, Texts
 from dialectgap.tasks.task import Task
 
 
@@ -29,7 +30,7 @@ class Predictions:
         object.__setattr__(self, "encoding", encoding)
 
 
-class PredictionFile:
+class PredictionFile(System):
     """Answers by looking the text up. Raises InputError for a table that cannot be read whole."""
 
     def __init__(self, source: Predictions, task: Task) -> None:
@@ -45,26 +46,22 @@ class PredictionFile:
         name = "+".join(sorted(file.stem for file in source.files))
         self.card = SystemCard(name, {"predictions": digest(sorted(contents))})
 
-    def load(self) -> Mapping[str, str]:
-        return {}
-
-    def predict(self, items: Sequence[Texts]) -> Iterator[Prediction]:
-        for texts in items:
-            rows = self._rows[texts]
-            for occurrence, row in enumerate(rows if _disagree(rows) else rows[:1]):
-                yield Prediction(texts, row.label, row.probabilities, occurrence=occurrence)
+    def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
+        for item in items:
+            row = self._rows[item.texts][item.occurrence]
+            yield Prediction.of(item, row.label, probabilities=row.probabilities)
 
     def match(self, benchmark: Benchmark) -> Benchmark:
         """Return the benchmark with each example pointed at its own row.
 
-        Raises InputError if an item has no row, or has rows that differ and do not add up.
+        Raises InputError if an item has no row, or has differing rows that cannot be assigned.
         """
         self._check_cover(benchmark)
         examples = list(benchmark.examples())
         disputed: dict[Texts, list[int]] = defaultdict(list)
         for position, example in enumerate(examples):
-            if _disagree(self._rows[example.item.texts]):
-                disputed[example.item.texts].append(position)
+            if _disagree(self._rows[example.seen]):
+                disputed[example.seen].append(position)
         if not disputed:
             return benchmark
         rank = self._standard_first(benchmark)
@@ -95,7 +92,7 @@ class PredictionFile:
         )
 
     def _check_cover(self, benchmark: Benchmark) -> None:
-        missing = {e.item.texts: e for e in benchmark.examples() if e.item.texts not in self._rows}
+        missing = {e.seen: e for e in benchmark.examples() if e.seen not in self._rows}
         if missing:
             raise InputError(
                 f"{self._names}: no prediction for {counted(len(missing), 'item')} of "
@@ -107,7 +104,7 @@ class PredictionFile:
                 f"{self._names}: the predictions are numbers, and {benchmark.name} does not "
                 "number its labels as XNLI does. Write the labels' names."
             )
-        golds = [(self._rows[e.item.texts][0].gold, e.label) for e in benchmark.examples()]
+        golds = [(self._rows[e.seen][0].gold, e.label) for e in benchmark.examples()]
         agree = [theirs == ours for theirs, ours in golds if theirs]
         if 2 * sum(agree) < len(agree):
             raise InputError(
@@ -122,8 +119,8 @@ class PredictionFile:
         file does.
         """
         standard, variant = (
-            {e.item.texts for e in benchmark.standard},
-            {v.item.texts for v in benchmark.variants},
+            {e.seen for e in benchmark.standard},
+            {v.seen for v in benchmark.variants},
         )
         only_standard, only_variant = standard - variant, variant - standard
         rank = {}
@@ -143,7 +140,7 @@ def _disagree(rows: list[PredictedRow]) -> bool:
 
 
 def _describe(example: Example) -> str:
-    return f"{' / '.join(map(quoted, example.item.texts))} (source {example.source})"
+    return f"{' / '.join(map(quoted, example.seen))} (source {example.source})"
 
 
 def _fingerprint(rows: list[PredictedRow]) -> str:

@@ -1,28 +1,52 @@
-"""The one protocol that every kind of system fits."""
+"""The protocol that every kind of system fits."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, auto
 from typing import Protocol
 
+from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction, SystemCard
-from dialectgap.tasks.example import Texts
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Item
+
+
+class Reuse(Enum):
+    """How far saved answers can be trusted to be those that the system would give now."""
+
+    SAFE = auto()
+    """The identity covers everything that affects the answers."""
+    WITH_WARNING = auto()
+    """What stands behind the system's name can change unseen."""
+    ON_REQUEST = auto()
+    """Different models can have one identity, so only a run named with `out` is continued."""
 
 
 class System(Protocol):
-    """Turns texts into predictions for one task.
+    """Turns items into predictions for one task. Subclass it to get the defaults.
 
     Making one is cheap and checks all that can be checked without the weights, so that bad input
     is refused, and a finished run is shown, without importing torch.
     """
 
-    @property
-    def card(self) -> SystemCard:
-        """Which system this is."""
+    card: SystemCard
+    reuse: Reuse = Reuse.SAFE
+
+    @abstractmethod
+    def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
+        """Yield a prediction for each of these distinct items, in any order, as it comes.
+
+        Raises IncompleteError if some failed for a reason that may pass.
+        """
 
     def load(self) -> Mapping[str, str]:
         """Get ready to predict, and return the settings to record, such as device and dtype."""
+        return {}
 
-    def predict(self, items: Sequence[Texts]) -> Iterator[Prediction]:
-        """Yield a prediction for each of these distinct items, in any order, as it comes.
+    def match(self, benchmark: Benchmark) -> Benchmark:
+        """Return a benchmark as this system is to be asked it. Raises InputError if it cannot."""
+        return benchmark
 
-        Raises IncompleteError if some could not be had but may be on another try.
-        """
+    def render(self, item: Item) -> str:
+        """Return the prompt that an item gets. Raises InputError if the system takes none."""
+        raise InputError(f"--show-prompt does not apply: {self.card.name} takes no prompt.")

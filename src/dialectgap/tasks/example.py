@@ -37,12 +37,12 @@ class Example:
 
     @property
     def seen(self) -> Texts:
-        """The texts that the system gets: those of `item`."""
+        """The texts that the system reads, after any rewriting."""
         return self.translation or self.texts
 
     @property
     def item(self) -> Item:
-        """What the system is asked: the texts after any rewriting, without the gold answer."""
+        """What the system is asked. It does not hold the gold answer."""
         return Item(self.seen, self.choices, self.occurrence, self.id)
 
 

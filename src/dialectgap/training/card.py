@@ -7,9 +7,8 @@ from pathlib import Path
 
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.storage.markdown import Verbatim, escape, table
-from dialectgap.systems.model import flag
 from dialectgap.training.corpus import Corpus
-from dialectgap.training.folder import Record, Trained
+from dialectgap.training.folder import Trained, TrainingRecord
 from dialectgap.training.hub import HUB_SETS
 from dialectgap.training.options import Training
 from dialectgap.training.schedule import Evaluation
@@ -26,7 +25,7 @@ def model_card(
     base: Checkpoint,
     corpus: Corpus,
     options: Training,
-    record: Record,
+    record: TrainingRecord,
     result: Trained,
     evaluations: Sequence[Evaluation],
     environment: Mapping[str, str],
@@ -51,7 +50,7 @@ def model_card(
         ),
         "Data fingerprint": record.data,
     }
-    settings = [(Verbatim(f"`{flag(name)}`"), value) for name, value in record.settings.items()]
+    settings = [(Verbatim(f"`{Training.flag(k)}`"), v) for k, v in record.settings.items()]
     history = [
         (f"{e.step:,}", f"{e.accuracy:.1f}%", f"{e.loss:.3f}", "yes" * (e.step == result.best_step))
         for e in evaluations

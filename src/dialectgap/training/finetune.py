@@ -8,7 +8,7 @@ from dialectgap.errors import counted, require
 from dialectgap.storage.files import StrPath, replace_file
 from dialectgap.training.card import model_card
 from dialectgap.training.corpus import Corpus, read_corpus
-from dialectgap.training.folder import Folder, Record, Trained, is_main_process
+from dialectgap.training.folder import Folder, Trained, TrainingRecord, is_main_process
 from dialectgap.training.options import Training
 from dialectgap.training.overlap import find_overlap
 from dialectgap.training.schedule import best
@@ -35,7 +35,9 @@ def train(options: Training, out: StrPath) -> Trained:
     corpus = read_corpus(options)
     overlap = find_overlap(corpus, options)
     base = find_checkpoint(options.model, options.revision)
-    record = Record(model=base.identity(), data=corpus.fingerprint(), settings=options.settings())
+    record = TrainingRecord(
+        model=base.identity(), data=corpus.fingerprint(), settings=options.settings()
+    )
     folder = Folder(Path(out).expanduser(), record)
     with folder.claimed() as finished:
         if not finished:
@@ -52,10 +54,10 @@ def _train(
 ) -> Trained:
     require("accelerate", "Training")
     from dialectgap.training.fitting import fitted
-    from dialectgap.training.head import head_labels
+    from dialectgap.training.head import reusable_head
 
     warnings = list(overlap)
-    if head_labels(base, corpus.task):
+    if reusable_head(base, corpus.task):
         warnings.append(f"{base.name} {_ALREADY_TUNED}")
     for warning in warnings:
         log.warning(warning)

@@ -13,7 +13,7 @@ from dialectgap.errors import InputError
 from dialectgap.storage.files import replace_file, sole_writer
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.toml import Section, read_toml, validate
-from dialectgap.systems.model import flag
+from dialectgap.training.options import Training
 
 # Not JSON, which would count towards the fingerprint of the model's weights.
 RECORD = "training.toml"
@@ -33,7 +33,7 @@ class Trained(Section):
     warnings: tuple[str, ...] = ()
 
 
-class Record(Section):
+class TrainingRecord(Section):
     """All that decides a folder's weights, and the outcome once there is one."""
 
     format: Literal[1] = 1
@@ -51,7 +51,7 @@ def is_main_process() -> bool:
 class Folder:
     """The folder at `path`, for the training that `record` describes."""
 
-    def __init__(self, path: Path, record: Record) -> None:
+    def __init__(self, path: Path, record: TrainingRecord) -> None:
         self.path = path
         self.record = record
         self.checkpoints = path / "checkpoints"
@@ -112,7 +112,7 @@ class Folder:
             if found - {_LOCK, f"{RECORD}.part", ".DS_Store"}:
                 raise InputError(f"{self.path} holds other files. Choose a new folder as --out.")
             return None
-        saved = validate(Record, read_toml(file, newest_format=1), file)
+        saved = validate(TrainingRecord, read_toml(file, newest_format=1), file)
         # A training that failed before its first checkpoint left nothing to protect.
         if (saved.result or self._stamps()) and (difference := _difference(saved, self.record)):
             raise InputError(
@@ -126,11 +126,11 @@ class Folder:
         return saved.result
 
 
-def _difference(saved: Record, wanted: Record) -> str | None:
+def _difference(saved: TrainingRecord, wanted: TrainingRecord) -> str | None:
     for option in sorted({*saved.settings, *wanted.settings}):
         old, new = (record.settings.get(option, "unset") for record in (saved, wanted))
         if old != new:
-            return f"{flag(option)} {old}, not {new}"
+            return f"{Training.flag(option)} {old}, not {new}"
     if saved.model != wanted.model:
         return "another --model, or another revision of it"
     return "other data" if saved.data != wanted.data else None

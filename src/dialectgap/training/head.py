@@ -15,7 +15,7 @@ from dialectgap.tasks.task import Task
 log = logging.getLogger(__name__)
 
 
-def head_labels(checkpoint: Checkpoint, task: Task) -> list[str] | None:
+def reusable_head(checkpoint: Checkpoint, task: Task) -> list[str] | None:
     """Return the task's labels in the order of the model's head, if it has a head for them."""
     names = checkpoint.config.get("id2label") or {}
     own = [task.by_name(str(names[number])) or "" for number in sorted(names, key=int)]
@@ -27,7 +27,7 @@ def load_classifier(checkpoint: Checkpoint, task: Task, allow_pickle: bool) -> A
 
     Raises InputError if it does not load, or if its encoder lacks weights.
     """
-    own = head_labels(checkpoint, task)
+    own = reusable_head(checkpoint, task)
     labels = own or task.labels
     model, loaded = load_pretrained(
         AutoModelForSequenceClassification,

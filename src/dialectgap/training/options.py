@@ -1,47 +1,75 @@
 """What to train, and how."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
+from dialectgap.backends.options import AllowPickle, Dtype, Revision
+from dialectgap.options import Flag, NameOrPath, Options, with_plain_errors
 from dialectgap.storage.toml import Section
-from dialectgap.systems.model import Dtype
 
 Strategy = Literal["model-transfer", "translate-train", "in-language"]
+_Name = Annotated[NameOrPath, Field(min_length=1)]
+_Count = Annotated[int, Field(ge=1)]
 
 
-class Training(Section):
+@with_plain_errors
+class Training(Section, Options):
     """A fine-tuning. Each option is the `train` flag of the same name; defaults are the paper's.
 
-    Raises pydantic's ValidationError for an unknown option or a value out of range.
+    Raises InputError for an unknown option or a value out of range.
     """
 
-    model: str = Field(min_length=1)
-    revision: str | None = None
-    allow_pickle: bool = False
+    model: Annotated[_Name, Flag("NAME_OR_FOLDER", "The encoder to start from.")]
+    revision: Revision = None
+    allow_pickle: AllowPickle = False
 
-    data: str = Field(min_length=1)
-    """A table, a benchmark file, or mnli-en, mnli-es or mnli-eu."""
-    dev: str | None = Field(default=None, min_length=1)
-    encoding: str | None = None
-    max_rows: int | None = Field(default=None, ge=2)
-    benchmarks: tuple[str, ...] = ()
-    """Test sets to check for overlap, beside the built-in ones."""
-    strategy: Strategy | None = None
+    data: Annotated[
+        _Name, Flag("FILE_OR_NAME", "A table, a benchmark file, or mnli-en, mnli-es or mnli-eu.")
+    ]
+    dev: Annotated[
+        _Name | None,
+        Flag("FILE", "Rows that choose the best checkpoint. [default: part of --data]", type=str),
+    ] = None
+    encoding: Annotated[str | None, Flag("NAME", "The tables' encoding, if not UTF-8.")] = None
+    max_rows: Annotated[
+        int | None, Field(ge=2), Flag("N", "Train on a fixed random sample of N rows.")
+    ] = None
+    benchmarks: Annotated[
+        tuple[NameOrPath, ...],
+        Flag("FILE", "A test set to check for overlap. Repeatable.", "--benchmark", list[str]),
+    ] = ()
+    strategy: Annotated[Strategy | None, Flag(None, "Only recorded in the model card.")] = None
 
-    epochs: int = Field(default=10, ge=1)
-    learning_rate: float = Field(default=1e-5, gt=0, allow_inf_nan=False)
-    warmup: float = Field(default=0.0, ge=0, lt=1)
-    batch_size: int = Field(default=32, ge=1)
-    """Rows in one step, over all processes together."""
-    max_length: int = Field(default=128, ge=8)
-    seed: int = Field(default=23, ge=0, lt=2**32)
-    eval_every: int | None = Field(default=None, ge=1)
-    freeze_embeddings: bool = False
-    noise: float = Field(default=0.0, ge=0, le=1)
-    device: Literal["cpu"] | None = None
-    dtype: Dtype | None = None
-    low_memory: bool = False
+    epochs: Annotated[_Count, Flag("N", "Passes over the data.")] = 10
+    learning_rate: Annotated[
+        float, Field(gt=0, allow_inf_nan=False), Flag("RATE", "The peak; it falls linearly to 0.")
+    ] = 1e-5
+    warmup: Annotated[
+        float, Field(ge=0, lt=1), Flag("SHARE", "The share of steps over which the rate rises.")
+    ] = 0
+    batch_size: Annotated[_Count, Flag("N", "Rows in a step, over all devices together.")] = 32
+    max_length: Annotated[int, Field(ge=8), Flag("N", "Cut rows to N tokens.")] = 128
+    seed: Annotated[
+        int, Field(ge=0, lt=2**32), Flag("N", "For the new head, the order, dropout and noise.")
+    ] = 23
+    eval_every: Annotated[
+        int | None,
+        Field(ge=1),
+        Flag("STEPS", "Evaluate and save this often. [default: 5,000, less in a short run]"),
+    ] = None
+    freeze_embeddings: Annotated[
+        bool, Flag(None, "Leave the word embeddings alone: faster and smaller.")
+    ] = False
+    noise: Annotated[
+        float, Field(ge=0, le=1), Flag("RATE", "The share of words to misspell in each epoch.")
+    ] = 0
+
+    device: Annotated[Literal["cpu"] | None, Flag(None, "Train on the CPU despite a GPU.")] = None
+    dtype: Annotated[
+        Dtype | None, Flag(None, "Mixed precision. [default: bfloat16 on a GPU that has it]")
+    ] = None
+    low_memory: Annotated[bool, Flag(None, "Recompute activations: slower, same result.")] = False
 
     def settings(self) -> dict[str, object]:
         """Return the options that, with the model's and data's contents, identify a training."""

@@ -12,6 +12,7 @@ from dialectgap.systems.llm.plain import WholePrompts
 from dialectgap.systems.llm.shared import SharedPrefixes
 from dialectgap.systems.llm.tokens import Question
 from dialectgap.systems.llm.tree import ARCHITECTURES, can_share
+from dialectgap.tasks.example import Item
 
 WINDOW = {"sliding_window": 8}
 MIXED = WINDOW | {"layer_types": ["sliding_attention", "full_attention"]}
@@ -31,7 +32,7 @@ ANSWERS = ((7, 8, 9, 10), (7, 11), (12,))
 
 
 def question(context):
-    return Question((str(context),), str(context), tuple(context), ANSWERS, truncated=False)
+    return Question(Item((str(context),)), str(context), tuple(context), ANSWERS, truncated=False)
 
 
 # The instruction, a premise and a hypothesis are each longer than the window, or shorter.

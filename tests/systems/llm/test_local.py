@@ -10,14 +10,15 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from dialectgap.backends import weights
 from dialectgap.errors import InputError
+from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI
 from dialectgap.tasks.task import Task
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ITEMS = [
-    ("Euria ari du gaur.", "Kalea bustita dago."),
-    ("Euria ari du gaur.", "Ez."),
-    ("Llegó tarde, como siempre, y no pidió perdón a nadie.", "Llegó."),
+    Item(("Euria ari du gaur.", "Kalea bustita dago.")),
+    Item(("Euria ari du gaur.", "Ez.")),
+    Item(("Llegó tarde, como siempre, y no pidió perdón a nadie.", "Llegó.")),
 ]
 
 
@@ -60,9 +61,9 @@ def test_log_likelihoods_equal_lm_evaluation_harnesss(
 
 def test_the_likeliest_answer_wins_and_all_probabilities_are_kept(local, llama):
     system = local(llama)
-    scored = {question.texts: scores for question, scores in system.log_likelihoods(ITEMS)}
+    scored = {question.item.texts: scores for question, scores in system.log_likelihoods(ITEMS)}
     predictions = list(system.predict(ITEMS))
-    assert sorted(prediction.texts for prediction in predictions) == sorted(ITEMS)
+    assert sorted(prediction.texts for prediction in predictions) == sorted(i.texts for i in ITEMS)
     for prediction in predictions:
         expected = torch.tensor([scored[prediction.texts][x] for x in NLI.labels]).softmax(0)
         assert list(prediction.probabilities.values()) == pytest.approx(expected.tolist(), 1e-4)
@@ -73,7 +74,7 @@ def test_a_real_models_reply_equals_transformers_own_and_is_parsed(local, write_
     template = "Is the sky {text}? Reply with one word, yes or no."
     task = Task(("text",), ("yes", "no"))
     system = local(SMOL, task, prompt=write_prompt(template), answer="generate", max_new_tokens=4)
-    [prediction] = system.predict([("blue",)])
+    [prediction] = system.predict([Item(("blue",))])
 
     tokenizer = AutoTokenizer.from_pretrained(SMOL)
     turn = {"role": "user", "content": template.format(text="blue")}
@@ -94,7 +95,8 @@ def test_a_reply_without_a_label_is_unanswered_and_kept(local, llama):
 @pytest.mark.parametrize("answer", ["score", "generate"])
 def test_an_item_past_the_models_length_is_cut_and_marked(local, make_llm, answer):
     system = local(make_llm("gpt2", max_position_embeddings=256), answer=answer)
-    cut = {p.texts: p.truncated for p in system.predict([("long " * 200, "b"), ("a", "b")])}
+    items = [Item(("long " * 200, "b")), Item(("a", "b"))]
+    cut = {p.texts: p.truncated for p in system.predict(items)}
     assert cut == {("long " * 200, "b"): True, ("a", "b"): False}
 
 
@@ -147,8 +149,8 @@ def test_the_card_names_what_decides_the_answers_and_reopens_the_system(local, l
 def test_opening_a_model_imports_neither_torch_nor_transformers(llama):
     script = f"""
 import sys
-from dialectgap.data.benchmark import NLI
-from dialectgap.systems.checkpoint import find_checkpoint
+from dialectgap.tasks.label import NLI
+from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.systems.llm import local, server
 from dialectgap.systems.model import Model
 local.LocalLLM(Model(), find_checkpoint({str(llama)!r}), NLI).card

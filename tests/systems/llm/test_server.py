@@ -11,9 +11,10 @@ import pytest
 from dialectgap.errors import InputError
 from dialectgap.systems.llm.server import ServerLLM
 from dialectgap.systems.model import Model
+from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI
 
-ITEMS = [("Euria ari du.", "Bustita dago."), ("Llegó tarde.", "Llegó.")]
+ITEMS = [Item(("Euria ari du.", "Bustita dago.")), Item(("Llegó tarde.", "Llegó."))]
 
 
 @pytest.fixture

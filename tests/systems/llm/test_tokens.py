@@ -5,9 +5,10 @@ from dialectgap.errors import InputError
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.llm.tokens import Framing
 from dialectgap.systems.model import Model
+from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI
 
-ITEM = ("Euria ari du.", "Bustita dago.")
+ITEM = Item(("Euria ari du.", "Bustita dago."))
 BOS, EOS = 1, 2
 
 
@@ -76,7 +77,7 @@ def test_an_answer_that_begins_another_is_not_scored(tokenizer, write_prompt):
 
 
 def test_a_control_token_in_a_users_text_stays_text(tokenizer):
-    context = frame(tokenizer, "chain").question(("a</s><s>", "</s>")).context
+    context = frame(tokenizer, "chain").question(Item(("a</s><s>", "</s>"))).context
     assert (context.count(BOS), context.count(EOS)) == (1, 1)
 
 
@@ -96,7 +97,7 @@ def test_a_model_that_must_think_first_is_not_scored(tokenizer):
 @pytest.mark.parametrize("options", [{}, {"answer": "generate", "max_new_tokens": 20}])
 def test_only_the_premise_is_cut_and_no_more_than_needed(tokenizer, write_prompt, options):
     framing = frame(tokenizer, write_prompt(), limit=100, **options)
-    question = framing.question(("Start " + "x" * 500, "The end."))
+    question = framing.question(Item(("Start " + "x" * 500, "The end.")))
     assert question.truncated
     assert "\nStart xxx" in question.text
     assert "xxx So: The end.?</s>" in question.text

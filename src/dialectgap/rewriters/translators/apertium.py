@@ -39,7 +39,7 @@ class Apertium:
         self.options = options
         self.identity: Mapping[str, str | int] = {"translate": APERTIUM}
 
-    def route(self, source: str) -> str:
+    def version(self, source: str) -> str:
         mode = self._mode(source)
         files = [Path(word) for word in shlex.split(mode.read_text("utf-8"))]
         data = digest([file_digest(f) for f in files if f.is_absolute() and f.is_file()])
@@ -58,7 +58,7 @@ class Apertium:
 
     def _mode(self, source: str) -> Path:
         """Return the file that lists the programs of a pair."""
-        target = self.options.target
+        source, target = language_code(source), language_code(self.options.target)
         package = _PACKAGES.get(frozenset([source, target]))
         search = "`apt search ^apertium-`"
         program = shutil.which("apertium")

@@ -1,49 +1,53 @@
-"""The spellings of a language: engines want two letters, three letters or a name.
+"""The spellings of a language: users and engines write two letters, three letters or a name."""
 
-A language that is not listed here reaches the engine as the user wrote it.
-"""
+from contextlib import suppress
+from functools import cache
 
-_LISTED = """
-    af afr Afrikaans     an arg Aragonese     ar arb Arabic        be bel Belarusian
-    bg bul Bulgarian     bn ben Bengali       br bre Breton        ca cat Catalan
-    cs ces Czech         cy cym Welsh         da dan Danish        de deu German
-    el ell Greek         en eng English       eo epo Esperanto     es spa Spanish
-    eu eus Basque        fi fin Finnish       fr fra French        ga gle Irish
-    gl glg Galician      he heb Hebrew        hi hin Hindi         hu hun Hungarian
-    id ind Indonesian    is isl Icelandic     it ita Italian       ja jpn Japanese
-    ko kor Korean        mk mkd Macedonian    nl nld Dutch         oc oci Occitan
-    pl pol Polish        pt por Portuguese    ro ron Romanian      ru rus Russian
-    sc srd Sardinian     sl slv Slovenian     sv swe Swedish       sw swh Swahili
-    th tha Thai          tr tur Turkish       uk ukr Ukrainian     ur urd Urdu
-    vi vie Vietnamese    zh zho Chinese
-""".split()  # noqa: SIM905
-_SPELLINGS = {
-    spelling.casefold(): language
-    for language in zip(_LISTED[::3], _LISTED[1::3], _LISTED[2::3], strict=True)
-    for spelling in language
-}
+import langcodes
+from langcodes.data_dicts import MACROLANGUAGES
+
+# Format 1 stores these languages by their code, and any other as the user wrote it. The spelling
+# is part of a run's identity, so adding a language here would orphan saved translations.
+_STORED_BY_CODE = (
+    "af an ar be bg bn br ca cs cy da de el en eo es eu fi fr ga gl he hi hu id is it ja ko mk nl "
+    "oc pl pt ro ru sc sl sv sw th tr uk ur vi zh"
+)
 
 
-def is_listed(language: str) -> bool:
-    """Tell whether this is a single language that we know by all its spellings."""
-    return language.casefold() in _SPELLINGS
-
-
+@cache
 def language_code(language: str) -> str:
-    """Return `eu` for `eu`, `EUS` or `Basque`."""
-    return _spellings(language)[0]
+    """Return `eu` for `eu`, `EUS` or `Basque`. What is not one language is returned as it is."""
+    written = language.strip()
+    if _is_code(written):
+        return langcodes.standardize_tag(written, macro=True)
+    if written.isalpha():  # `find` would ignore the rest of "German (Swiss)".
+        with suppress(LookupError):
+            return str(langcodes.find(written, language="en"))
+    return written
 
 
-def three_letters(language: str) -> str:
-    """Return `eus` for `eu`."""
-    return _spellings(language)[1]
+def stored_code(language: str) -> str:
+    """Return the spelling under which a language's translations are saved."""
+    code = language_code(language)
+    return code if code in _STORED_BY_CODE.split() else language.strip()
 
 
 def language_name(language: str) -> str:
-    """Return `Basque` for `eu`."""
-    return _spellings(language)[2]
+    """Return `Basque` for `eu`. What is not one language is returned as it is."""
+    code = language_code(language)
+    return langcodes.get(code).language_name() if _is_code(code) else language
 
 
-def _spellings(language: str) -> tuple[str, str, str]:
-    written = language.strip()
-    return _SPELLINGS.get(written.casefold(), (written, written, written))
+def contradicts(stated: str, other: str) -> bool:
+    """Tell whether `stated` is surely one language and `other` is a different one.
+
+    Only a two-letter code is sure: three letters may name a group of languages, or a dialect.
+    """
+    first, second = language_code(stated), language_code(other)
+    # Bokmål is also Norwegian, and Moroccan Arabic also Arabic.
+    related = first in (second, MACROLANGUAGES.get(second)) or MACROLANGUAGES.get(first) == second
+    return len(first) == 2 and _is_code(first) and not related
+
+
+def _is_code(text: str) -> bool:
+    return text.isalpha() and len(text) <= 3 and langcodes.tag_is_valid(text)

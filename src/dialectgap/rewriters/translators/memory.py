@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Remembered:
+class SavedTranslation:
     """One line of translations.jsonl."""
 
     engine: str
@@ -34,11 +34,11 @@ class Remembered:
 
 
 def engine_key(translator: Translator, source: str) -> str:
-    """Return a hash of all that decides the translations from a language.
+    """Return a hash of everything that affects the translations from a language.
 
     Raises InputError if the engine is known not to translate it.
     """
-    decides = [translator.identity, translator.route(source), source, translator.options.target]
+    decides = [translator.identity, translator.version(source), source, translator.options.target]
     return digest(decides)[:16]
 
 
@@ -49,7 +49,7 @@ def translate_once(
 
     The caller holds the folder's lock. Raises as the engine does, after saving what came.
     """
-    key, journal = engine_key(translator, source), Journal(memory, Remembered)
+    key, journal = engine_key(translator, source), Journal(memory, SavedTranslation)
     known = {r.text: r.made for r in journal.read() if r.engine == key}
     wanted = list(dict.fromkeys(texts))
     if reused := sum(text in known for text in wanted):
@@ -59,7 +59,7 @@ def translate_once(
         with journal.appending() as save, progress("Translating", len(missing), "texts") as advance:
             for position, made in translator.translate(missing, source):
                 # Cleaned like a table's cell, so that a file of predictions can match it.
-                record = Remembered(
+                record = SavedTranslation(
                     key, source, missing[position], clean(made.text), made.cut_off, made.unreadable
                 )
                 save(record)

@@ -15,8 +15,8 @@ def open_translator(options: Translate) -> Translator:
         return ServerTranslator(options)
     if options.engine == RELEASED:
         raise InputError(
-            "The released translations cover only some built-in benchmarks, and cannot "
-            "translate other text. Choose another engine."
+            "The released translations cover only their benchmark's own rows, and cannot "
+            "translate new text. Choose another engine."
         )
     if options.target == STANDARD:
         raise InputError(

@@ -9,7 +9,7 @@ from dialectgap.rewriters.translators.options import Translate
 
 @dataclass(frozen=True, slots=True)
 class Translation:
-    """What an engine made of one text, which may be nothing."""
+    """One text's translation, which may be empty."""
 
     text: str
     cut_off: bool = False
@@ -24,12 +24,12 @@ class Translator(Protocol):
     name: str
     """A short name for people."""
     identity: Mapping[str, str | int]
-    """All about the engine that decides its translations, whatever the source language."""
+    """Everything that affects the engine's translations, whatever the source language."""
     options: Translate
-    """The options that open this very engine again. Never a secret."""
+    """The options that open the same engine again. They hold no secret."""
 
-    def route(self, source: str) -> str:
-        """Return what translates this language, in words that change if its translations may.
+    def version(self, source: str) -> str:
+        """Return an identifier for the engine and its data. It is part of the cache key.
 
         Raises InputError if the engine is known not to translate it.
         """
@@ -37,6 +37,6 @@ class Translator(Protocol):
     def translate(self, texts: Sequence[str], source: str) -> Iterator[tuple[int, Translation]]:
         """Yield each text's position and translation, in any order, as they come.
 
-        No text's translation depends on the others. Raises IncompleteError if some could not be
-        had but may be on another try.
+        No text's translation depends on the others. Raises IncompleteError if some failed for
+        a reason that may pass.
         """

@@ -10,7 +10,6 @@ from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.rewriters.translators.protocol import Translation
 from dialectgap.rewriters.translators.steering import Steering, choose_family
-from dialectgap.systems.model import Model
 
 _MAX_TOKENS = 512
 _BATCH = 16
@@ -58,7 +57,7 @@ class Seq2Seq:
             "translate_tokens": self._new_tokens,
         }
 
-    def route(self, source: str) -> str:
+    def version(self, source: str) -> str:
         return self.name
 
     def translate(self, texts: Sequence[str], source: str) -> Iterator[tuple[int, Translation]]:
@@ -115,9 +114,8 @@ class Seq2Seq:
 
         from dialectgap.backends.weights import load_weights
 
-        options = Model(device=self.options.device, allow_pickle=self.options.allow_pickle)
-        # Always float32, so that the device does not decide the words.
-        return load_weights(AutoModelForSeq2SeqLM, self._checkpoint, options, large=False)
+        # Always float32, so that the translations are the same on every device.
+        return load_weights(AutoModelForSeq2SeqLM, self._checkpoint, self.options, "float32")
 
 
 def _joined(sentences: list[Translation]) -> Translation:

@@ -1,6 +1,6 @@
 """How each family of Hugging Face translation models is told the languages.
 
-None of them fails on a language that it does not know: it writes fluent text in another one.
+Languages are checked here, because given an unknown one these models write another language.
 """
 
 import logging
@@ -11,7 +11,7 @@ from typing import Any
 
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.errors import InputError, suggestion
-from dialectgap.rewriters.translators.languages import is_listed, language_code, three_letters
+from dialectgap.rewriters.translators.languages import contradicts, language_code
 
 log = logging.getLogger(__name__)
 
@@ -51,12 +51,12 @@ def _marian(checkpoint: Checkpoint, tokenizer: Any, source: str, target: str) ->
     tags = {t[2:-2]: t for t in tokenizer.get_vocab() if t.startswith(">>") and t.endswith("<<")}
     # A model with several targets takes a tag; a side may also name a group, such as "mul".
     sides = [(own[0], source)] if len(tags) > 1 else [(own[0], source), (own[1], target)]
-    if any(side != wanted and is_listed(side) for side, wanted in sides):
+    if any(contradicts(side, wanted) for side, wanted in sides):
         raise InputError(
             f"{checkpoint.name} translates from {own[0]} to {own[1]}, not from {source} to "
             f"{target}. Choose that pair's model, such as Helsinki-NLP/opus-mt-{source}-{target}."
         )
-    if any(side != wanted for side, wanted in sides):
+    if any(side != language_code(wanted) for side, wanted in sides):
         log.warning(f"{checkpoint.name} does not say that it translates from {source} to {target}.")
     if len(tags) <= 1:
         return Steering()
@@ -94,9 +94,11 @@ def _t5_prefixes(checkpoint: Checkpoint) -> dict[str, str]:
 
 def _token(checkpoint: Checkpoint, tokens: dict[str, str], language: str) -> str:
     """Return a language's token. Its script may be left out where the model has only one."""
-    spellings = (language, three_letters(language))
-    exact = [code for code in spellings if code in tokens]
-    found = exact[:1] or sorted(code for code in tokens if code.partition("_")[0] in spellings)
+    if language in tokens:
+        return tokens[language]
+    wanted = language_code(language)
+    found = sorted(code for code in tokens if language_code(code.partition("_")[0]) == wanted)
+    found = [code for code in found if "_" not in code][:1] or found
     if len(found) == 1:
         return tokens[found[0]]
     if found:

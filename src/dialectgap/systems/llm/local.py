@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.backends.decoding import Decoding, Reply
 from dialectgap.errors import IncompleteError, InputError
-from dialectgap.runs.records import Prediction, SystemCard
+from dialectgap.runs.records import Prediction
 from dialectgap.storage.hashing import digest
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.llm.tokens import Framing, Question
-from dialectgap.systems.model import Model
-from dialectgap.tasks.example import Texts
+from dialectgap.systems.model import SERVER_OPTIONS, Model
+from dialectgap.systems.protocol import System
+from dialectgap.tasks.example import Item
 from dialectgap.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ _last_loaded: dict[str, Any] = {}
 """The latest weights, since a study asks one model with one prompt after another."""
 
 
-class LocalLLM:
+class LocalLLM(System):
     """Scores each label's answer, or generates a reply and parses it.
 
     Raises InputError if the checkpoint is no language model, or an option does not apply.
@@ -45,25 +46,19 @@ class LocalLLM:
                 "with `dialectgap train`, or choose another model."
             )
         options.refuse("labels", because="a prompt states the answers")
-        options.refuse(
-            "api_key_env", "concurrency", "timeout", "retries", because="there is no --base-url"
-        )
+        options.refuse(*SERVER_OPTIONS, because="there is no --base-url")
         if options.device_map:
             options.refuse("device", because="--device-map places the model")
         self._options, self._checkpoint = options, checkpoint
         self._prompt = choose_prompt(options, task)
-
-    @cached_property
-    def card(self) -> SystemCard:
-        """Which system this is."""
-        checkpoint, options = self._checkpoint, self._options
+        self._weights = checkpoint.identity()
         limit = {"max_length": options.max_length} if options.max_length else {}
         pinned = replace(options, name=checkpoint.location, revision=checkpoint.revision)
-        return self._prompt.card(checkpoint.name, {**self._weights, **limit}, pinned)
+        self.card = self._prompt.card(checkpoint.name, {**self._weights, **limit}, pinned)
 
-    def render(self, texts: Texts) -> str:
+    def render(self, item: Item) -> str:
         """Return the text that the model gets, chat template included. Loads no weights."""
-        return self._framing.question(texts).text
+        return self._framing.question(item).text
 
     def load(self) -> Mapping[str, str]:
         """Load the weights, unless they are the last ones loaded, and return their placement."""
@@ -72,7 +67,7 @@ class LocalLLM:
         _ = self._framing  # Its errors should not wait for the weights.
         return placement(self._model)
 
-    def predict(self, items: Sequence[Texts]) -> Iterator[Prediction]:
+    def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
         """Yield a prediction for each item.
 
         Raises InputError if the model's scores are NaN, and IncompleteError if memory runs out.
@@ -88,9 +83,7 @@ class LocalLLM:
                 "resume."
             ) from error
 
-    def log_likelihoods(
-        self, items: Sequence[Texts]
-    ) -> Iterator[tuple[Question, dict[str, float]]]:
+    def log_likelihoods(self, items: Sequence[Item]) -> Iterator[tuple[Question, dict[str, float]]]:
         """Yield each item with the total log-likelihood of each label's answer."""
         from dialectgap.systems.llm.draft import NOT_A_NUMBER
 
@@ -101,15 +94,16 @@ class LocalLLM:
                     raise InputError(NOT_A_NUMBER)
                 yield question, dict(zip(self._prompt.answers, scores, strict=True))
 
-    def _score(self, items: Sequence[Texts]) -> Iterator[Prediction]:
+    def _score(self, items: Sequence[Item]) -> Iterator[Prediction]:
         for question, scores in self.log_likelihoods(items):
             best = max(scores, key=scores.__getitem__)
             odds = {label: math.exp(score - scores[best]) for label, score in scores.items()}
             total = sum(odds.values())
             probabilities = {label: value / total for label, value in odds.items()}
-            yield self._with_faults(Prediction(question.texts, best, probabilities), question)
+            prediction = Prediction.of(question.item, best, probabilities=probabilities)
+            yield self._with_faults(prediction, question)
 
-    def _generate(self, items: Sequence[Texts], decoding: Decoding) -> Iterator[Prediction]:
+    def _generate(self, items: Sequence[Item], decoding: Decoding) -> Iterator[Prediction]:
         from dialectgap.systems.llm.draft import Draft
 
         ends = self._model.generation_config.eos_token_id
@@ -119,17 +113,19 @@ class LocalLLM:
         for questions in self._questions(items):
             for draft in runner.generate([Draft(q, decoding, stops) for q in questions]):
                 reply = Reply(opening + self._tokenizer.decode(draft.tokens), not draft.stopped)
-                prediction = self._prompt.read(draft.question.texts, reply)
+                prediction = self._prompt.read(draft.question.item, reply)
                 yield self._with_faults(prediction, draft.question)
 
     def _with_faults(self, prediction: Prediction, question: Question) -> Prediction:
-        from dialectgap.backends.weights import has_unknown_tokens
+        from dialectgap.backends.weights import has_unknown_token
 
-        unreadable = has_unknown_tokens(self._tokenizer, question.texts)
+        # Only the item's own texts count, since T5 cannot even read the prompt's line breaks.
+        own = self._tokenizer(" ".join(question.item.texts), add_special_tokens=False)
+        unreadable = has_unknown_token(self._tokenizer, own.input_ids)
         return replace(prediction, truncated=question.truncated, unreadable=unreadable)
 
-    def _questions(self, items: Sequence[Texts]) -> Iterator[list[Question]]:
-        ordered = sorted(items)  # A premise's hypotheses then come together.
+    def _questions(self, items: Sequence[Item]) -> Iterator[list[Question]]:
+        ordered = sorted(items, key=lambda item: item.texts)  # Brings shared beginnings together.
         for start in range(0, len(ordered), _ITEMS_AT_ONCE):
             yield [self._framing.question(t) for t in ordered[start : start + _ITEMS_AT_ONCE]]
 
@@ -140,10 +136,6 @@ class LocalLLM:
 
         kind = SharedPrefixes if can_share(self._model) else WholePrompts
         return kind(self._model, self._options.batch_size)
-
-    @cached_property
-    def _weights(self) -> dict[str, str]:
-        return self._checkpoint.identity()
 
     @cached_property
     def _config(self) -> Any:
@@ -188,5 +180,7 @@ class LocalLLM:
             kind = (
                 AutoModelForSeq2SeqLM if self._config.is_encoder_decoder else AutoModelForCausalLM
             )
-            _last_loaded[key] = load_weights(kind, self._checkpoint, options, large=True)
+            _last_loaded[key] = load_weights(
+                kind, self._checkpoint, options, options.dtype, options.device_map
+            )
         return _last_loaded[key]

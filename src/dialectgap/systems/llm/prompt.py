@@ -17,8 +17,8 @@ from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.toml import Section, read_toml, validate
-from dialectgap.systems.model import Answer, Model
-from dialectgap.tasks.example import Texts
+from dialectgap.systems.model import AnswerMode, Model
+from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.label import NLI
 from dialectgap.tasks.replies import VERSION, ReplyParser, answer_key
 from dialectgap.tasks.task import Task
@@ -27,16 +27,18 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 _FIVE = ("nli-zero", "nli-few", "qa-zero", "qa-few", "chain")
-NAMES = (*_FIVE, "reason", *(f"paper:{name}" for name in _FIVE))
+_BUILT_IN = {NLI: (*_FIVE, "reason", *(f"paper:{name}" for name in _FIVE))}
+"""The prompts that were written for a task. The first is its default."""
+NAMES = tuple(name for names in _BUILT_IN.values() for name in names)
 
 
 class PromptFile(Section):
-    """The keys of a prompt file, described in docs/llms.md."""
+    """The keys of a prompt file, described in docs/formats.md."""
 
     format: Literal[1] = 1
     template: str
     answers: dict[str, str] | None = None
-    answer: Answer = "score"
+    answer: AnswerMode = "score"
     chat_template: bool = True
     max_new_tokens: int = Field(default=16, ge=1)
     temperature: float = Field(default=0.0, ge=0, allow_inf_nan=False)
@@ -66,10 +68,10 @@ class Prompt:
         """What stands before the first text on its line, such as `Premise: `."""
         return self.template.partition(f"{{{self.fields[0]}}}")[0].rpartition("\n")[2]
 
-    def read(self, texts: Texts, reply: Reply) -> Prediction:
+    def read(self, item: Item, reply: Reply) -> Prediction:
         """Return the prediction that a generated reply makes."""
-        return Prediction(
-            texts,
+        return Prediction.of(
+            item,
             ReplyParser(self.answers, self._item_opening).label(
                 reply.text, cut_off=reply.out_of_tokens
             ),
@@ -92,17 +94,17 @@ class Prompt:
 
 def choose_prompt(options: Model, task: Task) -> Prompt:
     """Return the prompt that the options ask for. Raises InputError if it does not fit the task."""
-    name, path = options.prompt, None
-    if name is None and task != NLI:
+    own, path = _BUILT_IN.get(task, ()), None
+    name = next(iter(own), None) if options.prompt is None else options.prompt
+    if name is None:
         name, file = "default", _generic(task)
-    elif name is None or name in NAMES:
-        name = name or "nli-zero"
-        if task != NLI:
-            raise InputError(
-                f'Prompt "{name}" is for NLI, and this benchmark has other labels. Leave out '
-                "--prompt to have one built from them, or pass a prompt file."
-            )
+    elif name in own:
         file = _built_in(name)
+    elif name in NAMES:
+        raise InputError(
+            f'Prompt "{name}" is for NLI, and this benchmark has other labels. Leave out '
+            "--prompt to have one built from them, or pass a prompt file."
+        )
     else:
         path = _find(name)
         name, file = path.stem, _read(path)

@@ -8,12 +8,15 @@ from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import DEFAULT_MODEL, Model
-from dialectgap.tasks.example import Texts
+from dialectgap.systems.protocol import Reuse, System
+from dialectgap.tasks.example import Item
 from dialectgap.tasks.task import Task
 
 
-class ServerLLM:
+class ServerLLM(System):
     """Generates a reply for each item, and parses it. Raises InputError for a wrong option."""
+
+    reuse = Reuse.WITH_WARNING
 
     def __init__(self, options: Model, task: Task) -> None:
         options.refuse("revision", "allow_pickle", "max_length", because="a server holds the model")
@@ -24,7 +27,9 @@ class ServerLLM:
             raise InputError("--answer score does not apply: a server can only generate.")
         if options.name in ("", DEFAULT_MODEL):
             raise InputError("--base-url needs --model, the name that the server knows it by.")
-        self._client = Client(options)
+        self._client = Client(
+            options.name, options, timeout=options.timeout, retries=options.retries
+        )
         self._prompt = choose_prompt(replace(options, answer="generate"), task)
         address, query = self._client.address, self._client.query
         self.card = self._prompt.card(
@@ -33,19 +38,19 @@ class ServerLLM:
             replace(options, base_url=address),
         )
 
-    def render(self, texts: Texts) -> str:
+    def render(self, item: Item) -> str:
         """Return the text that is sent. The server adds any chat template."""
-        return self._prompt.fill(texts)
+        return self._prompt.fill(item.texts)
 
     def load(self) -> Mapping[str, str]:
         """Get ready to ask. Raises InputError if the key is missing."""
         self._client.connect()
         return {}
 
-    def predict(self, items: Sequence[Texts]) -> Iterator[Prediction]:
+    def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
         """Yield predictions as they arrive. Raises as `Client.ask` does."""
         prompt = self._prompt
         assert prompt.decoding
-        messages = [prompt.fill(texts) for texts in items]
+        messages = [prompt.fill(item.texts) for item in items]
         for position, reply in self._client.ask(messages, prompt.decoding, chat=prompt.chat):
             yield prompt.read(items[position], reply)

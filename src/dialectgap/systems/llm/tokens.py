@@ -1,4 +1,4 @@
-"""Turn a prompt and an item into the very tokens that a local model gets."""
+"""Turn a prompt and an item into the exact tokens that a local model gets."""
 
 import re
 from bisect import bisect_left
@@ -12,7 +12,7 @@ from jinja2 import TemplateError
 
 from dialectgap.errors import InputError, quoted
 from dialectgap.systems.llm.prompt import Prompt
-from dialectgap.tasks.example import Texts
+from dialectgap.tasks.example import Item, Texts
 
 Tokens = tuple[int, ...]
 
@@ -31,7 +31,7 @@ def shared_length(first: Tokens, second: Tokens) -> int:
 class Question:
     """An item as a model gets it."""
 
-    texts: Texts
+    item: Item
     text: str
     context: Tokens
     answers: tuple[Tokens, ...]
@@ -61,12 +61,14 @@ class Framing:
         spaced = not opening[-1].isspace() and (not self.chat or self._reply_follows_a_space())
         self._answers = [a if spaced else a.lstrip(" ") for a in prompt.answers.values()]
 
-    def question(self, texts: Texts) -> Question:
+    def question(self, item: Item) -> Question:
         """Return an item's tokens, its first text cut to fit. Raises InputError if none fits."""
+
+        texts = item.texts
 
         def cut_to(characters: int) -> Question:
             text = self._render((texts[0][:characters], *texts[1:]))
-            return Question(texts, text, *self._split(text), characters < len(texts[0]))
+            return Question(item, text, *self._split(text), characters < len(texts[0]))
 
         whole = cut_to(len(texts[0]))
         if not self._is_too_long(whole):

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from dialectgap import IncompleteError, InputError, Predictions, evaluate
 from dialectgap.data.catalogue import load_benchmark
-from dialectgap.rewriters.translation import stored_translation
+from dialectgap.rewriters.opening import reopen_rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.run import load_run
 from dialectgap.storage.tables import read_table
@@ -66,7 +66,7 @@ def test_a_finished_run_asks_nothing_unless_it_is_made_fresh(llm, server):
 def test_a_failed_request_leaves_the_run_incomplete_and_it_resumes(llm, server):
     working = server.respond
     server.respond = lambda prompt, body: (429, {}) if "dok" in prompt else working(prompt, body)
-    with pytest.raises(IncompleteError, match=r"Translation: .* no answer to 2 requests"):
+    with pytest.raises(IncompleteError, match=r"translating server .* no answer to 2 requests"):
         run(llm)
     with pytest.raises(IncompleteError):
         load_run(Path("run"))
@@ -115,7 +115,7 @@ def test_empty_translations_are_counted_for_each_side_and_never_replaced(llm, se
     server.respond = lambda prompt, body: None if "dok" in prompt else working(prompt, body)
     result = run(llm)
     assert "empty in 0 of 2 standard items and 2 of 3 variant items" in " ".join(result["notes"])
-    assert load_run(Path("run")).benchmarks["basque"].variants[0].item.texts == ("",)
+    assert load_run(Path("run")).benchmarks["basque"].variants[0].seen == ("",)
 
 
 def test_predictions_are_looked_up_by_the_translation(llm, write_table):
@@ -131,8 +131,10 @@ def test_a_stored_run_translates_new_text_in_the_same_way(llm, server):
     run(llm)
     stored = load_run(Path("run"))
     server.respond = lambda prompt, body: "new"
-    step = stored_translation(stored.manifest.system)
-    assert step.items([("ona da",), ("berria",)], BASQUE, stored.folder) == [("good",), ("new",)]
+    asked = tuple(Example(texts=(text,), label="", source="") for text in ("ona da", "berria"))
+    rewriter = reopen_rewriter(stored.manifest.system.recipe)
+    rewritten = rewriter.rewrite(replace(BASQUE, standard=asked, variants=()), stored.folder)
+    assert [example.seen for example in rewritten.standard] == [("good",), ("new",)]
 
 
 def test_no_secret_reaches_the_run(llm, monkeypatch, server):
@@ -149,7 +151,7 @@ def test_no_secret_reaches_the_run(llm, monkeypatch, server):
         ("released", "xnlivar-eu and xnlivar-es only"),
         (Translate("released", target="es"), "into English"),
         (Translate("apertium", target="standard"), "takes an LLM"),
-        (Translate("apertium", max_new_tokens=5), "does not apply to Apertium"),
+        (Translate("apertium", max_new_tokens=5), "does not apply: .* for Apertium"),
     ],
 )
 def test_a_translation_that_cannot_be_is_refused_before_any_run(translate, message):
@@ -174,7 +176,7 @@ def test_released_gives_the_model_the_authors_english_rows(release, language):
         table = read_table(file, ["premise", "hypothesis"])
         at = [table.column([name]) for name in ("premise", "hypothesis")]
         rows = [(cells[at[0]], cells[at[1]]) for _, cells in table.rows]
-        assert sorted(example.item.texts for example in examples) == sorted(rows)
+        assert sorted(example.seen for example in examples) == sorted(rows)
     assert benchmark.fingerprint() == load_benchmark(f"xnlivar-{language}").fingerprint()
 
 
