@@ -1,4 +1,4 @@
-"""Progress of long work. The library only reports it; the command line draws it."""
+"""Progress of long work. The library reports it, and the command line draws it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager

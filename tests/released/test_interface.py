@@ -192,7 +192,9 @@ def test_python_callers_find_the_runs_of_the_command_line(stored, server):
 def flags(command):
     found, position = {}, 0
     for each in command.params:
-        about = {} if each.required else {"default": each.default}
+        # To a flag's user, a default of 0.0 is the same as 0.
+        whole = isinstance(each.default, float) and each.default.is_integer()
+        about = {} if each.required else {"default": int(each.default) if whole else each.default}
         about |= {"repeatable": True} if each.multiple or each.nargs == -1 else {}
         usage, _ = each.get_help_record(Context(command)) or ("", "")
         if choices := re.search(r"[\w-]+(\|[\w-]+)+", usage):

@@ -81,7 +81,7 @@ def test_a_change_reaches_just_the_jobs_that_it_can_move(study, override, edited
         ("seed=[1]", 'unknown key "seed". Did you mean "seeds"'),
         ("training.epocs=1", 'unknown key "epocs". Did you mean "epochs"'),
         ("encoders.ready.options.devise=cpu", 'Did you mean "device"'),
-        ("training.seed=1", "the study itself sets training.seed"),
+        ("training.seed=1", "remove training.seed"),
         ("data.en=absent.tsv", "absent.tsv is not beside it"),
         ("data.en=", "fine-tuning needs data.en"),
         ('benchmarks=["xnlivar_eu"]', 'Did you mean "xnlivar-eu"'),
@@ -92,7 +92,7 @@ def test_a_change_reaches_just_the_jobs_that_it_can_move(study, override, edited
         ("encoders.tuned.options.revision=abc", "under training"),
         ("slurm.time=soon", 'like "12:00:00"'),
         ("seeds", "is not KEY=VALUE"),
-        ("seeds=[1, 1]", "there twice"),
+        ("seeds=[1, 1]", "listed twice"),
     ],
 )
 def test_a_wrong_study_says_what_is_wrong(study, override, message):

@@ -156,10 +156,10 @@ def test_a_folder_that_is_not_free_is_refused(options, tiny_encoder, data):
 @pytest.mark.parametrize(
     ("flag", "value", "message"),
     [
-        ("--noise", "15", '--noise should be less than or equal to 1, not "15.0"'),
-        ("--epochs", "0", "--epochs should be greater than or equal to 1"),
+        ("--noise", "15", "--noise must be at most 1, not 15.0"),
+        ("--epochs", "0", "--epochs must be at least 1"),
         ("--learning-rate", "nan", "--learning-rate should be a finite number"),
-        ("--strategy", "x", "--strategy should be 'model-transfer'"),
+        ("--strategy", "x", "not one of 'model-transfer'"),
         ("--dtype", "float16", "needs a GPU"),
         ("--max-length", "300", "Use at most 256"),
     ],

@@ -14,7 +14,7 @@ _MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".spm", ".txt", ".jin
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A model's place and configuration."""
+    """A model's location and configuration."""
 
     location: str
     """A name on the Hub, or an absolute path."""
@@ -28,7 +28,7 @@ class Checkpoint:
         return self.location if self.revision else Path(self.location).name
 
     def identity(self) -> dict[str, str]:
-        """Return what tells these weights from any others. For a folder this reads all of them."""
+        """Return an identifier for these exact weights. For a folder, it is their hash."""
         if self.revision:
             return {"model": self.location, "revision": self.revision}
         files = sorted(p for p in Path(self.location).iterdir() if p.suffix in _MODEL_FILES)
@@ -49,7 +49,7 @@ def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
         config = Path(hf_hub_download(name, "config.json", revision=revision))
     except (OSError, ValueError) as error:
         raise InputError(
-            f'Model "{name}" is not a folder, and could not be had from Hugging Face '
+            f'Model "{name}" is not a folder, and could not be downloaded from Hugging Face '
             f"({type(error).__name__}). Check the name and the network; for a gated model, run "
             "`hf auth login`."
         ) from error

@@ -29,7 +29,7 @@ _CARD = "card.json"
 
 @dataclass(frozen=True)
 class _Card:
-    """What made an output file."""
+    """The record of how an output file was made."""
 
     format: int
     source: str

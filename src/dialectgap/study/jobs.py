@@ -19,7 +19,7 @@ State = Literal["to do", "queued", "started", "done", "partial", "failed", "bloc
 
 @dataclass(frozen=True, kw_only=True)
 class Cell:
-    """One run of the grid."""
+    """One run of the grid: a model with one strategy or prompt."""
 
     model: str
     setting: str
@@ -55,7 +55,7 @@ class FineTuning:
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluating:
-    """Fill some cells in one process, so that an LLM is loaded once."""
+    """Make several runs in one process, so that an LLM is loaded once."""
 
     cells: tuple[Cell, ...]
     kind: Literal["evaluate"] = "evaluate"
@@ -83,7 +83,7 @@ class Job:
     name: str
     model: str | None
     key: str
-    """A hash of all that decides the job's result, the jobs it needs included."""
+    """A hash of everything that affects the result, including that of the jobs it needs."""
     needs: tuple[str, ...]
     work: Translating | FineTuning | Evaluating | Reporting
     outputs: tuple[Path, ...]
@@ -102,7 +102,7 @@ class Job:
         return self.folder / "log.txt"
 
     def save(self) -> Path:
-        """Write the job down for another process, and return the file."""
+        """Save the job as JSON for the process that will do it, and return the file."""
         self.folder.mkdir(parents=True, exist_ok=True)
         file = self.folder / f"job-{self.key[:8]}.json"
         replace_file(file, TypeAdapter(Job).dump_json(self, indent=2))
@@ -123,7 +123,7 @@ class JobRecord:
 def write_record(
     job: Job, state: State, error: str | None = None, warnings: Sequence[str] = ()
 ) -> None:
-    """Say how far a job got."""
+    """Save a job's state."""
     content = TypeAdapter(JobRecord).dump_json(
         JobRecord(job.key, state, error, tuple(warnings)), indent=2
     )
@@ -131,7 +131,7 @@ def write_record(
 
 
 def read_record(study: Path, name: str, key: str) -> JobRecord:
-    """Return a job's record. One that is absent, damaged or of other settings means `to do`."""
+    """Return a job's record, or `to do` if it is absent, damaged or made with other settings."""
     try:
         record = TypeAdapter(JobRecord).validate_json(
             (study / "jobs" / name / "state.json").read_bytes()
@@ -158,7 +158,7 @@ class JobStatus:
 
 
 def status_of(job: Job) -> JobStatus:
-    """Return what a job's folder says of it. A job whose output was deleted is to do again."""
+    """Return a job's status from its folder. If its output was deleted, it is `to do` again."""
     record = read_record(job.study, job.name, job.key)
     lost = record.state == "done" and not all(path.exists() for path in job.outputs)
     return JobStatus(
@@ -180,8 +180,8 @@ def statuses_of(jobs: Sequence[Job]) -> dict[str, JobStatus]:
     wanted: set[str] = set()
     for job in reversed(jobs[:-1]):
         # A model that was deleted to make room is not trained again while nothing needs it.
-        spent = job.work.kind != "evaluate" and job.name not in wanted
-        if spent and read_record(job.study, job.name, job.key).state == "done":
+        unneeded = job.work.kind != "evaluate" and job.name not in wanted
+        if unneeded and read_record(job.study, job.name, job.key).state == "done":
             statuses[job.name] = replace(statuses[job.name], state="done")
         if statuses[job.name].state != "done":
             wanted.update(job.needs)

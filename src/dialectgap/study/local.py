@@ -34,7 +34,7 @@ def run_locally(jobs: Sequence[Job]) -> list[JobStatus]:
 def _run(job: Job) -> None:
     command = job_command(job)
     write_record(job, "started")
-    # A process for each job gives its memory back, and lets the others outlive its crash.
+    # Each job has its own process, so that its memory is freed and its crash stops no other.
     with job.log.open("ab") as output:
         ended = subprocess.run(command, stdout=output, stderr=subprocess.STDOUT, check=False)
     if status_of(job).state == "started":

@@ -1,4 +1,4 @@
-"""Turn a study into jobs, each after those it needs, with all shared work done once."""
+"""Turn a study into jobs. Work that several runs need, such as a training, is one job."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ _SET_BY_THE_GRID = ("model", "data", "seed", "strategy")
 
 
 def plan(study: Study, file: Path, folder: Path) -> list[Job]:
-    """Return a study's jobs in an order in which they can run. Nothing is loaded or downloaded.
+    """Return a study's jobs, each after those that it needs. Nothing is loaded or downloaded.
 
     Raises InputError for a missing file, an unknown name, or a strategy that has no data.
     """
@@ -86,7 +86,7 @@ class _Planner:
     ) -> tuple[Input, tuple[str, ...]]:
         stated = {**self._study.training, **entry.training}
         if taken := [key for key in _SET_BY_THE_GRID if key in stated]:
-            raise InputError(f"{self._file}: the study itself sets training.{taken[0]}. Remove it.")
+            raise InputError(f"{self._file}: remove training.{taken[0]}; the grid sets it.")
         base, (data, needs) = self._inputs.find(entry.model), self._training_data(language)
         dev = self._inputs.data(str(stated["dev"])) if "dev" in stated else None
         values = {
@@ -149,7 +149,8 @@ class _Planner:
         translate, engine = None, None
         if setting == "translate-test":
             translate, engine = self._engine(self._study.translate_test)
-        # The folder follows the system alone, so another benchmark or limit adds to the same run.
+        # The folder's name depends only on the system, so that another benchmark or limit adds
+        # to the same run.
         options = entry.options.affecting_answers()
         system = [model.fingerprint, options, prompt and prompt.fingerprint, engine]
         title = slug(f"{job.removeprefix('evaluate/')} {Path(setting).stem if prompt else ''}")

@@ -1,4 +1,4 @@
-"""Hand a study's jobs to Slurm through submitit. Slurm alone decides what runs when."""
+"""Hand a study's jobs to Slurm through submitit. Slurm schedules them by their dependencies."""
 
 import getpass
 import logging
@@ -57,21 +57,23 @@ def on_slurm(jobs: Sequence[Job], *, submit: bool) -> list[JobStatus]:
     keys = {job.name: job.key[:8] for job in jobs}
     for job in jobs:
         status, queued = statuses[job.name], queue.get(job.name)
-        # A queued job is stale if its settings changed, or it waits for a try that is over.
+        # A queued job is stale if its settings changed, or a job that it needs was resubmitted.
         stale = queued and (queued.key != keys[job.name] or submitted & set(job.needs))
         if status.state != "done" and queued and not stale:
             state: State = "started" if queued.running else "queued"
             status = replace(status, state=state, error=None, slurm_id=queued.id)
         elif status.state != "done" and submit:
             if status.state in ("failed", "started"):
-                cause = status.error or "It left the queue unfinished."
-                log.warning(f"{job.name} is sent again. {cause} Its log is {job.log}")
+                cause = status.error or "Its Slurm job ended before it was done."
+                log.warning(f"{job.name} is submitted again. {cause} Its log is {job.log}")
             waits = [id for name in job.needs if (id := statuses[name].slurm_id)]
             id = _submit(job, waits, replaces=queued and queued.id)
             status = replace(status, state="queued", error=None, slurm_id=id)
             submitted.add(job.name)
         elif status.state == "started":
-            status = replace(status, state="failed", error="It left the queue unfinished.")
+            status = replace(
+                status, state="failed", error="Its Slurm job ended before it was done."
+            )
         statuses[job.name] = status
     for name, queued in queue.items() if submit else ():
         if name not in statuses or (statuses[name].state == "done" and queued.key != keys[name]):
@@ -84,7 +86,7 @@ def _tag(study: Path) -> str:
 
 
 def _queue(study: Path) -> dict[str, _Queued]:
-    """Return this study's jobs that Slurm has. Their names say so, which survives any crash."""
+    """Return this study's queued jobs, found by their Slurm names so that no crash loses them."""
     listing = _call(
         "squeue", "--all", "--noheader", f"--user={getpass.getuser()}", "--format=%i %T %j"
     )

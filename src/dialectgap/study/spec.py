@@ -34,7 +34,7 @@ Percent = Annotated[float, Field(ge=0, le=100)]
 
 
 class Resources(Section):
-    """What a job asks of Slurm. What is left out is the cluster's default, but for the time."""
+    """What a job asks of Slurm. Apart from the time, a key left out gets the cluster's default."""
 
     partition: Word | None = None
     account: Word | None = None
@@ -82,7 +82,7 @@ class Entry(Section):
 
     @field_validator("options")
     @classmethod
-    def _leave_the_grid_alone(cls, options: Model) -> Model:
+    def _has_no_name_or_prompt(cls, options: Model) -> Model:
         if (options.name, options.prompt) != (Model.name, None):
             raise ValueError("give the name as model = and the prompts as prompts =")
         return options
@@ -151,7 +151,7 @@ class Study(Section):
         if not names:
             raise ValueError("add a model, as [encoders.NAME] or [llms.NAME]")
         if len(set(names)) < len(names) or len(set(self.seeds)) < len(self.seeds):
-            raise ValueError("a model's name or a seed is there twice")
+            raise ValueError("a model's name or a seed is listed twice")
         entries = (*self.encoders.values(), *self.llms.values())
         engines = (self.translate_test, *self.translate_train.values())
         urls = [*(e.options.base_url for e in entries), *(engine.base_url for engine in engines)]

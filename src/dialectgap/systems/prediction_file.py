@@ -73,7 +73,8 @@ class PredictionFile(System):
             if len(variant_files) > 1:
                 raise InputError(
                     f"{places}: {quoted(texts[0])} has predictions that differ in several files of "
-                    "variants, so it is unclear which is whose. Join them in the variants' order."
+                    "variants, so it is unclear which is for which dialect. "
+                    "Join them in the variants' order."
                 )
             if len(rows) != len(positions):
                 raise InputError(
@@ -115,8 +116,8 @@ class PredictionFile(System):
     def _standard_first(self, benchmark: Benchmark) -> dict[tuple[str, int], tuple[bool, int]]:
         """Rank the rows so that those that answer the standard side come first.
 
-        A text that is on both sides does not say which one its row answers; the rest of its
-        file does.
+        When a text occurs on both sides, its row could answer either. The other rows of its file
+        show which side the file, or that part of it, is for.
         """
         standard, variant = (
             {e.seen for e in benchmark.standard},

@@ -86,6 +86,6 @@ def _probabilities(cells: dict[str, str], task: Task, place: str) -> dict[str, f
     if not are_probabilities(scores, task):
         raise InputError(
             f"{place}: the p_ columns must hold a probability for each label, adding up to 1. "
-            f"They hold {', '.join(map(quoted, cells.values()))}. Mend them, or remove them."
+            f"They hold {', '.join(map(quoted, cells.values()))}. Correct them, or remove them."
         )
     return scores

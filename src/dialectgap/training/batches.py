@@ -51,7 +51,7 @@ class Epoch:
         self.begin(0)
 
     def begin(self, epoch: int) -> None:
-        """Become this epoch."""
+        """Switch to the order and noise of this epoch."""
         self._seed = f"{self._options.seed} {epoch}"
         self._order = grouped_order(self._lengths, self._options.batch_size, Random(self._seed))
 

@@ -30,13 +30,13 @@ class Corpus:
     notes: tuple[str, ...] = ()
 
     def fingerprint(self) -> str:
-        """Return a hash of all in the data that moves the weights."""
+        """Return a hash of everything in the data that affects the weights."""
         sides = [[(e.texts, e.label) for e in side] for side in (self.train, self.dev)]
         return digest([self.task.labels, sides])
 
 
 def read_corpus(options: Training) -> Corpus:
-    """Return the rows that the options name. Neither the seed nor a file's order moves them.
+    """Return the rows that the options name. They depend on neither the seed nor a file's order.
 
     Raises InputError if they cannot be read whole, or are too few to learn from.
     """

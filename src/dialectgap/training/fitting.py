@@ -35,7 +35,7 @@ def fitted(
 ) -> Iterator[tuple[list[Evaluation], dict[str, str]]]:
     """Train, or go on from the folder's last checkpoint, and put the best model in the folder.
 
-    Yields the evaluations and what ran them; the other processes wait until the block ends.
+    Yields the evaluations and the software used. Other processes wait until the block ends.
     Raises InputError if the model does not suit the options or the loss is not a number.
     """
     arguments = _arguments(options, folder)
@@ -71,7 +71,7 @@ def fitted(
     seen = partial(rows_seen, rows=len(corpus.train), options=options)
     bar = progress("Training", seen(due[-1]) - seen(done), "rows")
     with bar if is_main_process() else nullcontext(lambda rows: None) as advance:
-        trainer.add_callback(_Steering(epoch, set(due), folder, trainer.accelerator, seen, advance))
+        trainer.add_callback(_Schedule(epoch, set(due), folder, trainer.accelerator, seen, advance))
         _run(trainer, start.location if done else None)
     evaluations = _evaluations(trainer.state)
     if is_main_process():
@@ -101,8 +101,8 @@ def _run(trainer: Any, checkpoint: str | None) -> None:
 
 
 @dataclass(eq=False)
-class _Steering(TrainerCallback):  # type: ignore[misc]
-    """Turns the epochs, asks for evaluations and checkpoints, and watches the loss."""
+class _Schedule(TrainerCallback):  # type: ignore[misc]
+    """Starts each epoch, asks for evaluations and checkpoints, and stops at a NaN loss."""
 
     epoch: Epoch
     due: set[int]

@@ -1,4 +1,4 @@
-"""The output folder: whose training it holds, its checkpoints, and the record of the result."""
+"""The output folder: which training it holds, its checkpoints, and the record of the result."""
 
 import os
 import shutil
@@ -34,7 +34,7 @@ class Trained(Section):
 
 
 class TrainingRecord(Section):
-    """All that decides a folder's weights, and the outcome once there is one."""
+    """Everything that affects a folder's weights, and the outcome once training has finished."""
 
     format: Literal[1] = 1
     model: dict[str, str]
@@ -44,7 +44,7 @@ class TrainingRecord(Section):
 
 
 def is_main_process() -> bool:
-    """Tell whether this is the one process that writes and speaks, among those of a launcher."""
+    """Tell whether this is the process that writes files and logs, as under torchrun."""
     return os.environ.get("RANK", "0") == "0"
 
 
@@ -59,7 +59,7 @@ class Folder:
 
     @contextmanager
     def claimed(self) -> Iterator[Trained | None]:
-        """Hold the folder for this training, and yield its outcome if it is already finished.
+        """Lock the folder for this training, and yield its outcome if it is already finished.
 
         Raises InputError if the folder holds anything else, or another process is writing to it.
         """
@@ -75,7 +75,7 @@ class Folder:
             shutil.rmtree(self.checkpoints, ignore_errors=True)
 
     def save_record(self, result: Trained | None) -> None:
-        """Say whose folder this is. A result marks it as finished."""
+        """Record which training the folder holds. A result marks it as finished."""
         values = self.record.model_copy(update={"result": result}).model_dump(exclude_none=True)
         replace_file(self.path / RECORD, tomli_w.dumps(values).encode())
 
@@ -89,13 +89,13 @@ class Folder:
         return max(map(int, filter(str.isdecimal, steps)), default=0)
 
     def commit(self, step: int, keep: Collection[int]) -> None:
-        """Stamp a checkpoint as whole and ours, and only then remove those no longer needed."""
+        """Mark a checkpoint as complete, and only then remove those that are no longer needed."""
         replace_file(self.checkpoint(step) / _STAMP, self._stamp)
         for old in set(self.checkpoints.glob("checkpoint-*")) - {*map(self.checkpoint, keep)}:
             shutil.rmtree(old)
 
     def publish(self, step: int) -> None:
-        """Copy a checkpoint's model to the top; its config last, so that a part never loads."""
+        """Copy a checkpoint's model into the folder. The config goes last, so no part can load."""
         source = self.checkpoint(step)
         for file in (*source.glob("model*.safetensors*"), source / "config.json"):
             shutil.copyfile(file, self.path / file.name)

@@ -48,7 +48,7 @@ def load_classifier(checkpoint: Checkpoint, task: Task, allow_pickle: bool) -> A
         )
     name, output = _output_layer(model)
     if not own and f"{name}.weight" not in loaded["missing_keys"]:
-        # A head of the right size loads whatever its outputs meant.
+        # A head of the right size was loaded although its outputs mean other labels.
         torch.nn.init.normal_(output.weight, std=0.02)
         if output.bias is not None:
             torch.nn.init.zeros_(output.bias)

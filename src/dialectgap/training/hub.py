@@ -52,7 +52,7 @@ def read_hub(name: str) -> tuple[list[Example], list[Example]]:
     ) as error:
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"{name} could not be had from the Hugging Face data set {entry.repository} "
+            f"{name} could not be downloaded from the Hugging Face data set {entry.repository} "
             f"({type(error).__name__}: {reason}). Check the network, or pass a file as --data."
         ) from error
 

@@ -47,7 +47,7 @@ class Training(Section, Options):
     ] = 1e-5
     warmup: Annotated[
         float, Field(ge=0, lt=1), Flag("SHARE", "The share of steps over which the rate rises.")
-    ] = 0
+    ] = 0.0
     batch_size: Annotated[_Count, Flag("N", "Rows in a step, over all devices together.")] = 32
     max_length: Annotated[int, Field(ge=8), Flag("N", "Cut rows to N tokens.")] = 128
     seed: Annotated[
@@ -63,7 +63,7 @@ class Training(Section, Options):
     ] = False
     noise: Annotated[
         float, Field(ge=0, le=1), Flag("RATE", "The share of words to misspell in each epoch.")
-    ] = 0
+    ] = 0.0
 
     device: Annotated[Literal["cpu"] | None, Flag(None, "Train on the CPU despite a GPU.")] = None
     dtype: Annotated[

@@ -13,7 +13,7 @@ NOT_A_NUMBER = "The model's scores are not numbers (NaN). Try --dtype float32, o
 
 
 class Draft:
-    """The reply to one question. It has its own random numbers, so no batch can change it."""
+    """The reply to one question. It has its own random numbers, so batching cannot change it."""
 
     def __init__(self, question: Question, decoding: Decoding, stops: Collection[int]) -> None:
         self.question = question

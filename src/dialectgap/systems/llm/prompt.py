@@ -1,4 +1,4 @@
-"""Prompts: ours, the paper's and users' files, with the settings that each one brings."""
+"""Prompts: the built-in ones, the paper's and users' files, each with its own settings."""
 
 import json
 import logging
@@ -116,7 +116,7 @@ def choose_prompt(options: Model, task: Task) -> Prompt:
     file = validate(PromptFile, file.model_dump() | given, "The options")
     decoding = None
     if file.answer == "generate":
-        seed = file.seed if file.temperature else 0  # Greedy decoding draws nothing.
+        seed = file.seed if file.temperature else 0  # Greedy decoding uses no seed.
         decoding = Decoding(file.max_new_tokens, file.temperature, seed)
     else:
         because = "the answers are scored; add --answer generate"
@@ -204,7 +204,7 @@ def _answers(file: PromptFile, task: Task, origin: object) -> dict[str, str]:
         if (label := task.by_name(name)) is None:
             raise InputError(f"{origin}: answers: {task.unknown_label(name)}")
         if answers.setdefault(label, answer) != answer:
-            raise InputError(f'{origin}: answers: "{label}" is there twice. Keep one.')
+            raise InputError(f'{origin}: answers: "{label}" is listed twice. Keep one.')
     owners: dict[str, str] = {}
     for label in task.labels:
         if not answers.get(label, "").strip():
