@@ -9,7 +9,7 @@ from pathlib import Path
 from dialectgap.data.catalogue import NAMES, load_benchmark, read_benchmark
 from dialectgap.errors import InputError, counted, suggestion
 from dialectgap.storage.hashing import digest
-from dialectgap.storage.text import Encodings
+from dialectgap.storage.text import Encodings, check_encodings
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.label import NLI
@@ -40,6 +40,8 @@ def read_corpus(options: Training) -> Corpus:
 
     Raises InputError if they cannot be read whole, or are too few to learn from.
     """
+    tables = (options.data, options.dev, *options.benchmarks)
+    check_encodings(options.encoding, (Path(name).expanduser() for name in tables if name))
     train: Sequence[Example]
     dev: Sequence[Example] = ()
     notes: tuple[str, ...] = ()

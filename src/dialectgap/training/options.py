@@ -31,7 +31,10 @@ class Training(Section, Options):
         _Name | None,
         Flag("FILE", "Rows that choose the best checkpoint. [default: part of --data]", type=str),
     ] = None
-    encoding: Annotated[str | None, Flag("NAME", "The tables' encoding, if not UTF-8.")] = None
+    encoding: Annotated[
+        str | tuple[str, ...] | None,
+        Flag("[FILE=]NAME", "The encoding of one table, or of all. Repeatable.", type=list[str]),
+    ] = None
     max_rows: Annotated[
         int | None, Field(ge=2), Flag("N", "Train on a fixed random sample of N rows.")
     ] = None
