@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialectgap.collect.allocation import confounds, deal
+from dialectgap.collect.allocation import Design, confounds, deal
 from dialectgap.collect.collection import Informant, find_sentences
 from dialectgap.tasks.example import Example
 
@@ -24,9 +24,9 @@ def test_a_deal_is_even_and_complete_whatever_the_order_of_the_rows(
 ):
     people = [person(f"i{n}", dialect) for n, dialect in enumerate(dialects)]
     sentences = [f"s{n}" for n in range(size)]
-    options = {"shared": shared, "every_dialect": every_dialect, "seed": seed}
-    dealt = deal(sentences, people, **options)
-    assert dealt == deal(reversed(sentences), people, **options)
+    design = Design(informants="i.csv", shared=shared, every_dialect=every_dialect, seed=seed)
+    dealt = deal(sentences, people, design)
+    assert dealt == deal(reversed(sentences), people, design)
     for dialect in set(dialects) if every_dialect else [None]:
         hands = [dealt[p.id] for p in people if dialect in (None, p.dialect)]
         copies = Counter(name for hand in hands for name in hand)
@@ -37,7 +37,7 @@ def test_a_deal_is_even_and_complete_whatever_the_order_of_the_rows(
 
 def test_the_seed_changes_the_deal():
     people, sentences = [person("a", "A"), person("b", "B")], [f"s{n}" for n in range(30)]
-    deals = [deal(sentences, people, shared=0, every_dialect=False, seed=n) for n in (0, 1)]
+    deals = [deal(sentences, people, Design(informants="i.csv", seed=n)) for n in (0, 1)]
     assert deals[0] != deals[1]
 
 

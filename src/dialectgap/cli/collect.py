@@ -63,6 +63,7 @@ def assign(
     """Divide a standard set's sentences among informants, and write a workbook for each."""
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.collect import assign as assigning
+    from dialectgap.collect.allocation import Design
     from dialectgap.collect.collection import WORKBOOKS
     from dialectgap.report.terminal import new_table, plain
 
@@ -71,7 +72,7 @@ def assign(
     names = None if benchmark is None else [benchmark]
     others = informants, allocation
     [reading] = read_arguments(names, standard, None, None, None, encoding, others)
-    design = assigning.Design(
+    design = Design(
         informants=informants,
         allocation=allocation,
         encoding=encoding,

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from dialectgap.collect.collection import Informant, Sentence
+from dialectgap.collect.collection import Informant, find_sentences
 from dialectgap.collect.informants import INFORMANT_COLUMNS
 from dialectgap.data.columns import ROLES
 from dialectgap.errors import InputError, counted, quoted, suggestion
@@ -17,29 +18,39 @@ Allocation = dict[str, set[str]]
 """Sentence ids by informant id."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """The options of `collect assign`."""
+
+    informants: Path
+    allocation: Path | None = None
+    encoding: Encodings = None
+    shared: int = 0
+    every_dialect: bool = False
+    limit: int | None = None
+    seed: int = 0
+    language: str | None = None
+    guidelines: str | None = None
+    change_types: tuple[str, ...] = ()
+    rewrites: int = 3
+
+
 def shuffled(sentences: Iterable[str], *seed: object) -> list[str]:
     """Return ids in a random order that depends only on the seed, not on the given order."""
     return sorted(sentences, key=lambda name: digest([*seed, name]))
 
 
-def deal(
-    sentences: Iterable[str],
-    informants: Sequence[Informant],
-    *,
-    shared: int,
-    every_dialect: bool,
-    seed: int,
-) -> Allocation:
-    """Give `shared` sentences to everyone and deal the rest evenly, in all or in each dialect.
+def deal(sentences: Iterable[str], informants: Sequence[Informant], design: Design) -> Allocation:
+    """Give everyone the shared sentences, and divide the rest evenly, overall or by dialect.
 
     Raises InputError if there are too few sentences for that.
     """
-    deck = shuffled(sentences, seed)
+    deck, shared = shuffled(sentences, design.seed), design.shared
     if shared > len(deck):
         raise InputError(f"--shared is {shared}, but there are {counted(len(deck), 'sentence')}.")
     groups: dict[str, list[str]] = defaultdict(list)
     for informant in informants:
-        groups[informant.dialect if every_dialect else ""].append(informant.id)
+        groups[informant.dialect if design.every_dialect else ""].append(informant.id)
     allocation = {
         name: {*deck[:shared], *deck[shared + turn :: len(group)]}
         for group in groups.values()
@@ -54,11 +65,7 @@ def deal(
 
 
 def read_allocation(
-    path: Path,
-    encoding: Encodings,
-    informants: Sequence[Informant],
-    sentences: dict[str, Sentence],
-    standard: Sequence[Example],
+    path: Path, encoding: Encodings, informants: Sequence[Informant], standard: Sequence[Example]
 ) -> Allocation:
     """Return the allocation in a table of informants and source ids, or else item ids.
 
@@ -70,7 +77,7 @@ def read_allocation(
     people = {informant.id.casefold(): informant.id for informant in informants}
     by_source: dict[str, set[str]] = defaultdict(set)
     by_item: dict[str, set[str]] = defaultdict(set)
-    for name, sentence in sentences.items():
+    for name, sentence in find_sentences(standard).items():
         by_source[name].add(name)
         for position in sentence.examples:
             by_source[standard[position].source].add(name)
@@ -89,7 +96,7 @@ def read_allocation(
         if cells[what] not in known:
             raise InputError(
                 f"{place}: the standard set has no id {quoted(cells[what])}. Its ids look like "
-                f"{quoted(next(iter(sentences)))}; `dialectgap data export` lists them."
+                f"{quoted(next(iter(by_source)))}; `dialectgap data export` lists them."
             )
         allocation[people[cells[who].casefold()]] |= known[cells[what]]
     return allocation

@@ -1,10 +1,10 @@
 """Start a collection: allocate the sentences and write the workbooks."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from dialectgap.collect.allocation import confounds, deal, read_allocation, shuffled
+from dialectgap.collect.allocation import Design, confounds, deal, read_allocation, shuffled
 from dialectgap.collect.collection import (
     FILE,
     WORKBOOKS,
@@ -21,30 +21,12 @@ from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.progress import progress
 from dialectgap.storage.files import replace_file, sole_writer
-from dialectgap.storage.text import Encodings
 from dialectgap.storage.writing import XLSX_CELL_CHARACTERS, fits_delimited
 from dialectgap.tasks.benchmark import Benchmark
 
 log = logging.getLogger(__name__)
 
 _AUTHORSHIP = ("dialect", "informant", "change_type")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Design:
-    """The options of `collect assign`."""
-
-    informants: Path
-    allocation: Path | None = None
-    encoding: Encodings = None
-    shared: int = 0
-    every_dialect: bool = False
-    limit: int | None = None
-    seed: int = 0
-    language: str | None = None
-    guidelines: str | None = None
-    change_types: tuple[str, ...] = ()
-    rewrites: int = 3
 
 
 def assign(benchmark: Benchmark, design: Design, folder: Path) -> tuple[Collection, list[str]]:
@@ -108,15 +90,9 @@ def _plan(benchmark: Benchmark, design: Design) -> Collection:
 
     informants = read_informants(design.informants, design.encoding)
     if design.allocation:
-        given = read_allocation(design.allocation, design.encoding, informants, sentences, standard)
+        given = read_allocation(design.allocation, design.encoding, informants, standard)
     else:
-        given = deal(
-            sentences,
-            informants,
-            shared=design.shared,
-            every_dialect=design.every_dialect,
-            seed=design.seed,
-        )
+        given = deal(sentences, informants, design)
     if idle := [name for name, theirs in given.items() if not theirs]:
         log.warning(f"The allocation has no sentence, and so no workbook, for {', '.join(idle)}.")
     if left := len(sentences.keys() - set().union(*given.values())):

@@ -10,11 +10,12 @@ import tomli_w
 from dialectgap.collect.card import card
 from dialectgap.collect.status import Status, status
 from dialectgap.data.export import example_cells, with_columns
+from dialectgap.data.reading import as_variant
 from dialectgap.errors import InputError, counted
 from dialectgap.storage.files import replace_file
 from dialectgap.storage.writing import table_bytes
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.example import Example, Variant
+from dialectgap.tasks.example import Example
 
 log = logging.getLogger(__name__)
 
@@ -67,24 +68,13 @@ def _check(state: Status, folder: Path) -> None:
 def _join(state: Status, name: str) -> Benchmark:
     collection = state.collection
     standard = _with_ids(collection.standard)
-    variants = [
-        Variant(
-            texts=(rewrite.text, *standard[at].texts[1:]),
-            label=standard[at].label,
-            source=standard[at].source,
-            id=standard[at].id,
-            columns={
-                "informant": work.informant.id,
-                "change_type": rewrite.change_type,
-                **standard[at].columns,
-            },
-            dialect=work.informant.dialect,
-            standard=at,
-        )
-        for work in state.work
-        for rewrite in work.rewrites
-        for at in collection.sentences[rewrite.sentence].examples
-    ]
+    variants = []
+    for work in state.work:
+        for sentence, text, kind, _ in work.rewrites:
+            for at in collection.sentences[sentence].examples:
+                e, author = standard[at], {"informant": work.informant.id, "change_type": kind}
+                example = replace(e, texts=(text, *e.texts[1:]), columns={**author, **e.columns})
+                variants.append(as_variant(example, work.informant.dialect, at))
     return Benchmark(
         name=name,
         task=collection.task,

@@ -35,7 +35,7 @@ def card(benchmark: Benchmark, state: Status) -> str:
         *confounds(informants),
         "Each rewrite keeps the label of its standard item. Building the set does not check that "
         "the label still holds.",
-        f"Pairs whose rewrite equals the standard: {unchanged:,}. They count.",
+        f"Pairs whose rewrite equals the standard: {unchanged:,}. They are included.",
         f"Rewrites that are so far from the standard as to look misaligned: {far:,}.",
     ]
     blocks = [

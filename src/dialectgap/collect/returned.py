@@ -174,7 +174,7 @@ class ReturnedWorkbook:
         pairs = {r.place: (self._sentences[r.sentence].text, r.text) for r in self.rewrites}
         suspects = misfits((self._sentences[name].text for name in self.informant.sentences), pairs)
         for suspect in suspects:
-            self.warn("misaligned", f"{suspect.place}: {suspect.reason}")
+            self.warn("misaligned", suspect.message)
         shifted = sum(suspect.fits_another for suspect in suspects)
         if shifted > max(_FEW_MISFITS, len(pairs) / 10):
             fault = f"{shifted} of {len(pairs)} rewrites fit another row's sentence."

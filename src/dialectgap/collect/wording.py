@@ -39,10 +39,6 @@ class Wording(Section):
     personal: tuple[str, ...]
     """A column of that table is not stored if its heading contains one of these."""
 
-    def describe(self, change_type: str) -> ChangeType:
-        """Return a built-in change type in this language, and a user's own as it is."""
-        return self.change_types.get(change_type) or ChangeType(name=change_type)
-
 
 _FILES = sorted(Path(__file__).parent.glob("languages/*.toml"))
 LANGUAGES = {path.stem: read_record(Wording, path) for path in _FILES}

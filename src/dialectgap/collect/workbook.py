@@ -2,7 +2,6 @@
 
 import io
 import math
-from collections.abc import Sequence
 
 from openpyxl import Workbook
 from openpyxl.cell import Cell
@@ -12,7 +11,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
 from dialectgap.collect.collection import Collection, Informant, one_line
-from dialectgap.collect.wording import Wording
+from dialectgap.collect.wording import ChangeType, Wording
 from dialectgap.storage.writing import put_text
 
 FORMAT = 1
@@ -34,11 +33,16 @@ def workbook_bytes(
     """Return an xlsx file with the guidelines, and a row for each of an informant's sentences."""
     book, content = Workbook(), io.BytesIO()
     book.remove(book.worksheets[0])
-    _guidelines(book.create_sheet(wording.guidelines_sheet), collection, informant, wording)
-    sentences = book.create_sheet(wording.sentences_sheet)
-    _sentences(sentences, collection, informant, wording, rewrites)
-    _drop_down(sentences, len(collection.change_types), wording, rewrites)
-    _stamp(book.create_sheet(STAMP_SHEET), collection, informant, wording)
+    kinds = [wording.change_types.get(n) or ChangeType(name=n) for n in collection.change_types]
+    title = f"{wording.informant}: {informant.id} ({informant.dialect})"
+    _guidelines(book.create_sheet(wording.guidelines_sheet), title, wording, kinds)
+    sheet = book.create_sheet(wording.sentences_sheet)
+    sentences = {name: collection.sentences[name].text for name in informant.sentences}
+    _sentences(sheet, sentences, wording, rewrites)
+    _drop_down(sheet, len(kinds), wording, rewrites)
+    _stamp(book.create_sheet(STAMP_SHEET), collection.key, informant.id, kinds)
+    for sheet in book.worksheets:
+        _lock(sheet)
     book.save(content)
     return content.getvalue()
 
@@ -51,7 +55,7 @@ def _put(sheet: Worksheet, row: int, column: int, text: str) -> Cell:
 
 
 def _lock(sheet: Worksheet) -> None:
-    """Guard against slips, with no password. In this format True means forbidden."""
+    """Prevent accidental edits, with no password. In xlsx, True means forbidden."""
     sheet.protection.sheet = True
     sheet.protection.formatColumns = sheet.protection.formatRows = False
     sheet.page_setup.orientation = "landscape"
@@ -60,18 +64,14 @@ def _lock(sheet: Worksheet) -> None:
 
 
 def _make_room(sheet: Worksheet, row: int, text: str, width: int) -> None:
-    """Fit a row to its text with a line to spare: previews and phones do not fit it themselves."""
+    """Make a row tall enough for its text, since previews and phones do not resize rows."""
     lines = math.ceil(len(text) / width) + 1
     sheet.row_dimensions[row].height = min(lines * _LINE_POINTS, _MAX_ROW_POINTS)
 
 
-def _guidelines(
-    sheet: Worksheet, collection: Collection, informant: Informant, wording: Wording
-) -> None:
-    title = f"{wording.informant}: {informant.id} ({informant.dialect})"
+def _guidelines(sheet: Worksheet, title: str, wording: Wording, kinds: list[ChangeType]) -> None:
     _put(sheet, 1, 1, title).font = Font(name="Calibri", bold=True, size=14)
     sheet.row_dimensions[1].height = 2 * _LINE_POINTS
-    kinds = (wording.describe(name) for name in collection.change_types)
     paragraphs = [
         *wording.guidelines.splitlines(),
         *(f"{wording.change_type} “{k.name}”: {k.meaning}." for k in kinds if k.meaning),
@@ -82,12 +82,9 @@ def _guidelines(
         _make_room(sheet, row, text, _PAGE_WIDTH)
     sheet.column_dimensions["A"].width = _PAGE_WIDTH
     sheet.sheet_view.showGridLines = False
-    _lock(sheet)
 
 
-def _sentences(
-    sheet: Worksheet, collection: Collection, informant: Informant, wording: Wording, rewrites: int
-) -> None:
+def _sentences(sheet: Worksheet, texts: dict[str, str], wording: Wording, rewrites: int) -> None:
     columns = [(wording.id, 14), (wording.sentence, _TEXT_WIDTH)]
     for number in range(1, rewrites + 1):
         columns += [
@@ -99,20 +96,15 @@ def _sentences(
         cell = _put(sheet, 1, column, heading)
         cell.font, cell.fill = Font(name="Calibri", bold=True, size=11, color="FFFFFF"), _HEADING
         sheet.column_dimensions[get_column_letter(column)].width = width
-    for row, name in enumerate(informant.sentences, 2):
-        _sentence_row(sheet, row, (name, collection.sentences[name].text), len(columns))
+    for row, (name, sentence) in enumerate(texts.items(), 2):
+        for column, text in enumerate([name, sentence, *[""] * (len(columns) - 2)], 1):
+            cell = _put(sheet, row, column, text)
+            cell.border, cell.protection = _BORDER, Protection(locked=bool(text))
+            if column <= 4:  # Only the first rewrite and its change type are asked for.
+                cell.fill = _LOCKED if text else _ASKED
+        _make_room(sheet, row, sentence, _TEXT_WIDTH)
     sheet.freeze_panes = "C2"
     sheet.sheet_view.selection[-1].activeCell = sheet.sheet_view.selection[-1].sqref = "C2"
-    _lock(sheet)
-
-
-def _sentence_row(sheet: Worksheet, row: int, given: Sequence[str], width: int) -> None:
-    for column, text in enumerate([*given, *[""] * (width - len(given))], 1):
-        cell = _put(sheet, row, column, text)
-        cell.border, cell.protection = _BORDER, Protection(locked=bool(text))
-        if column <= len(given) + 2:
-            cell.fill = _LOCKED if text else _ASKED
-    _make_room(sheet, row, given[-1], _TEXT_WIDTH)
 
 
 def _drop_down(sheet: Worksheet, choices: int, wording: Wording, rewrites: int) -> None:
@@ -129,14 +121,11 @@ def _drop_down(sheet: Worksheet, choices: int, wording: Wording, rewrites: int) 
     sheet.add_data_validation(rule)
 
 
-def _stamp(
-    sheet: Worksheet, collection: Collection, informant: Informant, wording: Wording
-) -> None:
-    stamp = {"format": str(FORMAT), "collection": collection.key, "informant": informant.id}
+def _stamp(sheet: Worksheet, collection: str, informant: str, kinds: list[ChangeType]) -> None:
+    stamp = {"format": str(FORMAT), "collection": collection, "informant": informant}
     for row, (key, value) in enumerate(stamp.items(), 1):
         _put(sheet, row, 1, key)
         _put(sheet, row, 2, value)
-    for row, name in enumerate(collection.change_types, 1):
-        _put(sheet, row, 3, wording.describe(name).name)
+    for row, kind in enumerate(kinds, 1):
+        _put(sheet, row, 3, kind.name)
     sheet.sheet_state = "hidden"
-    _lock(sheet)

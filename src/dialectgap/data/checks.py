@@ -12,7 +12,7 @@ from dialectgap.data.reading import Reading
 from dialectgap.data.summary import rewrite_key, rewritten
 from dialectgap.data.suspects import garbled, misfits
 from dialectgap.errors import counted, quoted
-from dialectgap.tasks.example import Example, Texts, Variant
+from dialectgap.tasks.example import Texts, Variant
 
 _TYPO_IS_RARER_BY = 4
 _COMMONEST_NAMES = 500
@@ -37,28 +37,17 @@ def check(reading: Reading) -> list[Finding]:
     ]
 
 
-def _standard(reading: Reading) -> Iterator[tuple[str, Example]]:
-    return zip(reading.standard_places, reading.benchmark.standard, strict=True)
-
-
-def _variants(reading: Reading) -> Iterator[tuple[str, Variant]]:
-    # A wide file has several variants in one row, which only the dialect tells apart.
-    wide = set(reading.standard_places)
-    for place, variant in zip(reading.variant_places, reading.benchmark.variants, strict=True):
-        yield f"{place} ({variant.dialect})" if place in wide else place, variant
-
-
 def _rewrites(reading: Reading) -> Iterator[tuple[str, Variant]]:
     """Yield the first row of each rewrite, so that it is not reported for every hypothesis."""
     first: dict[tuple[str, ...], tuple[str, Variant]] = {}
-    for place, variant in _variants(reading):
+    for place, variant in reading.variants:
         first.setdefault(rewrite_key(reading.benchmark, variant), (place, variant))
     yield from first.values()
 
 
 def _garbled(reading: Reading) -> Iterator[str]:
     seen: set[str] = set()
-    for place, example in (*_standard(reading), *_variants(reading)):
+    for place, example in (*reading.standard, *reading.variants):
         for text in example.texts:
             if text not in seen and (trace := garbled(text)):
                 seen.add(text)
@@ -72,7 +61,7 @@ def _misaligned(reading: Reading) -> Iterator[str]:
         before, after = rewritten(benchmark, variant)
         rewrites[place] = " ".join(before), " ".join(after)
     for misfit in misfits((e.texts[0] for e in benchmark.standard), rewrites):
-        yield f"{misfit.place}: {misfit.reason}"
+        yield misfit.message
 
 
 def _typos(kind: str, named: list[tuple[str, str]]) -> Iterator[str]:
@@ -94,12 +83,12 @@ def _typos(kind: str, named: list[tuple[str, str]]) -> Iterator[str]:
 
 
 def _label_typos(reading: Reading) -> Iterator[str]:
-    return _typos("label", [(place, e.label) for place, e in _standard(reading)])
+    return _typos("label", [(place, e.label) for place, e in reading.standard])
 
 
 def _dialect_typos(reading: Reading) -> Iterator[str]:
-    named = [(place, v.dialect) for place, v in _variants(reading)]
-    unpaired = ((place, e.columns.get("dialect", "")) for place, e in _standard(reading))
+    named = [(place, v.dialect) for place, v in reading.variants]
+    unpaired = ((place, e.columns.get("dialect", "")) for place, e in reading.standard)
     return _typos("dialect", named or list(unpaired))
 
 
@@ -111,14 +100,14 @@ def _single_label(reading: Reading) -> Iterator[str]:
 
 def _conflicting_labels(reading: Reading) -> Iterator[str]:
     first: dict[Texts, tuple[str, str]] = {}
-    for place, example in (*_standard(reading), *_variants(reading)):
+    for place, example in (*reading.standard, *reading.variants):
         earlier, label = first.setdefault(example.texts, (place, example.label))
         if label != example.label:
             yield f"{place}: {quoted(example.label)}, but {quoted(label)} in {earlier}."
 
 
 def _duplicates(reading: Reading) -> Iterator[str]:
-    for rows in (_standard(reading), _variants(reading)):
+    for rows in (reading.standard, reading.variants):
         first: dict[tuple[str, ...], str] = {}
         for place, example in rows:
             earlier = first.setdefault((*example.texts, example.label), place)
@@ -134,7 +123,7 @@ def _unchanged(reading: Reading) -> Iterator[str]:
 
 def _unpaired(reading: Reading) -> Iterator[str]:
     paired = {variant.standard for variant in reading.benchmark.variants}
-    for position, (place, _) in enumerate(_standard(reading)):
+    for position, (place, _) in enumerate(reading.standard):
         if paired and position not in paired:
             yield f"{place}: no variant rewrites it, so it is left out of the gap."
 
@@ -142,7 +131,7 @@ def _unpaired(reading: Reading) -> Iterator[str]:
 def _sources(reading: Reading) -> Iterator[str]:
     texts: dict[str, dict[str, str]] = defaultdict(dict)
     sources: dict[str, dict[str, str]] = defaultdict(dict)
-    for place, example in _standard(reading):
+    for place, example in reading.standard:
         texts[example.source].setdefault(example.texts[0], place)
         sources[example.texts[0]].setdefault(example.source, place)
     for source, places in texts.items():

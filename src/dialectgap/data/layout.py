@@ -35,15 +35,20 @@ class Part(Section):
     quotes: Quotes | None = None
 
 
-class Layout(Section):
+class Tables(Section):
+    """A table of standard examples, and tables of their variants."""
+
+    standard: Part
+    variants: tuple[Part, ...] = ()
+
+
+class Layout(Tables):
     """The contents of a benchmark file."""
 
     format: Literal[1] = 1
     name: str = Field(min_length=1)
     language: str | None = None
     notes: tuple[str, ...] = ()
-    standard: Part
-    variants: tuple[Part, ...] = ()
     dialect_columns: tuple[str, ...] = ()
     """Columns of the standard file that each hold one dialect's rewrite of the first text."""
     pair_by: PairBy | None = None

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from dialectgap.data.columns import ROLES, Vocabulary
 from dialectgap.data.layout import Layout
@@ -31,9 +31,9 @@ class Reading:
 
     benchmark: Benchmark
     problems: list[str]
-    standard_places: list[str]
-    variant_places: list[str]
-    """The file and row of each example, in the benchmark's order."""
+    standard: list[tuple[str, Example]]
+    variants: list[tuple[str, Variant]]
+    """The file and row of each of the benchmark's examples, with the example."""
 
     def checked(self) -> Benchmark:
         """Return the benchmark, or raise InputError with the first problem."""
@@ -200,29 +200,24 @@ def _assemble(
         )
     if not problems and not (kept if layout.variants or layout.dialect_columns else usable):
         problems.append(f"{layout.name} has no row with a gold label to evaluate.")
+    standard = [(rows[at].place, _example(rows[at])) for at in usable]
+    places, variants = {place for place, _ in standard}, []
+    for row, at in kept:
+        # A wide file has several variants in one row, which only the dialect tells apart.
+        place = f"{row.place} ({row.dialect})" if row.place in places else row.place
+        example = _example(replace(row, source=rows[at].source, dialect=""))
+        variants.append((place, as_variant(example, row.dialect, renumbered[at])))
     benchmark = Benchmark(
         name=layout.name,
         # In the conventional order, so that any two benchmarks of a well-known task share a run.
         task=task.usual,
-        standard=tuple(_example(rows[at]) for at in usable),
-        variants=tuple(
-            Variant(
-                texts=row.texts,
-                label=row.label,
-                source=rows[at].source,
-                id=row.id,
-                columns=row.columns,
-                dialect=row.dialect,
-                standard=renumbered[at],
-            )
-            for row, at in kept
-        ),
+        standard=tuple(example for _, example in standard),
+        variants=tuple(variant for _, variant in variants),
         language=layout.language,
         notes=tuple(notes),
         renumbered=bool(task.convention) and _renumbers(layout, task),
     )
-    places = [rows[at].place for at in usable], [row.place for row, _ in kept]
-    return Reading(benchmark, problems, *places)
+    return Reading(benchmark, problems, standard, variants)
 
 
 def _renumbers(layout: Layout, task: Task) -> bool:
@@ -234,3 +229,9 @@ def _renumbers(layout: Layout, task: Task) -> bool:
 def _example(row: FileRow) -> Example:
     columns = {**row.columns, "dialect": row.dialect} if row.dialect else row.columns
     return Example(texts=row.texts, label=row.label, source=row.source, id=row.id, columns=columns)
+
+
+def as_variant(example: Example, dialect: str, standard: int) -> Variant:
+    """Return an example as a variant of the standard example at that position."""
+    values = {field.name: getattr(example, field.name) for field in fields(Example)}
+    return Variant(**values, dialect=dialect, standard=standard)

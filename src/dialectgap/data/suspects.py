@@ -30,8 +30,7 @@ def garbled(text: str) -> str | None:
 class Misfit(NamedTuple):
     """A rewrite that may not belong to its source."""
 
-    place: str
-    reason: str
+    message: str
     fits_another: bool
 
 
@@ -56,10 +55,10 @@ def misfits(sources: Iterable[str], rewrites: Mapping[str, tuple[str, str]]) -> 
             scorer=fuzz.ratio,
             score_cutoff=max(similarity + _NEARER_BY, _DOUBTFUL),
         )
-        reason = f"{quoted(rewrite)} is far from its source, {quoted(source)}"
+        far = f"{place}: {quoted(rewrite)} is far from its source, {quoted(source)}"
         if nearer:
             other = quoted(ordered[first + nearer[2]])
-            found.append(Misfit(place, f"{reason}, and near {other}.", fits_another=True))
+            found.append(Misfit(f"{far}, and near {other}.", fits_another=True))
         elif similarity < _UNRELATED:
-            found.append(Misfit(place, f"{reason}.", fits_another=False))
+            found.append(Misfit(f"{far}.", fits_another=False))
     return found

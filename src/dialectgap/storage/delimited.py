@@ -26,10 +26,11 @@ def split_rows(
     Raises InputError where a quote is unbalanced and the rows cannot be told apart.
     """
     body = lines[first:]
-    if quotes == "plain":
-        return _by_line(body, first, separator, unquote=False)
-    if quotes is None and separator == "\t" and _one_row_per_line(body):
-        return _by_line(body, first, separator, unquote=_is_csv_quoted(body))
+    if quotes == "plain" or (quotes is None and separator == "\t" and _one_row_per_line(body)):
+        rows = (line.split(separator) for line in body)
+        if quotes is None and _is_csv_quoted(body):
+            rows = (list(map(_unquoted, cells)) for cells in rows)
+        return enumerate(rows, first + 1)
     return _by_csv_rules(name, body, first, separator, trusted=quotes == "csv")
 
 
@@ -52,14 +53,8 @@ def _is_csv_quoted(lines: list[str]) -> bool:
     return len(wrapped) == len(cells) and all(re.search("[,;]", inner) for inner in wrapped)
 
 
-def _by_line(
-    lines: list[str], first: int, separator: str, *, unquote: bool
-) -> Iterator[NumberedRow]:
-    for number, line in enumerate(lines, first + 1):
-        cells = line.split(separator)
-        if unquote and '"' in line:
-            cells = [c[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(c) else c for c in cells]
-        yield number, cells
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(cell) else cell
 
 
 def _by_csv_rules(

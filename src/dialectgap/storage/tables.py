@@ -147,13 +147,11 @@ def _workbook(path: Path, keys: set[str], sheet: str | None) -> list[NumberedRow
         if rows and sheet in (None, title):
             scores = [_header_score(cells, keys) for _, cells in rows[:_HEADER_WITHIN]]
             found[title] = max(scores), rows[scores.index(max(scores)) :]
-    if not found:
-        return []
-    best = max(score for score, _ in found.values())
+    best = max((score for score, _ in found.values()), default=None)
     titles = [title for title, (score, _) in found.items() if score == best or score[0] > 1]
     if len(titles) > 1:
         raise InputError(
             f"{path} has several sheets that could be the table: {', '.join(titles)}. "
             'Keep one, or choose with sheet = "…" in a benchmark file.'
         )
-    return found[titles[0]][1]
+    return found[titles[0]][1] if titles else []

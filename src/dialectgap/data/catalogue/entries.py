@@ -7,21 +7,14 @@ from pydantic import Field, field_validator
 
 from dialectgap.data.catalogue.downloads import Source
 from dialectgap.data.columns import Vocabulary
-from dialectgap.data.layout import Layout, Part
+from dialectgap.data.layout import Layout, Part, Tables
 from dialectgap.data.reading import Reading, read
-from dialectgap.storage.toml import Section, read_record
+from dialectgap.storage.toml import read_record
 from dialectgap.tasks.example import Example
 
 _HERE = Path(__file__).parent
 VOCABULARY = read_record(Vocabulary, _HERE / "vocabulary.toml")
 SOURCES = {p.stem: read_record(Source, p) for p in sorted(_HERE.glob("sources/*.toml"))}
-
-
-class Translations(Section):
-    """The English translations that a benchmark's authors released."""
-
-    standard: Part
-    variants: tuple[Part, ...]
 
 
 class Entry(Layout):
@@ -34,7 +27,8 @@ class Entry(Layout):
     """Written as the name of a file in `sources/`. Without one, the tables are bundled."""
     ablations: dict[str, Part] = Field(default_factory=dict)
     """Tables that each hold a subset of the variants, by title."""
-    translations: Translations | None = None
+    translations: Tables | None = None
+    """The English translations that its authors released."""
 
     @field_validator("source", mode="before")
     @classmethod
@@ -65,11 +59,11 @@ class Entry(Layout):
     def read(self) -> Reading:
         """Return the benchmark with its ablations. Raises InputError if a download fails."""
         reading = self.read_with()
-        positions = {_row_key(v): at for at, v in enumerate(reading.benchmark.variants)}
+        index = {(author_key(v), v.texts): at for at, v in enumerate(reading.benchmark.variants)}
         ablations = {}
         for title, part in self.ablations.items():
-            subset = self.read_with(variants=(part,)).checked()
-            ablations[title] = tuple(sorted(positions[_row_key(v)] for v in subset.variants))
+            subset = self.read_with(variants=(part,)).checked().variants
+            ablations[title] = tuple(sorted(index[author_key(v), v.texts] for v in subset))
         return replace(reading, benchmark=replace(reading.benchmark, ablations=ablations))
 
     def read_with(self, **tables: Part | tuple[Part, ...]) -> Reading:
@@ -82,10 +76,6 @@ def author_key(example: Example) -> tuple[str, ...]:
     """Identify a row without its texts: by informant, change type, source and label."""
     who = (example.columns.get(name, "") for name in ("informant", "change_type"))
     return (*who, example.source, example.label)
-
-
-def _row_key(example: Example) -> tuple[str, ...]:
-    return (*author_key(example), *example.texts)
 
 
 _entries = (read_record(Entry, p, name=p.stem) for p in _HERE.glob("benchmarks/*.toml"))
