@@ -10,8 +10,8 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 
 import dialectgap
-from dialectgap.analysis.ablations import one_variant_per_source
-from dialectgap.analysis.breakdowns import macro_f1
+from dialectgap.analysis.chapters.breakdowns import macro_f1
+from dialectgap.analysis.chapters.certainty import one_variant_per_source
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
 from dialectgap.tasks.task import Task
@@ -207,9 +207,15 @@ def test_distance_is_measured_on_the_rewritten_originals_of_a_translated_run():
 
 
 def test_macro_f1_counts_an_unanswered_item_against_recall_only():
-    gold, predicted = pd.Series(list("aaaabb")), pd.Series(["a", "a", "b", "", "b", "c"])
+    items = pd.DataFrame(
+        {
+            "label": list("aaaabb"),
+            "variant_prediction": ["a", "a", "b", "", "b", "c"],
+            "variant_score": [1, 1, 0, 0, 1, 0],
+        }
+    )
     # a: precision 1, recall 1/2. b: precision 1/2, recall 1/2.
-    assert macro_f1(gold, predicted) == pytest.approx(100 * (2 / 3 + 1 / 2) / 2)
+    assert macro_f1(items, "variant") == pytest.approx(100 * (2 / 3 + 1 / 2) / 2)
 
 
 def test_a_set_without_variants_gets_accuracy_recall_and_confusion():

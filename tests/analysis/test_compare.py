@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from dialectgap import InputError, Predictions, evaluate
-from dialectgap.analysis.compare import compare
-from dialectgap.analysis.seeds import over_seeds
+from dialectgap import InputError, Predictions, compare, evaluate
+from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.seeds import shared_scores
 from dialectgap.runs.run import load_run
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
@@ -90,9 +90,10 @@ def test_seeds_give_their_spread_and_no_more_sources():
     welch = stats.ttest_ind(gaps_a.mean(axis=1), gaps_b.mean(axis=1), equal_var=False)
     assert found.gap.p_seeds == pytest.approx(welch.pvalue)
 
-    seeds = over_seeds([load_run(results.folder) for results in runs_a], "set")
-    assert seeds.gap == found.gap.a
-    assert_is_paired_t(seeds.paired, gaps_a.mean(axis=0))
+    loaded = [load_run(results.folder) for results in runs_a]
+    over_seeds, paired = shared_scores([Scored(r, r.benchmarks["set"]) for r in loaded]).gap()
+    assert over_seeds == found.gap.a
+    assert_is_paired_t(paired, gaps_a.mean(axis=0))
 
 
 def test_one_failed_seed_is_not_called_a_better_system():

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from dialectgap import Predictions, evaluate
-from dialectgap.analysis.gate import Gate
+from dialectgap.report.gate import Gate
+from dialectgap.report.results import headlines_of
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def files(write_table):
 )
 def test_the_reference_interval_decides_the_gate(reference, limit, outcome):
     results = evaluate("xnlivar-eu", Predictions(reference))  # 4.13 [1.55, 6.71]
-    verdict = Gate(max_gap=limit).judge(results)
+    verdict = Gate(max_gap=limit).judge(headlines_of(results))
     assert [check.outcome for check in verdict.checks] == [outcome]
     assert verdict.passed == (outcome == "passed")
 
@@ -71,7 +72,7 @@ def test_a_benchmark_without_variants_has_accuracy_but_cannot_pass_on_its_gap(cl
 
 def test_a_gap_that_could_not_be_measured_does_not_pass():
     results = evaluate("sample", lambda premise, hypothesis: "neutral")
-    assert [check.outcome for check in Gate(max_gap=50).judge(results).checks] == [
+    assert [check.outcome for check in Gate(max_gap=50).judge(headlines_of(results)).checks] == [
         "nothing_measured"
     ]
 

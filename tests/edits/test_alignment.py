@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialectgap.edits.alignment import align, patterns, put_back
+from dialectgap.edits.alignment import align, put_back
+from dialectgap.edits.patterns import patterns
 
 
 def edits(standard, variant):

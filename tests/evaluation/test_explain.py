@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from dialectgap import InputError, Model, evaluate, read_benchmark
-from dialectgap.analysis.explanations import explanation_of
+from dialectgap.analysis.diagnosis import diagnose
+from dialectgap.analysis.scored import Scored
 from dialectgap.evaluation.explain import explain
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.run import load_run
@@ -114,7 +115,7 @@ def test_an_interrupted_explanation_resumes_and_asks_nothing_twice(benchmark):
     with (folder / "explanations.jsonl").open("a") as journal:
         journal.write('{"texts": ["torn')
     run = load_run(folder)
-    assert explanation_of(run, *run.benchmarks.values()) is None
+    assert diagnose(Scored(run, *run.benchmarks.values())) is None
 
     assert explain(folder, second).to_dict() == explain("whole", whole).to_dict()
     assert first.asked + second.asked == whole.asked

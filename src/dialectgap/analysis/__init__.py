@@ -1,1 +1,1 @@
-"""Pure functions of stored runs."""
+"""Typed results and verdicts from stored runs. The package `report` puts them into words."""

@@ -1,26 +1,19 @@
 """Is system B more accurate than A, and is its gap smaller, on the items that both answered?"""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from os import PathLike
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from scipy import stats
 
-from dialectgap.analysis.by_benchmark import JSON_FORMAT, ByBenchmark
-from dialectgap.analysis.conclusion import constant_answer, listed
-from dialectgap.analysis.numbers import points
-from dialectgap.analysis.seeds import Answered, Outcomes, Spread, shared_outcomes, spread
-from dialectgap.analysis.signature import signature
-from dialectgap.errors import InputError, counted
-from dialectgap.runs.run import Run, load_run
-from dialectgap.stats.intervals import holm, mean_difference
-from dialectgap.storage.files import StrPath
-
-log = logging.getLogger(__name__)
+from dialectgap.analysis.caveats import ConstantAnswer, constant_answer
+from dialectgap.analysis.gap import with_holm
+from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.seeds import SharedScores, Spread, shared_scores, spread
+from dialectgap.analysis.signature import identify
+from dialectgap.runs.run import Run
+from dialectgap.stats.intervals import Sign, is_clear, mean_difference, sign_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +32,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ComparedRun:
     """One of the runs on a side."""
 
     run: str
@@ -48,12 +41,12 @@ class Entrant:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
-    """Its fields are the keys of `compare --json`, which docs/comparing.md describes."""
+class SystemDifferences:
+    """The figures of a comparison. Its fields are keys of `compare --json`."""
 
     benchmark: str
-    a: tuple[Entrant, ...]
-    b: tuple[Entrant, ...]
+    a: tuple[ComparedRun, ...]
+    b: tuple[ComparedRun, ...]
     items: int
     sources: int
     standard: Difference
@@ -61,8 +54,6 @@ class Comparison:
     gap: Difference | None
     dialects: Mapping[str, Difference]
     """Each dialect's gap."""
-    conclusion: str
-    notes: tuple[str, ...]
 
     def measures(self) -> dict[str, Difference]:
         """Return those of `standard`, `variant` and `gap` that the benchmark has."""
@@ -70,90 +61,54 @@ class Comparison:
         return {name: difference for name, difference in named.items() if difference}
 
 
-class Comparisons(ByBenchmark[Comparison]):
-    """A `Comparison` for each benchmark in common. Iterate, or index by name or position."""
+@dataclass(frozen=True, kw_only=True)
+class ComparisonVerdict:
+    """A comparison's figures, what may be concluded from them, and the caveats."""
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return what `--json` prints."""
-        return {"format": JSON_FORMAT, "comparisons": [asdict(each) for each in self]}
-
-    def to_frame(self) -> pd.DataFrame:
-        """Return a row for each measure, whose `dialect` is "all", and for each dialect's gap."""
-        return pd.DataFrame([row for comparison in self for row in _rows(comparison)])
-
-
-def compare(a: StrPath | Sequence[StrPath], b: StrPath | Sequence[StrPath]) -> Comparisons:
-    """Return how B differs from A. Each is a run, or a list of runs that are one system's seeds.
-
-    Raises InputError if a run is absent or damaged or they share no item, and IncompleteError
-    if one is unfinished.
-    """
-    side_a, side_b = _load(a), _load(b)
-    runs = side_a + side_b
-    found = {}
-    for answered in _same_benchmarks(runs):
-        if outcomes := shared_outcomes(answered):
-            found[answered[0][1].name] = _comparison(answered, len(side_a), outcomes)
-    if not found:
-        held = "; ".join(f"{run.folder} has {listed(list(run.benchmarks))}" for run in runs)
-        raise InputError(f"The runs share no item ({held}). Evaluate them on the same benchmark.")
-    if any(len(run.benchmarks) > len(found) for run in runs):
-        others = sorted({name for run in runs for name in run.benchmarks} - set(found))
-        log.warning(f"Not compared, for want of items in every run: {listed(others)}.")
-    return Comparisons(found)
+    figures: SystemDifferences
+    signs: Mapping[str, Sign]
+    """For each of the measures, the sign of B minus A."""
+    within_seeds: tuple[str, ...]
+    """The measures whose difference is not significant over the runs."""
+    gap_closed_by_worse_standard: bool
+    no_shared_variants: bool
+    larger_runs: tuple[tuple[Path, int], ...]
+    """The runs that have more items than were compared, and how many they have."""
+    constant_answers: tuple[tuple[Path, ConstantAnswer], ...]
+    benchmark_notes: tuple[str, ...]
 
 
-def _load(side: StrPath | Sequence[StrPath]) -> list[Run]:
-    folders = [Path(side)] if isinstance(side, str | PathLike) else [Path(each) for each in side]
-    if not folders:
-        raise InputError("Name at least one run on each side.")
-    for n, folder in enumerate(folders):
-        if folder.resolve() in (earlier.resolve() for earlier in folders[:n]):
-            raise InputError(f"{folder} is named twice on one side. Name each seed's run once.")
-    runs = [load_run(folder) for folder in folders]
-    kinds = [
-        (
-            {*identity} - {"model", "revision", "weights"},
-            identity.get("prompt"),
-            identity.get("translate"),
-        )
-        for identity in (run.manifest.system.identity for run in runs)
-    ]
-    if any(kind != kinds[0] for kind in kinds):
-        log.warning(
-            f"{listed([*map(str, folders)])} differ in more than a seed, but count as seeds."
-        )
-    return runs
+def compare_runs(a: Sequence[Run], b: Sequence[Run]) -> Iterator[ComparisonVerdict]:
+    """Yield how the runs of B differ from those of A on each benchmark with items in all runs."""
+    for runs in _same_benchmarks([*a, *b]):
+        if shared := shared_scores(runs):
+            yield _verdict(runs, _figures(runs, len(a), shared))
 
 
-def _same_benchmarks(runs: Sequence[Run]) -> Iterator[list[Answered]]:
+def _same_benchmarks(runs: Sequence[Run]) -> Iterator[list[Scored]]:
     if all(len(run.benchmarks) == 1 for run in runs):
-        # A benchmark may be named by its file, so where there is no choice the names are moot.
-        yield [(run, benchmark) for run in runs for benchmark in run.benchmarks.values()]
+        # A benchmark may be named by its file, so with one in each run the names need not match.
+        yield [Scored(run, benchmark) for run in runs for benchmark in run.benchmarks.values()]
         return
     for name in runs[0].benchmarks:
         if all(name in run.benchmarks for run in runs):
-            yield [(run, run.benchmarks[name]) for run in runs]
+            yield [Scored(run, run.benchmarks[name]) for run in runs]
 
 
-def _comparison(runs: Sequence[Answered], in_a: int, outcomes: Outcomes) -> Comparison:
-    measures = {name: _difference(frame, in_a) for name, frame in outcomes.by_source().items()}
-    entrants = tuple(
-        Entrant(str(run.folder), run.manifest.system.name, signature(run, benchmark))
-        for run, benchmark in runs
-    )
-    return Comparison(
-        benchmark=runs[0][1].name,
-        a=entrants[:in_a],
-        b=entrants[in_a:],
-        items=len(outcomes.standard),
-        sources=outcomes.standard.groupby("source").ngroups,
+def _figures(runs: Sequence[Scored], in_a: int, shared: SharedScores) -> SystemDifferences:
+    measures = {name: _difference(frame, in_a) for name, frame in shared.by_source().items()}
+    signed = ((each.run.folder, identify(each)) for each in runs)
+    compared = tuple(ComparedRun(str(folder), s.system, s.signature) for folder, s in signed)
+    return SystemDifferences(
+        benchmark=runs[0].benchmark.name,
+        a=compared[:in_a],
+        b=compared[in_a:],
+        items=len(shared.standard),
+        sources=shared.standard.groupby("source").ngroups,
         standard=measures["standard"],
         variant=measures.get("variant"),
         gap=measures.get("gap"),
-        dialects=_dialects(outcomes, in_a),
-        conclusion=" ".join(_conclude(measures)),
-        notes=tuple(_notes(runs, outcomes)),
+        dialects=_dialects(shared, in_a),
     )
 
 
@@ -168,62 +123,26 @@ def _difference(by_source: pd.DataFrame, in_a: int) -> Difference:
     return Difference(a=a, b=b, **asdict(estimate), p_seeds=p_seeds)
 
 
-def _dialects(outcomes: Outcomes, in_a: int) -> dict[str, Difference]:
-    if outcomes.variant is None:
+def _dialects(shared: SharedScores, in_a: int) -> dict[str, Difference]:
+    if shared.variant is None:
         return {}
-    gaps = outcomes.standard.astype(int) - outcomes.variant.astype(int)
-    found = {
-        str(dialect): _difference(rows.groupby("source").mean(), in_a)
-        for dialect, rows in gaps.groupby("dialect")
-    }
-    adjusted = holm([difference.p for difference in found.values()])
-    return {d: replace(found[d], p_holm=p) for d, p in zip(found, adjusted, strict=True)}
+    gaps = (shared.standard - shared.variant).groupby("dialect")
+    return with_holm({str(d): _difference(rows.groupby("source").mean(), in_a) for d, rows in gaps})
 
 
-def _conclude(measures: Mapping[str, Difference]) -> Iterator[str]:
-    if "gap" not in measures:
-        yield _finding("accuracy", measures["standard"], "higher", "lower")
-        return
-    standard, variant, gap = measures["standard"], measures["variant"], measures["gap"]
-    yield _finding("accuracy in dialect", variant, "higher", "lower")
-    # Below zero, a lower gap is not a smaller one.
-    words = ("larger", "smaller") if min(gap.a.mean, gap.b.mean) >= 0 else ("higher", "lower")
-    yield _finding("gap", gap, *words)
-    if gap.high is not None and gap.high < 0 and -standard.points > variant.points:
-        yield "The fall in the gap comes mostly from lower accuracy on standard text."
-
-
-def _finding(what: str, difference: Difference, above: str, below: str) -> str:
-    low, high = difference.low, difference.high
-    if low is None or high is None:
-        return f"Too few sources differ to compare B's {what} with A's."
-    if low <= 0 <= high:
-        reach = f"from {points(abs(low))} points {below} to {points(high)} {above}"
-        return f"No difference in {what} is shown: B's may be {reach}."
-    near, far = sorted((abs(low), abs(high)))
-    size = f"{points(abs(difference.points))} points {above if low > 0 else below}"
-    doubt = ", but seeds alone could do that" if (difference.p_seeds or 0) >= 0.05 else ""
-    return f"B's {what} is {size} ({points(near)} to {points(far)}){doubt}."
-
-
-def _notes(runs: Sequence[Answered], outcomes: Outcomes) -> Iterator[str]:
-    paired = outcomes.variant is not None
-    if not paired and any(benchmark.variants for _, benchmark in runs):
-        yield "The runs share no variant, so only standard accuracy is compared."
-    sizes = [(run.folder, len(b.variants if paired else b.standard)) for run, b in runs]
-    if larger := [f"{folder} has {n:,}" for folder, n in sizes if n > len(outcomes.standard)]:
-        shared = counted(len(outcomes.standard), "pair" if paired else "item")
-        yield f"The runs cover different items. Compared: {shared} in common; {listed(larger)}."
-    for run, benchmark in runs:
-        if constant := constant_answer(run, benchmark):
-            yield f"{run.folder}: {constant}"
-    yield from runs[0][1].notes
-
-
-def _rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
-    overall = [("all", name, each) for name, each in comparison.measures().items()]
-    dialects = [(dialect, "gap", each) for dialect, each in comparison.dialects.items()]
-    for dialect, measure, each in overall + dialects:
-        names = {"benchmark": comparison.benchmark, "dialect": dialect, "measure": measure}
-        sides = {"a": each.a.mean, "b": each.b.mean, "a_sd": each.a.sd, "b_sd": each.b.sd}
-        yield {**names, **asdict(each), **sides}
+def _verdict(runs: Sequence[Scored], figures: SystemDifferences) -> ComparisonVerdict:
+    measures, variant = figures.measures(), figures.variant
+    signs = {name: sign_of(each.low, each.high) for name, each in measures.items()}
+    seeded = {name: each.p_seeds for name, each in measures.items() if each.p_seeds is not None}
+    standard_fell = variant is not None and -figures.standard.points > variant.points
+    sizes = [(each.run.folder, len(each.pairs if variant else each.standard)) for each in runs]
+    return ComparisonVerdict(
+        figures=figures,
+        signs=signs,
+        within_seeds=tuple(name for name, p in seeded.items() if not is_clear(p)),
+        gap_closed_by_worse_standard=standard_fell and signs["gap"] is Sign.NEGATIVE,
+        no_shared_variants=not variant and any(each.benchmark.variants for each in runs),
+        larger_runs=tuple((folder, size) for folder, size in sizes if size > figures.items),
+        constant_answers=tuple((s.run.folder, c) for s in runs if (c := constant_answer(s))),
+        benchmark_notes=runs[0].benchmark.notes,
+    )

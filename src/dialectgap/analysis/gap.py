@@ -1,10 +1,16 @@
 """The gap: standard accuracy minus variant accuracy, over the same items."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from dialectgap.stats.intervals import Estimate, holm, mean_difference
+
+T = TypeVar("T", bound=Any)
+Row = dict[str, Any]
+"""The figures for one group of items, under the keys that they have in JSON."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,10 +21,12 @@ class Gap:
     sources: int
     informants: int | None
     """None where the benchmark does not name them."""
-    standard_correct: int
-    variant_correct: int
+    standard_correct: float
+    variant_correct: float
+    """Sums of scores, as `total` gives them."""
     broken: int
     repaired: int
+    """The pairs whose score fell in dialect, and those whose score rose."""
     changed: int
     standard_accuracy: float
     variant_accuracy: float
@@ -32,25 +40,30 @@ class Gap:
     """`p`, corrected for the other groups of the same breakdown."""
 
 
+def total(scores: float) -> float:
+    """Return a sum of scores as an int if it is whole, as it always is with scores of 0 and 1."""
+    return round(scores) if abs(scores - round(scores)) < 1e-9 else float(scores)
+
+
 def measure_gap(pairs: pd.DataFrame) -> Gap:
-    """Return the gap over some rows of a `pair_frame`; there must be at least one."""
-    standard, variant = pairs["standard_correct"], pairs["variant_correct"]
-    sources = pairs.groupby("source")[["standard_correct", "variant_correct"]]
+    """Return the gap over some rows of `Scored.pairs`. There must be at least one."""
+    standard, variant = pairs["standard_score"], pairs["variant_score"]
+    sources = pairs.groupby("source")[["standard_score", "variant_score"]]
     accuracy = sources.mean()
-    differences = accuracy["standard_correct"] - accuracy["variant_correct"]
+    differences = accuracy["standard_score"] - accuracy["variant_score"]
     estimate = mean_difference(differences)
     informants = set(pairs["informant"].unique()) - {""} if "informant" in pairs else set()
     return Gap(
         pairs=len(pairs),
         sources=len(accuracy),
         informants=len(informants) or None,
-        standard_correct=int(standard.sum()),
-        variant_correct=int(variant.sum()),
-        broken=int((standard & ~variant).sum()),
-        repaired=int((~standard & variant).sum()),
+        standard_correct=total(standard.sum()),
+        variant_correct=total(variant.sum()),
+        broken=int((variant < standard).sum()),
+        repaired=int((variant > standard).sum()),
         changed=int((pairs["standard_prediction"] != pairs["variant_prediction"]).sum()),
-        standard_accuracy=100 * float(accuracy["standard_correct"].mean()),
-        variant_accuracy=100 * float(accuracy["variant_correct"].mean()),
+        standard_accuracy=100 * float(accuracy["standard_score"].mean()),
+        variant_accuracy=100 * float(accuracy["variant_score"].mean()),
         points=estimate.points,
         low=estimate.low,
         high=estimate.high,
@@ -61,9 +74,23 @@ def measure_gap(pairs: pd.DataFrame) -> Gap:
 
 def gaps_by(pairs: pd.DataFrame, column: str) -> dict[str, Gap]:
     """Return the gap for each value of a column, in sorted order, with Holm's correction."""
-    gaps = {str(value): measure_gap(rows) for value, rows in pairs.groupby(column, observed=True)}
-    adjusted = holm([gap.p for gap in gaps.values()])
-    return {
-        value: replace(gap, p_holm=p)
-        for (value, gap), p in zip(gaps.items(), adjusted, strict=True)
-    }
+    return with_holm({str(value): measure_gap(rows) for value, rows in pairs.groupby(column)})
+
+
+def with_holm(groups: Mapping[str, T]) -> dict[str, T]:
+    """Return records that have a `p`, each with its `p_holm` corrected for all the others."""
+    adjusted = zip(groups.items(), holm([each.p for each in groups.values()]), strict=True)
+    return {name: replace(each, p_holm=p) for (name, each), p in adjusted}
+
+
+def differences(pairs: pd.DataFrame, measure: str = "score") -> "pd.Series[float]":
+    """Return each source's mean of standard minus variant."""
+    drop = pairs[f"standard_{measure}"] - pairs[f"variant_{measure}"]
+    return drop.groupby(pairs["source"]).mean()
+
+
+def gap_values(gap: Gap) -> Row:
+    """Return a gap's fields, with those of `pooled` flattened."""
+    values = asdict(gap)
+    pooled = {f"pooled_{key}": value for key, value in values.pop("pooled").items()}
+    return values | pooled

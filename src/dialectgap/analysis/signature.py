@@ -1,14 +1,24 @@
-"""One line that names all that moves a result."""
+"""The signature: one line that lists everything that affects a result."""
 
 import re
+from dataclasses import dataclass
 from importlib.metadata import version
 
-from dialectgap.runs.run import Run
-from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.analysis.scored import Scored
 
 
-def signature(run: Run, benchmark: Benchmark) -> str:
-    """Return `key:value` fields for the data, the system, the precision and the version."""
+@dataclass(frozen=True, kw_only=True)
+class Signed:
+    """The fields that say whose figures these are, and how they were made."""
+
+    benchmark: str
+    system: str
+    signature: str
+
+
+def identify(scored: Scored) -> Signed:
+    """Return the two names, and `key:value` fields for the data, system, precision and version."""
+    run, benchmark = scored.run, scored.benchmark
     used = {run.prediction(example).sitting for example in benchmark.examples()}
     sittings = [run.manifest.sittings[position] for position in used]
     fields: dict[str, object] = {"data": benchmark.fingerprint()}
@@ -18,7 +28,8 @@ def signature(run: Run, benchmark: Benchmark) -> str:
     if dtypes := {s.settings["dtype"] for s in sittings if "dtype" in s.settings}:
         fields["dtype"] = "+".join(sorted(dtypes))
     fields["version"] = "+".join(sorted({version("dialectgap"), *(s.version for s in sittings)}))
-    return " | ".join(f"{key}:{_short(value)}" for key, value in fields.items())
+    signature = " | ".join(f"{key}:{_short(value)}" for key, value in fields.items())
+    return Signed(benchmark=benchmark.name, system=run.manifest.system.name, signature=signature)
 
 
 def _short(value: object) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from dialectgap.cli import options
-from dialectgap.cli.console import out, print_json
+from dialectgap.cli.console import print_json, show
 from dialectgap.errors import InputError
 
 _VERSUS = "vs"
@@ -32,13 +32,11 @@ def compare(
             "dialectgap compare a-1 a-2 vs b-1 b-2"
         )
 
-    from dialectgap.analysis.compare import compare as run
+    from dialectgap.report.comparison import compare as run
     from dialectgap.report.comparison import comparison_view
-    from dialectgap.report.terminal import WIDTH
 
     comparisons = run(a, b)
     if as_json:
         print_json(comparisons.to_dict())
-        return
-    for comparison in comparisons:
-        out.print(comparison_view(comparison), "", sep="\n", width=min(out.width, WIDTH))
+    else:
+        show(map(comparison_view, comparisons))

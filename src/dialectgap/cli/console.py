@@ -3,11 +3,11 @@
 import json
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.text import Text
 
@@ -18,11 +18,18 @@ out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 _LOG_EVERY_SECONDS = 30
+_WIDTH = 80
 
 
 def print_json(value: object) -> None:
     """Print one JSON document to standard output."""
     print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def show(views: Iterable[RenderableType]) -> None:
+    """Print results to standard output, at most 80 columns wide, each with a blank line after."""
+    for view in views:
+        out.print(view, "", sep="\n", width=min(out.width, _WIDTH))
 
 
 def tell(kind: str, message: str) -> None:

@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dialectgap.cli import options
-from dialectgap.cli.console import out as terminal
-from dialectgap.cli.console import tell
+from dialectgap.cli.console import show, tell
 from dialectgap.cli.flags import FlagsOf, Given, with_flags
 from dialectgap.cli.gate import MaxGap, MinAccuracy, enforce
 from dialectgap.errors import InputError
@@ -54,10 +53,11 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Measure a model's accuracy on standard and dialect text, and the gap between them."""
-    from dialectgap.analysis.gate import Gate
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.evaluation.evaluate import evaluate as run
-    from dialectgap.report.terminal import WIDTH, result_view
+    from dialectgap.report.gate import Gate
+    from dialectgap.report.results import headlines_of
+    from dialectgap.report.terminal import result_view
     from dialectgap.systems.opening import SystemLike, open_system
     from dialectgap.systems.prediction_file import Predictions
 
@@ -93,7 +93,6 @@ def evaluate(
         fresh=fresh,
     )
     if not as_json:
-        for result in results:
-            terminal.print(result_view(result), "", sep="\n", width=min(terminal.width, WIDTH))
+        show(map(result_view, results))
     tell("note", f"The run is in {results.folder}")
-    enforce(gate, results, results.to_dict() if as_json else None)
+    enforce(gate, headlines_of(results), results.to_dict() if as_json else None)

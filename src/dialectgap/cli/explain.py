@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dialectgap.cli import options
-from dialectgap.cli.console import out, print_json
+from dialectgap.cli.console import print_json, show
 
 
 def explain(
@@ -27,13 +27,11 @@ def explain(
     """Find the edits that break answers: put each back into standard form and ask again."""
     from dialectgap.evaluation.explain import explain as explain_run
     from dialectgap.report.explanation import explanation_view
-    from dialectgap.report.terminal import WIDTH
 
     explanations = explain_run(
         run, device=device, allow_pickle=allow_pickle, api_key_env=api_key_env or ()
     )
     if as_json:
         print_json(explanations.to_dict())
-        return
-    for explanation in explanations:
-        out.print(explanation_view(explanation), "", sep="\n", width=min(out.width, WIDTH))
+    else:
+        show(map(explanation_view, explanations))

@@ -9,8 +9,8 @@ import typer
 from dialectgap.cli.console import err, out, print_json, tell
 
 if TYPE_CHECKING:
-    from dialectgap.analysis.gate import Gate
-    from dialectgap.analysis.result import Result
+    from dialectgap.analysis.headline import Headline
+    from dialectgap.report.gate import Gate
 
 GATE_FAILED = 3
 
@@ -24,24 +24,24 @@ MinAccuracy = Annotated[
 ]
 
 
-def enforce(gate: "Gate", results: Iterable["Result"], document: Mapping[str, Any] | None) -> None:
-    """End a command: print its JSON document, if any, and the verdict; exit 3 if that is no."""
+def enforce(gate: "Gate", found: Iterable["Headline"], document: Mapping[str, Any] | None) -> None:
+    """Print a command's JSON document, if any, and the gate's checks. Exit 3 if one fails."""
     from dialectgap.report.terminal import plain
 
-    verdict = gate.judge(results)
+    decision = gate.judge(found)
     if document is not None:
-        print_json({**document, "gate": asdict(verdict) if verdict.checks else None})
-    if not verdict.checks:
+        print_json({**document, "gate": asdict(decision) if decision.checks else None})
+    if not decision.checks:
         return
     if gate.min_accuracy is None:
         tell(
             "warning", "A model that guesses has no gap. Add --min-accuracy so that it cannot pass."
         )
     console = out if document is None else err
-    several = len({check.system for check in verdict.checks}) > 1
-    for check in verdict.checks:
+    several = len({check.system for check in decision.checks}) > 1
+    for check in decision.checks:
         word, style = ("PASS", "") if check.outcome == "passed" else ("FAIL", "bold red")
         name = f"{check.benchmark} · {check.system}" if several else check.benchmark
         console.print(plain(f"{word} {name}: {check.reason}", style), soft_wrap=True)
-    if not verdict.passed:
+    if not decision.passed:
         raise typer.Exit(GATE_FAILED)

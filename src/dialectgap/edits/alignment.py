@@ -1,28 +1,23 @@
 """Align a standard text with its variant word by word: what was respelled, and what reworded.
 
-Case and punctuation make no edit. A word that moved is a deletion and an insertion.
+Case and punctuation are ignored. A word that moved is a deletion and an insertion.
 """
 
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, pairwise, product
 from math import ceil
-from typing import Literal, NamedTuple
+from typing import Literal, get_args
 
 from rapidfuzz.distance import Levenshtein
 
-Kind = Literal["respelling", "replacement", "insertion", "deletion"]
-Span = tuple[int, int]
+from dialectgap.edits.words import PlacedWord, find_words
 
-# Chinese and Japanese have no spaces, so each of their characters stands for a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_APOSTROPHES = "'’"
-_LETTERS = rf"[^\s{_APOSTROPHES}{_UNSPACED}]+"
-_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTERS}(?:[{_APOSTROPHES}]{_LETTERS})*")
-_ACCENTS = re.compile("[\u0300-\u036f]")
+EditKind = Literal["respelling", "replacement", "insertion", "deletion"]
+KINDS: tuple[EditKind, ...] = get_args(EditKind)
+Span = tuple[int, int]
+_Matches = tuple[tuple[int, int, int, int], ...]
 
 _SHAPES = (1, 1), (2, 1), (1, 2), (3, 1), (1, 3)
 """How many standard and variant words a respelling may join."""
@@ -38,19 +33,11 @@ class Edit:
     deletion's `variant`.
     """
 
-    kind: Kind
+    kind: EditKind
     standard: str
     variant: str
     standard_span: Span
     variant_span: Span
-
-
-class _Word(NamedTuple):
-    start: int
-    end: int
-    folded: str
-    bare: str
-    """Without its accents too, which say little about whether two words are one."""
 
 
 @lru_cache(maxsize=1024)  # Neighbouring items often share a premise.
@@ -62,7 +49,7 @@ def align(standard: str, variant: str) -> tuple[Edit, ...]:
     """
     if standard == variant:
         return ()
-    old, new = _words(standard), _words(variant)
+    old, new = find_words(standard), find_words(variant)
     edits = []
     for kind, (i, i_end), (j, j_end) in _changes(old, new):
         before, after = _span(old, i, i_end), _span(new, j, j_end)
@@ -71,7 +58,7 @@ def align(standard: str, variant: str) -> tuple[Edit, ...]:
 
 
 def put_back(edit: Edit, standard: str, variant: str) -> str:
-    """Return the variant with one of `align(standard, variant)` in its standard form again."""
+    """Return the variant with one edit, taken from `align(standard, variant)`, undone."""
     before, after = edit.standard_span, edit.variant_span
     if edit.kind in ("insertion", "deletion"):
         # Words come and go with the spaces and commas around them.
@@ -79,51 +66,7 @@ def put_back(edit: Edit, standard: str, variant: str) -> str:
     return variant[: after[0]] + standard[slice(*before)] + variant[after[1] :]
 
 
-def patterns(edit: Edit) -> list[str]:
-    """Return the changes of letters in a respelling, such as `s→h`; none for another kind.
-
-    Letters lost or gained are shown with their neighbours (`ado→ao`) or, at either end of a
-    word, against nothing (`…s→Ø`, `Ø→h…`). A space is `_`.
-    """
-    if edit.kind != "respelling":
-        return []
-    old, new = "_".join(words(edit.standard)), "_".join(words(edit.variant))
-    found = []
-    for (i, i_end), (j, j_end) in _differences(old, new):
-        lost, gained = old[i:i_end], new[j:j_end]
-        if not (lost and gained):
-            if i == 0 or i_end == len(old):
-                shape = "{}…" if i == 0 else "…{}"
-                lost, gained = (shape.format(part) if part else "Ø" for part in (lost, gained))
-            else:
-                lost, gained = old[i - 1 : i_end + 1], new[j - 1 : j_end + 1]
-        found.append(f"{lost}→{gained}")
-    return found
-
-
-def words(text: str) -> list[str]:
-    """Return a text's words as the alignment compares them."""
-    return [word.folded for word in _words(text)]
-
-
-def fold(text: str) -> str:
-    """Return a text without the differences of case and encoding that make no edit."""
-    return unicodedata.normalize("NFC", text.lower()).replace("’", "'")
-
-
-def _words(text: str) -> list[_Word]:
-    marks = (c for c in set(text) if unicodedata.category(c)[0] == "P" and c not in _APOSTROPHES)
-    spaced = text.translate(dict.fromkeys(map(ord, marks), " "))
-    return [_Word(*found.span(), *_forms(found[0])) for found in _WORD.finditer(spaced)]
-
-
-@lru_cache(maxsize=2**15)
-def _forms(word: str) -> tuple[str, str]:
-    folded = fold(word)
-    return folded, _ACCENTS.sub("", unicodedata.normalize("NFD", folded))
-
-
-def _span(side: Sequence[_Word], first: int, end: int) -> Span:
+def _span(side: Sequence[PlacedWord], first: int, end: int) -> Span:
     if first < end:
         return side[first].start, side[end - 1].end
     place = side[first - 1].end if first else 0
@@ -131,25 +74,25 @@ def _span(side: Sequence[_Word], first: int, end: int) -> Span:
 
 
 def _up_to_neighbours(text: str, span: Span) -> Span:
-    found = _words(text)
+    found = find_words(text)
     return (
         max((word.end for word in found if word.end <= span[0]), default=0),
         min((word.start for word in found if word.start >= span[1]), default=len(text)),
     )
 
 
-def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[Span, Span]]:
-    """Yield the stretches between those that two sequences share."""
+def changed_stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[Span, Span]]:
+    """Yield the positions, in both sequences, of each stretch in which they differ."""
     for same, group in groupby(Levenshtein.opcodes(old, new), lambda step: step.tag == "equal"):
         if not same:
             steps = list(group)
             yield (steps[0].src_start, steps[-1].src_end), (steps[0].dest_start, steps[-1].dest_end)
 
 
-def _changes(old: list[_Word], new: list[_Word]) -> Iterator[tuple[Kind, Span, Span]]:
+def _changes(old: list[PlacedWord], new: list[PlacedWord]) -> Iterator[tuple[EditKind, Span, Span]]:
     """Yield each edit's kind and its positions among the words of both sides."""
     old_words, new_words = [w.folded for w in old], [w.folded for w in new]
-    for (i, i_end), (j, j_end) in _differences(old_words, new_words):
+    for (i, i_end), (j, j_end) in changed_stretches(old_words, new_words):
         for before, after in _matches(old, new, (i, i_end), (j, j_end)):
             yield from _rewordings((i, before[0]), (j, after[0]))
             if old_words[slice(*before)] != new_words[slice(*after)]:
@@ -158,7 +101,7 @@ def _changes(old: list[_Word], new: list[_Word]) -> Iterator[tuple[Kind, Span, S
         yield from _rewordings((i, i_end), (j, j_end))
 
 
-def _rewordings(before: Span, after: Span) -> Iterator[tuple[Kind, Span, Span]]:
+def _rewordings(before: Span, after: Span) -> Iterator[tuple[EditKind, Span, Span]]:
     lost, gained = range(*before), range(*after)
     if len(lost) == len(gained):
         for i, j in zip(lost, gained, strict=True):
@@ -168,7 +111,7 @@ def _rewordings(before: Span, after: Span) -> Iterator[tuple[Kind, Span, Span]]:
 
 
 def _matches(
-    old: list[_Word], new: list[_Word], before: Span, after: Span
+    old: list[PlacedWord], new: list[PlacedWord], before: Span, after: Span
 ) -> Iterator[tuple[Span, Span]]:
     """Yield the words of a changed stretch that are alike, taking a long one in pieces."""
     pieces = ceil(max(before[1] - before[0], after[1] - after[0]) / _LONGEST_STRETCH)
@@ -181,10 +124,10 @@ def _matches(
             yield (i + a, i + a_end), (j + b, j + b_end)
 
 
-def _most_alike(old: list[_Word], new: list[_Word]) -> tuple[tuple[int, int, int, int], ...]:
+def _most_alike(old: list[PlacedWord], new: list[PlacedWord]) -> _Matches:
     """Return the matches, in order on both sides, whose likeness adds up to the most."""
     joined_old, joined_new = _joined(old), _joined(new)
-    nothing: tuple[float, tuple[tuple[int, int, int, int], ...]] = (0, ())
+    nothing: tuple[float, _Matches] = (0, ())
     best = [[nothing] * (len(new) + 1) for _ in range(len(old) + 1)]
     for i, j in product(range(1, len(old) + 1), range(1, len(new) + 1)):
         here = max(best[i - 1][j], best[i][j - 1])
@@ -197,7 +140,7 @@ def _most_alike(old: list[_Word], new: list[_Word]) -> tuple[tuple[int, int, int
     return best[-1][-1][1]
 
 
-def _joined(stretch: list[_Word]) -> dict[tuple[int, int], str]:
+def _joined(stretch: list[PlacedWord]) -> dict[tuple[int, int], str]:
     """Return each run of up to three words as one, by where it ends and how many it has."""
     return {
         (end, count): "".join(word.bare for word in stretch[end - count : end])

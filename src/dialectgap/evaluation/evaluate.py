@@ -6,10 +6,10 @@ from collections.abc import Sequence, Sized
 from os import PathLike
 from pathlib import Path
 
-from dialectgap.analysis.results import Results
 from dialectgap.data.catalogue import SAMPLE, load_benchmark
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.progress import progress
+from dialectgap.report.results import Results
 from dialectgap.rewriters.opening import open_rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.run import Run, missing_items

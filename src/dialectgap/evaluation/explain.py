@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dialectgap.analysis.explanations import Explanations, explanation_of, questions, read_answers
+from dialectgap.analysis.diagnosis import diagnose, questions
+from dialectgap.analysis.scored import Scored
 from dialectgap.errors import InputError
 from dialectgap.evaluation.evaluate import require_answers
 from dialectgap.evaluation.reopening import reopen
 from dialectgap.progress import progress
+from dialectgap.report.explanation import Explanations, explanation_of
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.runs.records import Prediction
-from dialectgap.runs.run import Run, load_run
-from dialectgap.runs.writer import EXPLANATIONS, LOCK
+from dialectgap.runs.run import EXPLANATIONS, Run, load_run
+from dialectgap.runs.writer import LOCK
 from dialectgap.storage.files import StrPath, sole_writer
 from dialectgap.storage.journal import Journal
 from dialectgap.systems.opening import SystemLike
@@ -46,15 +48,15 @@ def explain(
             stored = load_run(folder)  # It may have been started afresh before we had the lock.
             keys = [api_key_env] if isinstance(api_key_env, str) else api_key_env
             _ask(stored, *reopen(stored, system, keys, device=device, allow_pickle=allow_pickle))
-    found = {name: explanation_of(stored, each) for name, each in stored.benchmarks.items()}
-    return Explanations({name: each for name, each in found.items() if each})
+    found = {name: diagnose(Scored(stored, each)) for name, each in stored.benchmarks.items()}
+    return Explanations({name: explanation_of(each) for name, each in found.items() if each})
 
 
 def _unasked(run: Run) -> Iterator[Benchmark]:
     """Yield each benchmark with its unanswered questions in place of its own examples."""
-    answers = read_answers(run)
+    answers = run.explanations()
     for benchmark in run.benchmarks.values():
-        asked = (q for q in dict.fromkeys(questions(run, benchmark)) if q not in answers)
+        asked = (q for q in dict.fromkeys(questions(Scored(run, benchmark))) if q not in answers)
         examples = tuple(Example(texts=texts, label="", source="") for texts in asked)
         yield replace(benchmark, standard=examples, variants=())
 

@@ -10,10 +10,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from dialectgap.analysis.numbers import points
-from dialectgap.analysis.spelling import KINDS
-from dialectgap.analysis.subject import ALL
-from dialectgap.analysis.table import Row, Table
+from dialectgap.analysis.gap import Row
+from dialectgap.analysis.scored import ALL
+from dialectgap.edits.alignment import KINDS
 from dialectgap.report.drawing import (
     COLOURS,
     GREY,
@@ -26,6 +25,8 @@ from dialectgap.report.drawing import (
     label,
     row_chart,
 )
+from dialectgap.report.phrases import points
+from dialectgap.report.table import Table
 
 MOST_ROWS = 21
 _MOST_LABELS = 8
@@ -83,8 +84,9 @@ def _beside(axes: Axes, y: float, text: str, offset: float = 34, colour: str = I
     axes.annotate(text, (1, y), (offset, 0), ha="right", va="center", color=colour, **place)
 
 
-def _gaps(key: str, measure: str = _GAP) -> Callable[[Table], Figure]:
-    return lambda table: gap_chart({"": {row[key]: row for row in table.rows}}, measure)
+def _probability(table: Table) -> Figure:
+    rows = {row["dialect"]: row for row in table.rows}
+    return gap_chart({"": rows}, "Gap in probability points, with its 95% interval")
 
 
 def _sentences(table: Table) -> Figure:
@@ -216,7 +218,7 @@ _CHARTS: Mapping[str, Callable[[Table], Figure]] = {
     "edit_mix": _edit_mix,
     "distances": _distances,
     "overlap": _overlap,
-    "probability": _gaps("dialect", "Gap in probability points, with its 95% interval"),
+    "probability": _probability,
 }
 
 

@@ -1,18 +1,138 @@
-"""A comparison of two systems as a table that fits 80 columns."""
+"""`compare`: load two systems' runs, and put their comparison into words and a table."""
 
+import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
+import pandas as pd
 from rich.console import Group, RenderableType
-from rich.table import Table
+from rich.table import Table as Grid
 from rich.text import Text
 
-from dialectgap.analysis.compare import Comparison, Difference, Entrant
-from dialectgap.analysis.numbers import interval, p_value, points
+from dialectgap.analysis.compare import (
+    ComparedRun,
+    ComparisonVerdict,
+    Difference,
+    SystemDifferences,
+    compare_runs,
+)
+from dialectgap.analysis.gap import Row
 from dialectgap.analysis.seeds import Spread
-from dialectgap.errors import counted
+from dialectgap.errors import InputError, counted
+from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
+from dialectgap.report.headline import warning
+from dialectgap.report.phrases import interval, listed, p_value, points, size_of
 from dialectgap.report.terminal import new_table, plain
+from dialectgap.runs.run import Run, load_run
+from dialectgap.stats.intervals import Sign
+from dialectgap.storage.files import StrPath, as_paths
 
-_NAMES = {"standard": "Standard", "variant": "Variant", "gap": "Gap"}
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(SystemDifferences):
+    """Its fields are the keys of `compare --json`, which docs/reference.md describes."""
+
+    conclusion: str
+    notes: tuple[str, ...]
+
+
+class Comparisons(ByBenchmark[Comparison]):
+    """A `Comparison` for each benchmark in common. Iterate, or index by name or position."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        return {"format": JSON_FORMAT, "comparisons": [asdict(each) for each in self]}
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each measure, whose `dialect` is "all", and for each dialect's gap."""
+        return pd.DataFrame([row for comparison in self for row in _rows(comparison)])
+
+
+def compare(a: StrPath | Sequence[StrPath], b: StrPath | Sequence[StrPath]) -> Comparisons:
+    """Return how B differs from A. Each is a run, or a list of runs that are one system's seeds.
+
+    Raises InputError if a run is absent or damaged or they share no item, and IncompleteError
+    if one is unfinished.
+    """
+    side_a, side_b = _load(a), _load(b)
+    runs, verdicts = side_a + side_b, compare_runs(side_a, side_b)
+    found = {each.figures.benchmark: _comparison(each) for each in verdicts}
+    if not found:
+        held = "; ".join(f"{run.folder} has {listed(list(run.benchmarks))}" for run in runs)
+        raise InputError(f"The runs share no item ({held}). Evaluate them on the same benchmark.")
+    if any(len(run.benchmarks) > len(found) for run in runs):
+        others = sorted({name for run in runs for name in run.benchmarks} - set(found))
+        log.warning(f"Not compared, for want of items in every run: {listed(others)}.")
+    return Comparisons(found)
+
+
+def _load(side: StrPath | Sequence[StrPath]) -> list[Run]:
+    if not (folders := as_paths(side)):
+        raise InputError("Name at least one run on each side.")
+    for n, folder in enumerate(folders):
+        if folder.resolve() in (earlier.resolve() for earlier in folders[:n]):
+            raise InputError(f"{folder} is named twice on one side. Name each seed's run once.")
+    runs = [load_run(folder) for folder in folders]
+    identities = [run.manifest.system.identity for run in runs]
+    kinds = [
+        ({*each} - {"model", "revision", "weights"}, each.get("prompt"), each.get("translate"))
+        for each in identities
+    ]
+    if any(kind != kinds[0] for kind in kinds):
+        names = listed([*map(str, folders)])
+        log.warning(f"{names} differ in more than a seed, but count as seeds.")
+    return runs
+
+
+def _comparison(verdict: ComparisonVerdict) -> Comparison:
+    conclusion, notes = " ".join(_conclusion(verdict)), tuple(_notes(verdict))
+    return Comparison(**vars(verdict.figures), conclusion=conclusion, notes=notes)
+
+
+def _conclusion(verdict: ComparisonVerdict) -> Iterator[str]:
+    if (gap := verdict.figures.gap) is None:
+        yield _sentence(verdict, "standard", "accuracy", "higher", "lower")
+        return
+    yield _sentence(verdict, "variant", "accuracy in dialect", "higher", "lower")
+    # Below zero, a lower gap is not a smaller one.
+    words = ("larger", "smaller") if min(gap.a.mean, gap.b.mean) >= 0 else ("higher", "lower")
+    yield _sentence(verdict, "gap", "gap", *words)
+    if verdict.gap_closed_by_worse_standard:
+        yield "The fall in the gap comes mostly from lower accuracy on standard text."
+
+
+def _sentence(verdict: ComparisonVerdict, measure: str, what: str, above: str, below: str) -> str:
+    found, sign = verdict.figures.measures()[measure], verdict.signs[measure]
+    if found.low is None or found.high is None:
+        return f"Too few sources differ to compare B's {what} with A's."
+    if sign is Sign.UNCLEAR:
+        reach = f"from {points(abs(found.low))} points {below} to {points(found.high)} {above}"
+        return f"No difference in {what} is shown: B's may be {reach}."
+    size = size_of(found.points, found.low, found.high, above if sign is Sign.POSITIVE else below)
+    doubt = ", but seeds alone could do that" if measure in verdict.within_seeds else ""
+    return f"B's {what} is {size}{doubt}."
+
+
+def _notes(verdict: ComparisonVerdict) -> Iterator[str]:
+    if verdict.no_shared_variants:
+        yield "The runs share no variant, so only standard accuracy is compared."
+    if larger := [f"{folder} has {n:,}" for folder, n in verdict.larger_runs]:
+        shared = counted(verdict.figures.items, "pair" if verdict.figures.gap else "item")
+        yield f"The runs cover different items. Compared: {shared} in common; {listed(larger)}."
+    yield from (f"{folder}: {warning(constant)}" for folder, constant in verdict.constant_answers)
+    yield from verdict.benchmark_notes
+
+
+def _rows(comparison: Comparison) -> Iterator[Row]:
+    overall = [("all", name, each) for name, each in comparison.measures().items()]
+    dialects = [(dialect, "gap", each) for dialect, each in comparison.dialects.items()]
+    for dialect, measure, each in overall + dialects:
+        names = {"benchmark": comparison.benchmark, "dialect": dialect, "measure": measure}
+        sides = {"a": each.a.mean, "b": each.b.mean, "a_sd": each.a.sd, "b_sd": each.b.sd}
+        yield {**names, **asdict(each), **sides}
 
 
 def comparison_view(comparison: Comparison) -> RenderableType:
@@ -34,8 +154,8 @@ def comparison_view(comparison: Comparison) -> RenderableType:
     )
 
 
-def _side(runs: Sequence[Entrant]) -> str:
-    systems = ", ".join(dict.fromkeys(entrant.system for entrant in runs))
+def _side(runs: Sequence[ComparedRun]) -> str:
+    systems = ", ".join(dict.fromkeys(each.system for each in runs))
     return f"{systems} ({runs[0].run if len(runs) == 1 else counted(len(runs), 'run')})"
 
 
@@ -43,7 +163,7 @@ def _seeded(comparison: Comparison) -> bool:
     return min(len(comparison.a), len(comparison.b)) > 1
 
 
-def _table(comparison: Comparison) -> Table:
+def _table(comparison: Comparison) -> Grid:
     seeds = [" Seeds p"] if _seeded(comparison) else []
     table = new_table("", "A", "B", " B - A", "95% interval", "p", *seeds)
 
@@ -53,7 +173,7 @@ def _table(comparison: Comparison) -> Table:
         table.add_row(plain(name), *(f" {cell}" for cell in cells), style=style)
 
     for measure, difference in comparison.measures().items():
-        add(_NAMES[measure], difference, difference.p, "bold")
+        add(measure.capitalize(), difference, difference.p, "bold")
     if len(comparison.dialects) > 1:
         for dialect, difference in comparison.dialects.items():
             add(f"  {dialect}", difference, difference.p_holm)

@@ -6,7 +6,6 @@ import re
 import textwrap
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from matplotlib import style
 from matplotlib.axes import Axes
@@ -15,7 +14,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
-from dialectgap.report.tables import one_line
+from dialectgap.report.phrases import one_line
 
 log = logging.getLogger(__name__)
 
@@ -56,17 +55,8 @@ _STYLE = {
 }
 
 
-@dataclass(frozen=True)
-class Chart:
-    """A finished chart."""
-
-    svg: str
-    """An `<svg>` element to put in a page."""
-    pdf: bytes
-
-
-def render(name: str, draw: Callable[[], Figure]) -> Chart:
-    """Draw a figure in the shared style. Its name must be unique in the page."""
+def render(name: str, draw: Callable[[], Figure]) -> tuple[str, bytes]:
+    """Draw a figure as an `<svg>` element and as a PDF. Its name must be unique in the page."""
     svg, pdf = io.StringIO(), io.BytesIO()
     styles = ["default", _STYLE | {"svg.hashsalt": name}]
     with style.context(styles), warnings.catch_warnings(record=True) as caught:  # type: ignore[arg-type]
@@ -82,7 +72,7 @@ def render(name: str, draw: Callable[[], Figure]) -> Chart:
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     if any("missing from font" in str(warning.message) for warning in caught):
         log.warning(f"The font of {name}.pdf lacks some letters of its names. The page shows them.")
-    return Chart(_inline(svg.getvalue()), pdf.getvalue())
+    return _inline(svg.getvalue()), pdf.getvalue()
 
 
 def _inline(document: str) -> str:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from dialectgap.analysis.spelling import KINDS
-from dialectgap.analysis.subject import Subject
-from dialectgap.edits.alignment import Edit, Span
+from dialectgap.analysis.diagnosis import diagnose
+from dialectgap.analysis.gap import total
+from dialectgap.analysis.scored import Scored
+from dialectgap.edits.alignment import KINDS, Edit, Span
 from dialectgap.tasks.example import Example
 
 Pieces = tuple[str | tuple[str, int], ...]
@@ -20,23 +21,23 @@ class _Pool(dict[Any, int]):
         return self.setdefault(value, len(self))
 
 
-def example_data(subjects: Mapping[Subject, str]) -> dict[str, Any]:
-    """Return the pairs of some subjects, each once, with the answers of each named system.
+def example_data(runs: Mapping[Scored, str]) -> dict[str, Any]:
+    """Return the pairs of some runs, each once, with the answers of each run's named system.
 
     A pair is `[set, dialect, label, origin, texts, answers]`. `texts` has `[standard, variant]`
     for each field. An answer is `[system, standard side, variant side, restoring edits]`, and a
-    side `[prediction, gold label's probability, translation]`. Strings are positions in `words`,
-    and texts in `texts`.
+    side `[prediction, gold label's probability, translation, score]`. Strings are positions in
+    `words`, and texts in `texts`.
     """
     words, texts, sets, systems = _Pool(), _Pool(), _Pool(), _Pool()
     pairs: dict[object, list[Any]] = {}
-    for subject, system in subjects.items():
-        benchmark, seen = subject.benchmark, Counter[object]()
+    for scored, system in runs.items():
+        benchmark, seen = scored.benchmark, Counter[object]()
         if not benchmark.variants:
             continue
         where = sets[benchmark.name, benchmark.language, benchmark.task.fields]
-        restoring = _restoring(subject)
-        for at, (variant, edits) in enumerate(zip(benchmark.variants, subject.edits, strict=True)):
+        restoring = _restoring(scored)
+        for at, (variant, edits) in enumerate(zip(benchmark.variants, scored.edits, strict=True)):
             standard = benchmark.standard[variant.standard]
             columns = (variant.columns.get(name) for name in ("informant", "change_type"))
             origin = " · ".join(filter(None, [*columns, f"source {variant.source}"[:40]]))
@@ -47,7 +48,7 @@ def example_data(subjects: Mapping[Subject, str]) -> dict[str, Any]:
             if (key, seen[key]) not in pairs:
                 marked = map(_both_sides, standard.texts, variant.texts, edits)
                 pairs[key, seen[key]] = [*names, [[texts[a], texts[b]] for a, b in marked], []]
-            sides = (_side(subject, example, words) for example in (standard, variant))
+            sides = (_side(scored, example, words) for example in (standard, variant))
             pairs[key, seen[key]][-1].append([systems[system], *sides, restoring.get(at)])
     pools = {"words": words, "texts": texts, "sets": sets, "systems": systems}
     return {name: list(pool) for name, pool in pools.items()} | {
@@ -56,18 +57,19 @@ def example_data(subjects: Mapping[Subject, str]) -> dict[str, Any]:
     }
 
 
-def _side(subject: Subject, example: Example, words: _Pool) -> list[int | None]:
-    answer = subject.run.prediction(example)
+def _side(scored: Scored, example: Example, words: _Pool) -> list[float | None]:
+    answer = scored.run.prediction(example)
     chance = (answer.probabilities or {}).get(example.label)
     return [
         None if answer.label is None else words[answer.label],
         None if chance is None else round(100 * chance),
         words[" | ".join(example.translation)] if example.translation else None,
+        total(scored.run.score(example)),
     ]
 
 
-def _restoring(subject: Subject) -> dict[int, list[tuple[str, str]]]:
-    items = subject.explanation.items if subject.explanation else ()
+def _restoring(scored: Scored) -> dict[int, list[tuple[str, str]]]:
+    items = diagnosis.effects.items if (diagnosis := diagnose(scored)) else ()
     return {
         item.pair: [(t.edit.standard, t.edit.variant) for t in item.trials if t.restores]
         for item in items

@@ -15,10 +15,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from dialectgap.analysis.table import Table
 from dialectgap.errors import InputError, counted
 from dialectgap.report.drawing import render
-from dialectgap.report.tables import WRITERS, cells
+from dialectgap.report.formats import WRITERS
+from dialectgap.report.table import Table
 from dialectgap.storage.files import replace_file, slug
 
 PAGE = "report.html"
@@ -28,7 +28,7 @@ _LINKED = re.compile(rb'<a href="((?:tables|figures)/\w[\w.-]*)"')
 
 
 @dataclass(frozen=True)
-class Drawn:
+class Chart:
     """A chart in a page, and the path of its PDF."""
 
     svg: Markup
@@ -58,12 +58,11 @@ class Page:
         self._files |= {f"{stem}.{end}": write(table).encode() for end, write in WRITERS.items()}
         return {end: f"{stem}.{end}" for end in WRITERS}
 
-    def add_chart(self, name: str, draw: Callable[[], Figure]) -> Drawn:
+    def add_chart(self, name: str, draw: Callable[[], Figure]) -> Chart:
         """Draw a chart for the page, and keep its PDF."""
         stem = self._stem("figures", name)
-        chart = render(stem, draw)
-        self._files[f"{stem}.pdf"] = chart.pdf
-        return Drawn(Markup(chart.svg), f"{stem}.pdf")
+        svg, self._files[f"{stem}.pdf"] = render(stem, draw)
+        return Chart(Markup(svg), f"{stem}.pdf")
 
     def _stem(self, folder: str, name: str) -> str:
         stems = (f"{folder}/{slug(name)}{f'-{n}' if n > 1 else ''}" for n in count(1))
@@ -92,7 +91,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"version": version("dialectgap"), "asset": _asset, "cells": cells}
+    environment.globals |= {"version": version("dialectgap"), "asset": _asset}
     environment.filters |= {"counted": counted, "sha256": _sha256, "as_data": _as_data}
     return environment
 

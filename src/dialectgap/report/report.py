@@ -3,41 +3,38 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from dialectgap.analysis.by_benchmark import JSON_FORMAT
-from dialectgap.analysis.chapters import chapters, tables_of
-from dialectgap.analysis.result import Result, result_of
-from dialectgap.analysis.subject import ALL, Subject, row_name
-from dialectgap.analysis.table import Row, Table
+from dialectgap.analysis.gap import Row
+from dialectgap.analysis.headline import Headline, headline_of
+from dialectgap.analysis.scored import ALL, Scored, group_name
 from dialectgap.errors import InputError
 from dialectgap.progress import progress
+from dialectgap.report.by_benchmark import JSON_FORMAT
+from dialectgap.report.chapters import checked_plan, tables_of
 from dialectgap.report.charts import MOST_ROWS, chart_for, gap_chart
 from dialectgap.report.examples import example_data
-from dialectgap.report.page import Drawn, Page
+from dialectgap.report.headline import Result, result_of
+from dialectgap.report.page import Chart, Page
+from dialectgap.report.table import Table
 from dialectgap.runs.run import Run, load_run
-from dialectgap.storage.files import StrPath
+from dialectgap.storage.files import StrPath, as_paths
 
 
 @dataclass(frozen=True)
 class Panel:
-    """One subject's part of the page."""
+    """The part of the page for one run on one benchmark."""
 
-    subject: Subject
+    headline: Headline
+    result: Result
     system: str
     """The system's name, made unique among the runs."""
     name: str
     """What tells this panel from the others; empty if there are none."""
     tables: Mapping[str, Table]
     files: Mapping[str, Mapping[str, str]]
-    charts: Mapping[str, Drawn]
-
-    @property
-    def result(self) -> Result:
-        """The headline result."""
-        return self.subject.result
+    charts: Mapping[str, Chart]
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Report:
         """Return what `report --json` prints."""
         results = [
             asdict(panel.result)
-            | {"run": str(panel.subject.run.folder)}
+            | {"run": str(panel.headline.scored.run.folder)}
             | {"analyses": {name: _values(table) for name, table in panel.tables.items()}}
             for panel in self.panels
         ]
@@ -70,44 +67,38 @@ def write_report(
     The folder is `report` inside a single run, or else in the working directory. Raises InputError
     for a folder that is no run or is damaged, and IncompleteError for an unfinished run.
     """
-    return build_report(runs, out, by=by, detect=detect).path
+    return build_report(as_paths(runs), out, by, detect).path
 
 
 def build_report(
-    runs: StrPath | Sequence[StrPath],
-    out: StrPath | None,
-    *,
-    by: str | Sequence[str],
-    detect: float,
+    runs: list[Path], out: StrPath | None, by: str | Sequence[str], detect: float
 ) -> Report:
     """Do as `write_report` does, and return the analyses too."""
-    loaded = _load(runs)
+    if not runs:
+        raise InputError("Name at least one run.")
+    loaded = [load_run(folder) for folder in {run.resolve(): run for run in runs}.values()]
     page = Page(Path(out or (loaded[0].folder / "report" if len(loaded) == 1 else "report")))
     groups = _by_benchmark(loaded)
-    subjects = [subject for group in groups.values() for subject in group]
-    plan, systems = chapters(subjects, by, detect), _system_names(loaded)
-    leads, panels = [], []
-    with progress("Analysing", len(subjects), "results") as advance:
+    everything = [scored for group in groups.values() for scored in group]
+    chapters, systems = checked_plan(everything, by, detect), _system_names(loaded)
+    leads, panels, several = [], [], len(loaded) > 1
+    with progress("Analysing", len(everything), "results") as advance:
         for benchmark, group in groups.items():
-            for subject in group:
-                system = systems[subject.run.folder]
-                name = [benchmark] * (len(groups) > 1) + [system] * (len(loaded) > 1)
-                stem = (
-                    f"{benchmark}-{subject.run.folder.resolve().name}"
-                    if len(loaded) > 1
-                    else benchmark
-                )
-                tables = tables_of(subject, plan)
-                files, charts = _keep(page, stem, f"{benchmark}, {system}", tables)
-                panels.append(Panel(subject, system, " · ".join(name), tables, files, charts))
+            for scored in group:
+                folder, system = scored.run.folder, systems[scored.run.folder]
+                name = " · ".join([benchmark] * (len(groups) > 1) + [system] * several)
+                stem = f"{benchmark}-{folder.resolve().name}" if several else benchmark
+                headline, tables = headline_of(scored), tables_of(scored, chapters)
+                kept = _keep(page, stem, f"{benchmark}, {system}", tables)
+                panels.append(Panel(headline, result_of(headline), system, name, tables, *kept))
                 advance(1)
             leads.append(_lead(page, benchmark, panels[-len(group) :]))
-    examples = example_data({panel.subject: panel.system for panel in panels})
+    examples = example_data({panel.headline.scored: panel.system for panel in panels})
     path = page.write(
         "report.html",
         systems=list(systems.values()),
         leads=leads,
-        chapters=plan,
+        chapters=chapters,
         panels=panels,
         tables_by_name={name: [p.tables[name] for p in panels] for name in panels[0].tables},
         examples=examples,
@@ -115,20 +106,12 @@ def build_report(
     return Report(path, panels)
 
 
-def _load(runs: StrPath | Sequence[StrPath]) -> list[Run]:
-    folders = [Path(run) for run in ([runs] if isinstance(runs, str | PathLike) else runs)]
-    if not folders:
-        raise InputError("Name at least one run.")
-    return [load_run(folder) for folder in {f.resolve(): f for f in folders}.values()]
-
-
-def _by_benchmark(runs: Sequence[Run]) -> dict[str, list[Subject]]:
+def _by_benchmark(runs: Sequence[Run]) -> dict[str, list[Scored]]:
     """Group results on the same data. Other data of one name, such as a sample, stands apart."""
     groups = defaultdict(list)
     for run in runs:
         for name, benchmark in run.benchmarks.items():
-            subject = Subject(run, benchmark, result_of(run, benchmark))
-            groups[name, benchmark.fingerprint()].append(subject)
+            groups[name, benchmark.fingerprint()].append(Scored(run, benchmark))
     names = Counter(name for name, _ in groups)
     return {
         name if names[name] == 1 else f"{name} (data {data[:8]})": group
@@ -147,7 +130,7 @@ def _system_names(runs: Sequence[Run]) -> dict[Path, str]:
 
 def _keep(
     page: Page, stem: str, about: str, tables: Mapping[str, Table]
-) -> tuple[dict[str, dict[str, str]], dict[str, Drawn]]:
+) -> tuple[dict[str, dict[str, str]], dict[str, Chart]]:
     files, charts = {}, {}
     for name, table in tables.items():
         # A file may end up far from the page, so it says what it is about.
@@ -169,7 +152,7 @@ def _lead(page: Page, benchmark: str, panels: Sequence[Panel]) -> dict[str, Any]
 
 def _gaps(result: Result) -> dict[str, Row]:
     largest = sorted(result.dialects.items(), key=lambda each: -each[1].points)
-    each = {row_name(name): vars(gap) for name, gap in largest}
+    each = {group_name(name): vars(gap) for name, gap in largest}
     return each if len(each) == 1 else {ALL: vars(result.gap), **each}
 
 

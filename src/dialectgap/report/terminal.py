@@ -1,45 +1,72 @@
-"""The headline result as a table that fits 80 columns."""
+"""The headline result, and any `Table`, for a terminal of 80 columns."""
 
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich import box
 from rich.console import Group, RenderableType
-from rich.table import Table
+from rich.table import Table as Grid
 from rich.text import Text
 
 from dialectgap.analysis.gap import Gap
-from dialectgap.analysis.numbers import interval, p_value, points
-from dialectgap.analysis.result import Result, Score
+from dialectgap.analysis.signature import Signed
+from dialectgap.errors import counted
+from dialectgap.report.headline import Result
+from dialectgap.report.phrases import count, interval, one_line, p_value, points
+from dialectgap.report.table import Table
 
-WIDTH = 80
+_TOKENS = "Tokens: {prompt:,} in prompts, {reply:,} in replies."
 
 
 def plain(text: str, style: str = "") -> Text:
     """Return a user's text with nothing in it that a terminal would act on."""
-    return Text("".join(" " if unicodedata.category(c) == "Cc" else c for c in text), style)
+    return Text(one_line(text), style)
 
 
-def new_table(first: str, *numeric: str) -> Table:
+def new_table(first: str, *numeric: str) -> Grid:
     """Return an empty table with one column of names and several of numbers."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0))
+    table = _grid()
     table.add_column(plain(first), overflow="fold")
     for heading in numeric:
         table.add_column(heading, justify="right", no_wrap=True)
     return table
 
 
+def _grid() -> Grid:
+    return Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0))
+
+
+def table_view(table: Table) -> RenderableType:
+    """Return the title, the finding and the first rows; or the title and why there are none."""
+    if table.frame.empty:
+        return Group(plain(table.title, "bold"), plain(table.finding, "dim"))
+    grid, is_text = _grid(), [column.style == "text" for column in table.columns]
+    for column in table.columns:
+        if column.style == "text":
+            grid.add_column(plain(f"{column.heading} "), overflow="fold")
+        else:
+            lines = column.heading.rsplit(" ", 0 if column.style == "interval" else 1)
+            grid.add_column("\n".join(lines), justify="right", no_wrap=True)
+    for row in table.cells(table.preview):
+        spaced = (f"{c} " if text else f" {c}" for text, c in zip(is_text, row, strict=True))
+        grid.add_row(*map(plain, spaced))
+    parts: list[RenderableType] = [plain(table.title, "bold"), plain(table.finding), grid]
+    if (more := len(table.frame) - table.preview) > 0:
+        parts.append(plain(f"… and {counted(more, 'more row')} in the report.", "dim"))
+    return Group(*parts)
+
+
 def result_view(result: Result) -> RenderableType:
     """Return the table, the conclusion, the notes and the signature of a result."""
-    return Group(
-        plain(f"{result.benchmark} · {result.system}", "bold"),
-        "",
-        *(_gaps(result, result.gap) if result.gap else _accuracies(result)),
-        "",
-        plain(result.conclusion, "bold"),
-        *(plain(note) for note in result.notes),
-        plain(result.signature, "dim"),
-    )
+    tables = _gaps(result, result.gap) if result.gap else [_accuracies(result)]
+    tokens = [Text(_TOKENS.format(**result.tokens), "dim")] if result.tokens else []
+    return framed(result, result.conclusion, result.notes, [*tables, *tokens, ""])
+
+
+def framed(of: Signed, conclusion: str, notes: Iterable[str], body: list[RenderableType]) -> Group:
+    """Return a body between a title and the conclusion, the notes and the signature."""
+    title = plain(f"{of.benchmark} · {of.system}", "bold")
+    ending = plain(conclusion, "bold"), *map(plain, notes)
+    return Group(title, "", *body, *ending, plain(of.signature, "dim"))
 
 
 def _gaps(result: Result, overall: Gap) -> Iterator[RenderableType]:
@@ -61,7 +88,6 @@ def _gaps(result: Result, overall: Gap) -> Iterator[RenderableType]:
     if any(score.unanswered for score in sides.values()):
         rates = (f"{side} {_share(s.unanswered, s.n)}" for side, s in sides.items())
         yield Text(f"Unanswered, so wrong: {', '.join(rates)}.")
-    yield from _tokens(result)
 
 
 def _cells(gap: Gap, p: float | None) -> tuple[str, ...]:
@@ -77,29 +103,14 @@ def _cells(gap: Gap, p: float | None) -> tuple[str, ...]:
     )
 
 
-def _accuracies(result: Result) -> Iterator[RenderableType]:
-    table = new_table(
-        "Dialect" if result.unpaired_dialects else "", "Items", " Right", " Accuracy", " Unanswered"
-    )
-    rows: list[tuple[str, Score]] = [("All", result.standard), *result.unpaired_dialects.items()]
-    for name, score in rows:
-        counts = (
-            f"{score.n:,}",
-            f"{score.correct:,}",
-            points(score.accuracy),
-            f"{score.unanswered:,}",
-        )
-        table.add_row(plain(name), *counts)
-    yield table
-    yield from _tokens(result)
+def _accuracies(result: Result) -> Grid:
+    first = "Dialect" if result.unpaired_dialects else ""
+    table = new_table(first, "Items", " Right", " Accuracy", " Unanswered")
+    for name, s in [("All", result.standard), *result.unpaired_dialects.items()]:
+        cells = count(s.n), count(s.correct), points(s.accuracy), count(s.unanswered)
+        table.add_row(plain(name), *cells)
+    return table
 
 
-def _tokens(result: Result) -> Iterator[RenderableType]:
-    if tokens := result.tokens:
-        yield Text(
-            f"Tokens: {tokens['prompt']:,} in prompts, {tokens['reply']:,} in replies.", "dim"
-        )
-
-
-def _share(part: int, whole: int) -> str:
-    return f"{part:,}/{whole:,} ({part / whole:.1%})"
+def _share(part: float, whole: int) -> str:
+    return f"{count(part)}/{whole:,} ({part / whole:.1%})"

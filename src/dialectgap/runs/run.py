@@ -11,10 +11,11 @@ from dialectgap.runs.records import FORMAT, Manifest, Prediction
 from dialectgap.storage.files import read_versioned
 from dialectgap.storage.journal import Journal
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.example import Example, Item
+from dialectgap.tasks.example import Example, Item, Texts
 
 MANIFEST = "manifest.json"
 PREDICTIONS = "predictions.jsonl"
+EXPLANATIONS = "explanations.jsonl"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Run:
     def score(self, example: Example) -> float:
         """Return how right the answer to an example is, from 0 to 1."""
         return self.manifest.task.score(example, self.prediction(example).label)
+
+    def explanations(self) -> dict[Texts, Prediction]:
+        """Read the answers that `explain` has saved so far. Raises InputError if one is damaged."""
+        return {p.texts: p for p in Journal(self.folder / EXPLANATIONS, Prediction).read()}
 
 
 def missing_items(benchmarks: Iterable[Benchmark], answered: Container[Item]) -> list[Item]:

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from dialectgap.errors import InputError
 from dialectgap.runs.records import Manifest, Prediction, Sitting, SystemCard
-from dialectgap.runs.run import MANIFEST, PREDICTIONS, read_manifest, read_predictions
+from dialectgap.runs.run import EXPLANATIONS, MANIFEST, PREDICTIONS, read_manifest, read_predictions
 from dialectgap.storage.files import replace_file, slug, sole_writer
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.journal import Journal
@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 
 LOCK = "run.lock"
 TRANSLATIONS = "translations.jsonl"
-EXPLANATIONS = "explanations.jsonl"
 _JOURNALS = (PREDICTIONS, TRANSLATIONS, EXPLANATIONS)
 _BENCHMARKS = "benchmarks"
 

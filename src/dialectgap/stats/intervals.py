@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +10,7 @@ from scipy import stats
 
 Floats = NDArray[np.float64]
 
-# These were set by simulation; tests/analysis/test_statistics.py repeats it.
+# These were set by simulation; tests/stats/test_intervals.py repeats it.
 _FEWEST_THAT_DIFFER, _FEWEST_SOURCES_OTHERWISE = 3, 50
 _ENOUGH_THAT_DIFFER, _ENOUGH_EACH_WAY = 30, 4
 _UNSEEN_SOURCE = 0.6
@@ -18,12 +19,46 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Estimate:
-    """A difference in points, its 95% interval and its two-sided p: None where none can be had."""
+    """A difference in points, its 95% interval and its two-sided p, or None for too little data."""
 
     points: float
     low: float | None = None
     high: float | None = None
     p: float | None = None
+
+
+class Sign(Enum):
+    """Where an interval lies."""
+
+    POSITIVE = auto()
+    NEGATIVE = auto()
+    UNCLEAR = auto()
+    """The interval includes zero."""
+    NO_INTERVAL = auto()
+
+
+def sign_of(low: float | None, high: float | None) -> Sign:
+    """Return the side of zero on which a whole interval lies, if any."""
+    if low is None or high is None:
+        return Sign.NO_INTERVAL
+    return Sign.POSITIVE if low > 0 else Sign.NEGATIVE if high < 0 else Sign.UNCLEAR
+
+
+def is_clear(p: float | None) -> bool:
+    """Tell whether a test was made and is significant."""
+    return p is not None and p < 0.05
+
+
+def count_nonzero(differences: ArrayLike) -> int:
+    """Return how many differences are more than a rounding error."""
+    return int((np.abs(np.asarray(differences, dtype=float)) > _ROUNDING).sum())
+
+
+def t_estimate(points: float, error: float, degrees: float) -> Estimate:
+    """Return a difference with the t interval and the p that its standard error gives."""
+    reach = float(stats.t.ppf(0.975, degrees)) * error
+    p = 2 * float(stats.t.sf(abs(points) / error, degrees))
+    return Estimate(points, points - reach, points + reach, p)
 
 
 def mean_difference(
@@ -32,8 +67,8 @@ def mean_difference(
     """Return the mean of the sources' differences, which are shares of 1, as points.
 
     The interval is Student's t over sources or, with each source's number of pairs as `weights`,
-    the cluster-robust one. It is widened when few sources differ, and left out when too few do,
-    unless a very wide one is wanted `however_few`.
+    the cluster-robust one. It is widened when few sources differ, and left out when too few do.
+    With `however_few`, three sources are enough for a (very wide) interval.
     """
     values = np.asarray(by_source, dtype=float)
     values = np.where(np.abs(values) < _ROUNDING, 0, values)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -15,6 +15,11 @@ from dialectgap.errors import InputError, refuse_newer_format
 
 R = TypeVar("R")
 StrPath = str | PathLike[str]
+
+
+def as_paths(paths: StrPath | Sequence[StrPath]) -> list[Path]:
+    """Return one path, or several, as a list."""
+    return [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
 
 
 def slug(name: str) -> str:

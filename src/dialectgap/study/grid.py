@@ -6,11 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import get_args
 
-from dialectgap.analysis.numbers import points
-from dialectgap.analysis.result import score
-from dialectgap.analysis.seeds import Answered, Outcomes, shared_outcomes, spread, summarise
-from dialectgap.analysis.table import Row
+from dialectgap.analysis.gap import Row
+from dialectgap.analysis.headline import score_of
+from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.seeds import SharedScores, shared_scores, spread
 from dialectgap.errors import DialectgapError, InputError
+from dialectgap.report.phrases import points
 from dialectgap.runs.run import Run, load_run
 from dialectgap.study.jobs import Reporting
 from dialectgap.study.spec import Figures, GridStrategy
@@ -24,7 +25,7 @@ class Measure:
     model: str
     setting: str
     benchmark: str
-    runs: list[Answered] = field(default_factory=list)
+    runs: list[Scored] = field(default_factory=list)
     published: Figures = field(default_factory=Figures)
 
     @property
@@ -35,14 +36,12 @@ class Measure:
     @property
     def rows(self) -> Benchmark | None:
         """The rows that every seed was evaluated on."""
-        return self.runs[0][1] if self.runs else None
+        return self.runs[0].benchmark if self.runs else None
 
     def accuracy(self, side: str, variants: Sequence[int] | None = None) -> Row:
         """Return the accuracy over some variants' rows or, without them, the standard set's."""
-        scores = [
-            score(run, b.standard if variants is None else [b.variants[n] for n in variants])
-            for run, b in self.runs
-        ]
+        rows = (s.standard if variants is None else s.pairs.iloc[list(variants)] for s in self.runs)
+        scores = [score_of(each, side) for each in rows]
         if not scores or not scores[0].n:
             return {}
         over = spread(each.accuracy for each in scores)
@@ -57,22 +56,22 @@ class Measure:
 
     def paired(self, variants: Sequence[int]) -> Row:
         """Return some variants' accuracy, their standard originals', and the gap between them."""
-        outcomes, at = self._outcomes, list(variants)
-        if outcomes is None or outcomes.variant is None or not at:
+        shared, at = self._shared, list(variants)
+        if shared is None or shared.variant is None or not at:
             return {}
-        subset = Outcomes(outcomes.standard.iloc[at], outcomes.variant.iloc[at])
-        seeds = summarise(subset.by_source())
+        subset = SharedScores(shared.standard.iloc[at], shared.variant.iloc[at])
+        over_seeds, paired = subset.gap()
         return {
             "pairs": len(at),
             "same_items": 100 * float(subset.standard.to_numpy().mean()),
             **self.accuracy("variant", variants),
-            **(asdict(seeds.paired) if seeds.paired else {}),
-            "points_sd": seeds.gap and seeds.gap.sd,
+            **asdict(paired),
+            "points_sd": over_seeds.sd,
         }
 
     @cached_property
-    def _outcomes(self) -> Outcomes | None:
-        return shared_outcomes(self.runs) if self.runs else None
+    def _shared(self) -> SharedScores | None:
+        return shared_scores(self.runs) if self.runs else None
 
 
 def gather(work: Reporting, done: Collection[str]) -> list[Measure]:
@@ -87,7 +86,7 @@ def gather(work: Reporting, done: Collection[str]) -> list[Measure]:
         run = _load(cell.run) if cell.job in done else None
         for name in cell.names:
             measure(cell.model, cell.setting, name).runs += (
-                [(run, run.benchmarks[name])] if run else []
+                [Scored(run, run.benchmarks[name])] if run else []
             )
     for model, settings in work.published.accuracy.items():
         for setting, benchmarks in settings.items():

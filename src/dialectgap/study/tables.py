@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from dialectgap.analysis.conclusion import constant_answer
-from dialectgap.analysis.result import result_of
-from dialectgap.analysis.table import Column, Row, Table
+from dialectgap.analysis.caveats import constant_answer
+from dialectgap.analysis.gap import Row
+from dialectgap.analysis.headline import headline_of
+from dialectgap.report.headline import result_of
+from dialectgap.report.table import Column, Table
 from dialectgap.study.grid import Measure
 
 _READING = (
@@ -46,7 +48,7 @@ def _headline(measures: Sequence[Measure], language: str) -> Table:
         }
         row = rows.setdefault((m.model, m.setting), _who(m))
         row |= {key: value for key, value in _who(m).items() if value}
-        if any(constant_answer(*answered) for answered in m.runs):
+        if any(map(constant_answer, m.runs)):
             row["caution"] = "constant answer"
         row |= {f"{m.benchmark}_{key}": value for key, value in cells.items()}
     columns = [*_WHO]
@@ -109,10 +111,10 @@ def _by_subset(measures: Sequence[Measure], kind: str, heading: str, rows: list[
 def _signatures(grid: Sequence[Measure]) -> Table:
     rows = []
     for m in grid:
-        for run, benchmark in m.runs:
-            result = result_of(run, benchmark)
+        for scored in m.runs:
+            result = result_of(headline_of(scored))
             cells = {
-                "run": run.folder.name,
+                "run": scored.run.folder.name,
                 "benchmark": m.benchmark,
                 "signature": result.signature,
             }

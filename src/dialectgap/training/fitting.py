@@ -17,6 +17,8 @@ from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
 from dialectgap.backends.weights import load_tokenizer
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.progress import Advance, progress
+from dialectgap.tasks.example import Example
+from dialectgap.tasks.task import Task
 from dialectgap.training.batches import Collator, Epoch
 from dialectgap.training.corpus import Corpus
 from dialectgap.training.folder import Folder, is_main_process
@@ -55,13 +57,14 @@ def fitted(
     if cut := sum(length > options.max_length for length in lengths):
         log.info(f"Cut to {options.max_length} tokens: {counted(cut, 'training row')}.")
     epoch = Epoch(corpus.train, lengths, options)
+    dev = sorted(corpus.dev, key=lambda e: sum(map(len, e.texts)))
     trainer = Trainer(
         model=model,
         args=arguments,
         data_collator=collator.__call__,
         train_dataset=epoch,
-        eval_dataset=sorted(corpus.dev, key=lambda e: sum(map(len, e.texts))),
-        compute_metrics=_metrics,
+        eval_dataset=dev,
+        compute_metrics=partial(_metrics, corpus.task, dev, labels),
         preprocess_logits_for_metrics=_predictions,
     )
     trainer.remove_callback(PrinterCallback)
@@ -199,12 +202,10 @@ def _predictions(outputs: Any, labels: torch.Tensor) -> torch.Tensor:
     return logits.argmax(-1)
 
 
-def _metrics(outcome: Any) -> dict[str, float]:
-    correct = int((outcome.predictions == outcome.label_ids).sum())
-    return {
-        "accuracy": 100 * correct / len(outcome.label_ids),
-        "labels_predicted": len(set(outcome.predictions.tolist())),
-    }
+def _metrics(task: Task, dev: list[Example], labels: list[str], outcome: Any) -> dict[str, float]:
+    answers = [labels[number] for number in outcome.predictions]
+    correct = sum(task.score(*each) for each in zip(dev, answers, strict=True))
+    return {"accuracy": 100 * correct / len(dev), "labels_predicted": len(set(answers))}
 
 
 def _evaluations(state: Any) -> list[Evaluation]:

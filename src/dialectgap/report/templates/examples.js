@@ -12,16 +12,17 @@ const pairs = data.pairs.map(([set, dialect, label, origin, texts, answers]) => 
   set, dialect, label, origin, texts,
   answers: answers.map(([system, standard, variant, restoring]) => ({
     system, standard, variant, restoring,
-    before: standard[0] === label,
-    after: variant[0] === label,
+    before: standard[3],
+    after: variant[3],
   })),
 }));
 
 const OUTCOMES = {
-  Broken: (a) => a.before && !a.after,
-  Repaired: (a) => !a.before && a.after,
-  "Right in both": (a) => a.before && a.after,
-  "Wrong in both": (a) => !a.before && !a.after,
+  Broken: (a) => a.after < a.before,
+  Repaired: (a) => a.after > a.before,
+  "Right in both": (a) => a.before === 1 && a.after === 1,
+  "Wrong in both": (a) => a.before === 0 && a.after === 0,
+  "Partly right in both": (a) => a.before === a.after && a.before > 0 && a.before < 1,
   "Prediction changed": (a) => a.standard[0] !== a.variant[0],
   Unanswered: (a) => a.standard[0] === null || a.variant[0] === null,
 };
@@ -105,8 +106,9 @@ function texts(pair) {
   return element("dl", "", ...rows, element("dt", "", "gold label"), element("dd", "", word(pair.label)));
 }
 
-function side(name, [prediction, chance, translation], right) {
-  const said = element("dd", "", element("b", right ? "right" : "wrong", right ? "✓ " : "✗ "));
+function side(name, [prediction, chance, translation, score]) {
+  const [look, mark] = { 0: ["wrong", "✗"], 1: ["right", "✓"] }[score] ?? ["", score.toFixed(2)];
+  const said = element("dd", "", element("b", look, `${mark} `));
   said.append(word(prediction) ?? "no answer");
   if (chance !== null) said.append(element("span", "small", ` · ${chance}% for the gold label`));
   if (translation !== null) said.append(element("p", "small", `Translated: ${word(translation)}`));
@@ -122,7 +124,7 @@ function answer(a) {
   const outcome = outcomeOf(a);
   const heading = element("p", "", element("span", `outcome ${outcome.toLowerCase()}`, outcome));
   if (data.systems.length > 1) heading.append(element("span", "small", ` ${data.systems[a.system]}`));
-  const rows = [...side("standard", a.standard, a.before), ...side("variant", a.variant, a.after)];
+  const rows = [...side("standard", a.standard), ...side("variant", a.variant)];
   if (a.restoring) rows.push(...restoredBy(a.restoring));
   return element("div", "answer", heading, element("dl", "", ...rows));
 }
@@ -138,7 +140,9 @@ function card(pair) {
 
 offer("set", "All benchmarks", data.sets.map(([name], position) => [position, name]));
 offer("system", "Any system", [...data.systems.entries()]);
-offer("outcome", "All outcomes", Object.keys(OUTCOMES).map((name) => [name, name]));
+const occurs = (name) => pairs.some((pair) => pair.answers.some(OUTCOMES[name]));
+const outcomes = Object.keys(OUTCOMES).filter((name) => name !== "Partly right in both" || occurs(name));
+offer("outcome", "All outcomes", outcomes.map((name) => [name, name]));
 offerDialects();
 byId("set").addEventListener("input", offerDialects);
 byId("filters").addEventListener("input", filter);

@@ -7,12 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from dialectgap.analysis.by_benchmark import JSON_FORMAT, ByBenchmark
-from dialectgap.analysis.chapters import chapters
-from dialectgap.analysis.pairs import pair_frame
-from dialectgap.analysis.result import Result, result_of
-from dialectgap.analysis.subject import Subject
-from dialectgap.analysis.table import Table, gap_row
+from dialectgap.analysis.gap import Row, gap_values
+from dialectgap.analysis.headline import Headline, headline_of
+from dialectgap.analysis.scored import PUBLIC_NAMES, SIDES, Scored
+from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
+from dialectgap.report.chapters import checked_plan, tables_of
+from dialectgap.report.headline import Result, result_of
+from dialectgap.report.table import Table
 from dialectgap.runs.run import Run, load_run
 from dialectgap.storage.files import StrPath
 
@@ -21,13 +22,15 @@ class Results(ByBenchmark[Result]):
     """One system's `Result` for each benchmark. Iterate, or index by name or position."""
 
     def __init__(self, run: Run) -> None:
-        self._run = run
-        super().__init__({name: result_of(run, each) for name, each in run.benchmarks.items()})
+        self._folder = run.folder
+        self._scored = {name: Scored(run, each) for name, each in run.benchmarks.items()}
+        self._headlines = [headline_of(each) for each in self._scored.values()]
+        super().__init__(dict(zip(self._scored, map(result_of, self._headlines), strict=True)))
 
     @property
     def folder(self) -> Path:
         """The run folder."""
-        return self._run.folder
+        return self._folder
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -42,12 +45,18 @@ class Results(ByBenchmark[Result]):
         return pd.DataFrame([row for result in self for row in _rows(result)])
 
     def pairs(self) -> pd.DataFrame:
-        """Return a row for each pair, with its texts, predictions and other columns."""
-        paired = {
-            n: pair_frame(self._run, b) for n, b in self._run.benchmarks.items() if b.variants
-        }
-        frames: Sequence[pd.DataFrame] = [f.assign(benchmark=name) for name, f in paired.items()]
-        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+        """Return a row for each pair, with its texts, predictions and other columns.
+
+        `standard_correct` and `variant_correct` are Booleans, or the scores if any is a fraction.
+        """
+        paired = {name: each for name, each in self._scored.items() if each.benchmark.variants}
+        if not paired:
+            return pd.DataFrame()
+        frames = [each.pairs.assign(benchmark=name) for name, each in paired.items()]
+        frame = pd.concat(frames, ignore_index=True)
+        if all(each.is_binary for each in paired.values()):
+            frame = frame.astype({f"{side}_score": bool for side in SIDES})
+        return frame.rename(columns=PUBLIC_NAMES)
 
     def analyses(
         self, *, by: str | Sequence[str] = (), detect: float = 2
@@ -58,13 +67,15 @@ class Results(ByBenchmark[Result]):
         names further columns to break down by, and `detect` is the gap, in points, for which the
         sources needed are given. Raises InputError for an unknown column or a gap out of range.
         """
-        run = self._run
-        subjects = {name: Subject(run, each, self[name]) for name, each in run.benchmarks.items()}
-        return {
-            each.name: _joined({name: each.table(subject) for name, subject in subjects.items()})
-            for chapter in chapters(list(subjects.values()), by, detect)
-            for each in chapter.analyses
-        }
+        chapters = checked_plan(list(self._scored.values()), by, detect)
+        tables = {name: tables_of(each, chapters) for name, each in self._scored.items()}
+        names = (analysis.name for chapter in chapters.values() for analysis in chapter)
+        return {name: _joined({b: each[name] for b, each in tables.items()}) for name in names}
+
+
+def headlines_of(results: Results) -> list[Headline]:
+    """Return the verdicts behind some results, which are not part of the public interface."""
+    return results._headlines
 
 
 def load(run: StrPath) -> Results:
@@ -84,11 +95,11 @@ def _joined(tables: Mapping[str, Table]) -> pd.DataFrame:
     return frame
 
 
-def _rows(result: Result) -> Iterator[dict[str, Any]]:
+def _rows(result: Result) -> Iterator[Row]:
     names = {"benchmark": result.benchmark, "system": result.system}
     if result.gap is None:
         for dialect, score in [("all", result.standard), *result.unpaired_dialects.items()]:
             yield {**names, "dialect": dialect, **asdict(score), "accuracy": score.accuracy}
         return
     for dialect, gap in [("all", result.gap), *result.dialects.items()]:
-        yield {**names, "dialect": dialect, **gap_row(gap)}
+        yield {**names, "dialect": dialect, **gap_values(gap)}

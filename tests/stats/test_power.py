@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from statsmodels.stats.power import TTestPower
 
-from dialectgap.analysis.sensitivity import smallest_detectable, sources_needed
 from dialectgap.stats.intervals import mean_difference
+from dialectgap.stats.power import smallest_detectable, sources_needed
 
 LIKE_BASQUE = np.repeat([0, 1 / 3, -1 / 3, 2 / 3, -2 / 3], [142, 38, 18, 6, 3])
 ONE_TEXT = np.repeat([0, 1, -1], [340, 35, 25])

@@ -4,7 +4,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from dialectgap.analysis.contrasts import contrast
+from dialectgap.stats.contrasts import contrast
 
 
 def drops(rng, size, mean=0.05):

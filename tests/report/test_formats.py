@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from dialectgap.analysis.table import Column, Table
-from dialectgap.report.tables import as_csv, as_latex, as_markdown
+from dialectgap.report.formats import as_csv, as_latex, as_markdown
+from dialectgap.report.table import Column, Table
 
 TEXTS = ["</script>", "=1+1", "50% & $x_1$", "[a] *b* a|b", r"\input{x} #1 ~^", '"ñ" -- `x`', "@A1"]
 

@@ -1,4 +1,4 @@
-"""What the library returns when it has one finding for each benchmark."""
+"""What the library returns when it has one result for each benchmark."""
 
 from collections.abc import Iterator, Mapping
 from typing import Generic, Protocol, TypeVar
@@ -19,22 +19,22 @@ F = TypeVar("F", bound=_Concluded)
 class ByBenchmark(Generic[F]):
     """Iterate, or index by a benchmark's name or position."""
 
-    def __init__(self, findings: Mapping[str, F]) -> None:
-        self._findings = findings
+    def __init__(self, results: Mapping[str, F]) -> None:
+        self._results = results
 
     def __iter__(self) -> Iterator[F]:
-        return iter(self._findings.values())
+        return iter(self._results.values())
 
     def __len__(self) -> int:
-        return len(self._findings)
+        return len(self._results)
 
     def __getitem__(self, benchmark: str | int) -> F:
         if isinstance(benchmark, int):
             return list(self)[benchmark]
-        if benchmark not in self._findings:
-            hint = suggestion(benchmark, self._findings)
+        if benchmark not in self._results:
+            hint = suggestion(benchmark, self._results)
             raise InputError(f'There is no result for "{benchmark}".{hint}')
-        return self._findings[benchmark]
+        return self._results[benchmark]
 
     def __repr__(self) -> str:
-        return "\n".join(f"{name}: {each.conclusion}" for name, each in self._findings.items())
+        return "\n".join(f"{name}: {each.conclusion}" for name, each in self._results.items())

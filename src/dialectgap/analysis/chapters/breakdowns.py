@@ -1,0 +1,105 @@
+"""Accuracy, gap, macro-F1, recall and confusion, for each value of a column."""
+
+from collections import Counter
+
+import pandas as pd
+
+from dialectgap.analysis.chapters.output import NotApplicable, Output
+from dialectgap.analysis.gap import Row, gap_values, gaps_by
+from dialectgap.analysis.headline import score_of
+from dialectgap.analysis.scored import ALL, Scored, group_name
+from dialectgap.stats.intervals import is_clear
+
+MOST_GROUPS = 250
+
+
+def breakdown(scored: Scored, column: str) -> Output[list[str]]:
+    """Return each group's accuracy, gap and macro-F1, and the groups that have a clear gap."""
+    items, key = _with_group_names(scored, column)
+    groups = [(ALL, items), *items.groupby(key)]
+    if scored.benchmark.variants:
+        gaps = [(ALL, scored.gap), *gaps_by(items, key).items()]
+        rows = [{"group": name, **gap_values(gap)} for name, gap in gaps]
+        rows[0]["p_holm"] = rows[0]["p"]
+    else:
+        rows = [
+            {"group": name, "items": score.n, "standard_correct": score.correct}
+            | {"standard_accuracy": score.accuracy}
+            for name, score in ((name, score_of(group, "standard")) for name, group in groups)
+        ]
+    # Within one gold label, macro-F1 would only restate the accuracy.
+    for side in () if column == "label" else scored.sides:
+        for row, (_, group) in zip(rows, groups, strict=True):
+            row[f"{side}_macro_f1"] = macro_f1(group, side) if scored.is_binary else None
+    return Output(rows, [row["group"] for row in rows[1:] if is_clear(row.get("p_holm"))])
+
+
+def macro_f1(items: pd.DataFrame, side: str) -> float:
+    """Return the mean F1, in percent, of the labels that occur as gold. Scores must be 0 or 1."""
+    golds, answers = Counter(items["label"].tolist()), Counter(items[f"{side}_prediction"].tolist())
+    right = Counter(items["label"][items[f"{side}_score"] == 1].tolist())
+    return 100 * sum(2 * right[y] / (golds[y] + answers[y]) for y in golds) / len(golds)
+
+
+def recall(scored: Scored, column: str) -> Output[Row]:
+    """Return each gold label's mean score, and the label that loses most (unpaired: is lowest)."""
+    rows = []
+    for group, items in _groups(scored, column):
+        golds = Counter(items["label"].tolist())
+        sums = {s: items.groupby("label")[f"{s}_score"].sum().to_dict() for s in scored.sides}
+        rows += [
+            {"group": group, "label": label, "items": n}
+            | {f"{side}_recall": 100 * sums[side][label] / n for side in sums}
+            for label, n in sorted(golds.items())
+        ]
+    overall = [row for row in rows if row["group"] == ALL]
+    if scored.benchmark.variants:
+        return Output(rows, max(overall, key=lambda r: r["standard_recall"] - r["variant_recall"]))
+    return Output(rows, min(overall, key=lambda row: row["standard_recall"]))
+
+
+def confusion(scored: Scored, column: str) -> Output[Row | None]:
+    """Count by gold label and prediction. Name the error that grows most (unpaired: commonest)."""
+    blocks = [_confusion(name, items, scored.sides) for name, items in _groups(scored, column)]
+    rows, wrong = [row for block in blocks for row in block], set[tuple[str, str]]()
+    for side in scored.sides:
+        wrong.update(_answers(scored.items[scored.items[f"{side}_score"] < 1], side))
+    errors = [row for row in blocks[0] if (row["label"], row["prediction"]) in wrong]
+    if scored.benchmark.variants:
+        worst = max(errors, key=lambda row: row["variant"] - row["standard"], default=None)
+    else:
+        worst = max(errors, key=lambda row: row["standard"], default=None)
+    return Output(rows, worst)
+
+
+def _confusion(group: str, items: pd.DataFrame, sides: tuple[str, ...]) -> list[Row]:
+    counts = {side: _answers(items, side) for side in sides}
+    return [
+        {"group": group, "label": label, "prediction": prediction}
+        | {side: counts[side][label, prediction] for side in sides}
+        for label, prediction in sorted({cell for each in counts.values() for cell in each})
+    ]
+
+
+def _answers(items: pd.DataFrame, side: str) -> Counter[tuple[str, str]]:
+    return Counter(zip(items["label"].tolist(), items[f"{side}_prediction"].tolist(), strict=True))
+
+
+def _with_group_names(scored: Scored, column: str) -> tuple[pd.DataFrame, str]:
+    """Return the items with a column's values turned into group names, and that column's key."""
+    items, key = scored.items, scored.grouping_columns.get(column)
+    if key is None or (items[key] == "").all():
+        raise NotApplicable("no_column", column=column)
+    if (values := items[key].nunique()) > MOST_GROUPS:
+        raise NotApplicable("too_many_groups", column=column, values=values, most=MOST_GROUPS)
+    return items.assign(**{key: items[key].map(group_name)}), key
+
+
+def _groups(scored: Scored, column: str) -> list[tuple[str, pd.DataFrame]]:
+    """Return all items and then, if the column divides them, those of each of its values."""
+    try:
+        items, key = _with_group_names(scored, column)
+    except NotApplicable:
+        return [(ALL, scored.items)]
+    each = [(str(name), rows) for name, rows in items.groupby(key)]
+    return [(ALL, scored.items), *(each if len(each) > 1 else [])]

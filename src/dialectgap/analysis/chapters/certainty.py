@@ -1,0 +1,96 @@
+"""How certain the gap is: in probabilities, in power, on subsets, and by the paper's tests."""
+
+from collections.abc import Sequence
+
+from dialectgap.analysis.chapters.output import NotApplicable, Output
+from dialectgap.analysis.gap import Row, differences, gap_values, measure_gap
+from dialectgap.analysis.headline import score_of
+from dialectgap.analysis.scored import Scored
+from dialectgap.stats.counts import tests_of_counts
+from dialectgap.stats.intervals import Sign, count_nonzero, holm, is_clear, mean_difference, sign_of
+from dialectgap.stats.power import smallest_detectable, sources_needed
+from dialectgap.storage.hashing import digest
+from dialectgap.tasks.benchmark import Benchmark
+
+_SEED = 0
+_SEEDED = "one_per_source"
+
+
+def probability(scored: Scored) -> Output[Sign]:
+    """Return each dialect's gap in the gold label's probability, and the overall gap's sign."""
+    sides = ["standard_p_gold", "variant_p_gold"]
+    if lacking := int(scored.pairs[sides].isna().any(axis=1).sum()):
+        some = lacking < len(scored.pairs)
+        raise NotApplicable("some_probabilities_missing" if some else "no_probabilities", n=lacking)
+    rows = []
+    for name, pairs, _ in scored.by_dialect:
+        standard, variant = 100 * pairs.groupby("source")[sides].mean().mean()
+        estimate = mean_difference(differences(pairs, "p_gold"))
+        rows.append({"dialect": name, "standard": standard, "variant": variant, **vars(estimate)})
+    for row, p in zip(rows, [rows[0]["p"], *holm([row["p"] for row in rows[1:]])], strict=True):
+        row["p_holm"] = p
+    return Output(rows, sign_of(rows[0]["low"], rows[0]["high"]))
+
+
+def power(scored: Scored, target: float) -> Output[None]:
+    """Return the smallest gap that each dialect can detect, and the sources that `target` needs."""
+    rows = [
+        {
+            "dialect": name,
+            "sources": len(values),
+            "differ": count_nonzero(values),
+            "detectable": smallest_detectable(values),
+            "target": float(target),
+            "sources_needed": sources_needed(values, target),
+        }
+        for name, values in ((name, differences(pairs)) for name, pairs, _ in scored.by_dialect)
+    ]
+    return Output(rows, None)
+
+
+def ablations(scored: Scored) -> Output[bool]:
+    """Return the gap on subsets (the paper's table 6), and whether any standard example repeats."""
+    pairs, standard = scored.pairs, score_of(scored.standard, "standard")
+    subsets, parallel = _subsets(scored.benchmark)
+    gaps = {"all_variants": scored.gap}
+    gaps |= {name: measure_gap(pairs.iloc[list(subset)]) for name, subset in subsets.items()}
+    rows = [_raw("standard_set", standard.n, standard.correct)]
+    rows += [_raw(name, g.pairs, g.variant_correct) | gap_values(g) for name, g in gaps.items()]
+    return Output(rows, gaps[parallel].pairs < len(pairs))
+
+
+def tests(scored: Scored) -> Output[bool]:
+    """Test a subset without repeats in each way that applies, and tell if its gap is clear."""
+    subsets, name = _subsets(scored.benchmark)
+    gap = measure_gap(scored.pairs.iloc[list(subsets[name])])
+    made = {"paired_t": gap.p}
+    if scored.is_binary:
+        made |= tests_of_counts(gap.pairs, round(gap.standard_correct), gap.broken, gap.repaired)
+    counts = {"subset": name, "pairs": gap.pairs, "broken": gap.broken, "repaired": gap.repaired}
+    rows = [{"test": test, "question": test, "p": p, **counts} for test, p in made.items()]
+    return Output(rows, is_clear(gap.p))
+
+
+def one_variant_per_source(benchmark: Benchmark, seed: int = _SEED) -> list[int]:
+    """Return the positions of one variant for each standard example, whatever the rows' order.
+
+    The examples of a source take the same rewrite wherever it covers them all.
+    """
+    ranked = sorted(
+        (digest([seed, v.source, v.dialect, v.columns.get("informant"), v.texts[0]]), v.texts, at)
+        for at, v in enumerate(benchmark.variants)
+    )
+    return sorted({benchmark.variants[at].standard: at for _, _, at in ranked}.values())
+
+
+def _subsets(benchmark: Benchmark) -> tuple[dict[str, Sequence[int]], str]:
+    """Return the named subsets, and the name of one that has no standard example twice."""
+    subsets: dict[str, Sequence[int]] = {n: s for n, s in benchmark.ablations.items() if s}
+    for name, subset in reversed(subsets.items()):
+        if len({benchmark.variants[at].standard for at in subset}) == len(subset):
+            return subsets, name
+    return subsets | {_SEEDED: one_variant_per_source(benchmark)}, _SEEDED
+
+
+def _raw(name: str, n: int, correct: float) -> Row:
+    return {"subset": name, "n": n, "correct": correct, "accuracy": 100 * correct / n}

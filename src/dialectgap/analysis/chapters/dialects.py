@@ -1,0 +1,111 @@
+"""What lies behind a dialect's accuracy, and whether one dialect is harder than another."""
+
+from itertools import combinations
+from math import comb
+
+import pandas as pd
+
+from dialectgap.analysis.chapters.output import NotApplicable, Output
+from dialectgap.analysis.gap import Gap, Row, differences, gap_values
+from dialectgap.analysis.headline import with_one_informant
+from dialectgap.analysis.scored import Scored, group_name
+from dialectgap.stats.contrasts import contrast
+from dialectgap.stats.intervals import holm, is_clear
+
+_MOST_FOR_EVERY_PAIR = 10
+_BY_SOURCE = ("standard_accuracy", "variant_accuracy", "points", "low", "high", "p", "p_holm")
+
+
+def sentences(scored: Scored) -> Output[Row]:
+    """Split each dialect's shortfall into its sentences' part and its gap. Name the lowest."""
+    (_, _, overall), *dialects = scored.by_dialect
+    if len(dialects) < 2:
+        raise NotApplicable("one_dialect")
+    rows: list[Row] = [
+        {
+            "dialect": name,
+            "overall_accuracy": overall.standard_accuracy,
+            "standard_accuracy": gap.standard_accuracy,
+            "variant_accuracy": gap.variant_accuracy,
+            "shortfall": overall.standard_accuracy - gap.variant_accuracy,
+            "from_sentences": overall.standard_accuracy - gap.standard_accuracy,
+            "points": gap.points,
+            "low": gap.low,
+            "high": gap.high,
+        }
+        for name, _, gap in dialects
+    ]
+    return Output(rows, min(rows, key=lambda row: row["variant_accuracy"]))
+
+
+def contrasts(scored: Scored, *, shared_only: bool = False) -> Output[list[tuple[str, str]]]:
+    """Return the differences between dialects' gaps, and the clear ones as (larger, smaller)."""
+    dialects = sorted(scored.by_dialect[1:], key=lambda each: -each[2].points)
+    if len(dialects) < 2:
+        raise NotApplicable("one_dialect")
+    by_source = {name: _by_source(pairs) for name, pairs, _ in dialects}
+    names = list(by_source)
+    many = len(names) > _MOST_FOR_EVERY_PAIR
+    chosen = [(names[0], other) for other in names[1:]] if many else combinations(names, 2)
+    rows: list[Row] = []
+    for first, second in chosen:
+        a, b = by_source[first], by_source[second]
+        shared = a.index.intersection(b.index)
+        if shared_only:
+            a, b = a.loc[shared], b.loc[shared]
+        if len(a):
+            counts = {"first_sources": len(a), "second_sources": len(b), "shared": len(shared)}
+            rows.append({"first": first, "second": second} | counts | _contrast(a, b))
+    if not rows:
+        raise NotApplicable("no_shared_sources_with" if many else "no_shared_sources", of=names[0])
+    # The dialect with the largest gap was picked from the data, so all possible contrasts count.
+    unmade = [None] * (comb(len(names), 2) - len(rows) if many else 0)
+    for row, p in zip(rows, holm([*(row["p"] for row in rows), *unmade]), strict=False):
+        row["p_holm"] = p
+    clear = [(r["first"], r["second"], r["points"]) for r in rows if is_clear(r["p_holm"])]
+    return Output(rows, [(a, b) if extra > 0 else (b, a) for a, b, extra in clear])
+
+
+def shared_contrasts(scored: Scored) -> Output[list[tuple[str, str]]]:
+    """Return the `contrasts` on the sources that both dialects have."""
+    return contrasts(scored, shared_only=True)
+
+
+def _by_source(pairs: pd.DataFrame) -> pd.DataFrame:
+    accuracy = pairs.groupby("source")["variant_score"].mean()
+    return pd.DataFrame({"gap": differences(pairs), "accuracy": accuracy})
+
+
+def _contrast(a: pd.DataFrame, b: pd.DataFrame) -> Row:
+    return {
+        "first_gap": 100 * a["gap"].mean(),
+        "second_gap": 100 * b["gap"].mean(),
+        "accuracy_difference": 100 * (b["accuracy"].mean() - a["accuracy"].mean()),
+        **vars(contrast(a["gap"], b["gap"])),
+    }
+
+
+def composition(scored: Scored) -> Output[list[str]]:
+    """Return each dialect's informants and change types, and the dialects with one informant."""
+    if "informant" not in scored.pairs and "change_type" not in scored.pairs:
+        raise NotApplicable("no_informants_or_change_types")
+    rows = []
+    for name, pairs, gap in scored.by_dialect[1:]:
+        row: Row = {"pairs": gap.pairs, "sources": gap.sources, "informants": gap.informants}
+        if "informant" in pairs:
+            row["names"] = sorted(map(group_name, pairs["informant"].unique()))
+        if "change_type" in pairs:
+            row["change_types"] = pairs["change_type"].map(group_name).value_counts(normalize=True)
+        rows.append({"dialect": name} | row)
+    return Output(rows, with_one_informant(scored.dialect_gaps))
+
+
+def pooled(scored: Scored) -> Output[Gap]:
+    """Return each dialect's figures with pairs weighted equally, and the overall gap."""
+    rows = [
+        {"dialect": name, **{k: v for k, v in gap_values(gap).items() if k not in _BY_SOURCE}}
+        | {"pooled_standard": 100 * gap.standard_correct / gap.pairs}
+        | {"pooled_variant": 100 * gap.variant_correct / gap.pairs}
+        for name, _, gap in scored.by_dialect
+    ]
+    return Output(rows, scored.gap)

@@ -1,0 +1,195 @@
+"""Which edits broke an answer, judged by the system's answers with each edit undone in turn."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from statistics import fmean
+from typing import TypeVar
+
+from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.signature import Signed, identify
+from dialectgap.edits.alignment import Edit, EditKind, align, put_back
+from dialectgap.edits.patterns import patterns
+from dialectgap.edits.words import fold
+from dialectgap.runs.records import Prediction
+from dialectgap.tasks.example import Texts
+
+K = TypeVar("K")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The answer to a broken item with one edit put back."""
+
+    field: str
+    edit: Edit
+    prediction: str | None
+    restores: bool
+    """Whether the answer scores at least as well as the standard item's."""
+    gain: float | None
+    """How much the gold label's probability rose, in points, if the system gives one."""
+
+
+@dataclass(frozen=True)
+class BrokenItem:
+    """A pair whose variant scores lower than its standard item."""
+
+    pair: int
+    """Its position among the benchmark's variants."""
+    source: str
+    dialect: str
+    label: str
+    standard: Texts
+    variant: Texts
+    trials: tuple[Trial, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tally:
+    """How often some edits were put back, and how often that restored the answer."""
+
+    tried: int
+    restored: int
+    sources: int
+    """How many source sentences the restored pairs have."""
+    gain: float | None
+    dialects: tuple[str, ...]
+    """The dialects of the restored pairs."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cause(Tally):
+    """One edit, in lower case, that restored at least one answer."""
+
+    kind: EditKind
+    standard: str
+    variant: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class EditEffects(Signed):
+    """The figures of an explanation. Its fields are keys of `explain --json`."""
+
+    broken: int
+    restored: int
+    unrestored: int
+    unstable: int
+    """Broken pairs that were not broken when asked again. They are left out of all that follows."""
+    edits: tuple[Cause, ...]
+    kinds: Mapping[str, Tally]
+    patterns: Mapping[str, Tally]
+    items: tuple[BrokenItem, ...]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The effects of the edits, and the caveats for reading them."""
+
+    effects: EditEffects
+    with_one_edit: int
+    """The restored pairs that have no other edit, so that undoing it had to restore them."""
+    without_edits: int
+    sampled: bool
+    """Whether the system samples its replies, so that an answer can change by chance."""
+
+
+def questions(scored: Scored) -> Iterator[Texts]:
+    """Yield the texts that the system must answer to explain a benchmark, some more than once."""
+    for _, standard, variant in _broken(scored):
+        # Ask for the pair again: if the system has changed, every edit would seem to matter.
+        yield from (standard, variant)
+        yield from (texts for _, _, texts in _put_back_each(standard, variant))
+
+
+def diagnose(scored: Scored) -> Diagnosis | None:
+    """Return what `explain` found, or None if it has not finished or there are no variants.
+
+    Raises InputError if the saved answers are damaged.
+    """
+    answers = scored.run.explanations()
+    if not scored.benchmark.variants or any(q not in answers for q in questions(scored)):
+        return None
+    broken = [pair for pair, _, _ in _broken(scored)]
+    items = tuple(filter(None, (_item(scored, pair, answers) for pair in broken)))
+    restored = sum(any(trial.restores for trial in item.trials) for item in items)
+    by_edit = _ranked(items, lambda edit: [(edit.kind, fold(edit.standard), fold(edit.variant))])
+    effects = EditEffects(
+        **vars(identify(scored)),
+        broken=len(broken),
+        restored=restored,
+        unrestored=len(items) - restored,
+        unstable=len(broken) - len(items),
+        edits=tuple(
+            Cause(kind=kind, standard=standard, variant=variant, **asdict(tally))
+            for (kind, standard, variant), tally in by_edit.items()
+            if tally.restored
+        ),
+        kinds=_ranked(items, lambda edit: [str(edit.kind)]),
+        patterns={p: tally for p, tally in _ranked(items, patterns).items() if tally.restored},
+        items=items,
+    )
+    return Diagnosis(
+        effects,
+        with_one_edit=sum(len(item.trials) == 1 and item.trials[0].restores for item in items),
+        without_edits=sum(not item.trials for item in items),
+        sampled=bool(scored.run.manifest.system.identity.get("temperature")),
+    )
+
+
+def _broken(scored: Scored) -> Iterator[tuple[int, Texts, Texts]]:
+    pairs, benchmark = scored.pairs, scored.benchmark
+    for pair in pairs.index[pairs["variant_score"] < pairs["standard_score"]].tolist():
+        variant = benchmark.variants[pair]
+        yield pair, benchmark.standard[variant.standard].texts, variant.texts
+
+
+def _put_back_each(standard: Texts, variant: Texts) -> Iterator[tuple[int, Edit, Texts]]:
+    for n, (old, new) in enumerate(zip(standard, variant, strict=True)):
+        for edit in align(old, new):
+            yield n, edit, (*variant[:n], put_back(edit, old, new), *variant[n + 1 :])
+
+
+def _item(scored: Scored, pair: int, answers: Mapping[Texts, Prediction]) -> BrokenItem | None:
+    """Return the trials of a broken pair, or None if it was not broken when asked again."""
+    benchmark, score = scored.benchmark, scored.run.manifest.task.score
+    variant = benchmark.variants[pair]
+    original, gold = benchmark.standard[variant.standard], variant.label
+    standard, before = original.texts, answers[variant.texts].probabilities
+    target = score(original, answers[standard].label)
+    if score(variant, answers[variant.texts].label) >= target:
+        return None
+    trials = []
+    for n, edit, texts in _put_back_each(standard, variant.texts):
+        label, after = answers[texts].label, answers[texts].probabilities
+        gain = 100 * (after[gold] - before[gold]) if before and after else None
+        restores = score(variant, label) >= target
+        trials.append(Trial(benchmark.task.fields[n], edit, label, restores, gain))
+    names = variant.source, variant.dialect, gold
+    return BrokenItem(pair, *names, standard, variant.texts, tuple(trials))
+
+
+def _ranked(items: Sequence[BrokenItem], keys: Callable[[Edit], Iterable[K]]) -> dict[K, Tally]:
+    """Tally the trials under their edit's keys; the key that restores most sources comes first."""
+    groups = defaultdict(list)
+    for item in items:
+        for trial in item.trials:
+            for key in dict.fromkeys(keys(trial.edit)):
+                groups[key].append((item, trial))
+
+    def rank(entry: tuple[K, Tally]) -> tuple[float, ...]:
+        tally = entry[1]
+        return -tally.sources, -tally.restored / tally.tried, -tally.restored, -(tally.gain or 0)
+
+    return dict(sorted(((key, _tally(group)) for key, group in groups.items()), key=rank))
+
+
+def _tally(trials: Sequence[tuple[BrokenItem, Trial]]) -> Tally:
+    restored = [item for item, trial in trials if trial.restores]
+    gains = [trial.gain for _, trial in trials if trial.gain is not None]
+    return Tally(
+        tried=len(trials),
+        restored=len(restored),
+        sources=len({item.source for item in restored}),
+        gain=fmean(gains) if gains else None,
+        dialects=tuple(sorted({item.dialect for item in restored})),
+    )

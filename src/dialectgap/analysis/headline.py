@@ -1,0 +1,115 @@
+"""The headline of one system on one benchmark: its figures, a verdict and any caveats."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+import pandas as pd
+
+from dialectgap.analysis.caveats import Caveat, FaultyItems, count_faults, find_caveats
+from dialectgap.analysis.gap import Gap, total
+from dialectgap.analysis.scored import SIDES, Scored
+from dialectgap.analysis.signature import Signed, identify
+from dialectgap.stats.intervals import Sign, is_clear, sign_of
+
+
+@dataclass(frozen=True)
+class Score:
+    """Counts over the rows of one side, as the paper reports them. `correct` sums the scores."""
+
+    n: int
+    correct: float
+    unanswered: int
+
+    @property
+    def accuracy(self) -> float:
+        """The mean score of the rows, in percent."""
+        return 100 * self.correct / self.n
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement(Signed):
+    """The figures of a result. Its fields are keys of `--json`."""
+
+    standard: Score
+    variant: Score | None
+    gap: Gap | None
+    dialects: Mapping[str, Gap]
+    unpaired_dialects: Mapping[str, Score]
+    """Accuracy by dialect, for a set that has a dialect column and no standard side."""
+    truncated: Mapping[str, int]
+    """How many inputs of each side were cut to fit the model."""
+    tokens: Mapping[str, int] | None
+    """The prompt and reply tokens that a server counted."""
+
+
+class Verdict(Enum):
+    """Whether the system is worse in dialect. The first four are the sign of the gap's interval."""
+
+    WORSE = Sign.POSITIVE
+    BETTER = Sign.NEGATIVE
+    NO_CLEAR_GAP = Sign.UNCLEAR
+    CANNOT_TELL = Sign.NO_INTERVAL
+    NOTHING_MEASURED = "nothing_measured"
+    """The gap is meaningless, and the first caveat is the cause."""
+    NO_VARIANTS = "no_variants"
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A measurement, and what may be concluded from it."""
+
+    scored: Scored
+    measured: Measurement
+    verdict: Verdict
+    caveats: tuple[Caveat, ...]
+    clear_dialects: tuple[str, ...]
+    """The dialects whose own gap is significant after Holm's correction."""
+
+
+def headline_of(scored: Scored) -> Headline:
+    """Return the headline of a run on one of its benchmarks."""
+    paired = bool(scored.benchmark.variants)
+    measured = Measurement(
+        **vars(identify(scored)),
+        standard=score_of(scored.standard, "standard"),
+        variant=score_of(scored.pairs, "variant") if paired else None,
+        gap=scored.gap if paired else None,
+        dialects=scored.dialect_gaps if paired else {},
+        unpaired_dialects={} if paired else _scores_by_dialect(scored),
+        truncated=dict(zip(SIDES, count_faults(scored, "truncated"), strict=True)),
+        tokens=_tokens(scored),
+    )
+    caveats = tuple(find_caveats(scored))
+    if not paired:
+        verdict = Verdict.NO_VARIANTS
+    elif caveats and not isinstance(caveats[0], FaultyItems):
+        verdict = Verdict.NOTHING_MEASURED
+    else:
+        verdict = Verdict(sign_of(scored.gap.low, scored.gap.high))
+    clear = tuple(name for name, gap in measured.dialects.items() if is_clear(gap.p_holm))
+    return Headline(scored, measured, verdict, caveats, clear)
+
+
+def score_of(rows: pd.DataFrame, side: str) -> Score:
+    """Return the counts for one side of some rows of a `Scored` frame."""
+    unanswered = int((rows[f"{side}_prediction"] == "").sum())
+    return Score(len(rows), total(rows[f"{side}_score"].sum()), unanswered)
+
+
+def with_one_informant(dialects: Mapping[str, Gap]) -> list[str]:
+    """Return the dialects whose gap cannot be separated from the one person who wrote them."""
+    return [name for name, gap in dialects.items() if gap.informants == 1]
+
+
+def _scores_by_dialect(scored: Scored) -> dict[str, Score]:
+    names = pd.Series([e.columns.get("dialect", "(none)") for e in scored.benchmark.standard])
+    groups = () if (names == "(none)").all() else scored.standard.groupby(names)
+    return {str(name): score_of(rows, "standard") for name, rows in groups}
+
+
+def _tokens(scored: Scored) -> dict[str, int] | None:
+    asked = {e.item.texts: scored.run.prediction(e).tokens for e in scored.benchmark.examples()}
+    counts = [tokens for tokens in asked.values() if tokens]
+    totals = {"prompt": sum(p for p, _ in counts), "reply": sum(r for _, r in counts)}
+    return totals if counts else None

@@ -1,0 +1,96 @@
+"""A headline in words: what a result does and does not show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dialectgap.analysis.caveats import Caveat, ConstantAnswer, UnchangedVariants
+from dialectgap.analysis.headline import Headline, Measurement, Verdict, with_one_informant
+from dialectgap.errors import counted
+from dialectgap.report.phrases import listed, points, size_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(Measurement):
+    """Its fields are the keys of a result in `--json`, which docs/reference.md describes."""
+
+    conclusion: str
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def result_of(headline: Headline) -> Result:
+    """Return a headline's figures with its conclusion, notes and warnings."""
+    benchmark, measured = headline.scored.benchmark, headline.measured
+    notes = [*benchmark.notes, informant_note(with_one_informant(measured.dialects))]
+    if benchmark.sampling:
+        notes.append(f"This is a sample of {counted(benchmark.sampling[0], 'source sentence')}.")
+    return Result(
+        **vars(measured),
+        conclusion=_conclusion(headline),
+        notes=tuple(filter(None, notes)),
+        warnings=tuple(map(warning, headline.caveats)),
+    )
+
+
+def _conclusion(headline: Headline) -> str:
+    gap, dialects = headline.measured.gap, headline.measured.dialects
+    if headline.measured.unpaired_dialects:
+        return (
+            "These accuracies are not gaps: each dialect has its own sentences and no standard "
+            "originals, so a difference may come from the sentences."
+        )
+    if gap is None:
+        return "This benchmark has no variants, so it gives accuracy and no gap."
+    if headline.verdict is Verdict.NOTHING_MEASURED:
+        return warning(headline.caveats[0])
+    if gap.low is None or gap.high is None:
+        return f"With {counted(gap.sources, 'source')}, too few differ to tell if there is a gap."
+    if headline.verdict is Verdict.NO_CLEAR_GAP:
+        overall = (
+            f"No gap is shown, nor ruled out: accuracy in dialect may be from {points(-gap.low)} "
+            f"points higher to {points(gap.high)} lower"
+        )
+    else:
+        direction = "lower in dialect" if headline.verdict is Verdict.WORSE else "higher in dialect"
+        overall = f"Accuracy is {size_of(gap.points, gap.low, gap.high, direction)}"
+    if len(dialects) < 2:
+        return f"{overall}."
+    clear = [
+        f"{name} ({'lower' if dialects[name].points > 0 else 'higher'})"
+        for name in headline.clear_dialects
+    ]
+    alone = f"a difference is clear for {listed(clear)}" if clear else "none shows a clear gap"
+    return f"{overall}; of the dialects taken one by one, {alone}."
+
+
+def informant_note(dialects: Sequence[str]) -> str | None:
+    """Return a note on the dialects that have one informant, if there are any."""
+    if not dialects:
+        return None
+    verb = "has one informant" if len(dialects) == 1 else "have one informant each"
+    return f"{listed(dialects)} {verb}, so a gap there may be that person's, not the dialect's."
+
+
+def warning(caveat: Caveat) -> str:
+    """Return a caveat in words."""
+    if isinstance(caveat, ConstantAnswer):
+        what = "gave no label for" if caveat.label is None else f'answered "{caveat.label}" to'
+        return (
+            f"The system {what} {caveat.times:,} of {caveat.items:,} items, so its gap says "
+            "nothing about dialects: a constant answer has none."
+        )
+    if isinstance(caveat, UnchangedVariants):
+        return (
+            f"The variants of {listed(caveat.dialects)} equal their standard items, so they cannot "
+            "show a gap. If the rewrites are in another column, name it in a benchmark file or as "
+            "--dialect-column."
+        )
+    inputs = f"{caveat.standard:,} standard and {caveat.variant:,} variant inputs"
+    return {
+        "truncated": f"{inputs} were too long for the model and were cut. Cuts on one side can "
+        "pass for a gap.",
+        "unreadable": f"The tokenizer cannot read some characters of {inputs}, so part of a gap "
+        "may be lost characters.",
+        "out_of_tokens": f"For {counted(caveat.standard + caveat.variant, 'item')} the reply "
+        "reached the token limit before it gave a label. A higher --max-new-tokens may help.",
+    }[caveat.fault]

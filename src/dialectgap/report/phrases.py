@@ -1,0 +1,53 @@
+"""How numbers and lists are written for people, the same in every kind of output."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+def points(value: float) -> str:
+    """Return a difference or an accuracy with one decimal, or two if one would hide its sign."""
+    return f"{value:z.2f}" if 0 < abs(value) < 0.05 else f"{value:z.1f}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    """Return `[1.6, 6.7]`, or `cannot tell`."""
+    return "cannot tell" if low is None or high is None else f"[{points(low)}, {points(high)}]"
+
+
+def p_value(p: float | None) -> str:
+    """Return `.042` or `<.001`, or nothing where there was no test."""
+    if p is None:
+        return ""
+    return "<.001" if p < 0.001 else "1" if p >= 0.9995 else f"{p:.3f}".removeprefix("0")
+
+
+def count(value: float) -> str:
+    """Return `1,200`, or `1,200.5` for a sum of fractional scores."""
+    return f"{value:,.1f}" if value % 1 else f"{value:,.0f}"
+
+
+def in_words(estimate: Mapping[str, Any]) -> str:
+    """Return `4.1 points (1.6 to 6.7)` from the keys `points`, `low` and `high`."""
+    size, low, high = points(estimate["points"]), estimate["low"], estimate["high"]
+    if low is None or high is None:
+        return f"{size} points (too few sources differ for an interval)"
+    return f"{size} points ({points(low)} to {points(high)})"
+
+
+def size_of(difference: float, low: float, high: float, direction: str) -> str:
+    """Return `4.1 points lower (1.6 to 6.7)`, without signs, for an interval that excludes zero."""
+    near, far = sorted((abs(low), abs(high)))
+    return f"{points(abs(difference))} points {direction} ({points(near)} to {points(far)})"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Return `a, b and c`, or the first five and a count where there are more than six."""
+    if len(names) > 6:
+        return f"{', '.join(names[:5])} and {len(names) - 5} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def one_line(text: str) -> str:
+    """Return a text without line breaks or other control characters."""
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in text)
