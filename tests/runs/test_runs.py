@@ -9,6 +9,7 @@ import pytest
 
 import dialectgap
 from dialectgap import IncompleteError, InputError
+from dialectgap.runs.run import read_predictions
 from dialectgap.storage.files import sole_writer
 
 PREDICTIONS = Path("run/predictions.jsonl")
@@ -26,9 +27,14 @@ class Counting:
 
 
 def asked(**options):
+    """Return how many items were computed, apart from the spot check of saved answers."""
+    saved = (
+        set() if options.get("fresh") else {p.texts for p in read_predictions(Path("run")).values()}
+    )
     system = Counting()
     dialectgap.evaluate("sample", system, out="run", **options)
-    return len(system.asked)
+    assert len(saved & set(system.asked)) == min(len(saved), 32)
+    return len(set(system.asked) - saved)
 
 
 def test_only_what_is_missing_is_computed_and_reuse_is_announced(caplog):
@@ -43,6 +49,12 @@ def test_only_what_is_missing_is_computed_and_reuse_is_announced(caplog):
 def test_a_larger_limit_adds_to_the_run():
     assert [asked(limit=5), asked(limit=8), asked()] == [30, 18, 72]
     assert dialectgap.load("run")["sample"].gap.pairs == 60
+
+
+def test_a_sample_leaves_the_fuller_result_in_the_run():
+    asked()
+    assert dialectgap.evaluate("sample", Counting(), out="run", limit=5)[0].gap.sources == 5
+    assert dialectgap.load("run")[0].gap.sources == 20
 
 
 def test_fresh_asks_again_and_keeps_the_earlier_run():
@@ -67,7 +79,7 @@ class Counting:
         if self.calls == 40:
             os.kill(os.getpid(), signal.SIGKILL)
         self.calls += 1
-        return "neutral"
+        return ("entailment", "neutral", "contradiction")[len(premise) % 3]
 dialectgap.evaluate("sample", Counting(), out="run")
 """
 

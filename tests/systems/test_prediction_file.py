@@ -68,3 +68,29 @@ def test_numbers_are_refused_where_the_benchmark_has_its_own_order(write_table, 
         dialectgap.evaluate("b.toml", Predictions(write_table("p.tsv", ANSWERS, ("P", "H", "0"))))
     named = Predictions(write_table("p.tsv", ANSWERS, ("P", "H", "neutral")))
     assert dialectgap.evaluate("b.toml", named)[0].standard.correct == 1
+
+
+def test_a_few_labels_that_the_test_set_lacks_are_wrong_answers(write_table):
+    rows = [(f"t{n}", "ab"[n % 2]) for n in range(6)]
+    benchmark = read_benchmark(write_table("s.tsv", ("text", "label"), *rows))
+
+    def result(unknown):
+        answers = [
+            (text, "Other", 0.1, 0.2, 0.7) if n < unknown else (text, label, 0.4, 0.4, 0.2)
+            for n, (text, label) in enumerate(rows)
+        ]
+        file = write_table("p.tsv", ("text", "prediction", "p_a", "p_b", "p_other"), *answers)
+        return dialectgap.evaluate(benchmark, Predictions(file))[0]
+
+    assert (result(2).standard.correct, result(2).standard.unanswered) == (4, 0)
+    with pytest.raises(InputError, match='row 2: label "Other" is not one of a, b'):
+        result(4)
+
+
+def test_nli_labels_that_are_numbered_from_one_are_refused(write_table):
+    rows = [("p", f"h{n}", label) for n, label in enumerate(["entailment", "neutral"] * 2)]
+    benchmark = read_benchmark(write_table("s.tsv", ("premise", "hypothesis", "label"), *rows))
+    answers = [(*row[:2], number) for row, number in zip(rows, "1213", strict=True)]
+    file = write_table("p.tsv", ("premise", "hypothesis", "prediction"), *answers)
+    with pytest.raises(InputError, match='row 5: label "3"'):
+        dialectgap.evaluate(benchmark, Predictions(file))

@@ -26,3 +26,5 @@ class Reply:
     out_of_tokens: bool = False
     tokens: tuple[int, int] | None = None
     """The prompt's and the reply's tokens, if a server counted them."""
+    refused: str | None = None
+    """Why the server will never answer this prompt, in which case the text is empty."""

@@ -38,6 +38,9 @@ def evaluate(
         list[Path] | None,
         Option(metavar="FILE", help="A table of predictions, in place of a model. Repeatable."),
     ] = None,
+    function: Annotated[
+        str | None, Option(metavar="MODULE:NAME", help="A Python function, in place of a model.")
+    ] = None,
     show_prompt: Annotated[
         bool, Option("--show-prompt", help="Print what an LLM would get for one item, and stop.")
     ] = False,
@@ -58,6 +61,7 @@ def evaluate(
     from dialectgap.report.gate import Gate
     from dialectgap.report.results import headlines_of
     from dialectgap.report.terminal import result_view
+    from dialectgap.systems.function import import_function
     from dialectgap.systems.opening import SystemLike, open_system
     from dialectgap.systems.prediction_file import Predictions
 
@@ -67,10 +71,14 @@ def evaluate(
         raise InputError("The --translate-… flags need --translate ENGINE.")
     translation = Translate(**translate, **shared) if translate else None
     system: SystemLike = Model(**model)
+    if sum([model != shared, bool(predictions), bool(function)]) > 1:
+        raise InputError(
+            "--predictions or --function takes the place of --model and its options. Use one."
+        )
     if predictions:
-        if model != shared:
-            raise InputError("--predictions takes the place of --model and its options. Use one.")
         system = Predictions(*predictions, encoding=encoding)
+    elif function:
+        system = import_function(function)
 
     readings = read_arguments(
         benchmarks, standard, variants, dialect_columns, pair_by, encoding, predictions or ()

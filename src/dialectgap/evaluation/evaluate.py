@@ -1,23 +1,23 @@
 """Evaluate a system on benchmarks, computing only what its run still lacks."""
 
 import logging
-import secrets
 from collections.abc import Sequence, Sized
 from os import PathLike
 from pathlib import Path
 
 from dialectgap.data.catalogue import SAMPLE, load_benchmark
 from dialectgap.errors import IncompleteError, InputError, counted
+from dialectgap.evaluation.reuse import choose_folder, review_saved
 from dialectgap.progress import progress
 from dialectgap.report.results import Results
 from dialectgap.rewriters.opening import open_rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.run import Run, missing_items
-from dialectgap.runs.writer import RunWriter, default_folder, open_run
+from dialectgap.runs.writer import RunWriter, open_run
 from dialectgap.storage.files import StrPath
 from dialectgap.systems.model import DEFAULT_MODEL
 from dialectgap.systems.opening import SystemLike, open_system
-from dialectgap.systems.protocol import Reuse, System
+from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
 
 log = logging.getLogger(__name__)
@@ -49,9 +49,7 @@ def evaluate(
     chosen = [rewriter.prepare(benchmark) for benchmark in chosen]
     if limit is not None:
         chosen = [benchmark.sample(limit, sample_seed) for benchmark in chosen]
-    folder = default_folder(card, task) if out is None else Path(out)
-    if out is None and opened.reuse is Reuse.ON_REQUEST:
-        folder = folder.with_name(f"{folder.name}-{secrets.token_hex(4)}")
+    folder = choose_folder(opened, card, task) if out is None else Path(out)
     with open_run(folder, card, task, fresh=fresh) as writer:
         chosen = [opened.match(rewriter.rewrite(benchmark, folder)) for benchmark in chosen]
         _complete(writer, opened, chosen)
@@ -89,7 +87,7 @@ def require_answers(unanswered: Sized, folder: Path) -> None:
 
 
 def _complete(writer: RunWriter, system: System, benchmarks: list[Benchmark]) -> None:
-    _announce_reuse(writer, system, benchmarks)
+    review_saved(writer, system, benchmarks)
     items = missing_items(benchmarks, writer.predictions)
     # A model that fails to load must not leave a finished run with an unfinished benchmark.
     settings = system.load() if items else {}
@@ -101,14 +99,3 @@ def _complete(writer: RunWriter, system: System, benchmarks: list[Benchmark]) ->
                 save(prediction)
                 advance(1)
         require_answers([item for item in items if item not in writer.predictions], writer.folder)
-
-
-def _announce_reuse(writer: RunWriter, system: System, benchmarks: list[Benchmark]) -> None:
-    saved = writer.predictions
-    reused = {e.item for benchmark in benchmarks for e in benchmark.examples()} & saved.keys()
-    if times := {writer.manifest.sittings[saved[item].sitting].started[:16] for item in reused}:
-        when = " to ".join(sorted({min(times), max(times)})).replace("T", " ")
-        log.log(
-            logging.INFO if system.reuse is Reuse.SAFE else logging.WARNING,
-            f"Reusing {counted(len(reused), 'saved answer')} from {when} UTC; --fresh asks again.",
-        )

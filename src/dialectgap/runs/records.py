@@ -26,6 +26,8 @@ class Prediction:
     """The tokenizer turned some of the input into its unknown token."""
     out_of_tokens: bool = False
     """The reply stopped at the token limit."""
+    refused: str | None = None
+    """Why a server will never answer this item, such as its content filter. It is unanswered."""
     tokens: tuple[int, int] | None = None
     """The prompt's and the reply's tokens, as a server counted them."""
     choices: tuple[str, ...] = ()

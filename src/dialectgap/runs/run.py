@@ -53,7 +53,7 @@ def load_run(folder: Path) -> Run:
     still lacks predictions.
     """
     manifest = read_manifest(folder)
-    benchmarks = {name: _read_benchmark(folder / f) for name, f in manifest.benchmarks.items()}
+    benchmarks = {name: read_benchmark_file(folder / f) for name, f in manifest.benchmarks.items()}
     predictions = read_predictions(folder)
     remedy = "Repeat the `dialectgap evaluate` command that made it."
     if not benchmarks:
@@ -83,7 +83,8 @@ def read_predictions(folder: Path) -> dict[Item, Prediction]:
     return {p.item: p for p in Journal(folder / PREDICTIONS, Prediction).read()}
 
 
-def _read_benchmark(path: Path) -> Benchmark:
+def read_benchmark_file(path: Path) -> Benchmark:
+    """Return a benchmark that a run has stored. Raises InputError if it is absent or damaged."""
     try:
         benchmark = TypeAdapter(Benchmark).validate_json(path.read_bytes())
         if any(benchmark.standard[v.standard].label != v.label for v in benchmark.variants):

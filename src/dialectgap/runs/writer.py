@@ -3,7 +3,7 @@
 import logging
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -14,7 +14,15 @@ from pydantic import TypeAdapter
 
 from dialectgap.errors import InputError
 from dialectgap.runs.records import Manifest, Prediction, Sitting, SystemCard
-from dialectgap.runs.run import EXPLANATIONS, MANIFEST, PREDICTIONS, read_manifest, read_predictions
+from dialectgap.runs.run import (
+    EXPLANATIONS,
+    MANIFEST,
+    PREDICTIONS,
+    missing_items,
+    read_benchmark_file,
+    read_manifest,
+    read_predictions,
+)
 from dialectgap.storage.files import replace_file, slug, sole_writer
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.journal import Journal
@@ -44,18 +52,46 @@ class RunWriter:
         self._save(manifest)
 
     def add_benchmark(self, benchmark: Benchmark) -> None:
-        """Store a benchmark, in place of any earlier one of its name."""
+        """Store a benchmark in place of any of its name, unless it is a sample of that one."""
         file = f"{_BENCHMARKS}/{slug(benchmark.name)}-{digest(benchmark.name)[:8]}.json"
         content = TypeAdapter(Benchmark).dump_json(benchmark, exclude_defaults=True)
         path = self.folder / file
         if path.exists():
             if path.read_bytes() == content and benchmark.name in self.manifest.benchmarks:
                 return
+            if benchmark.sampling and self._has_finished_more_of(benchmark, path):
+                log.info(f"The run keeps its fuller result on {benchmark.name}, for `report`.")
+                return
             log.info(f"The run's {benchmark.name} is now these rows. Earlier predictions are kept.")
         path.parent.mkdir(exist_ok=True)
         replace_file(path, content)
         benchmarks = {**self.manifest.benchmarks, benchmark.name: file}
         self._save(replace(self.manifest, benchmarks=benchmarks))
+
+    def _has_finished_more_of(self, sample: Benchmark, path: Path) -> bool:
+        try:
+            stored = read_benchmark_file(path)
+        except InputError:
+            return False
+        finished = not missing_items([stored], self.predictions)
+        return finished and sample.name in self.manifest.benchmarks and stored.includes(sample)
+
+    def revise(self, revised: Callable[[Prediction], Prediction]) -> None:
+        """Replace the saved predictions that a function changes, here and in `explain`'s file."""
+        for name in (PREDICTIONS, EXPLANATIONS):
+            journal = Journal(self.folder / name, Prediction)
+            saved = self.predictions if name == PREDICTIONS else {p.item: p for p in journal.read()}
+            if changed := [new for old in saved.values() if (new := revised(old)) != old]:
+                with journal.appending() as append:  # An item's last line is the one that counts.
+                    for prediction in changed:
+                        append(prediction)
+                        saved[prediction.item] = prediction
+
+    def start_over(self) -> None:
+        """Set the answers aside and go on with an empty run. Translations stay."""
+        _set_aside(self.folder, keep=[TRANSLATIONS])
+        self.predictions = {}
+        self._save(Manifest(system=self.manifest.system, task=self.manifest.task))
 
     @contextmanager
     def sitting(self, settings: Mapping[str, str]) -> Iterator[Callable[[Prediction], None]]:
@@ -126,9 +162,10 @@ def _contents(folder: Path) -> list[str]:
     return [name for name in (*_JOURNALS, _BENCHMARKS) if (folder / name).exists()]
 
 
-def _set_aside(folder: Path) -> None:
+def _set_aside(folder: Path, keep: Collection[str] = ()) -> None:
     aside = folder / "set-aside" / datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
     aside.mkdir(parents=True)
     for name in (*_contents(folder), MANIFEST):
-        (folder / name).rename(aside / name)
+        if name not in keep:
+            (folder / name).rename(aside / name)
     log.info(f"The earlier run is set aside in {aside}.")

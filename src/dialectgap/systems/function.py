@@ -2,15 +2,20 @@
 
 import inspect
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from functools import partial
+from pathlib import Path
 from types import CodeType
 
 from dialectgap.errors import InputError, quoted
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.hashing import digest
 from dialectgap.systems.protocol import Reuse, System
+from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Item
+from dialectgap.tasks.label import label_key
 from dialectgap.tasks.task import Task
 
 Classify = Callable[..., str | Mapping[str, float] | None]
@@ -18,7 +23,9 @@ Classify = Callable[..., str | Mapping[str, float] | None]
 
 
 class Function(System):
-    """Identified by its name and its code, since what it calls cannot be seen."""
+    """Identified by its name and its code. The model that it calls cannot be seen."""
+
+    reuse = Reuse.ON_REQUEST
 
     def __init__(self, function: Classify, task: Task) -> None:
         self._function, self._task = function, task
@@ -28,37 +35,71 @@ class Function(System):
         if code := getattr(inner, "__code__", None):
             identity["code"] = digest(_outline(code))
         self.card = SystemCard(name.rpartition("<locals>.")[2], identity)
-        # Two closures, methods or objects with the same code can hold different models.
-        stateless = inspect.isfunction(function) and not (
-            function.__closure__ or function.__defaults__ or function.__kwdefaults__
-        )
-        self.reuse = Reuse.WITH_WARNING if stateless else Reuse.ON_REQUEST
+        self._all_items: set[Item] = set()
+
+    def match(self, benchmark: Benchmark) -> Benchmark:
+        self._all_items.update(example.item for example in benchmark.examples())
+        return benchmark
 
     def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
+        """Yield the predictions. Raises InputError if most are labels that the task lacks."""
+        # Those are held back until the end, so that a function of another task saves nothing.
+        unknown = []
         for item in items:
-            answer = self._function(*item.texts)
-            if isinstance(answer, Mapping):
-                scores = {self._label(name, item): float(p) for name, p in answer.items()}
-                if not are_probabilities(scores, self._task):
-                    raise self._fault(item, f"{scores} is not a probability for each label.")
-                yield Prediction.of(item, max(scores, key=scores.__getitem__), probabilities=scores)
-            else:
-                yield Prediction.of(item, None if answer is None else self._label(answer, item))
+            prediction = self._read(item, self._function(*item.texts))
+            if prediction.label is None or prediction.label in self._task.labels:
+                yield prediction
+                continue
+            unknown.append(prediction)
+            if 2 * len(unknown) > max(len(items), len(self._all_items)):
+                reason = self._task.unknown_label(prediction.label)
+                raise self._fault(item, f"{reason} Most of its answers are such labels.")
+        yield from unknown
 
-    def _label(self, name: object, item: Item) -> str:
-        label = self._task.by_name(str(name))
-        if label is None:
-            raise self._fault(item, self._task.unknown_label(str(name)))
-        return label
+    def _read(self, item: Item, answer: object) -> Prediction:
+        if not isinstance(answer, Mapping):
+            return Prediction.of(item, None if answer is None else self._label(item, answer))
+        scores = {self._label(item, name): float(p) for name, p in answer.items()}
+        if not are_probabilities(scores, self._task):
+            raise self._fault(item, f"{scores} is not a probability for each label.")
+        best = max(scores, key=scores.__getitem__)
+        # A model gives no probability to a label that it has never seen.
+        scores |= {label: 0.0 for label in self._task.labels if label not in scores}
+        return Prediction.of(item, best, probabilities=scores)
+
+    def _label(self, item: Item, name: object) -> str:
+        if (isinstance(name, Sized) and not isinstance(name, str)) or not label_key(str(name)):
+            raise self._fault(item, f"it returned {quoted(repr(name))}. Return one label, or None.")
+        return self._task.by_name(str(name)) or label_key(str(name))
 
     def _fault(self, item: Item, reason: str) -> InputError:
         return InputError(f"{self.card.name}, on {quoted(item.texts[0])}: {reason}")
 
 
+def import_function(name: str) -> Classify:
+    """Return the function `MODULE:NAME`, whose module may be in the working folder.
+
+    Raises InputError if there is none.
+    """
+    module, colon, attribute = name.rpartition(":")
+    if not colon:
+        raise InputError(f'--function "{name}" is not MODULE:NAME, such as my_model:predict.')
+    folder = Path(module).parent if module.endswith(".py") else Path()
+    sys.path.insert(0, str(folder.resolve()))
+    try:
+        found = pkgutil.resolve_name(f"{Path(module).name.removesuffix('.py')}:{attribute}")
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f'--function "{name}" could not be imported: {error}.') from error
+    if not callable(found):
+        raise InputError(f'--function "{name}" is a {type(found).__name__}, not a function.')
+    function: Classify = found
+    return function
+
+
 def are_probabilities(scores: Mapping[str, float], task: Task) -> bool:
-    """Tell whether there is a score for each label, and they add up to 1 but for rounding."""
+    """Tell whether scores add up to 1 but for rounding, and cover a closed set of labels."""
     return (
-        set(scores) == set(task.labels)
+        (not task.convention or set(scores) >= set(task.labels))
         and all(0 <= score <= 1 for score in scores.values())
         and math.isclose(sum(scores.values()), 1, abs_tol=0.02)
     )

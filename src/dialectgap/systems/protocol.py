@@ -19,7 +19,8 @@ class Reuse(Enum):
     WITH_WARNING = auto()
     """What stands behind the system's name can change unseen."""
     ON_REQUEST = auto()
-    """Different models can have one identity, so only a run named with `out` is continued."""
+    """Different models can have one identity. So answers are reused only from an interrupted run
+    or one named with `out`, and only if a sample of them is confirmed."""
 
 
 class System(Protocol):
@@ -46,6 +47,10 @@ class System(Protocol):
     def match(self, benchmark: Benchmark) -> Benchmark:
         """Return a benchmark as this system is to be asked it. Raises InputError if it cannot."""
         return benchmark
+
+    def reread(self, saved: Prediction) -> Prediction:
+        """Return a saved prediction as this version reads its reply, without asking again."""
+        return saved
 
     def render(self, item: Item) -> str:
         """Return the prompt that an item gets. Raises InputError if the system takes none."""

@@ -1,5 +1,6 @@
 """A benchmark: standard examples, and the variants that rewrite them."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -39,6 +40,15 @@ class Benchmark:
             (v.texts, self.standard[v.standard].texts, v.source, v.dialect) for v in self.variants
         )
         return digest([standard, pairs])
+
+    def includes(self, other: "Benchmark") -> bool:
+        """Tell whether this benchmark has every row of another one, and more."""
+
+        def rows(benchmark: Benchmark) -> Counter[tuple[object, ...]]:
+            examples = benchmark.examples()
+            return Counter((e.item, e.label, e.source, getattr(e, "dialect", "")) for e in examples)
+
+        return rows(self) > rows(other)
 
     def sample(self, limit: int, seed: int = 0) -> "Benchmark":
         """Return `limit` source sentences with all their pairs.

@@ -77,6 +77,7 @@ class Prompt:
             ),
             reply=reply.text,
             out_of_tokens=reply.out_of_tokens,
+            refused=reply.refused,
             tokens=reply.tokens,
         )
 
