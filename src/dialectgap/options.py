@@ -26,7 +26,24 @@ _REQUIREMENTS = {
     "less_than": "must be below {lt:g}",
     "literal_error": "must be {expected}",
     "string_too_short": "must not be empty",
+    "too_short": "must list at least {min_length}",
+    "too_long": "must list at most {max_length}",
     "value_error": "is wrong: {error}",
+    "missing": "is needed",
+    "missing_argument": "is needed",
+}
+_TYPES = {
+    "tuple": "a list, in [brackets]",
+    "list": "a list, in [brackets]",
+    "dict": "a table of keys and values",
+    "model": "a table of keys and values",
+    "dataclass": "a table of keys and values",
+    "string": "text, in quotes",
+    "path": "a file's path",
+    "int": "a whole number",
+    "float": "a number",
+    "finite": "a finite number",
+    "bool": "true or false",
 }
 
 
@@ -106,7 +123,10 @@ def requirement(error: Mapping[str, Any]) -> str:
     """Return what one of pydantic's errors asks of a value, such as `must be at least 1`."""
     if error["type"] in _REQUIREMENTS:
         return _REQUIREMENTS[error["type"]].format(**error.get("ctx", {}))
-    return "is needed" if error["type"].startswith("missing") else error["msg"].partition(" ")[2]
+    if error["type"] == "string_pattern_mismatch":
+        return f"does not have the form {error['ctx']['pattern']}"
+    wanted = _TYPES.get(error["type"].partition("_")[0])
+    return f"must be {wanted}" if wanted else "has a value that is not allowed"
 
 
 def _describe(record: type[Options], error: Mapping[str, Any]) -> str:

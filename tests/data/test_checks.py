@@ -3,9 +3,8 @@ from pathlib import Path
 import pytest
 
 from dialectgap.data.catalogue import read_named, read_tables
-from dialectgap.data.checks import check
+from dialectgap.data.garbling import garbled
 from dialectgap.data.summary import summarise
-from dialectgap.data.suspects import garbled
 
 # Model-written.
 STANDARD = [
@@ -16,6 +15,10 @@ VARIANTS = [
     ("1", "Ah dinnae ken where ma parcel is", "track"),
     ("2", "Please gie me ma money back", "refund"),
 ]
+
+
+def check(reading):
+    return reading.findings()
 
 
 @pytest.fixture

@@ -1,26 +1,36 @@
 """What can make a result misleading. Each caveat holds the counts behind it."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
-from dialectgap.analysis.scored import Scored
+import pandas as pd
 
-_NEARLY_ALL = 0.95
+from dialectgap.analysis.scored import SIDES, Scored
+from dialectgap.runs.records import Prediction
+from dialectgap.stats.intervals import Estimate, mean_difference
+from dialectgap.tasks.benchmark import Doubt
+from dialectgap.tasks.example import Example
+
+_NEARLY_ALL, _NEARLY_ALL_OTHERS = 0.95, 0.9
 _ENOUGH_TO_CALL_CONSTANT = 6
 _FEW_UNREADABLE = 0.01
 
-Fault = Literal["truncated", "unreadable", "out_of_tokens"]
+Fault = Literal["truncated", "unreadable", "out_of_tokens", "refused"]
 
 
 @dataclass(frozen=True)
 class ConstantAnswer:
-    """The system gives the same answer, or no answer, to nearly every item."""
+    """The system gives the same answer, or no answer, to nearly every item, whatever its gold."""
 
     label: str | None
     times: int
     items: int
+    side: str | None = None
+    """`standard` or `variant`, if it does so on one side only."""
+    missed: tuple[str, ...] = ()
+    """The other gold answers, the commonest first."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,8 @@ class UnchangedVariants:
     """Nearly all the variants of these dialects equal their standard items."""
 
     dialects: tuple[str, ...]
+    whole: bool
+    """Whether that holds for the benchmark as a whole."""
 
 
 @dataclass(frozen=True)
@@ -37,37 +49,87 @@ class FaultyItems:
     fault: Fault
     standard: int
     variant: int
+    excess: Estimate | None = None
+    """How much more often a variant has the fault than its standard item."""
 
 
-Caveat = ConstantAnswer | UnchangedVariants | FaultyItems
+@dataclass(frozen=True)
+class UnknownLabels:
+    """Predictions of each side with labels that the benchmark lacks. They are wrong answers."""
+
+    labels: tuple[str, ...]
+    standard: int
+    variant: int
+
+
+Caveat = ConstantAnswer | UnchangedVariants | FaultyItems | UnknownLabels | Doubt
 
 
 def find_caveats(scored: Scored) -> Iterator[Caveat]:
-    """Yield the caveats of a result, starting with those that make its gap meaningless."""
-    yield from filter(None, [constant_answer(scored), _unchanged_variants(scored)])
+    """Yield the caveats of a result."""
+    yield from scored.benchmark.doubts
+    yield from constant_answers(scored)
+    yield from filter(None, [_unchanged_variants(scored), _unknown_labels(scored)])
     items = len(scored.benchmark.standard) + len(scored.benchmark.variants)
-    tolerated: dict[Fault, float]
-    tolerated = {"truncated": 0, "unreadable": _FEW_UNREADABLE * items, "out_of_tokens": 0}
-    for fault, most in tolerated.items():
-        if sum(counts := count_faults(scored, fault)) > most:
-            yield FaultyItems(fault, *counts)
+    for fault in get_args(Fault):
+        counts = count_faults(scored, fault)
+        if sum(counts) > (_FEW_UNREADABLE * items if fault == "unreadable" else 0):
+            yield FaultyItems(fault, counts[0], counts[1], _excess(scored, fault))
+
+
+def voids_gap(caveat: Caveat) -> bool:
+    """Tell whether a caveat leaves nothing to conclude from the gap."""
+    match caveat:
+        case ConstantAnswer(side=None) | UnchangedVariants(whole=True) | Doubt(voids_gap=True):
+            return True
+    return False
 
 
 def count_faults(scored: Scored, fault: Fault) -> list[int]:
     """Return how many standard and how many variant predictions have a fault."""
     sides = scored.benchmark.standard, scored.benchmark.variants
-    faulty = ([p for p in map(scored.run.prediction, side) if getattr(p, fault)] for side in sides)
+    return [sum(_has(scored.run.prediction(e), fault) for e in side) for side in sides]
+
+
+def _has(prediction: Prediction, fault: Fault) -> bool:
     # A reply that gave its answer before the token limit has lost nothing.
-    return [sum(fault != "out_of_tokens" or p.label is None for p in side) for side in faulty]
+    answered = fault == "out_of_tokens" and prediction.label is not None
+    return bool(getattr(prediction, fault)) and not answered
 
 
-def constant_answer(scored: Scored) -> ConstantAnswer | None:
-    """Return the answer that the system nearly always gives, unless the gold answers do so too."""
-    answers = Counter(scored.run.prediction(e).label for e in scored.benchmark.examples())
-    golds = Counter[str | None](example.label for example in scored.benchmark.examples())
-    [(label, times)], items = answers.most_common(1), answers.total()
-    if items >= _ENOUGH_TO_CALL_CONSTANT and golds[label] < _NEARLY_ALL * items <= times:
-        return ConstantAnswer(label, times, items)
+def _excess(scored: Scored, fault: Fault) -> Estimate | None:
+    standard, variants = scored.benchmark.standard, scored.benchmark.variants
+    if not variants:
+        return None
+    answers = (map(scored.run.prediction, (v, standard[v.standard])) for v in variants)
+    more = pd.Series([_has(new, fault) - _has(old, fault) for new, old in answers])
+    return mean_difference(more.groupby(scored.pairs["source"]).mean())
+
+
+def constant_answers(scored: Scored) -> list[ConstantAnswer]:
+    """Return the answer that the system nearly always gives: on both sides, or on each alone."""
+    benchmark = scored.benchmark
+    if len(benchmark.standard) + len(benchmark.variants) < _ENOUGH_TO_CALL_CONSTANT:
+        return []
+    sides = [side for side in (benchmark.standard, benchmark.variants) if side]
+    found = [_constant_answer(scored, side) for side in sides]
+    constant = list(filter(None, found))
+    if len(constant) == len(sides) and len({each.label for each in constant}) == 1:
+        times, items = sum(c.times for c in constant), sum(c.items for c in constant)
+        return [replace(constant[0], times=times, items=items)]
+    alone = [(side, each) for side, each in zip(SIDES, found, strict=False) if each]
+    return [replace(c, side=side) for side, c in alone if c.items >= _ENOUGH_TO_CALL_CONSTANT]
+
+
+def _constant_answer(scored: Scored, examples: Sequence[Example]) -> ConstantAnswer | None:
+    answers = [scored.run.prediction(example).label for example in examples]
+    [(label, times)] = Counter(answers).most_common(1)
+    # Where one gold answer is nearly universal, only the other items show if the system is blind.
+    others = [(e, answer) for e, answer in zip(examples, answers, strict=True) if e.label != label]
+    missed = Counter(example.label for example, answer in others if answer == label)
+    is_blind = missed.total() >= _NEARLY_ALL_OTHERS * len(others) > 0
+    if is_blind and times >= _NEARLY_ALL * len(examples):
+        return ConstantAnswer(label, times, len(examples), None, tuple(dict(missed.most_common())))
     return None
 
 
@@ -76,4 +138,14 @@ def _unchanged_variants(scored: Scored) -> UnchangedVariants | None:
     totals = Counter(variant.dialect for variant in variants)
     same = Counter(v.dialect for v in variants if v.texts == standard[v.standard].texts)
     copies = tuple(name for name in sorted(same) if same[name] >= _NEARLY_ALL * totals[name])
-    return UnchangedVariants(copies) if copies else None
+    return UnchangedVariants(copies, len(copies) == len(totals)) if copies else None
+
+
+def _unknown_labels(scored: Scored) -> UnknownLabels | None:
+    known = {None, *scored.benchmark.task.labels}
+    standard, variant = (
+        Counter(str(p.label) for p in map(scored.run.prediction, side) if p.label not in known)
+        for side in (scored.benchmark.standard, scored.benchmark.variants)
+    )
+    labels = tuple(dict((standard + variant).most_common()))
+    return UnknownLabels(labels, standard.total(), variant.total()) if labels else None

@@ -7,13 +7,14 @@ from pathlib import Path
 import pandas as pd
 from scipy import stats
 
-from dialectgap.analysis.caveats import ConstantAnswer, constant_answer
+from dialectgap.analysis.caveats import ConstantAnswer, constant_answers
 from dialectgap.analysis.gap import with_holm
 from dialectgap.analysis.scored import Scored
 from dialectgap.analysis.seeds import SharedScores, Spread, shared_scores, spread
 from dialectgap.analysis.signature import identify
 from dialectgap.runs.run import Run
 from dialectgap.stats.intervals import Sign, is_clear, mean_difference, sign_of
+from dialectgap.tasks.benchmark import Doubt
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +77,7 @@ class ComparisonVerdict:
     """The runs that have more items than were compared, and how many they have."""
     constant_answers: tuple[tuple[Path, ConstantAnswer], ...]
     benchmark_notes: tuple[str, ...]
+    doubts: tuple[Doubt, ...]
 
 
 def compare_runs(a: Sequence[Run], b: Sequence[Run]) -> Iterator[ComparisonVerdict]:
@@ -143,6 +145,7 @@ def _verdict(runs: Sequence[Scored], figures: SystemDifferences) -> ComparisonVe
         gap_closed_by_worse_standard=standard_fell and signs["gap"] is Sign.NEGATIVE,
         no_shared_variants=not variant and any(each.benchmark.variants for each in runs),
         larger_runs=tuple((folder, size) for folder, size in sizes if size > figures.items),
-        constant_answers=tuple((s.run.folder, c) for s in runs if (c := constant_answer(s))),
+        constant_answers=tuple((s.run.folder, c) for s in runs for c in constant_answers(s)),
         benchmark_notes=runs[0].benchmark.notes,
+        doubts=tuple(dict.fromkeys(doubt for each in runs for doubt in each.benchmark.doubts)),
     )

@@ -20,7 +20,7 @@ class Gap:
     pairs: int
     sources: int
     informants: int | None
-    """None where the benchmark does not name them."""
+    """None where the benchmark does not name one for every pair."""
     standard_correct: float
     variant_correct: float
     """Sums of scores, as `total` gives them."""
@@ -52,11 +52,11 @@ def measure_gap(pairs: pd.DataFrame) -> Gap:
     accuracy = sources.mean()
     differences = accuracy["standard_score"] - accuracy["variant_score"]
     estimate = mean_difference(differences)
-    informants = set(pairs["informant"].unique()) - {""} if "informant" in pairs else set()
+    informants = set(pairs["informant"].unique()) if "informant" in pairs else {""}
     return Gap(
         pairs=len(pairs),
         sources=len(accuracy),
-        informants=len(informants) or None,
+        informants=None if "" in informants else len(informants),
         standard_correct=total(standard.sum()),
         variant_correct=total(variant.sum()),
         broken=int((variant < standard).sum()),

@@ -1,30 +1,76 @@
 """A gate for continuous integration: pass only on evidence that the gap is small."""
 
+from dataclasses import dataclass
 from typing import Literal
 
-from dialectgap.analysis.headline import Headline, Verdict
+from dialectgap.analysis.caveats import Caveat, ConstantAnswer, UnchangedVariants, voids_gap
+from dialectgap.analysis.gap import Gap, measure_gap
+from dialectgap.analysis.headline import Headline
+from dialectgap.tasks.benchmark import Doubt
 
 GateOutcome = Literal[
-    "passed", "proven_gap", "sample_too_small", "no_variants", "nothing_measured", "low_accuracy"
+    "passed",
+    "proven_gap",
+    "sample_too_small",
+    "no_variants",
+    "nothing_measured",
+    "doubtful_data",
+    "low_accuracy",
 ]
 
 
-def check_gap(headline: Headline, limit: float) -> tuple[float | None, GateOutcome]:
-    """Return the upper end of the gap's interval, and how the interval compares with a limit."""
-    gap = headline.measured.gap
+@dataclass(frozen=True)
+class Judgement:
+    """How a figure compares with a limit."""
+
+    outcome: GateOutcome
+    value: float | None = None
+    cause: Caveat | None = None
+    """The caveat that decided the outcome, if one did."""
+    gap: Gap | None = None
+    without: tuple[str, ...] = ()
+    """The dialects that `gap` leaves out, because they are copies of the standard."""
+    side: str | None = None
+    """The side whose accuracy is the value, in a benchmark that has two."""
+
+
+def check_gap(headline: Headline, limit: float) -> Judgement:
+    """Compare the gap's interval with a limit. The value is the interval's upper end."""
+    gap, caveats = headline.measured.gap, headline.caveats
     if gap is None:
-        return None, "no_variants"
-    if headline.verdict is Verdict.NOTHING_MEASURED:
-        return None, "nothing_measured"
-    if gap.high is not None and gap.high < limit:
-        return gap.high, "passed"
-    return gap.high, "proven_gap" if gap.low is not None and gap.low > limit else "sample_too_small"
+        return Judgement("no_variants")
+    if void := next(filter(voids_gap, caveats), None):
+        return _undecided(void)
+    # Copies have no gap, so they would dilute that of the real dialects.
+    copies = next((each.dialects for each in caveats if isinstance(each, UnchangedVariants)), ())
+    if copies:
+        gap = measure_gap(headline.scored.pairs[~headline.scored.pairs["dialect"].isin(copies)])
+    outcome: GateOutcome = "sample_too_small"
+    if gap.low is not None and gap.low > limit:
+        outcome = "proven_gap"
+    elif gap.high is not None and gap.high < limit:
+        for caveat in caveats:
+            if isinstance(caveat, Doubt) or (
+                isinstance(caveat, ConstantAnswer) and caveat.side == "standard"
+            ):
+                return _undecided(caveat)
+        outcome = "passed"
+    return Judgement(outcome, gap.high, gap=gap, without=copies)
 
 
-def check_accuracy(headline: Headline, limit: float) -> tuple[float, GateOutcome, str | None]:
-    """Return the lower side's accuracy, how it compares with a limit, and that side if paired."""
+def check_accuracy(headline: Headline, limit: float) -> Judgement:
+    """Compare the accuracy of the lower side with a limit."""
     value, side = headline.measured.standard.accuracy, None
     if gap := headline.measured.gap:
         value, side = min((gap.standard_accuracy, "standard"), (gap.variant_accuracy, "variant"))
     # A mean of thirds can miss a round limit by its last bit.
-    return value, "passed" if round(value, 9) >= limit else "low_accuracy", side
+    if round(value, 9) < limit:
+        return Judgement("low_accuracy", value, side=side)
+    if doubts := headline.measured.doubts:
+        return Judgement("doubtful_data", value, doubts[0])
+    return Judgement("passed", value, side=side)
+
+
+def _undecided(cause: Caveat) -> Judgement:
+    outcome: GateOutcome = "doubtful_data" if isinstance(cause, Doubt) else "nothing_measured"
+    return Judgement(outcome, cause=cause)

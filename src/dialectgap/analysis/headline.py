@@ -6,11 +6,12 @@ from enum import Enum
 
 import pandas as pd
 
-from dialectgap.analysis.caveats import Caveat, FaultyItems, count_faults, find_caveats
+from dialectgap.analysis.caveats import Caveat, count_faults, find_caveats, voids_gap
 from dialectgap.analysis.gap import Gap, total
 from dialectgap.analysis.scored import SIDES, Scored
 from dialectgap.analysis.signature import Signed, identify
 from dialectgap.stats.intervals import Sign, is_clear, sign_of
+from dialectgap.tasks.benchmark import Doubt
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Measurement(Signed):
     """Accuracy by dialect, for a set that has a dialect column and no standard side."""
     truncated: Mapping[str, int]
     """How many inputs of each side were cut to fit the model."""
+    refused: Mapping[str, int]
+    """How many items of each side a server refused for good. They count as unanswered."""
+    skipped: Mapping[str, int]
+    """How many rows of each side `--skip-bad-rows` left out."""
+    doubts: tuple[Doubt, ...]
     tokens: Mapping[str, int] | None
     """The prompt and reply tokens that a server counted."""
 
@@ -78,12 +84,15 @@ def headline_of(scored: Scored) -> Headline:
         dialects=scored.dialect_gaps if paired else {},
         unpaired_dialects={} if paired else _scores_by_dialect(scored),
         truncated=dict(zip(SIDES, count_faults(scored, "truncated"), strict=True)),
+        refused=dict(zip(SIDES, count_faults(scored, "refused"), strict=True)),
+        skipped=dict(zip(SIDES, scored.benchmark.skipped, strict=True)),
+        doubts=scored.benchmark.doubts,
         tokens=_tokens(scored),
     )
-    caveats = tuple(find_caveats(scored))
+    caveats = tuple(sorted(find_caveats(scored), key=voids_gap, reverse=True))
     if not paired:
         verdict = Verdict.NO_VARIANTS
-    elif caveats and not isinstance(caveats[0], FaultyItems):
+    elif any(map(voids_gap, caveats)):
         verdict = Verdict.NOTHING_MEASURED
     else:
         verdict = Verdict(sign_of(scored.gap.low, scored.gap.high))

@@ -1,7 +1,7 @@
 """Several runs on the items that they all have: the seeds of one system, or of two."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
@@ -55,27 +55,30 @@ def shared_scores(runs: Sequence[Scored]) -> SharedScores | None:
     dialects are named as in the first run.
     """
     benchmarks = [scored.benchmark for scored in runs]
-    # A dialect may be named by its file, so two runs can call the same one by different names.
-    named = bool(set.intersection(*({v.dialect for v in b.variants} for b in benchmarks)))
-    pairs = _common(
-        [(b.standard[v.standard].texts, v.texts, v.label, named and v.dialect) for v in b.variants]
-        for b in benchmarks
-    )
+    keys = [
+        [(b.standard[v.standard].texts, v.texts, v.label) for v in b.variants] for b in benchmarks
+    ]
+    named = zip(keys, benchmarks, strict=True)
+    pairs = _common({n: (ks[n], v.dialect) for n, v in enumerate(b.variants)} for ks, b in named)
+    # Two runs can call one dialect by different names, so the rest are matched by their texts.
+    matched = zip(keys, map(set, pairs), strict=True)
+    rest = ({n: key for n, key in enumerate(ks) if n not in done} for ks, done in matched)
+    pairs = [first + second for first, second in zip(pairs, _common(rest), strict=True)]
     if pairs[0]:
         rows = [scored.pairs.iloc[kept] for scored, kept in zip(runs, pairs, strict=True)]
         return SharedScores(*(_scores(rows, side) for side in SIDES))
-    items = _common([(e.texts, e.label) for e in b.standard] for b in benchmarks)
+    items = _common({n: (e.texts, e.label) for n, e in enumerate(b.standard)} for b in benchmarks)
     rows = [scored.standard.iloc[kept] for scored, kept in zip(runs, items, strict=True)]
     return SharedScores(_scores(rows, "standard"), None) if items[0] else None
 
 
-def _common(keys_by_run: Iterable[Sequence[Hashable]]) -> list[list[int]]:
+def _common(keys_by_run: Iterable[Mapping[int, Hashable]]) -> list[list[int]]:
     """Return each run's positions of the keys that all have. Repeats are matched in turn."""
     places = []
     for keys in keys_by_run:
         seen: Counter[Hashable] = Counter()
         place = {}
-        for position, key in enumerate(keys):
+        for position, key in keys.items():
             seen[key] += 1
             place[key, seen[key]] = position
         places.append(place)

@@ -3,36 +3,35 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from dialectgap.cli.flags import Given
+from dialectgap.cli.options import TableOptions
 from dialectgap.data.catalogue import SAMPLE, read_named, read_tables
-from dialectgap.data.layout import PairBy
 from dialectgap.data.reading import Reading
 from dialectgap.errors import InputError
-from dialectgap.storage.text import Encodings, check_encodings
+from dialectgap.storage.text import check_encodings
 
 
 def read_arguments(
-    names: list[str] | None,
-    standard: Path | None,
-    variants: list[Path] | None,
-    dialect_columns: list[str] | None,
-    pair_by: PairBy | None,
-    encoding: Encodings,
-    other_tables: Sequence[Path | None] = (),
+    names: list[str] | None, given: Given, other_tables: Sequence[Path | None] = ()
 ) -> list[Reading]:
     """Return the named benchmarks and the one in the user's tables; with neither, the sample.
 
     `other_tables` are the rest of the command's tables, which --encoding may also name.
     """
-    check_encodings(encoding, [standard, *(variants or ()), *other_tables])
+    tables = TableOptions(**given)
+    standard, variants = tables.standard, tables.variants or []
+    check_encodings(tables.encoding, [standard, *variants, *other_tables])
     if standard is None and variants:
         if variants[1:]:
             raise InputError("Several --variant files need the --standard file that they rewrite.")
-        standard, variants = variants[0], None
+        standard, variants = variants[0], []
     if standard is None:
-        if dialect_columns or pair_by:
-            raise InputError(
-                "--dialect-column and --pair-by describe --standard, which is missing."
-            )
-        return [read_named(name) for name in names or [SAMPLE]]
-    keys = {"dialect_columns": dialect_columns or (), "pair_by": pair_by}
-    return [*map(read_named, names or ()), read_tables(standard, variants or (), encoding, **keys)]
+        tables.refuse(
+            "dialect_columns", "pair_by", because="it describes --standard, which is missing"
+        )
+        names = names or [SAMPLE]
+    readings = [read_named(n, tables.skip_bad_rows, tables.accept or ()) for n in names or ()]
+    if standard:
+        keys = {key: value for key, value in given.items() if key not in ("standard", "variants")}
+        readings.append(read_tables(standard, variants, **keys))
+    return readings

@@ -11,6 +11,7 @@ from dialectgap.cli import options
 from dialectgap.cli.console import out as terminal
 from dialectgap.cli.console import print_json
 from dialectgap.cli.findings import print_findings, stop_at_errors
+from dialectgap.cli.flags import FlagsOf, Given, with_flags
 from dialectgap.errors import InputError, counted
 
 app = typer.Typer(no_args_is_help=True, help="Build a new variant set with informants.")
@@ -21,7 +22,9 @@ CollectionFolder = Annotated[
 
 
 @app.command()
+@with_flags
 def assign(
+    *,
     informants: Annotated[
         Path, Option(metavar="FILE", help="A table with id, dialect and any demographics.")
     ],
@@ -30,8 +33,7 @@ def assign(
         str | None,
         Argument(metavar="[BENCHMARK]", help="A name or TOML file, whose standard side is used."),
     ] = None,
-    standard: options.Standard = None,
-    encoding: options.Encoding = None,
+    tables: Annotated[Given, FlagsOf(options.TableOptions, only=("standard", "encoding"))],
     shared: Annotated[
         int, Option(metavar="N", min=0, help="Sentences that every informant gets.")
     ] = 0,
@@ -67,15 +69,15 @@ def assign(
     from dialectgap.collect.collection import WORKBOOKS
     from dialectgap.report.terminal import new_table, plain
 
-    if (benchmark is None) == (standard is None):
+    if (benchmark is None) == ("standard" not in tables):
         raise InputError("Name one standard set: a benchmark, or a table as --standard.")
     names = None if benchmark is None else [benchmark]
     others = informants, allocation
-    [reading] = read_arguments(names, standard, None, None, None, encoding, others)
+    [reading] = read_arguments(names, tables, others)
     design = Design(
         informants=informants,
         allocation=allocation,
-        encoding=encoding,
+        encoding=tables.get("encoding"),
         shared=shared,
         every_dialect=every_dialect,
         limit=limit,

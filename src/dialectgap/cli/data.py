@@ -12,6 +12,7 @@ from dialectgap.cli import options
 from dialectgap.cli.console import out as terminal
 from dialectgap.cli.console import print_json
 from dialectgap.cli.findings import print_findings, stop_at_errors
+from dialectgap.cli.flags import with_flags
 from dialectgap.errors import InputError, counted, suggestion
 
 if TYPE_CHECKING:
@@ -74,25 +75,22 @@ def fetch(
 
 
 @app.command()
+@with_flags
 def check(
+    *,
     benchmarks: Annotated[
         list[str] | None, Argument(metavar="[BENCHMARK]...", help=options.BENCHMARK_HELP)
     ] = None,
-    standard: options.Standard = None,
-    variants: options.Variants = None,
-    dialect_columns: options.DialectColumns = None,
-    pair_by: options.PairBy = None,
-    encoding: options.Encoding = None,
+    tables: options.Tables,
     as_json: options.Json = False,
 ) -> None:
     """Count what a benchmark holds, and list its errors and warnings."""
     from dialectgap.cli.benchmarks import read_arguments
-    from dialectgap.data import checks
     from dialectgap.data.summary import summarise
     from dialectgap.report.terminal import plain
 
-    readings = read_arguments(benchmarks, standard, variants, dialect_columns, pair_by, encoding)
-    reports = [(summarise(r.benchmark), r.benchmark.notes, checks.check(r)) for r in readings]
+    readings = read_arguments(benchmarks, tables)
+    reports = [(summarise(r.benchmark), r.benchmark.notes, r.findings()) for r in readings]
     if as_json:
         listed = [
             {**asdict(summary), "notes": notes, "findings": list(map(asdict, findings))}
@@ -146,7 +144,9 @@ def _tables(summary: "Summary") -> "Iterator[Table]":
 
 
 @app.command()
+@with_flags
 def export(
+    *,
     out: Annotated[
         Path, Option(metavar="FILE", help="The .tsv, .csv, .jsonl, .parquet or .xlsx to write.")
     ],
@@ -156,11 +156,7 @@ def export(
     items: Annotated[
         bool, Option("--items", help="Write the distinct items to predict, in place of the pairs.")
     ] = False,
-    standard: options.Standard = None,
-    variants: options.Variants = None,
-    dialect_columns: options.DialectColumns = None,
-    pair_by: options.PairBy = None,
-    encoding: options.Encoding = None,
+    tables: options.Tables,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file.")] = False,
 ) -> None:
     """Write a benchmark as one paired table, or as the items for a model that runs elsewhere."""
@@ -169,14 +165,14 @@ def export(
     from dialectgap.storage.files import replace_file
     from dialectgap.storage.writing import table_bytes
 
-    if benchmark and (standard or variants):
+    if benchmark and ("standard" in tables or "variants" in tables):
         raise InputError(f"Export either {benchmark} or the tables, one benchmark at a time.")
     if out.is_dir():
         raise InputError(f"--out {out} is a folder. Name a file, such as {out / 'pairs.tsv'}.")
     if out.exists() and not overwrite:
         raise InputError(f"{out} exists. Choose another --out, or pass --overwrite.")
     names = [benchmark] if benchmark else None
-    [reading] = read_arguments(names, standard, variants, dialect_columns, pair_by, encoding)
+    [reading] = read_arguments(names, tables)
     rows = (item_rows if items else pair_rows)(reading.checked())
     content = table_bytes(out, rows)
     out.parent.mkdir(parents=True, exist_ok=True)

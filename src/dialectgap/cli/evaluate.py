@@ -24,11 +24,7 @@ def evaluate(
         list[str] | None,
         Argument(metavar="[BENCHMARK]...", help=options.BENCHMARK_HELP),
     ] = None,
-    standard: options.Standard = None,
-    variants: options.Variants = None,
-    dialect_columns: options.DialectColumns = None,
-    pair_by: options.PairBy = None,
-    encoding: options.Encoding = None,
+    tables: options.Tables,
     limit: Annotated[
         int | None, Option(metavar="N", help="Use a sample of N source sentences.")
     ] = None,
@@ -76,13 +72,11 @@ def evaluate(
             "--predictions or --function takes the place of --model and its options. Use one."
         )
     if predictions:
-        system = Predictions(*predictions, encoding=encoding)
+        system = Predictions(*predictions, encoding=tables.get("encoding"))
     elif function:
         system = import_function(function)
 
-    readings = read_arguments(
-        benchmarks, standard, variants, dialect_columns, pair_by, encoding, predictions or ()
-    )
+    readings = read_arguments(benchmarks, tables, predictions or ())
     chosen = [reading.checked() for reading in readings]
     if show_prompt:
         if translation:

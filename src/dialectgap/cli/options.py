@@ -4,33 +4,47 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from pydantic.dataclasses import dataclass
+
+from dialectgap.cli.flags import FlagsOf, Given
+from dialectgap.options import CONFIG, Flag, Options
 
 BENCHMARK_HELP = "sample (the default), another name from `data list`, or a TOML file."
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
-Standard = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A table of standard examples.")
-]
-Variants = Annotated[
-    list[Path] | None,
-    typer.Option("--variant", metavar="FILE", help="A table of their variants. Repeatable."),
-]
-DialectColumns = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--dialect-column",
-        metavar="NAME",
-        help="A column of --standard that holds one dialect's rewrites. Repeatable.",
-    ),
-]
-PairBy = Annotated[
-    Literal["id", "text", "position"] | None,
-    typer.Option(help="How variants find their standard rows. [default: id, else text]"),
-]
-Encoding = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="[FILE=]NAME",
-        help="The encoding of one table, or of all. Repeatable. [default: utf-8]",
-    ),
-]
+
+
+@dataclass(frozen=True, kw_only=True, config=CONFIG)
+class TableOptions(Options):
+    """The user's own tables, and how a benchmark's rows are read."""
+
+    standard: Annotated[Path | None, Flag("FILE", "A table of standard examples.")] = None
+    variants: Annotated[
+        list[Path] | None, Flag("FILE", "A table of their variants. Repeatable.", "--variant")
+    ] = None
+    dialect_columns: Annotated[
+        list[str] | None,
+        Flag(
+            "NAME",
+            "A column of --standard that holds one dialect's rewrites. Repeatable.",
+            "--dialect-column",
+        ),
+    ] = None
+    pair_by: Annotated[
+        Literal["id", "text", "position"] | None,
+        Flag(None, "How variants find their standard rows. [default: id, else text]"),
+    ] = None
+    encoding: Annotated[
+        list[str] | None,
+        Flag("[FILE=]NAME", "The encoding of one table, or of all. Repeatable. [default: utf-8]"),
+    ] = None
+    skip_bad_rows: Annotated[
+        bool, Flag(None, "Leave out the pairs that are in error, and count them.")
+    ] = False
+    accept: Annotated[
+        list[str] | None,
+        Flag("CHECK", "Turn a check's doubt, which you have looked into, into a note. Repeatable."),
+    ] = None
+
+
+Tables = Annotated[Given, FlagsOf(TableOptions)]

@@ -13,6 +13,7 @@ from dialectgap.rewriters.translators.options import Translate
 
 @with_flags
 def translate(
+    *,
     file: Annotated[Path, Argument(metavar="FILE", help="A table with one or two text columns.")],
     engine: Annotated[Given, FlagsOf(Translate, required=("engine", "source", "target"))],
     out: Annotated[
@@ -22,10 +23,12 @@ def translate(
         list[str] | None,
         Option("--column", metavar="NAME", help="A column to translate. Repeatable."),
     ] = None,
-    encoding: options.Encoding = None,
+    tables: Annotated[Given, FlagsOf(options.TableOptions, only=("encoding",))],
 ) -> None:
     """Translate a table's texts, and keep its ids, labels and other columns."""
     from dialectgap.evaluation.translate_file import translate_file
 
-    translate_file(file, Translate(**engine), out, columns=columns or (), encoding=encoding)
+    translate_file(
+        file, Translate(**engine), out, columns=columns or (), encoding=tables.get("encoding")
+    )
     tell("note", f"The translation is in {out}")

@@ -10,11 +10,11 @@ from dialectgap.collect.wording import LANGUAGES
 from dialectgap.data.catalogue.entries import VOCABULARY
 from dialectgap.errors import InputError, quoted
 from dialectgap.storage.tables import read_table
-from dialectgap.storage.text import Encodings, column_key
+from dialectgap.storage.text import Encodings
 
 INFORMANT_COLUMNS = (*VOCABULARY.names("informant"), "informant_id")
 _ID = re.compile(r"\w[\w.-]{0,39}")
-_PERSONAL = re.compile("|".join(re.escape(w) for each in LANGUAGES.values() for w in each.personal))
+_PERSONAL = tuple(word for each in LANGUAGES.values() for word in each.personal)
 _AGE = {wording.age for wording in LANGUAGES.values()}
 
 
@@ -29,7 +29,7 @@ def read_informants(path: Path, encoding: Encodings) -> list[Informant]:
     others = {
         one_line(name).casefold(): position
         for position, name in enumerate(table.header)
-        if name and position not in (who, where) and not _PERSONAL.search(column_key(name))
+        if name and position not in (who, where) and not _is_personal(name)
     }
     dialect = _spellings([one_line(cells[where]) for _, cells in table.rows])
     informants: dict[str, Informant] = {}
@@ -50,6 +50,12 @@ def read_informants(path: Path, encoding: Encodings) -> list[Informant]:
             demographics={column: cells[at] for column, at in others.items() if cells[at]},
         )
     return [informants[key] for key in sorted(informants)]
+
+
+def _is_personal(column: str) -> bool:
+    """Tell whether a word of a column's name starts or ends like a name or a contact detail."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).casefold())
+    return any(w.startswith(_PERSONAL) or w.endswith(_PERSONAL) for w in words)
 
 
 def totals(informants: Sequence[Informant]) -> tuple[dict[str, dict[str, int]], list[str]]:

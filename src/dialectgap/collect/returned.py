@@ -9,7 +9,8 @@ from openpyxl.utils import get_column_letter
 from dialectgap.collect.collection import Collection, Informant, cell_text, one_line
 from dialectgap.collect.wording import LANGUAGES, english_name
 from dialectgap.data.checks import Finding
-from dialectgap.data.suspects import garbled, misfits
+from dialectgap.data.garbling import garbled
+from dialectgap.data.similarity import Rewrites
 from dialectgap.errors import quoted, suggestion
 from dialectgap.storage.delimited import NumberedRow
 from dialectgap.storage.tables import MAX_CELL_CHARACTERS
@@ -171,13 +172,20 @@ class ReturnedWorkbook:
                 self.warn("duplicate", f"{place}: the same as {earlier}. Both are used.")
 
     def _check_alignment(self) -> None:
-        pairs = {r.place: (self._sentences[r.sentence].text, r.text) for r in self.rewrites}
-        suspects = misfits((self._sentences[name].text for name in self.informant.sentences), pairs)
-        for suspect in suspects:
-            self.warn("misaligned", suspect.message)
-        shifted = sum(suspect.fits_another for suspect in suspects)
-        if shifted > max(_FEW_MISFITS, len(pairs) / 10):
-            fault = f"{shifted} of {len(pairs)} rewrites fit another row's sentence."
+        names = dict.fromkeys([*self.informant.sentences, *(r.sentence for r in self.rewrites)])
+        if not self.rewrites:
+            return
+        positions = {name: position for position, name in enumerate(names)}
+        misfits = Rewrites(
+            [self._sentences[name].text for name in names],
+            [rewrite.text for rewrite in self.rewrites],
+            [positions[rewrite.sentence] for rewrite in self.rewrites],
+        ).misfits()
+        for position, misfit in misfits.items():
+            self.warn("misaligned", f"{self.rewrites[position].place}: {misfit.message}")
+        shifted = sum(misfit.fits_another for misfit in misfits.values())
+        if shifted > max(_FEW_MISFITS, len(self.rewrites) / 10):
+            fault = f"{shifted} of {len(self.rewrites)} rewrites fit another row's sentence."
             remedy = "Was a row skipped, or one column sorted alone? Move them to their sentences."
             self.error("misaligned", f"{self.file}: {fault} {remedy}")
 

@@ -1,21 +1,25 @@
-"""Find the errors in a benchmark, and warn of what looks like a mistake."""
+"""The checks that look for mistakes in a benchmark's rows. `data check` lists what they find."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from rapidfuzz import process
 from rapidfuzz.distance import DamerauLevenshtein
 
-from dialectgap.data.reading import Reading
-from dialectgap.data.summary import rewrite_key, rewritten
-from dialectgap.data.suspects import garbled, misfits
+from dialectgap.data.garbling import garbled
+from dialectgap.data.paired import PairedRows
+from dialectgap.data.rows import SPREADSHEET_ERRORS, FileRow
 from dialectgap.errors import counted, quoted
-from dialectgap.tasks.example import Texts, Variant
+from dialectgap.tasks.example import Texts
 
 _TYPO_IS_RARER_BY = 4
 _COMMONEST_NAMES = 500
+_ENOUGH_TO_MISS_A_LABEL = 11
+
+Suspects = Iterator[tuple[FileRow, str]]
+"""Each row that a check suspects, with the reason. Rows that have one cause share its message."""
 
 
 @dataclass(frozen=True)
@@ -27,135 +31,158 @@ class Finding:
     message: str
 
 
-def check(reading: Reading) -> list[Finding]:
-    """Return the errors for which `evaluate` refuses the benchmark, then the warnings."""
-    errors = [Finding("error", "unusable", problem) for problem in reading.problems]
-    return errors + [
-        Finding("warning", name, message)
-        for name, find in CHECKS.items()
-        for message in find(reading)
-    ]
+def find_warnings(rows: PairedRows) -> Iterator[Finding]:
+    """Yield what each check finds, with each cause once."""
+    for name, check in CHECKS.items():
+        for message in dict.fromkeys(message for _, message in check(rows)):
+            yield Finding("warning", name, message)
 
 
-def _rewrites(reading: Reading) -> Iterator[tuple[str, Variant]]:
-    """Yield the first row of each rewrite, so that it is not reported for every hypothesis."""
-    first: dict[tuple[str, ...], tuple[str, Variant]] = {}
-    for place, variant in reading.variants:
-        first.setdefault(rewrite_key(reading.benchmark, variant), (place, variant))
-    yield from first.values()
+def _once_per_rewrite(rows: PairedRows, suspects: Iterable[tuple[FileRow, str]]) -> Suspects:
+    """Give the rows of one rewrite, which differ in their other text, the first one's message."""
+    first: dict[tuple[str | None, ...], str] = {}
+    for row, message in suspects:
+        author = row.dialect, row.columns.get("informant"), row.columns.get("change_type")
+        yield row, first.setdefault((row.source, *author, row.texts[rows.source_field]), message)
 
 
-def _garbled(reading: Reading) -> Iterator[str]:
-    seen: set[str] = set()
-    for place, example in (*reading.standard, *reading.variants):
-        for text in example.texts:
-            if text not in seen and (trace := garbled(text)):
-                seen.add(text)
-                yield f"{place}: {trace} looks garbled. Check --encoding, or an earlier export."
+def _garbled(rows: PairedRows) -> Suspects:
+    messages: dict[str, str | None] = {}
+    for row in rows.used:
+        for text in row.texts:
+            if text not in messages:
+                remedy = "looks garbled. Check --encoding, or an earlier export."
+                messages[text] = (trace := garbled(text)) and f"{row.place}: {trace} {remedy}"
+            if message := messages[text]:
+                yield row, message
 
 
-def _misaligned(reading: Reading) -> Iterator[str]:
-    benchmark = reading.benchmark
-    rewrites = {}
-    for place, variant in _rewrites(reading):
-        before, after = rewritten(benchmark, variant)
-        rewrites[place] = " ".join(before), " ".join(after)
-    for misfit in misfits((e.texts[0] for e in benchmark.standard), rewrites):
-        yield misfit.message
+def _spreadsheet_errors(rows: PairedRows) -> Suspects:
+    for row in rows.used:
+        for text in SPREADSHEET_ERRORS.intersection(row.texts):
+            fault = f"the text is the spreadsheet error {text}. It is evaluated as a sentence."
+            yield row, f"{row.place}: {fault}"
 
 
-def _typos(kind: str, named: list[tuple[str, str]]) -> Iterator[str]:
+def _misaligned(rows: PairedRows) -> Suspects:
+    return _once_per_rewrite(rows, ((row, row.misfit) for row in rows.variants if row.misfit))
+
+
+def _typos(kind: str, named: list[tuple[FileRow, str]]) -> Suspects:
+    rows = defaultdict(list)
+    for row, name in named:
+        rows[name].append(row)
     counts = Counter(name for _, name in named)
-    places = {name: place for place, name in reversed(named)}
     commonest = counts.most_common(_COMMONEST_NAMES)
     for name, count in counts.items():
         # Numbers and codes that are one edit apart are seldom typos of each other.
         if len(name) < 4 or name[-1].isdecimal():
             continue
-        usual = [other for other, n in commonest if n >= _TYPO_IS_RARER_BY * count]
+        # Nor are words with another first letter, such as "fear" and "hear".
+        usual = [o for o, n in commonest if n >= _TYPO_IS_RARER_BY * count and name[0] in o[:2]]
         edits = 1 if len(name) < 9 else 2
         scorer = DamerauLevenshtein.distance
         if near := process.extractOne(name, usual, scorer=scorer, score_cutoff=edits):
-            yield (
-                f"{places[name]}: the {kind} {quoted(name)} has {counted(count, 'row')}. "
+            message = (
+                f"{rows[name][0].place}: the {kind} {quoted(name)} has {counted(count, 'row')}. "
                 f"Did you mean {quoted(near[0])}, which has {counts[near[0]]:,}?"
             )
+            yield from ((row, message) for row in rows[name])
 
 
-def _label_typos(reading: Reading) -> Iterator[str]:
-    return _typos("label", [(place, e.label) for place, e in reading.standard])
+def _label_typos(rows: PairedRows) -> Suspects:
+    return _typos("label", [] if rows.layout.labels else [(r, r.label) for r in rows.standard])
 
 
-def _dialect_typos(reading: Reading) -> Iterator[str]:
-    named = [(place, v.dialect) for place, v in reading.variants]
-    unpaired = ((place, e.columns.get("dialect", "")) for place, e in reading.standard)
-    return _typos("dialect", named or list(unpaired))
+def _dialect_typos(rows: PairedRows) -> Suspects:
+    return _typos("dialect", [(row, row.dialect) for row in rows.variants or rows.standard])
 
 
-def _single_label(reading: Reading) -> Iterator[str]:
-    labels = {example.label for example in reading.benchmark.standard}
-    if len(labels) == 1:
-        yield f"Every row has the label {quoted(labels.pop())}. Is that the label column?"
+def _single_label(rows: PairedRows) -> Suspects:
+    if len({row.label for row in rows.standard}) == 1:
+        first = rows.standard[0]
+        yield first, f"Every row has the label {quoted(first.label)}. Is that the label column?"
 
 
-def _conflicting_labels(reading: Reading) -> Iterator[str]:
-    first: dict[Texts, tuple[str, str]] = {}
-    for place, example in (*reading.standard, *reading.variants):
-        earlier, label = first.setdefault(example.texts, (place, example.label))
-        if label != example.label:
-            yield f"{place}: {quoted(example.label)}, but {quoted(label)} in {earlier}."
+def _missing_label(rows: PairedRows) -> Suspects:
+    """Suspect a set with two of NLI's three labels, since 0 and 1 may mean something else."""
+    task, labels = rows.task, {row.label for row in rows.standard}
+    assumed = None if rows.layout.labels or rows.layout.label_names else task.convention
+    numbered = [row for row in rows.standard if row.numbered]
+    if assumed and labels == set(task.labels[:2]) and len(numbered) >= _ENOUGH_TO_MISS_A_LABEL:
+        message = (
+            f"{numbered[0].file} has no label 2, but is read as {assumed.name}. If its labels mean "
+            "something else, set labels in a benchmark file."
+        )
+        yield from ((row, message) for row in numbered)
 
 
-def _duplicates(reading: Reading) -> Iterator[str]:
-    for rows in (reading.standard, reading.variants):
-        first: dict[tuple[str, ...], str] = {}
-        for place, example in rows:
-            earlier = first.setdefault((*example.texts, example.label), place)
-            if earlier != place:
-                yield f"{place}: the same as {earlier}. Both rows are used."
+def _conflicting_labels(rows: PairedRows) -> Suspects:
+    first: dict[Texts, FileRow] = {}
+    for row in rows.used:
+        if row.conflicts_with(earlier := first.setdefault(row.texts, row)):
+            labels = f"{quoted(row.label)}, but {quoted(earlier.label)}"
+            yield row, f"{row.place}: {labels} in {earlier.place}."
 
 
-def _unchanged(reading: Reading) -> Iterator[str]:
-    for place, variant in _rewrites(reading):
-        if variant.texts == reading.benchmark.standard[variant.standard].texts:
-            yield f"{place}: {quoted(variant.texts[0])} equals the standard. It is still used."
+def _duplicates(rows: PairedRows) -> Suspects:
+    for side in (rows.standard, rows.variants):
+        first: dict[tuple[str, ...], FileRow] = {}
+        for row in side:
+            if (earlier := first.setdefault((*row.texts, row.label), row)) is not row:
+                yield row, f"{row.place}: the same as {earlier.place}. Both rows are used."
 
 
-def _unpaired(reading: Reading) -> Iterator[str]:
-    paired = {variant.standard for variant in reading.benchmark.variants}
-    for position, (place, _) in enumerate(reading.standard):
-        if paired and position not in paired:
-            yield f"{place}: no variant rewrites it, so it is left out of the gap."
+def _unchanged(rows: PairedRows) -> Suspects:
+    copies = (row for row in rows.variants if row.texts == row.original.texts)
+    fault = "equals the standard. It is still used."
+    return _once_per_rewrite(
+        rows, ((r, f"{r.place}: {quoted(r.texts[0])} {fault}") for r in copies)
+    )
 
 
-def _sources(reading: Reading) -> Iterator[str]:
-    texts: dict[str, dict[str, str]] = defaultdict(dict)
-    sources: dict[str, dict[str, str]] = defaultdict(dict)
-    for place, example in reading.standard:
-        texts[example.source].setdefault(example.texts[0], place)
-        sources[example.texts[0]].setdefault(example.source, place)
-    for source, places in texts.items():
-        if len(places) > 1:
-            first, second, *_ = places.values()
-            yield (
-                f"{second}: source {quoted(source)} is worded differently in {first}. "
-                "They count as one source."
-            )
-    for places in sources.values():
-        if len(places) > 1:
-            (first, _), (second, place), *_ = places.items()
-            yield (
-                f"{place}: sources {quoted(first)} and {quoted(second)} are the same sentence. "
-                "They count as two."
-            )
+def _unpaired(rows: PairedRows) -> Suspects:
+    paired = {row.original for row in rows.variants}
+    for row in rows.standard:
+        if paired and row not in paired:
+            yield row, f"{row.place}: no variant rewrites it, so it is left out of the gap."
 
 
-CHECKS: dict[str, Callable[[Reading], Iterator[str]]] = {
+def _reworded_sources(rows: PairedRows) -> Suspects:
+    """Yield the first row in which a source id has a second wording."""
+    wordings: dict[str, dict[str, FileRow]] = defaultdict(dict)
+    for row in rows.standard:
+        wordings[row.source].setdefault(row.texts[rows.source_field], row)
+    for source, (first, *others) in ((name, [*w.values()]) for name, w in wordings.items()):
+        for row in others[:1]:
+            fault = f"source {quoted(source)} is worded differently in {first.place}."
+            yield row, f"{row.place}: {fault} They count as one source."
+
+
+def repeated_sources(rows: PairedRows) -> Suspects:
+    """Yield the rows whose sentence has occurred under another source id."""
+    first: dict[str, FileRow] = {}
+    messages: dict[str, str] = {}
+    for row in rows.standard:
+        text = row.texts[rows.source_field]
+        if (earlier := first.setdefault(text, row).source) != row.source:
+            fault = f"sources {quoted(earlier)} and {quoted(row.source)} are the same sentence."
+            yield row, messages.setdefault(text, f"{row.place}: {fault} They count as two.")
+
+
+def _sources(rows: PairedRows) -> Suspects:
+    yield from _reworded_sources(rows)
+    yield from repeated_sources(rows)
+
+
+CHECKS: dict[str, Callable[[PairedRows], Suspects]] = {
     "garbled": _garbled,
+    "spreadsheet-error": _spreadsheet_errors,
     "misaligned": _misaligned,
     "label-typo": _label_typos,
     "dialect-typo": _dialect_typos,
     "single-label": _single_label,
+    "missing-label": _missing_label,
     "conflicting-labels": _conflicting_labels,
     "duplicate": _duplicates,
     "unchanged": _unchanged,

@@ -1,11 +1,13 @@
 """The benchmark file: which files hold a benchmark, and what their columns mean."""
 
+from collections.abc import Collection
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
 from dialectgap.storage.delimited import Quotes
+from dialectgap.storage.tables import TextTable, frame_table, read_table
 from dialectgap.storage.toml import Section, read_record
 
 PairBy = Literal["id", "text", "position"]
@@ -34,6 +36,20 @@ class Part(Section):
     sheet: str | None = None
     quotes: Quotes | None = None
 
+    def table(self, expected: Collection[str]) -> TextTable:
+        """Return the whole table. `expected` are column names, which help to find its header."""
+        options = self.model_dump(include={"encoding", "sheet", "quotes"})
+        return read_table(self.file, expected, **options)
+
+
+class FramePart(Part):
+    """A data frame in place of a file, whose `file` is only its name."""
+
+    frame: Any = Field(exclude=True)
+
+    def table(self, expected: Collection[str]) -> TextTable:
+        return frame_table(str(self.file), self.frame, expected)
+
 
 class Tables(Section):
     """A table of standard examples, and tables of their variants."""
@@ -56,6 +72,9 @@ class Layout(Tables):
     labels: tuple[str, ...] | None = Field(default=None, min_length=2)
     label_names: dict[str, str] = Field(default_factory=dict)
     dialect_names: dict[str, str] = Field(default_factory=dict)
+    skip_bad_rows: bool = False
+    accept: tuple[str, ...] = ()
+    """The checks whose doubts the user has looked into."""
 
     def in_folder(self, folder: Path) -> Self:
         """Return this layout with its relative paths starting from `folder`."""

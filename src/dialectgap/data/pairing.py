@@ -1,22 +1,21 @@
 """Find the standard row that each variant row rewrites."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 
 from dialectgap.data.layout import PairBy
 from dialectgap.data.rows import FileRow, Sheet
 from dialectgap.errors import InputError, counted, quoted
+from dialectgap.storage.text import number_key
 
 Key = tuple[str, ...]
+_FEW_ROWS, _MANY_OF_A_FILE = 10, 0.2
 
 
-def pair(
-    standard: Sheet, variant: Sheet, by: PairBy | None, problems: list[str]
-) -> Iterator[tuple[FileRow, int]]:
-    """Yield each variant row with the position of its standard row.
+def pair(standard: Sheet, variant: Sheet, by: PairBy | None) -> None:
+    """Give each variant row its partner, or a problem if it has none or several that differ.
 
-    A row with no partner, or with several that differ, is added to `problems`. Raises InputError
-    if the two files have nothing to be paired by.
+    Raises InputError if the two files have nothing to be paired by.
     """
     if by == "position":
         if len(standard.rows) != len(variant.rows):
@@ -24,42 +23,66 @@ def pair(
                 f"{variant.part.file} has {counted(len(variant.rows), 'row')} and "
                 f"{standard.part.file} has {len(standard.rows):,}: they cannot pair by position."
             )
-        yield from ((row, position) for position, row in enumerate(variant.rows))
+        for row, partner in zip(variant.rows, standard.rows, strict=True):
+            row.partner = partner
         return
 
     unchanged = _unchanged_text(standard, variant)
     what, key = _pairing_key(standard, variant, by, unchanged)
     # Duplicate rows count as one candidate, since either gives the same result.
-    index: dict[Key, dict[Key, int]] = defaultdict(dict)
-    for position, row in enumerate(standard.rows):
-        index[key(row)].setdefault((*row.texts, row.label, row.source), position)
+    index: dict[Key, dict[Key, FileRow]] = defaultdict(dict)
+    for row in standard.rows:
+        index[key(row)].setdefault((*row.texts, row.label, row.source), row)
     known = set() if by or unchanged != 1 else {row.texts[1] for row in standard.rows}
+    causes: dict[FileRow, str] = {}
     for row in variant.rows:
         candidates = index.get(key(row), {}) if all(key(row)) else {}
         if len(candidates) == 1:
-            [position] = candidates.values()
-            partner = standard.rows[position]
-            if row.texts[-1] != partner.texts[-1] and row.texts[-1] in known:
-                problems.append(
-                    f"{row.place}: its {what} points to {partner.place}, but its unchanged text "
-                    "matches a different row. If the ids are only row numbers, use --pair-by text."
-                )
-            else:
-                yield row, position
+            [partner] = candidates.values()
+            if row.texts[-1] == partner.texts[-1] or row.texts[-1] not in known:
+                row.partner = partner
+                continue
+            causes[row] = (
+                f"its {what} points to {partner.place}, but its unchanged text matches a "
+                "different row. If the ids are only row numbers, use --pair-by text."
+            )
             continue
         shown = f"{what} {' and '.join(map(quoted, key(row)))}"
         if candidates:
-            first_few = zip(range(5), candidates.values(), strict=False)
-            numbers = ", ".join(str(standard.rows[position].number) for _, position in first_few)
-            problems.append(
-                f"{row.place}: ambiguous, since rows {numbers} of {standard.part.file} all have "
+            numbers = (str(r.number) for _, r in zip(range(5), candidates.values(), strict=False))
+            causes[row] = (
+                f"ambiguous, since rows {', '.join(numbers)} of {standard.part.file} all have "
                 f"the {shown}. Give both files an id column with one id for each item."
             )
         else:
-            problems.append(
-                f"{row.place}: no row of {standard.part.file} has the {shown}. "
+            causes[row] = (
+                f"no row of {standard.part.file} has the {shown}. "
                 "Correct the cell, or remove the row."
             )
+    _fail(causes, len(variant.rows), "cannot be paired")
+
+
+def check_labels_agree(variants: Sequence[FileRow]) -> None:
+    """Give a problem to each paired row of one file whose label is not its partner's."""
+    causes = {
+        row: f'the label is "{row.label}", but its standard partner ({row.original.place}) has '
+        f'"{row.original.label}". A rewrite keeps its label: correct one, or check how the rows '
+        "are paired."
+        for row in variants
+        if not row.problem and row.conflicts_with(row.original)
+    }
+    _fail(causes, len(variants), "differ so, which suggests that the file is paired wrongly")
+
+
+def _fail(causes: dict[FileRow, str], rows: int, in_common: str) -> None:
+    """Give rows their problems. So many that they must have one cause get one message."""
+    if len(causes) > max(_FEW_ROWS, _MANY_OF_A_FILE * rows):
+        first, cause = next(iter(causes.items()))
+        message = f"{first.place}: {cause} In all, {len(causes):,} of {rows:,} rows {in_common}."
+        for row in causes:
+            row.problem = row.problem or message
+    for row, cause in causes.items():
+        row.fail(cause)
 
 
 def _pairing_key(
@@ -68,15 +91,22 @@ def _pairing_key(
     """Return what identifies an item in both files: its name, and a function that gets it."""
     ids, sources = (role in standard.roles and role in variant.roles for role in ("id", "source"))
     if ids and by != "text":
-        if unchanged is not None and len({r.id for r in standard.rows}) < len(standard.rows):
-            return "id and text", lambda row: (row.id, row.texts[unchanged])
-        return "id", lambda row: (row.id,)
+        # A spreadsheet writes 1 as 1.0. But where 1 and 1.0 both occur, they are two ids.
+        names = {row.id for row in standard.rows}
+        as_numbers = len(set(map(number_key, names))) == len(names)
+
+        def item_id(row: FileRow) -> str:
+            return number_key(row.id) if as_numbers else row.id
+
+        if unchanged is not None and len(names) < len(standard.rows):
+            return "id and text", lambda row: (item_id(row), row.texts[unchanged])
+        return "id", lambda row: (item_id(row),)
     if unchanged is not None and by != "id":
         if sources:
-            return "source id and text", lambda row: (row.source, row.texts[unchanged])
+            return "source id and text", lambda row: (number_key(row.source), row.texts[unchanged])
         return "text", lambda row: (row.texts[unchanged],)
     if sources and by != "text":
-        return "source id", lambda row: (row.source,)
+        return "source id", lambda row: (number_key(row.source),)
     lacking = {"id": "id column", "text": "unchanged text", None: "id column or unchanged text"}
     raise InputError(
         f"{variant.part.file} and {standard.part.file} share no {lacking[by]} to pair rows by. "

@@ -1,29 +1,25 @@
 """Read one table of a benchmark into rows with texts, a label and ids, not yet paired."""
 
-import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from dialectgap.data.columns import ROLES, USUAL_NAMES, Vocabulary, role_columns, text_columns
 from dialectgap.data.layout import Layout, Part
 from dialectgap.errors import InputError
-from dialectgap.storage.delimited import NumberedRow
-from dialectgap.storage.tables import TextTable, read_table
+from dialectgap.storage.delimited import NumberedRow, TabQuotes, common_quotes
+from dialectgap.storage.tables import TextTable
 from dialectgap.storage.text import column_key
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import label_key
 
-log = logging.getLogger(__name__)
-
-_SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
+SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class FileRow:
     """One row of a file. A value is empty if the file has no column for it."""
 
-    place: str
-    """The file and row, as messages give them."""
+    file: str
     number: int
     texts: Texts
     label: str
@@ -31,6 +27,37 @@ class FileRow:
     source: str
     dialect: str
     columns: dict[str, str]
+    column: str = ""
+    """The dialect column that holds this variant, in a wide file."""
+    has_gold: bool = True
+    numbered: bool = False
+    """Whether the file gives the label as a number."""
+    partner: "FileRow | None" = None
+    """The standard row that a variant rewrites."""
+    problem: str = ""
+    """Why the row cannot be used. Rows that have one cause have the same message."""
+    misfit: str = ""
+    """Why a variant seems to belong to another standard row."""
+    misaligned: bool = False
+    """Whether that is beyond chance: the row is shifted, or its dialect has many misfits."""
+
+    @property
+    def place(self) -> str:
+        """The file and row, as messages give them."""
+        return f"{self.file}, row {self.number}" + (f" ({self.column})" if self.column else "")
+
+    @property
+    def original(self) -> "FileRow":
+        """The standard row: a variant's partner, or else this row."""
+        return self.partner or self
+
+    def fail(self, cause: str) -> None:
+        """Mark the row as unusable, unless it already is for another cause."""
+        self.problem = self.problem or f"{self.place}: {cause}"
+
+    def conflicts_with(self, other: "FileRow") -> bool:
+        """Tell whether two rows have gold labels that differ."""
+        return bool(self.label and other.label) and self.label != other.label
 
 
 @dataclass(frozen=True)
@@ -43,18 +70,34 @@ class Sheet:
     roles: Collection[str]
     rewrites: dict[str, list[str]]
     """The cells of each dialect column of a wide file, in the order of `rows`."""
+    quotes: TabQuotes | None
 
 
-def read_sheet(
-    part: Part, layout: Layout, vocabulary: Vocabulary, dialect_columns: Iterable[str] = ()
+def read_sheets(layout: Layout, vocabulary: Vocabulary) -> list[Sheet]:
+    """Return the standard sheet and the variants' sheets, with their quotes read alike.
+
+    Raises InputError for a missing column or a filter that keeps no row.
+    """
+
+    def read(part: Part, number: int) -> Sheet:
+        return _read_sheet(part, layout, vocabulary, () if number else layout.dialect_columns)
+
+    sheets = [read(part, n) for n, part in enumerate((layout.standard, *layout.variants))]
+    # Otherwise one side alone could lose its quotes, which would pass for an edit.
+    common = common_quotes({sheet.quotes for sheet in sheets})
+    for number, sheet in enumerate(sheets):
+        if common and sheet.quotes == f"probably {'plain' if common == 'csv' else 'csv'}":
+            sheets[number] = read(sheet.part.model_copy(update={"quotes": common}), number)
+    return sheets
+
+
+def _read_sheet(
+    part: Part, layout: Layout, vocabulary: Vocabulary, dialect_columns: Sequence[str]
 ) -> Sheet:
-    """Return a part's rows. Raises InputError for a missing column or a filter that keeps none."""
     expected = {*USUAL_NAMES, *part.where, *dialect_columns}.union(*vocabulary.columns.values())
     for columns in (layout.columns, part.columns):
         expected.update(columns.texts or (), filter(None, (getattr(columns, r) for r in ROLES)))
-    table = read_table(
-        part.file, expected, encoding=part.encoding, sheet=part.sheet, quotes=part.quotes
-    )
+    table = part.table(expected)
     texts = text_columns(table, part.columns.texts or layout.columns.texts)
     roles = role_columns(table, layout.columns, part.columns, vocabulary)
     dialects = {label_key(old): new for old, new in layout.dialect_names.items()}
@@ -80,7 +123,7 @@ def read_sheet(
         if change := values.get("change_type", "").casefold():
             values["change_type"] = vocabulary.change_types.get(change, change)
         row = FileRow(
-            f"{table.name}, row {number}",
+            table.name,
             number,
             tuple(cells[at] for at in texts),
             labels.get(label, label),
@@ -90,9 +133,8 @@ def read_sheet(
             columns={name: value for name, value in values.items() if value},
         )
         rows.append(row)
-    _check_for_errors(table, selected, [*texts, *wide.values()])
     rewrites = {name: [cells[at] for _, cells in selected] for name, at in wide.items()}
-    return Sheet(part, rows, tuple(table.header[at] for at in texts), roles, rewrites)
+    return Sheet(part, rows, tuple(table.header[at] for at in texts), roles, rewrites, table.quotes)
 
 
 def _select(table: TextTable, part: Part) -> list[NumberedRow]:
@@ -106,13 +148,3 @@ def _select(table: TextTable, part: Part) -> list[NumberedRow]:
             raise InputError(f"{table.name}: no row has {name} = {wanted!r}. Found: {found}.")
         rows = kept
     return rows
-
-
-def _check_for_errors(table: TextTable, rows: list[NumberedRow], texts: list[int]) -> None:
-    """Refuse a text such as #N/A in a workbook. Elsewhere it may be meant, so only warn."""
-    found = ((n, cells[p]) for n, cells in rows for p in texts if cells[p] in _SPREADSHEET_ERRORS)
-    if first := next(found, None):
-        fault = f"{table.name}, row {first[0]}: the text is the spreadsheet error {first[1]}."
-        if table.name.lower().endswith((".xlsx", ".xlsm")):
-            raise InputError(f"{fault} Write the text, or empty the cell.")
-        log.warning(f"{fault} It is evaluated as a sentence.")

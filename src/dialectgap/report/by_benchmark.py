@@ -25,6 +25,9 @@ class ByBenchmark(Generic[F]):
     def __iter__(self) -> Iterator[F]:
         return iter(self._results.values())
 
+    def __contains__(self, each: object) -> bool:
+        return each in self._results if isinstance(each, str) else each in self._results.values()
+
     def __len__(self) -> int:
         return len(self._results)
 

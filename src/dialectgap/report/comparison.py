@@ -21,7 +21,7 @@ from dialectgap.analysis.gap import Row
 from dialectgap.analysis.seeds import Spread
 from dialectgap.errors import InputError, counted
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
-from dialectgap.report.headline import warning
+from dialectgap.report.headline import NO_CONCLUSION, warning
 from dialectgap.report.phrases import interval, listed, p_value, points, size_of
 from dialectgap.report.terminal import new_table, plain
 from dialectgap.runs.run import Run, load_run
@@ -65,7 +65,7 @@ def compare(a: StrPath | Sequence[StrPath], b: StrPath | Sequence[StrPath]) -> C
         raise InputError(f"The runs share no item ({held}). Evaluate them on the same benchmark.")
     if any(len(run.benchmarks) > len(found) for run in runs):
         others = sorted({name for run in runs for name in run.benchmarks} - set(found))
-        log.warning(f"Not compared, for want of items in every run: {listed(others)}.")
+        log.warning(f"Not compared, because some run lacks them: {listed(others)}.")
     return Comparisons(found)
 
 
@@ -93,6 +93,9 @@ def _comparison(verdict: ComparisonVerdict) -> Comparison:
 
 
 def _conclusion(verdict: ComparisonVerdict) -> Iterator[str]:
+    if voiding := [doubt for doubt in verdict.doubts if doubt.voids_gap]:
+        yield f"{NO_CONCLUSION} {voiding[0].message}"
+        return
     if (gap := verdict.figures.gap) is None:
         yield _sentence(verdict, "standard", "accuracy", "higher", "lower")
         return
@@ -123,6 +126,7 @@ def _notes(verdict: ComparisonVerdict) -> Iterator[str]:
         shared = counted(verdict.figures.items, "pair" if verdict.figures.gap else "item")
         yield f"The runs cover different items. Compared: {shared} in common; {listed(larger)}."
     yield from (f"{folder}: {warning(constant)}" for folder, constant in verdict.constant_answers)
+    yield from (doubt.message for doubt in verdict.doubts if not doubt.voids_gap)
     yield from verdict.benchmark_notes
 
 

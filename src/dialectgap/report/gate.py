@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
-from dialectgap.analysis.gate import GateOutcome, check_accuracy, check_gap
+from dialectgap.analysis.gate import GateOutcome, Judgement, check_accuracy, check_gap
 from dialectgap.analysis.headline import Headline
 from dialectgap.errors import InputError, counted
 from dialectgap.report.headline import warning
+from dialectgap.report.phrases import listed
+
+Option = Literal["max_gap", "min_accuracy"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class GateCheck:
 
     benchmark: str
     system: str
-    option: Literal["max_gap", "min_accuracy"]
+    option: Option
     limit: float
     value: float | None
     """The upper end of the gap's interval, or the accuracy."""
@@ -49,32 +51,39 @@ class Gate:
 
     def judge(self, headlines: Iterable[Headline]) -> GateDecision:
         """Return a decision that passes only if something was checked and every check passed."""
-        checks = []
-        for each in headlines:
-            check = partial(GateCheck, each.measured.benchmark, each.measured.system)
-            if (limit := self.max_gap) is not None:
-                high, outcome = check_gap(each, limit)
-                checks.append(check("max_gap", limit, high, outcome, _why(each, outcome, limit)))
-            if (limit := self.min_accuracy) is not None:
-                value, outcome, side = check_accuracy(each, limit)
-                what = f"{side.capitalize()} accuracy" if side else "Accuracy"
-                relation = "at least" if outcome == "passed" else "below"
-                reason = f"{what}, {value:.2f}%, is {relation} {limit:g}%."
-                checks.append(check("min_accuracy", limit, value, outcome, reason))
-        return GateDecision({each.outcome for each in checks} == {"passed"}, tuple(checks))
+        limits: dict[Option, float | None]
+        limits = {"max_gap": self.max_gap, "min_accuracy": self.min_accuracy}
+        checks = tuple(
+            _check(each, option, limit)
+            for each in headlines
+            for option, limit in limits.items()
+            if limit is not None
+        )
+        return GateDecision({each.outcome for each in checks} == {"passed"}, checks)
 
 
-def _why(headline: Headline, outcome: GateOutcome, limit: float) -> str:
-    if (gap := headline.measured.gap) is None:
+def _check(headline: Headline, option: Option, limit: float) -> GateCheck:
+    found = (check_gap if option == "max_gap" else check_accuracy)(headline, limit)
+    names = headline.measured.benchmark, headline.measured.system
+    return GateCheck(*names, option, limit, found.value, found.outcome, _reason(found, limit))
+
+
+def _reason(found: Judgement, limit: float) -> str:
+    if found.cause:
+        return warning(found.cause)
+    if found.outcome == "no_variants":
         return "The benchmark has no variants, so it has no gap to check."
-    if outcome == "nothing_measured":
-        return warning(headline.caveats[0])
+    if (gap := found.gap) is None:
+        what = f"{found.side.capitalize()} accuracy" if found.side else "Accuracy"
+        relation = "at least" if found.outcome == "passed" else "below"
+        return f"{what}, {found.value:.2f}%, is {relation} {limit:g}%."
     small = f"The sample of {counted(gap.sources, 'source')} is too small to tell"
+    without = f" This leaves out the copies, {listed(found.without)}." if found.without else ""
     if gap.low is None:
-        return f"{small}: the gap has no interval."
+        return f"{small}: the gap has no interval.{without}"
     interval = f"interval, {gap.low:z.2f} to {gap.high:z.2f} points,"
     return {
         "passed": f"The gap's {interval} is below {limit:g}.",
         "proven_gap": f"The gap is proven: its {interval} is above {limit:g}.",
         "sample_too_small": f"{small}: the gap's {interval} includes {limit:g}.",
-    }[outcome]
+    }[found.outcome] + without

@@ -3,10 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dialectgap.analysis.caveats import Caveat, ConstantAnswer, UnchangedVariants
+from dialectgap.analysis.caveats import (
+    Caveat,
+    ConstantAnswer,
+    FaultyItems,
+    UnchangedVariants,
+    UnknownLabels,
+)
 from dialectgap.analysis.headline import Headline, Measurement, Verdict, with_one_informant
-from dialectgap.errors import counted
-from dialectgap.report.phrases import listed, points, size_of
+from dialectgap.errors import counted, quoted
+from dialectgap.report.phrases import in_words, listed, points, size_of
+from dialectgap.stats.intervals import Sign, sign_of
+from dialectgap.tasks.benchmark import Doubt
+
+NO_CONCLUSION = "No conclusion can be drawn until the data is checked."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,14 +31,15 @@ class Result(Measurement):
 def result_of(headline: Headline) -> Result:
     """Return a headline's figures with its conclusion, notes and warnings."""
     benchmark, measured = headline.scored.benchmark, headline.measured
-    notes = [*benchmark.notes, informant_note(with_one_informant(measured.dialects))]
+    notes = [*map(warning, filter(_is_note, headline.caveats)), *benchmark.notes]
+    notes.append(informant_note(with_one_informant(measured.dialects)) or "")
     if benchmark.sampling:
         notes.append(f"This is a sample of {counted(benchmark.sampling[0], 'source sentence')}.")
     return Result(
         **vars(measured),
         conclusion=_conclusion(headline),
         notes=tuple(filter(None, notes)),
-        warnings=tuple(map(warning, headline.caveats)),
+        warnings=tuple(warning(caveat) for caveat in headline.caveats if not _is_note(caveat)),
     )
 
 
@@ -42,13 +53,14 @@ def _conclusion(headline: Headline) -> str:
     if gap is None:
         return "This benchmark has no variants, so it gives accuracy and no gap."
     if headline.verdict is Verdict.NOTHING_MEASURED:
-        return warning(headline.caveats[0])
+        cause = headline.caveats[0]
+        return f"{NO_CONCLUSION} {cause.message}" if isinstance(cause, Doubt) else warning(cause)
     if gap.low is None or gap.high is None:
         return f"With {counted(gap.sources, 'source')}, too few differ to tell if there is a gap."
     if headline.verdict is Verdict.NO_CLEAR_GAP:
         overall = (
-            f"No gap is shown, nor ruled out: accuracy in dialect may be from {points(-gap.low)} "
-            f"points higher to {points(gap.high)} lower"
+            f"No clear difference: accuracy in dialect may be from {points(-gap.low)} points "
+            f"higher to {points(gap.high)} lower"
         )
     else:
         direction = "lower in dialect" if headline.verdict is Verdict.WORSE else "higher in dialect"
@@ -71,26 +83,60 @@ def informant_note(dialects: Sequence[str]) -> str | None:
     return f"{listed(dialects)} {verb}, so a gap there may be that person's, not the dialect's."
 
 
+def _is_note(caveat: Caveat) -> bool:
+    """Tell whether a caveat only describes the result, and casts no doubt on it."""
+    match caveat:
+        case UnknownLabels() | UnchangedVariants(whole=False) | ConstantAnswer(side="variant"):
+            return True
+    return False
+
+
 def warning(caveat: Caveat) -> str:
     """Return a caveat in words."""
-    if isinstance(caveat, ConstantAnswer):
-        what = "gave no label for" if caveat.label is None else f'answered "{caveat.label}" to'
-        return (
-            f"The system {what} {caveat.times:,} of {caveat.items:,} items, so its gap says "
-            "nothing about dialects: a constant answer has none."
-        )
-    if isinstance(caveat, UnchangedVariants):
-        return (
-            f"The variants of {listed(caveat.dialects)} equal their standard items, so they cannot "
-            "show a gap. If the rewrites are in another column, name it in a benchmark file or as "
-            "--dialect-column."
-        )
+    match caveat:
+        case Doubt():
+            return caveat.message
+        case ConstantAnswer():
+            return _constant(caveat)
+        case UnchangedVariants():
+            return (
+                f"The variants of {listed(caveat.dialects)} equal their standard items, so they "
+                "cannot show a gap. If the rewrites are in another column, name it in a benchmark "
+                "file or as --dialect-column."
+            )
+        case UnknownLabels():
+            return (
+                f"{caveat.standard:,} standard and {caveat.variant:,} variant answers are labels "
+                f"that this benchmark lacks, and count as wrong: {_labels(caveat.labels)}."
+            )
+    return _faulty(caveat)
+
+
+def _labels(labels: Sequence[str]) -> str:
+    return listed(list(map(quoted, labels)))
+
+
+def _constant(caveat: ConstantAnswer) -> str:
+    what = "gave no label for" if caveat.label is None else f"answered {quoted(caveat.label)} to"
+    did = f"{what} {caveat.times:,} of {caveat.items:,} items"
+    if caveat.side is None:
+        why = "a constant answer has none"
+        return f"The system {did}, so its gap says nothing about dialects: {why}."
+    where = "dialect" if caveat.side == "variant" else "the standard"
+    return f"In {where} the system {did}, so there it fails on {_labels(caveat.missed)}."
+
+
+def _faulty(caveat: FaultyItems) -> str:
     inputs = f"{caveat.standard:,} standard and {caveat.variant:,} variant inputs"
-    return {
+    text = {
         "truncated": f"{inputs} were too long for the model and were cut. Cuts on one side can "
         "pass for a gap.",
         "unreadable": f"The tokenizer cannot read some characters of {inputs}, so part of a gap "
         "may be lost characters.",
         "out_of_tokens": f"For {counted(caveat.standard + caveat.variant, 'item')} the reply "
         "reached the token limit before it gave a label. A higher --max-new-tokens may help.",
+        "refused": f"The server refused {inputs}, which count as unanswered.",
     }[caveat.fault]
+    if (excess := caveat.excess) and sign_of(excess.low, excess.high) is Sign.POSITIVE:
+        text += f" That happens more often in dialect, by {in_words(vars(excess))}."
+    return text

@@ -59,7 +59,8 @@ def result_view(result: Result) -> RenderableType:
     """Return the table, the conclusion, the notes and the signature of a result."""
     tables = _gaps(result, result.gap) if result.gap else [_accuracies(result)]
     tokens = [Text(_TOKENS.format(**result.tokens), "dim")] if result.tokens else []
-    return framed(result, result.conclusion, result.notes, [*tables, *tokens, ""])
+    doubts = [f"Doubt: {d.message}" for d in result.doubts if d.message not in result.conclusion]
+    return framed(result, result.conclusion, [*doubts, *result.notes], [*tables, *tokens, ""])
 
 
 def framed(of: Signed, conclusion: str, notes: Iterable[str], body: list[RenderableType]) -> Group:
@@ -79,6 +80,7 @@ def _gaps(result: Result, overall: Gap) -> Iterator[RenderableType]:
     yield ""
     yield Text(
         "Standard, Variant: accuracy (%) on the same items, each source counted once.\n"
+        f"The interval is over {counted(overall.sources, 'source sentence')}.\n"
         "Inf.: informants. Changed: another prediction. A dialect's p is Holm-corrected.",
         "dim",
     )

@@ -12,6 +12,8 @@ from dialectgap.errors import InputError, counted
 log = logging.getLogger(__name__)
 
 Quotes = Literal["csv", "plain"]
+TabQuotes = Literal["csv", "probably csv", "probably plain", "plain"]
+"""What the quotes of a TSV with one row on each line look like."""
 NumberedRow = tuple[int, list[str]]
 """A row's number as an editor shows it, and its cells."""
 
@@ -19,7 +21,12 @@ _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
 def split_rows(
-    name: str, lines: list[str], first: int, separator: str, quotes: Quotes | None
+    name: str,
+    lines: list[str],
+    first: int,
+    separator: str,
+    quotes: Quotes | None,
+    seen: TabQuotes | None,
 ) -> Iterator[NumberedRow]:
     """Yield the header, which is at `lines[first]`, and the rows below it.
 
@@ -28,7 +35,7 @@ def split_rows(
     body = lines[first:]
     if quotes == "plain" or (quotes is None and separator == "\t" and _one_row_per_line(body)):
         rows = (line.split(separator) for line in body)
-        if quotes is None and _is_csv_quoted(body):
+        if seen in ("csv", "probably csv"):
             rows = (list(map(_unquoted, cells)) for cells in rows)
         return enumerate(rows, first + 1)
     return _by_csv_rules(name, body, first, separator, trusted=quotes == "csv")
@@ -41,16 +48,27 @@ def _one_row_per_line(lines: list[str]) -> bool:
     return all(line.rstrip("\t").count("\t") <= tabs <= line.count("\t") for line in quoted)
 
 
-def _is_csv_quoted(lines: list[str]) -> bool:
-    """Tell whether a TSV's quotes follow CSV rules, rather than being part of the text."""
-    if lines[0].startswith('"'):
-        return True
+def tab_quotes(lines: list[str]) -> TabQuotes | None:
+    """Tell whether a TSV's quotes follow CSV rules or are part of the text. None if it has none."""
+    if lines[0].startswith('"') or not _one_row_per_line(lines):
+        return "csv"
     cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
     wrapped = [cell[1:-1] for cell in cells if _QUOTED_CELL.fullmatch(cell)]
     if any('""' in inner for inner in wrapped):
-        return True
+        return "csv"
+    if len(wrapped) < len(cells):
+        return "plain"
     # Spreadsheets also wrap a cell that holds a comma, and leave no other quote bare.
-    return len(wrapped) == len(cells) and all(re.search("[,;]", inner) for inner in wrapped)
+    if all(re.search("[,;]", inner) for inner in wrapped):
+        return "probably csv" if cells else None
+    return "probably plain"
+
+
+def common_quotes(seen: set[TabQuotes | None]) -> Quotes | None:
+    """Return how to read those of several related TSVs whose own quotes leave it open."""
+    if "csv" in seen:
+        return None if "plain" in seen else "csv"
+    return "plain" if seen & {"plain", "probably plain"} else None
 
 
 def _unquoted(cell: str) -> str:

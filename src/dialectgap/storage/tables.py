@@ -1,19 +1,27 @@
-"""Read a table of text from TSV, CSV, JSONL, Parquet or xlsx, as people really save them."""
+"""Read a table of text from a file, as people really save them, or from a data frame."""
 
 import csv
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 
-from dialectgap.errors import InputError, counted, suggestion
-from dialectgap.storage.delimited import NumberedRow, Quotes, split_rows
-from dialectgap.storage.formats import check_size, json_rows, parquet_rows, read_sheets
+from dialectgap.errors import InputError, counted, quoted, suggestion
+from dialectgap.storage.delimited import NumberedRow, Quotes, TabQuotes, split_rows, tab_quotes
+from dialectgap.storage.formats import check_size, parquet_records, read_sheets
+from dialectgap.storage.records import (
+    Nested,
+    conll_records,
+    frame_records,
+    json_records,
+    record_rows,
+)
 from dialectgap.storage.text import Encodings, clean, column_key, read_text
 
 MAX_CELL_CHARACTERS = 100_000
 _HEADER_WITHIN = 50
 _SEPARATORS = "\t,;|"
+_UNSUPPORTED = {".xls", ".ods", ".numbers", ".gz", ".zip", ".docx", ".pdf", ".arrow", ".pkl"}
 
 
 @dataclass(frozen=True)
@@ -23,23 +31,37 @@ class TextTable:
     name: str
     header: tuple[str, ...]
     rows: list[NumberedRow]
+    nested: dict[int, NumberedRow] = field(default_factory=dict)
+    """For each column that holds lists or objects, the first row that does."""
+    quotes: TabQuotes | None = None
+    """How a TSV's quotes were read, if nobody said and it has any."""
 
-    def find(self, names: Iterable[str]) -> int | None:
+    def find(self, names: Iterable[str], *, lists: bool = False) -> int | None:
         """Return the position of the first of these columns that exists, in any spelling.
 
-        Raises InputError if two columns have that name.
+        Raises InputError if two columns have that name or, without `lists`, if it is not text.
         """
         keys = [column_key(name) for name in self.header]
         for name in names:
             if keys.count(key := column_key(name)) > 1:
                 raise InputError(f'{self.name}: several columns are named "{name}". Rename one.')
-            if key in keys:
-                return keys.index(key)
+            if key not in keys:
+                continue
+            if (position := keys.index(key)) in self.nested and not lists:
+                number, cells = self.nested[position]
+                raise InputError(
+                    f'{self.name}, row {number}: "{name}" holds {quoted(cells[position])}, which '
+                    f'is not one text. A dotted name, such as "{name}.text" or "{name}.0", picks '
+                    "a value inside it: set that under [columns] in a benchmark file."
+                )
+            return position
         return None
 
-    def column(self, names: Sequence[str], remedy: str = "Rename the column.") -> int:
+    def column(
+        self, names: Sequence[str], remedy: str = "Rename the column.", *, lists: bool = False
+    ) -> int:
         """Like `find`, but raise InputError if none of these columns exists."""
-        position = self.find(names)
+        position = self.find(names, lists=lists)
         if position is None:
             others = f" (or {', '.join(names[1:])})" if names[1:] else ""
             raise InputError(
@@ -63,6 +85,7 @@ def read_table(
 ) -> TextTable:
     """Return a file's table. The header is the row near the top with the most `expected` names.
 
+    `sheet` is a workbook's sheet, or the dotted path of an array in a JSON document.
     Raises InputError for a file that is missing, unreadable, ambiguous or too large.
     """
     name, keys, suffix = str(path), {column_key(n) for n in expected}, path.suffix.lower()
@@ -70,17 +93,30 @@ def read_table(
         siblings = [p.name for p in islice(path.parent.glob("*"), 1000)]
         raise InputError(f"{name}: no such file.{suggestion(path.name, siblings)}")
     check_size(path, path.stat().st_size)
-    if suffix in {".xls", ".ods", ".numbers", ".gz", ".zip"}:
-        raise InputError(f"{name} has an unsupported format. Use TSV, CSV, JSONL, Parquet or xlsx.")
+    if suffix in _UNSUPPORTED or suffix == ".eval":
+        what = (
+            "is an Inspect log, not a table" if suffix == ".eval" else "has an unsupported format"
+        )
+        raise InputError(f"{name} {what}. Use TSV, CSV, JSON, JSONL, CoNLL, Parquet or xlsx.")
     if suffix == ".parquet":
-        return _table(name, parquet_rows(path))
+        return _table(name, record_rows(name, parquet_records(path), expected))
     if suffix in {".xlsx", ".xlsm"}:
         return _table(name, _workbook(path, keys, sheet))
-    lines = read_text(path, encoding).split("\n")
+    text = read_text(path, encoding)
     if suffix in {".jsonl", ".ndjson", ".json"}:
-        return _table(name, json_rows(name, lines))
+        return _table(name, record_rows(name, json_records(name, text, sheet), expected))
+    if suffix in {".conll", ".conllu"}:
+        return _table(name, record_rows(name, conll_records(name, text), expected))
+    lines = text.split("\n")
     first, separator = _find_header(lines, keys)
-    return _table(name, split_rows(name, lines, first, separator, quotes))
+    seen = tab_quotes(lines[first:]) if quotes is None and separator == "\t" else None
+    table = _table(name, split_rows(name, lines, first, separator, quotes, seen))
+    return replace(table, quotes=seen)
+
+
+def frame_table(name: str, frame: object, expected: Collection[str]) -> TextTable:
+    """Return a DataFrame or a Hugging Face data set as a table. Raises InputError for others."""
+    return _table(name, record_rows(name, frame_records(name, frame), expected))
 
 
 def _header_score(cells: Sequence[str], keys: set[str]) -> tuple[int, bool]:
@@ -100,6 +136,7 @@ def _find_header(lines: list[str], keys: set[str]) -> tuple[int, str]:
 def _table(name: str, raw_rows: Iterable[NumberedRow]) -> TextTable:
     header: list[str] = []
     rows = []
+    nested: dict[int, NumberedRow] = {}
     for number, raw in raw_rows:
         cells = [clean(cell) for cell in raw]
         if not any(cells):
@@ -114,9 +151,11 @@ def _table(name: str, raw_rows: Iterable[NumberedRow]) -> TextTable:
             )
         elif not _repeats(header, cells):
             rows.append((number, cells[: len(header)] + [""] * (len(header) - len(cells))))
+            if Nested in map(type, raw):
+                nested = {at: rows[-1] for at, c in enumerate(raw) if type(c) is Nested} | nested
     if not rows:
         raise InputError(f"{name} has no rows under a header.")
-    return TextTable(name, tuple(header), rows)
+    return TextTable(name, tuple(header), rows, nested)
 
 
 def _repeats(header: list[str], cells: list[str]) -> bool:

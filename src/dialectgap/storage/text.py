@@ -17,6 +17,11 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip().strip("\ufeff\u200b").strip())
 
 
+def number_key(text: str) -> str:
+    """Return the form in which `1.0`, as a spreadsheet or pandas writes it, equals `1`."""
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
+
+
 def column_key(name: str) -> str:
     """Return the form in which `Gold Label`, `gold-label` and `gold_label` are equal."""
     return re.sub(r"[\s_-]+", "", clean(name)).casefold()

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dialectgap.errors import InputError, refuse_newer_format, suggestion
+from dialectgap.options import UNKNOWN_KEY, requirement
 from dialectgap.storage.text import read_text
 
 MAX_TOML_BYTES = 1_000_000
-_UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
 
 
 class Section(BaseModel):
@@ -41,14 +41,14 @@ def validate(schema: type[S], values: dict[str, Any], origin: object) -> S:
         return schema.model_validate(values)
     except ValidationError as failure:
         # A mistyped key also shows as a missing one; the typo is the more useful message.
-        error = min(failure.errors(), key=lambda e: e["type"] not in _UNKNOWN_KEY)
+        error = min(failure.errors(), key=lambda e: e["type"] not in UNKNOWN_KEY)
         key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in error["loc"])
-        if error["type"] in _UNKNOWN_KEY:
+        if error["type"] in UNKNOWN_KEY:
             hint = suggestion(str(error["loc"][-1]), _keys(schema, error["loc"][:-1]))
             raise InputError(f'{origin}: unknown key "{key}".{hint}') from failure
-        reason = error["msg"].removeprefix("Value error, ").rstrip(".")
-        reason = reason.replace("valid tuple", "list, in [brackets]")
-        raise InputError(f"{origin}: {key + ': ' if key else ''}{reason}.") from failure
+        own = error["msg"].removeprefix("Value error, ").rstrip(".")
+        fault = f": {own}" if error["type"] == "value_error" else f" {requirement(error)}"
+        raise InputError(f"{origin}{': ' + key if key else ''}{fault}.") from failure
 
 
 def read_record(schema: type[S], path: Path, **defaults: object) -> S:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from dialectgap.analysis.caveats import constant_answer
+from dialectgap.analysis.caveats import constant_answers, voids_gap
 from dialectgap.analysis.gap import Row
 from dialectgap.analysis.headline import headline_of
 from dialectgap.report.headline import result_of
@@ -48,7 +48,7 @@ def _headline(measures: Sequence[Measure], language: str) -> Table:
         }
         row = rows.setdefault((m.model, m.setting), _who(m))
         row |= {key: value for key, value in _who(m).items() if value}
-        if any(map(constant_answer, m.runs)):
+        if any(voids_gap(each) for run in m.runs for each in constant_answers(run)):
             row["caution"] = "constant answer"
         row |= {f"{m.benchmark}_{key}": value for key, value in cells.items()}
     columns = [*_WHO]

@@ -10,6 +10,16 @@ from dialectgap.tasks.example import Example, Variant
 from dialectgap.tasks.task import Task
 
 
+@dataclass(frozen=True)
+class Doubt:
+    """A check has found enough suspect rows to spoil a result. No gate passes over it."""
+
+    check: str
+    message: str
+    voids_gap: bool = False
+    """Whether the fault can pass for a gap, so that no conclusion is drawn."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Benchmark:
     """Standard examples, and variants that are each paired with one of them."""
@@ -27,6 +37,9 @@ class Benchmark:
     """The number of sources and the seed, if this is a sample of a larger benchmark."""
     renumbered: bool = False
     """Whether its files number the labels in another order than the task's convention."""
+    doubts: tuple[Doubt, ...] = ()
+    skipped: tuple[int, int] = (0, 0)
+    """How many standard and variant rows were left out for being in error."""
 
     def examples(self) -> Iterator[Example]:
         """Yield the standard examples, then the variants."""

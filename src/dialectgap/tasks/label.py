@@ -5,16 +5,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from dialectgap.errors import quoted, suggestion
-from dialectgap.storage.text import clean
+from dialectgap.storage.text import clean, number_key
 from dialectgap.tasks.example import Example
 
 NO_GOLD = "-"
-"""The label of a row that has no gold answer."""
+"""The label of a row that has no gold answer, unless the task has this label."""
 
 
 def label_key(raw: str) -> str:
     """Return the form in which ` Neutral` equals `neutral`, and `1.0` equals `1`."""
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", clean(raw).casefold())
+    return number_key(clean(raw).casefold())
 
 
 @dataclass(frozen=True)
@@ -123,5 +123,7 @@ def declared_task(texts: int, labels: tuple[str, ...]) -> LabelTask:
 def infer_task(columns: tuple[str, ...], raw_labels: Collection[str]) -> LabelTask:
     """Return the well-known task that a table fits, or else one with the labels that occur."""
     keys = {label_key(raw) for raw in raw_labels} - {"", NO_GOLD}
+    if NO_GOLD in raw_labels and any(not key.strip("+-±/") for key in keys):
+        keys.add(NO_GOLD)  # Beside a plus, it is a minus.
     known = next((each.task for each in _CONVENTIONS if each.fits(columns, keys)), None)
     return known or declared_task(len(columns), tuple(sorted(keys)))

@@ -1,11 +1,12 @@
 """Load a benchmark by its built-in name, from its TOML file, or from a user's tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from dialectgap.data.catalogue.entries import ENTRIES, VOCABULARY
-from dialectgap.data.layout import Layout, PairBy, Part, read_layout
+from dialectgap.data.layout import FramePart, Layout, PairBy, Part, read_layout
 from dialectgap.data.reading import Reading, read
 from dialectgap.errors import InputError, suggestion
 from dialectgap.storage.files import StrPath
@@ -15,15 +16,24 @@ from dialectgap.tasks.benchmark import Benchmark
 
 SAMPLE = "sample"
 NAMES = tuple(ENTRIES)
+TableLike: TypeAlias = StrPath | Any
+"""A file, a pandas DataFrame, or one split of a Hugging Face data set."""
+Variants: TypeAlias = TableLike | Sequence[TableLike] | Mapping[str, TableLike]
 
 
-def read_named(name: StrPath) -> Reading:
+def read_named(name: StrPath, skip_bad_rows: bool = False, accept: Sequence[str] = ()) -> Reading:
     """Return a built-in benchmark or a benchmark file, with the problems of its rows."""
+
+    def also(layout: Layout) -> dict[str, object]:
+        skip = layout.skip_bad_rows or skip_bad_rows
+        return {"skip_bad_rows": skip, "accept": (*layout.accept, *accept)}
+
     if isinstance(name, str) and name in ENTRIES:
-        return ENTRIES[name].read()
+        return ENTRIES[name].read(**also(ENTRIES[name]))
     path = Path(name)
     if path.suffix.lower() == ".toml":
-        return read(read_layout(path), VOCABULARY)
+        layout = read_layout(path)
+        return read(layout.model_copy(update=also(layout)), VOCABULARY)
     if path.is_file():
         raise InputError(f"{path} is not a .toml benchmark file. Pass a table as --standard.")
     raise InputError(
@@ -41,29 +51,44 @@ def load_benchmark(name: StrPath | Benchmark) -> Benchmark:
 
 
 def read_tables(
-    standard: StrPath, variants: Sequence[StrPath], encoding: Encodings = None, **keys: object
+    standard: TableLike, variants: Variants, encoding: Encodings = None, **keys: object
 ) -> Reading:
     """Like `read_named`, for tables with the usual column names. `keys` are a benchmark file's."""
-    paths = [Path(file) for file in (standard, *variants)]
-    first, *rest = (Part(file=path, encoding=encoding_of(path, encoding)) for path in paths)
+
+    def part(table: TableLike, name: str, dialect: str | None = None) -> Part:
+        if not isinstance(table, str | PathLike):
+            return FramePart(file=Path(name), frame=table, dialect=dialect)
+        return Part(file=Path(table), encoding=encoding_of(Path(table), encoding), dialect=dialect)
+
+    if isinstance(variants, Mapping):
+        rest = [part(table, str(dialect), str(dialect)) for dialect, table in variants.items()]
+    elif isinstance(variants, Sequence) and not isinstance(variants, str):
+        rest = [part(table, f"variant {n}") for n, table in enumerate(variants, 1)]
+    else:
+        rest = [part(variants, "variant")]
+    first = part(standard, "standard")
     name = (rest[0] if len(rest) == 1 else first).file.stem or "benchmark"
-    layout = validate(Layout, {"name": name, "standard": first, "variants": rest, **keys}, standard)
-    return read(layout, VOCABULARY)
+    values = {"name": name, "standard": first, "variants": rest, **keys}
+    return read(validate(Layout, values, first.file), VOCABULARY)
 
 
 def read_benchmark(
-    standard: StrPath,
-    variants: StrPath | Sequence[StrPath] = (),
+    standard: TableLike,
+    variants: Variants = (),
     *,
     dialect_columns: Sequence[str] = (),
     pair_by: PairBy | None = None,
     encoding: Encodings = None,
+    skip_bad_rows: bool = False,
+    accept: str | Sequence[str] = (),
 ) -> Benchmark:
     """Return the benchmark in a table of standard examples and tables of their variants.
 
-    `encoding` is `NAME` for every table, `FILE=NAME` for one, or a list of those. Raises
-    InputError, naming the file and row, if any row cannot be read or paired.
+    A table is a path, a DataFrame or a Hugging Face data set, and `variants` may map each dialect
+    to its table. `encoding` is `NAME` for every table, `FILE=NAME` for one, or a list of those.
+    `accept` names the checks whose doubts you have looked into. Raises InputError, naming the file
+    and row, if any row cannot be read or paired, unless `skip_bad_rows` is set.
     """
-    files = [variants] if isinstance(variants, str | PathLike) else variants
-    keys = {"dialect_columns": dialect_columns, "pair_by": pair_by}
-    return read_tables(standard, files, encoding, **keys).checked()
+    keys = {"dialect_columns": dialect_columns, "pair_by": pair_by, "skip_bad_rows": skip_bad_rows}
+    accepted = [accept] if isinstance(accept, str) else accept
+    return read_tables(standard, variants, encoding, accept=accepted, **keys).checked()

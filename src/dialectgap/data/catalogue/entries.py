@@ -56,20 +56,20 @@ class Entry(Layout):
             return "absent"
         return "local" if self.source.local_copy else "cached"
 
-    def read(self) -> Reading:
+    def read(self, **keys: object) -> Reading:
         """Return the benchmark with its ablations. Raises InputError if a download fails."""
-        reading = self.read_with()
+        reading = self.read_with(**keys)
         index = {(author_key(v), v.texts): at for at, v in enumerate(reading.benchmark.variants)}
         ablations = {}
         for title, part in self.ablations.items():
-            subset = self.read_with(variants=(part,)).checked().variants
+            subset = self.read_with(variants=(part,)).benchmark.variants
             ablations[title] = tuple(sorted(index[author_key(v), v.texts] for v in subset))
         return replace(reading, benchmark=replace(reading.benchmark, ablations=ablations))
 
-    def read_with(self, **tables: Part | tuple[Part, ...]) -> Reading:
-        """Return the benchmark with other tables of its source as `standard` or `variants`."""
+    def read_with(self, **keys: object) -> Reading:
+        """Return the benchmark with other keys, such as other tables of its source."""
         folder = self.source.fetch(self.files) if self.source else _HERE / "benchmarks"
-        return read(self.model_copy(update=tables).in_folder(folder), VOCABULARY)
+        return read(self.model_copy(update=keys).in_folder(folder), VOCABULARY)
 
 
 def author_key(example: Example) -> tuple[str, ...]:

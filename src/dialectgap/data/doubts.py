@@ -1,0 +1,93 @@
+"""Decide which findings of the checks are enough to spoil a result."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dialectgap.data.checks import CHECKS, Suspects, repeated_sources
+from dialectgap.data.paired import PairedRows
+from dialectgap.data.rows import FileRow
+from dialectgap.errors import InputError, counted, suggestion
+from dialectgap.tasks.benchmark import Doubt
+
+
+@dataclass(frozen=True)
+class Limit:
+    """How many suspect rows, of the standard side or of one dialect, raise a doubt."""
+
+    find: Callable[[PairedRows], Suspects]
+    fault: str
+    """What is wrong with them, after "3 of 50 rows"."""
+    share: float = 0
+    voids_gap: bool = False
+
+
+def _misaligned(rows: PairedRows) -> Suspects:
+    return ((row, row.misfit) for row in rows.variants if row.misaligned)
+
+
+def _skipped(rows: PairedRows) -> Suspects:
+    for row in (*rows.skipped.standard, *rows.skipped.variants):
+        if row.problem:
+            yield row, row.problem
+
+
+def _without_gold(rows: PairedRows) -> Suspects:
+    remedy = 'If its label, such as "-", is a class, list the labels in a benchmark file.'
+    for row in (*rows.without_gold.standard, *rows.without_gold.variants):
+        if not row.has_gold:
+            yield row, f"{row.place}. {remedy}"
+
+
+_LIMITS = {
+    "garbled": Limit(CHECKS["garbled"], "look garbled", 0.02, voids_gap=True),
+    "spreadsheet-error": Limit(
+        CHECKS["spreadsheet-error"], "are failed formulas", 0.02, voids_gap=True
+    ),
+    "misaligned": Limit(_misaligned, "seem paired with the wrong sentence", voids_gap=True),
+    "label-typo": Limit(CHECKS["label-typo"], "may have a mistyped label"),
+    "dialect-typo": Limit(CHECKS["dialect-typo"], "may have a mistyped dialect"),
+    "missing-label": Limit(CHECKS["missing-label"], "may have misread labels"),
+    "conflicting-labels": Limit(
+        CHECKS["conflicting-labels"], "repeat another's text with another label", 0.05
+    ),
+    "source": Limit(repeated_sources, "repeat a source, so the interval is too narrow", 0.1),
+    "skipped": Limit(_skipped, "are in error, so the others may be too", 0.2),
+    "no-gold": Limit(_without_gold, "are dropped for having no gold label", 0.2),
+}
+
+
+def find_doubts(rows: PairedRows) -> tuple[tuple[Doubt, ...], list[str]]:
+    """Return the doubts, and notes on those that the user accepts and on a few suspect texts.
+
+    Raises InputError if the layout accepts a check that does not exist.
+    """
+    for name in set(rows.layout.accept) - set(_LIMITS):
+        hint = suggestion(name, _LIMITS)
+        raise InputError(f'There is no doubt "{name}" to accept.{hint} Use {", ".join(_LIMITS)}.')
+    left_out = (row for sides in (rows.skipped, rows.without_gold) for s in sides for row in s)
+    standard = {*rows.standard, *rows.skipped.standard, *rows.without_gold.standard}
+
+    def group(row: FileRow) -> str:
+        return "the standard side" if row in standard else row.dialect
+
+    sizes = Counter(map(group, (*rows.used, *left_out)))
+    doubts, notes = [], []
+    for name, limit in _LIMITS.items():
+        found: dict[str, dict[FileRow, str]] = defaultdict(dict)
+        for row, message in limit.find(rows):
+            found[group(row)].setdefault(row, message)
+        over = [where for where in found if len(found[where]) >= limit.share * sizes[where]]
+        if over:
+            counts = [f"{len(found[where]):,} of {sizes[where]:,} in {where}" for where in over]
+            summary = f"Some rows {limit.fault}: {', '.join(counts[:5] + ['…'] * bool(over[5:]))}."
+            [(example, _)] = Counter(found[over[0]].values()).most_common(1)
+            remedy = f"`dialectgap data check` lists them. If they are right, pass --accept {name}."
+            if name in rows.layout.accept:
+                notes.append(f"{summary} This was accepted.")
+            else:
+                doubts.append(Doubt(name, f"{summary} See {example} {remedy}", limit.voids_gap))
+        elif limit.voids_gap and (few := {row for row, _ in CHECKS[name](rows)}):
+            listed = f"`dialectgap data check` lists {counted(len(few), 'row')} as {name}"
+            notes.append(f"{listed}, too few to doubt the result.")
+    return tuple(doubts), notes

@@ -1,0 +1,51 @@
+"""Say where each row comes from: its source sentence, its dialect and its informant."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from dialectgap.data.rows import FileRow
+from dialectgap.storage.hashing import digest
+from dialectgap.storage.text import number_key
+
+_STRAY_CHANGES = 0.2
+
+
+def rewritten_fields(variants: Sequence[FileRow], fields: int) -> list[int]:
+    """Return the positions of the texts that paired rows rewrite, or else of the first.
+
+    A text that differs in only a few rows, by a slip, is not one of them.
+    """
+    changes = [sum(v.texts[n] != v.original.texts[n] for v in variants) for n in range(fields)]
+    return [n for n in range(fields) if changes[n] > _STRAY_CHANGES * max(changes)] or [0]
+
+
+def assign_sources(standard: Sequence[FileRow], variants: Sequence[FileRow], field: int) -> None:
+    """Give each row a source id: its standard row's, a variant's, or a hash of the text `field`."""
+    for variant in variants:
+        row = variant.original
+        row.source = row.source or variant.source
+        if variant.source and number_key(variant.source) != number_key(row.source):
+            variant.fail(
+                f'the source id is "{variant.source}", but its standard partner ({row.place}) '
+                f'belongs to "{row.source}". Correct one of them.'
+            )
+    known = dict(sorted((row.texts[field], row.source) for row in standard if row.source))
+    for row in standard:
+        row.source = row.source or known.get(row.texts[field]) or digest(row.texts[field])[:12]
+    for variant in variants:
+        variant.source = variant.original.source
+
+
+def unify_spellings(rows: Sequence[FileRow]) -> None:
+    """Make `western` and `Western` one dialect, and `G1` and `g1` one informant."""
+    dialects = _commonest_spellings(row.dialect for row in rows)
+    informants = _commonest_spellings(row.columns.get("informant", "") for row in rows)
+    for row in rows:
+        row.dialect = dialects[row.dialect.casefold()]
+        if "informant" in row.columns:
+            row.columns["informant"] = informants[row.columns["informant"].casefold()]
+
+
+def _commonest_spellings(names: Iterable[str]) -> dict[str, str]:
+    counts = Counter(names)
+    return {name.casefold(): name for name in sorted(counts, key=lambda n: (counts[n], n))}
