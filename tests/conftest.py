@@ -150,6 +150,8 @@ class FakeServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.respond = lambda prompt, body: "neutral"
         self.headers = {"Retry-After-Ms": "1"}
+        self.extra = {}
+        """Further keys of each completion, such as the model's name."""
         self.requests = []
 
     @property
@@ -171,7 +173,8 @@ class Handler(BaseHTTPRequestHandler):
         if not isinstance(answer, tuple):
             choice = {"message": {"content": answer}} if "messages" in body else {"text": answer}
             usage = {"prompt_tokens": 11, "completion_tokens": 2}
-            answer = 200, {"choices": [choice | {"finish_reason": "stop"}], "usage": usage}
+            completion = {"choices": [choice | {"finish_reason": "stop"}], "usage": usage}
+            answer = 200, completion | self.server.extra
         status, content = answer
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(status)

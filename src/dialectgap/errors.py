@@ -2,6 +2,7 @@
 
 import difflib
 import importlib.util
+import re
 from collections.abc import Iterable
 
 
@@ -24,9 +25,15 @@ def suggestion(value: str, known: Iterable[str]) -> str:
     return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
 
 
+def printable(text: str) -> str:
+    """Return text with escapes in place of the characters that a terminal would obey."""
+    unsafe = r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+    return re.sub(unsafe, lambda found: ascii(found[0])[1:-1], text)
+
+
 def quoted(text: str, width: int = 60) -> str:
     """Return a user's text in quotes, on one line and short enough for a message."""
-    line = " ".join(text.split())
+    line = printable(" ".join(text.split()))
     return f'"{line}"' if len(line) <= width else f'"{line[: width - 1]}…"'
 
 

@@ -1,10 +1,18 @@
 import base64
+import itertools
 import threading
+from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from dialectgap.backends import connection
+from dialectgap.backends.advice import is_same_model
 from dialectgap.backends.client import Client
 from dialectgap.backends.decoding import Decoding, Reply
+from dialectgap.backends.dispatch import Dispatcher, StoppedError
+from dialectgap.backends.responses import Failure, Kind
 from dialectgap.errors import IncompleteError, InputError
 from dialectgap.systems.model import Model
 
@@ -34,6 +42,15 @@ def test_chat_sends_one_user_turn_and_an_explicit_temperature(server):
         "messages": [{"role": "user", "content": "hello"}],
         "max_tokens": 7,
         "temperature": 0,
+    }
+
+
+def test_a_schema_is_sent_as_a_strict_response_format(server):
+    schema = {"type": "object", "properties": {"answer": {"enum": ["yes", "no"]}}}
+    list(ask(server.url, decoding=Decoding(7, schema=schema)))
+    assert server.requests[0]["body"]["response_format"] == {
+        "type": "json_schema",
+        "json_schema": {"name": "answer", "strict": True, "schema": schema},
     }
 
 
@@ -82,11 +99,12 @@ def test_a_passing_fault_is_retried_and_gives_one_reply(server, status):
         ((200, b"<html>a login page</html>"), "not a completion"),
         ((200, {"choices": []}), "not a completion"),
         ((200, {"choices": [{}]}), "not a completion"),
-        ((200, {"choices": [{"text": "", "finish_reason": "error"}]}), "not a completion"),
-        ((200, {"error": "overloaded"}), "not a completion"),
+        ((200, {"choices": [{"text": "", "finish_reason": "error"}]}), 'stopped: "error"'),
+        ((200, {"error": "overloaded"}), '"overloaded"'),
     ],
 )
-def test_a_lasting_fault_is_no_reply_and_loses_no_other(server, fault, cause):
+def test_a_lasting_fault_is_no_reply_and_loses_no_other(server, monkeypatch, fault, cause):
+    monkeypatch.setattr(connection.time, "sleep", lambda seconds: None)
     server.respond = lambda prompt, body: fault if prompt == "prompt 3" else "ok"
     replies = {}
     with pytest.raises(IncompleteError, match=f"no answer to 1 request .*{cause}"):
@@ -122,7 +140,8 @@ def test_a_wrong_key_or_model_stops_after_one_round(server, status, remedy):
     server.respond = lambda prompt, body: (status, {"error": {"message": "no"}})
     with pytest.raises(InputError, match=f"HTTP {status}.*{remedy}"):
         list(ask(server.url, PROMPTS, concurrency=4))
-    assert len(server.requests) == 4
+    # Status 400 may be about one prompt, so a probe follows.
+    assert len(server.requests) == (5 if status == 400 else 4)
 
 
 def test_a_reasoning_model_gets_the_parameters_that_it_takes(server, caplog):
@@ -187,3 +206,60 @@ def test_credentials_in_the_url_reach_the_server_but_not_the_address(server):
 def test_a_malformed_url_is_refused(url):
     with pytest.raises(InputError, match="not an http or https URL"):
         Client("m", Model(base_url=url))
+
+
+@given(st.sets(st.integers(0, 19)), st.integers(0, 60), st.integers(1, 6))
+def test_only_prompts_that_are_at_fault_are_ever_refused(filtered, credit, concurrency):
+    """The server rejects a filtered prompt and an empty account with the very same response."""
+    spent = itertools.count()
+
+    def request(prompt):
+        bad = next(spent) >= credit or prompt in [PROMPTS[n] for n in filtered]
+        return Failure(Kind.REJECTED, "HTTP 400") if bad else Reply("ok")
+
+    replies = []
+    try:
+        replies.extend(Dispatcher(request, PROMPTS, "probe", concurrency).replies())
+    except StoppedError:
+        assert next(spent) > credit
+        assert not any(reply.refused for _, reply in replies)
+    else:
+        assert sorted(position for position, _ in replies) == list(range(20))
+        assert {position for position, reply in replies if reply.refused} == filtered
+
+
+@pytest.mark.parametrize(
+    ("asked", "served", "same"),
+    [
+        ("gpt-4o", "gpt-4o-2024-08-06", True),
+        ("gpt-4", "gpt-4-0613", True),
+        ("claude-x-latest", "claude-x-20250101", True),
+        ("llama3", "llama3:latest", True),
+        ("org/Tiny-1B", "/models/tiny-1b-Q4_K_M.gguf", True),
+        ("org/tiny", "org/tiny@main", True),
+        ("gpt-4o", "gpt-4o-mini-2024-07-18", False),
+        ("gpt-4", "gpt-4.1", False),
+        ("gpt-4o-2024-05-13", "gpt-4o-2024-08-06", False),
+        ("tiny", "tiny-135m.gguf", False),
+        ("tiny-8b", "tiny-70b", False),
+    ],
+)
+def test_a_date_or_a_file_format_does_not_make_another_model(asked, served, same):
+    assert is_same_model(asked, served) == same
+
+
+@pytest.mark.parametrize(
+    ("headers", "waits"),
+    [
+        ({"Retry-After": "7"}, [7]),
+        ({"Retry-After": "Thu, 01 Jan 1970 00:00:09 GMT"}, [9]),
+        ({"Retry-After": "3600"}, []),
+    ],
+)
+def test_retry_after_is_obeyed_unless_it_is_very_long(server, monkeypatch, headers, waits):
+    slept = []
+    monkeypatch.setattr(connection, "time", SimpleNamespace(sleep=slept.append, time=lambda: 0))
+    server.headers, server.respond = headers, lambda prompt, body: (429, {})
+    with pytest.raises(IncompleteError):
+        list(ask(server.url, retries=1))
+    assert slept == waits

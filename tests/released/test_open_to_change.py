@@ -36,6 +36,11 @@ def test_the_pooled_interval_and_its_test(stored, as_released):
     as_released("runs/function", results.to_dict(), only=r"\.pooled\.(low|high|p)$")
 
 
-def test_a_translating_servers_query_is_no_part_of_its_identity(stored, as_released, cli, server):
-    as_released("runs/translator-query", cli(*stored["translator-query"]["command"], "--json").json)
-    assert server.requests == []
+def test_a_translating_servers_query_is_part_of_its_identity(stored, as_released, cli, server):
+    """The release did not record which deployment translated, so its run opens but is not used."""
+    old = stored["translator-query"]
+    as_released("runs/translator-query", dialectgap.load(old["folder"]).to_dict() | {"gate": None})
+    [result] = cli(*old["command"], "--json").json["results"]
+    assert result["run"] != old["folder"]
+    assert "translate_query:" in result["signature"]
+    assert server.requests[0]["path"].endswith("?deployment=a")

@@ -25,6 +25,8 @@ def identify(scored: Scored) -> Signed:
     if benchmark.sampling:
         fields["limit"], fields["sample_seed"] = benchmark.sampling
     fields |= run.manifest.system.identity
+    if served := {run.prediction(e).served_model or "" for e in benchmark.examples()} - {""}:
+        fields["served_model"] = "+".join(sorted(served))
     if dtypes := {s.settings["dtype"] for s in sittings if "dtype" in s.settings}:
         fields["dtype"] = "+".join(sorted(dtypes))
     fields["version"] = "+".join(sorted({version("dialectgap"), *(s.version for s in sittings)}))

@@ -1,6 +1,8 @@
 """The settings for generating a reply, and the reply that comes back."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from dialectgap.storage.hashing import digest
 
@@ -12,6 +14,13 @@ class Decoding:
     max_new_tokens: int
     temperature: float = 0.0
     seed: int = 0
+    schema: Mapping[str, Any] | None = None
+    """A JSON schema that the reply must fit. Only a server's chat route takes one."""
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The settings as a part of a system's identity, in which an absent schema has no key."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
     def seed_for(self, text: str) -> int:
         """Return this prompt's own seed, so that its reply depends on no batch or order."""
@@ -28,3 +37,5 @@ class Reply:
     """The prompt's and the reply's tokens, if a server counted them."""
     refused: str | None = None
     """Why the server will never answer this prompt, in which case the text is empty."""
+    served_model: str | None = None
+    """The model that answered, if a server named it."""

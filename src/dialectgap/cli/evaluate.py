@@ -13,7 +13,8 @@ from dialectgap.errors import InputError
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.systems.model import Model
 
-_TRANSLATE = ("engine", "source", "target", "base_url", "api_key_env", "max_new_tokens")
+_SERVER = ("base_url", "api_key_env", "request_options")
+_TRANSLATE = ("engine", "source", "target", "max_new_tokens", *_SERVER)
 _ALSO_FOR_THE_TRANSLATOR = ("device", "allow_pickle")
 
 

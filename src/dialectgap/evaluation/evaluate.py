@@ -5,6 +5,7 @@ from collections.abc import Sequence, Sized
 from os import PathLike
 from pathlib import Path
 
+from dialectgap.backends.advice import Terms, every_item_refused
 from dialectgap.data.catalogue import SAMPLE, load_benchmark
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.evaluation.reuse import choose_folder, review_saved
@@ -96,6 +97,9 @@ def _complete(writer: RunWriter, system: System, benchmarks: list[Benchmark]) ->
     if items:
         with writer.sitting(settings) as save, progress("Predicting", len(items)) as advance:
             for prediction in system.predict(items):
+                # Refusals come last, so the first of them shows whether any item was answered.
+                if prediction.refused and all(p.refused for p in writer.predictions.values()):
+                    raise every_item_refused(prediction.refused, Terms())
                 save(prediction)
                 advance(1)
         require_answers([item for item in items if item not in writer.predictions], writer.folder)

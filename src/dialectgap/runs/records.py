@@ -30,6 +30,8 @@ class Prediction:
     """Why a server will never answer this item, such as its content filter. It is unanswered."""
     tokens: tuple[int, int] | None = None
     """The prompt's and the reply's tokens, as a server counted them."""
+    served_model: str | None = None
+    """The model that answered, if a server named it."""
     choices: tuple[str, ...] = ()
     occurrence: int = 0
     sitting: int = 0

@@ -10,7 +10,7 @@ from dialectgap.backends.options import RETRIES, TIMEOUT_SECONDS, Backend, Dtype
 from dialectgap.options import CONFIG, Flag, NameOrPath, with_plain_errors
 
 DEFAULT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-SERVER_OPTIONS = ("api_key_env", "concurrency", "timeout", "retries")
+SERVER_OPTIONS = ("api_key_env", "concurrency", "timeout", "retries", "request_options")
 PROMPT_OPTIONS = ("prompt", "answer", "chat_template", "max_new_tokens", "temperature", "seed")
 
 AnswerMode = Literal["score", "generate"]

@@ -133,6 +133,7 @@ def test_a_filtered_item_is_unanswered_and_a_failing_one_stops_no_other(evaluate
     server.respond = lambda prompt, body: (500, {}) if len(server.requests) == 2 else "neutral"
     assert evaluate("--concurrency", "1", "--retries", "0").code == 1
     assert len(server.requests) == 8
-    server.respond = lambda prompt, body: filtered
+    failed = server.prompts[1]
+    server.respond = lambda prompt, body: filtered if prompt == failed else "neutral"
     [result] = evaluate().json["results"]
     assert result["standard"]["unanswered"] + result["variant"]["unanswered"] == 1

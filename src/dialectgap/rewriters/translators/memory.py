@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from dialectgap.backends.advice import TRANSLATOR, every_item_refused
 from dialectgap.errors import counted
 from dialectgap.progress import progress
 from dialectgap.rewriters.translators.protocol import Translation, Translator
@@ -26,11 +27,12 @@ class SavedTranslation:
     translation: str
     cut_off: bool = False
     unreadable: bool = False
+    refused: str | None = None
 
     @property
     def made(self) -> Translation:
         """The translation with its faults."""
-        return Translation(self.translation, self.cut_off, self.unreadable)
+        return Translation(self.translation, self.cut_off, self.unreadable, self.refused)
 
 
 def engine_key(translator: Translator, source: str) -> str:
@@ -58,10 +60,12 @@ def translate_once(
     if missing := [text for text in wanted if text not in known]:
         with journal.appending() as save, progress("Translating", len(missing), "texts") as advance:
             for position, made in translator.translate(missing, source):
+                # Refusals come last, so the first of them shows whether any text was translated.
+                if made.refused and all(other.refused for text, other in known.items() if text):
+                    raise every_item_refused(made.refused, TRANSLATOR)
                 # Cleaned like a table's cell, so that a file of predictions can match it.
-                record = SavedTranslation(
-                    key, source, missing[position], clean(made.text), made.cut_off, made.unreadable
-                )
+                marks = made.cut_off, made.unreadable, made.refused
+                record = SavedTranslation(key, source, missing[position], clean(made.text), *marks)
                 save(record)
                 known[record.text] = record.made
                 advance(1)
@@ -70,8 +74,10 @@ def translate_once(
 
 def faults(translations: dict[str, Translation]) -> dict[str, set[str]]:
     """Return the texts whose translation has a fault, for each fault that occurs."""
+    refused = {text for text, made in translations.items() if made.refused}
     found = {
-        "empty": {text for text, made in translations.items() if text and not made.text},
+        "refused by the server, and so empty,": refused,
+        "empty": {text for text, made in translations.items() if text and not made.text} - refused,
         "cut off": {text for text, made in translations.items() if made.cut_off},
         "missing some characters": {text for text, made in translations.items() if made.unreadable},
     }

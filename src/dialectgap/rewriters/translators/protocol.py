@@ -16,6 +16,8 @@ class Translation:
     """A part is missing, as when a token limit ended the translation early."""
     unreadable: bool = False
     """The engine's vocabulary lacks some of the text's characters."""
+    refused: str | None = None
+    """Why a server will never translate this text, in which case the translation is empty."""
 
 
 class Translator(Protocol):

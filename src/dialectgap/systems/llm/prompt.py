@@ -88,7 +88,7 @@ class Prompt:
             "answer": "score",
         }
         if self.decoding:
-            asking |= {"answer": "generate", **asdict(self.decoding), "parser": VERSION}
+            asking |= {"answer": "generate", **self.decoding.identity, "parser": VERSION}
         recipe = replace(options, prompt=str(self.path)) if self.path else options
         return SystemCard(f"{name} + {self.name}", {**identity, **asking}, asdict(recipe))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from dialectgap.backends.client import Client
+from dialectgap.backends.dispatch import HARMLESS_TEXT
 from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction
 from dialectgap.systems.llm.prompt import choose_prompt
@@ -31,11 +32,10 @@ class ServerLLM(System):
             options.name, options, timeout=options.timeout, retries=options.retries
         )
         self._prompt = choose_prompt(replace(options, answer="generate"), task)
-        address, query = self._client.address, self._client.query
         self.card = self._prompt.card(
             options.name,
-            {"model": options.name, "server": address, **({"query": query} if query else {})},
-            replace(options, base_url=address),
+            {"model": options.name, **self._client.identity},
+            replace(options, base_url=self._client.address),
         )
 
     def render(self, item: Item) -> str:
@@ -52,5 +52,6 @@ class ServerLLM(System):
         prompt = self._prompt
         assert prompt.decoding
         messages = [prompt.fill(item.texts) for item in items]
-        for position, reply in self._client.ask(messages, prompt.decoding, chat=prompt.chat):
-            yield prompt.read(items[position], reply)
+        probe = self.render(Item((HARMLESS_TEXT,) * len(prompt.fields)))
+        for at, reply in self._client.ask(messages, prompt.decoding, chat=prompt.chat, probe=probe):
+            yield replace(prompt.read(items[at], reply), served_model=reply.served_model)
