@@ -43,7 +43,7 @@ def test_a_clean_set_has_no_findings(found):
         ([VARIANTS[0]], "unpaired", "s.csv, row 3: no variant rewrites it"),
         ([VARIANTS[0], STANDARD[1]], "unchanged", 'v.csv, row 3: "Please give me my money back"'),
         ([*VARIANTS, VARIANTS[0]], "duplicate", "v.csv, row 4: the same as v.csv, row 2"),
-        ([VARIANTS[0], ("2", "Quick, run!", "refund")], "misaligned", "v.csv, row 3"),
+        ([VARIANTS[0], ("2", "Hurry, run!", "refund")], "misaligned", "v.csv, row 3"),
         (
             [VARIANTS[0], ("2", "Ah do not ken where my parcel is", "refund")],
             "misaligned",

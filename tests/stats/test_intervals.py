@@ -4,6 +4,7 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.linalg import sqrtm
 from statsmodels.stats.multitest import multipletests
 
 import dialectgap
@@ -21,15 +22,46 @@ def test_the_interval_and_p_are_scipys():
     )
 
 
-def test_the_pooled_interval_is_statsmodels_cluster_robust_one():
+def test_the_pooled_interval_is_cr2_with_bell_and_mccaffreys_degrees_of_freedom():
     random = np.random.default_rng(0)
     sources = np.arange(60).repeat(random.integers(1, 19, 60))
-    pairs = random.choice([-1, 0, 0, 1, 1], len(sources))
-    model = sm.OLS(100.0 * pairs, np.ones(len(pairs)))
-    theirs = model.fit(cov_type="cluster", cov_kwds={"groups": sources}, use_t=True)
+    pairs = 100.0 * random.choice([-1, 0, 0, 1, 1], len(sources))
+    # The textbook's matrices, for a regression on a constant.
+    residual_maker = np.eye(len(pairs)) - 1 / len(pairs)
+    columns = []
+    for rows in (sources == source for source in range(60)):
+        adjustment = np.linalg.inv(sqrtm(residual_maker[rows][:, rows]))
+        columns.append(residual_maker[:, rows] @ adjustment.sum(axis=1) / len(pairs))
+    weights = np.array(columns)
+    error, roots = np.linalg.norm(weights @ pairs), np.linalg.eigvalsh(weights @ weights.T)
+    theirs = stats.t(roots.sum() ** 2 / (roots @ roots), pairs.mean(), error)
     sizes = np.bincount(sources)
-    ours = mean_difference(np.bincount(sources, pairs) / sizes, sizes)
-    assert (ours.low, ours.high, ours.p) == pytest.approx((*theirs.conf_int()[0], *theirs.pvalues))
+    ours = mean_difference(np.bincount(sources, pairs / 100) / sizes, sizes)
+    assert (ours.low, ours.high, ours.p) == pytest.approx(
+        (*theirs.interval(0.95), 2 * theirs.cdf(0))
+    )
+
+    model = sm.OLS(pairs, np.ones(len(pairs)))
+    plain = model.fit(cov_type="cluster", cov_kwds={"groups": sources}, use_t=True).conf_int()[0]
+    assert 1 < (ours.high - ours.low) / (plain[1] - plain[0]) < 1.05
+
+
+@pytest.mark.parametrize(
+    ("sizes", "is_told"),
+    [
+        ([200, 200] + [3] * 100, False),
+        ([100] + [1] * 60, False),
+        ([18] * 10 + [6] * 27 + [3] * 170, True),
+        (list(range(1, 21)) * 3, True),
+    ],
+)
+def test_the_pooled_interval_keeps_its_coverage_or_cannot_tell(sizes, is_told):
+    random, sizes = np.random.default_rng(0), np.array(sizes)
+    breaks = random.binomial(sizes, random.beta(0.8, 3.2, (TRIALS, len(sizes))))  # 20% of pairs.
+    estimates = [mean_difference((b - random.binomial(sizes, 0.05)) / sizes, sizes) for b in breaks]
+    covered = [each.low <= 15 <= each.high for each in estimates if each.low is not None]
+    assert len(covered) == TRIALS * is_told
+    assert not is_told or 0.03 <= covered.count(False) / TRIALS <= 0.07
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
@@ -64,6 +96,9 @@ def assert_coverage(population):
         samples = np.random.default_rng(sources).choice(population, (TRIALS, sources))
         estimates, truth = map(mean_difference, samples), 100 * np.mean(population)
         told = [e.low <= truth <= e.high for e in estimates if e.low is not None]
+        # With fewer than 50 sources, there is an interval exactly if three of them differ.
+        share = stats.binom.sf(2, sources, np.mean(np.abs(population) > 1e-9))
+        assert len(told) / TRIALS == pytest.approx(share if sources < 50 else 1, abs=0.04)
         assert sources < 207 or len(told) == TRIALS
         return told.count(False) / TRIALS
 

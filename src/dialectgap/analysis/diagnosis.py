@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from dialectgap.analysis.scored import Scored
 from dialectgap.analysis.signature import Signed, identify
@@ -106,9 +106,10 @@ def diagnose(scored: Scored) -> Diagnosis | None:
 
     Raises InputError if the saved answers are damaged.
     """
-    answers = scored.run.explanations()
-    if not scored.benchmark.variants or any(q not in answers for q in questions(scored)):
+    saved = scored.run.explanations()
+    if not scored.benchmark.variants or not all(map(saved, questions(scored))):
         return None
+    answers = cast(Callable[[Texts], Prediction], saved)
     broken = [pair for pair, _, _ in _broken(scored)]
     items = tuple(filter(None, (_item(scored, pair, answers) for pair in broken)))
     restored = sum(any(trial.restores for trial in item.trials) for item in items)
@@ -149,18 +150,18 @@ def _put_back_each(standard: Texts, variant: Texts) -> Iterator[tuple[int, Edit,
             yield n, edit, (*variant[:n], put_back(edit, old, new), *variant[n + 1 :])
 
 
-def _item(scored: Scored, pair: int, answers: Mapping[Texts, Prediction]) -> BrokenItem | None:
+def _item(scored: Scored, pair: int, answers: Callable[[Texts], Prediction]) -> BrokenItem | None:
     """Return the trials of a broken pair, or None if it was not broken when asked again."""
     benchmark, score = scored.benchmark, scored.run.manifest.task.score
     variant = benchmark.variants[pair]
     original, gold = benchmark.standard[variant.standard], variant.label
-    standard, before = original.texts, answers[variant.texts].probabilities
-    target = score(original, answers[standard].label)
-    if score(variant, answers[variant.texts].label) >= target:
+    standard, before = original.texts, answers(variant.texts).probabilities
+    target = score(original, answers(standard).label)
+    if score(variant, answers(variant.texts).label) >= target:
         return None
     trials = []
     for n, edit, texts in _put_back_each(standard, variant.texts):
-        label, after = answers[texts].label, answers[texts].probabilities
+        label, after = answers(texts).label, answers(texts).probabilities
         gain = 100 * (after[gold] - before[gold]) if before and after else None
         restores = score(variant, label) >= target
         trials.append(Trial(benchmark.task.fields[n], edit, label, restores, gain))

@@ -12,7 +12,7 @@ from dialectgap.cli.console import out as terminal
 from dialectgap.cli.console import print_json
 from dialectgap.cli.findings import print_findings, stop_at_errors
 from dialectgap.cli.flags import FlagsOf, Given, with_flags
-from dialectgap.errors import InputError, counted
+from dialectgap.errors import InputError, counted, printable
 
 app = typer.Typer(no_args_is_help=True, help="Build a new variant set with informants.")
 
@@ -140,5 +140,5 @@ def build(
     out = out or folder / "benchmark"
     variants = building.build(folder, out, overwrite=overwrite).variants
     dialects = counted(len({variant.dialect for variant in variants}), "dialect")
-    print(f"{out / building.LAYOUT}: {counted(len(variants), 'pair')} in {dialects}.")
+    print(f"{out / building.LAYOUT}: {counted(len(variants), 'pair')} in {printable(dialects)}.")
     print(f"Its data card is {out / building.CARD}.")

@@ -11,6 +11,7 @@ from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.text import Text
 
+from dialectgap.errors import printable
 from dialectgap.progress import Advance
 
 # Markup and emoji codes are off, so that a user's text is printed as it is.
@@ -32,10 +33,15 @@ def show(views: Iterable[RenderableType]) -> None:
         out.print(view, "", sep="\n", width=min(out.width, _WIDTH))
 
 
+def safe_lines(text: str) -> str:
+    """Return a text with its line breaks, and escapes for what else a terminal would obey."""
+    return "\n".join(map(printable, text.expandtabs().split("\n")))
+
+
 def tell(kind: str, message: str) -> None:
     """Print a note, warning or error to standard error, on one line unless it has several."""
     style = {"error": "bold red", "warning": "yellow"}.get(kind, "dim")
-    err.print(Text.assemble((f"{kind}: ", style), message), soft_wrap=True)
+    err.print(Text.assemble((f"{kind}: ", style), safe_lines(message)), soft_wrap=True)
 
 
 class NoteHandler(logging.Handler):

@@ -13,7 +13,7 @@ from dialectgap.cli.console import out as terminal
 from dialectgap.cli.console import print_json
 from dialectgap.cli.findings import print_findings, stop_at_errors
 from dialectgap.cli.flags import with_flags
-from dialectgap.errors import InputError, counted, suggestion
+from dialectgap.errors import InputError, counted, printable, suggestion
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -177,6 +177,7 @@ def export(
     content = table_bytes(out, rows)
     out.parent.mkdir(parents=True, exist_ok=True)
     replace_file(out, content)
-    print(f"{out}: {counted(len(rows), 'item' if items else 'row')} of {reading.benchmark.name}.")
+    size = counted(len(rows), "item" if items else "row")
+    print(f"{out}: {size} of {printable(reading.benchmark.name)}.")
     if items:
         print("Fill in the prediction column, then pass the file to `evaluate --predictions`.")

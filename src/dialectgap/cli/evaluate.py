@@ -1,12 +1,13 @@
 """`dialectgap evaluate`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from dialectgap.cli import options
-from dialectgap.cli.console import show, tell
+from dialectgap.cli.console import safe_lines, show, tell
 from dialectgap.cli.flags import FlagsOf, Given, with_flags
 from dialectgap.cli.gate import MaxGap, MinAccuracy, enforce
 from dialectgap.errors import InputError
@@ -83,7 +84,8 @@ def evaluate(
         if translation:
             tell("note", "This shows the item before its translation.")
         example = (chosen[0].variants or chosen[0].standard)[0]
-        print(open_system(system, chosen[0].task).render(example.item), end="")
+        prompt = open_system(system, chosen[0].task).render(example.item)
+        print(safe_lines(prompt) if sys.stdout.isatty() else prompt, end="")
         return
 
     results = run(

@@ -34,7 +34,8 @@ def report(
     from dialectgap.report.terminal import result_view, table_view
 
     gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy)
-    written = build_report(runs, out, by or (), detect)
+    # A gate must not pass because a benchmark was left out.
+    written = build_report(runs, out, by or (), detect, partly=gate == Gate())
     for panel in written.panels:
         for warning in panel.result.warnings:
             tell("warning", f"{panel.name or panel.result.benchmark}: {warning}")

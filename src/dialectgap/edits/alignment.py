@@ -23,6 +23,7 @@ _SHAPES = (1, 1), (2, 1), (1, 2), (3, 1), (1, 3)
 """How many standard and variant words a respelling may join."""
 # Matching is quadratic in the words of a stretch and in the letters of a word.
 _LONGEST_STRETCH, _LONGEST_WORD = 40, 100
+_SHORT_WORD = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +45,9 @@ class Edit:
 def align(standard: str, variant: str) -> tuple[Edit, ...]:
     """Return the edits that turn a standard text into its variant, in reading order.
 
-    A word is respelled if at least half of its letters stay, or two thirds where words are joined
-    or split. Other changes are replacements, insertions and deletions.
+    A word is respelled if over half of its letters stay, or two thirds where words are joined or
+    split. Half is enough if it is short, or if it only loses or gains letters. Other changes are
+    replacements, insertions and deletions.
     """
     if standard == variant:
         return ()
@@ -157,6 +159,9 @@ def _likeness(old: str, new: str, count: int) -> float:
     changed = Levenshtein.distance(old, new)
     # Joined words get more chances to look alike, so they must be closer.
     if changed > longest / (2 if count == 2 else 3):
+        return 0
+    # Unrelated longer words often share half of their letters, as "chaqueta" and "campera" do.
+    if 2 * changed == longest > _SHORT_WORD and changed > abs(len(old) - len(new)):
         return 0
     # Each further word costs a little, so that it joins only where it brings letters.
     return max(0, longest - 1.5 * changed - 0.25 * (count - 2))

@@ -1,16 +1,18 @@
 """Split a text in any script into words."""
 
-import re
 import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-# Chinese and Japanese have no spaces, so each of their characters stands for a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+import regex
+
+# Chinese, Japanese, Thai and their like have no spaces, so each character stands for a word.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}"
 _APOSTROPHES = "'’"
-_LETTERS = rf"[^\s{_APOSTROPHES}{_UNSPACED}]+"
-_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTERS}(?:[{_APOSTROPHES}]{_LETTERS})*")
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_LETTERS = rf"[^\s\p{{P}}{_UNSPACED}]+"
+_SPACED = rf"[{_APOSTROPHES}]?{_LETTERS}(?:[{_APOSTROPHES}]{_LETTERS})*[{_APOSTROPHES}]?"
+_WORD = regex.compile(rf"[{_UNSPACED}]\p{{M}}*|{_SPACED}")
+_ACCENTS = regex.compile("[\u0300-\u036f]")
 
 
 class PlacedWord(NamedTuple):
@@ -34,13 +36,14 @@ def fold(text: str) -> str:
 
 
 def find_words(text: str) -> list[PlacedWord]:
-    """Return the words of a text with their positions, without punctuation."""
-    marks = (c for c in set(text) if unicodedata.category(c)[0] == "P" and c not in _APOSTROPHES)
-    spaced = text.translate(dict.fromkeys(map(ord, marks), " "))
-    return [PlacedWord(*found.span(), *_forms(found[0])) for found in _WORD.finditer(spaced)]
+    """Return the words of a text with their positions, without punctuation.
+
+    An apostrophe at either end, as in `workin'`, is within a word's place but not its forms.
+    """
+    return [PlacedWord(*found.span(), *_forms(found[0])) for found in _WORD.finditer(text)]
 
 
 @lru_cache(maxsize=2**15)
 def _forms(word: str) -> tuple[str, str]:
-    folded = fold(word)
+    folded = fold(word.strip(_APOSTROPHES))
     return folded, _ACCENTS.sub("", unicodedata.normalize("NFD", folded))

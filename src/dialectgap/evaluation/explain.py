@@ -14,7 +14,7 @@ from dialectgap.progress import progress
 from dialectgap.report.explanation import Explanations, explanation_of
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.runs.records import Prediction
-from dialectgap.runs.run import EXPLANATIONS, Run, load_run
+from dialectgap.runs.run import EXPLANATIONS, Run, explanation_key, load_run
 from dialectgap.runs.writer import LOCK
 from dialectgap.storage.files import StrPath, sole_writer
 from dialectgap.storage.journal import Journal
@@ -40,12 +40,13 @@ def explain(
     and IncompleteError if it stopped early; calling again resumes.
     """
     folder = Path(run)
-    stored = load_run(folder)
+    stored = load_run(folder, partly=True)
     if not any(benchmark.variants for benchmark in stored.benchmarks.values()):
         raise InputError(f"The run in {folder} has no variants, so it has no edits to explain.")
     if any(each.standard for each in _unasked(stored)):
         with sole_writer(folder / LOCK):
-            stored = load_run(folder)  # It may have been started afresh before we had the lock.
+            # It may have been started afresh before we had the lock.
+            stored = load_run(folder, partly=True)
             keys = [api_key_env] if isinstance(api_key_env, str) else api_key_env
             _ask(stored, *reopen(stored, system, keys, device=device, allow_pickle=allow_pickle))
     found = {name: diagnose(Scored(stored, each)) for name, each in stored.benchmarks.items()}
@@ -56,7 +57,7 @@ def _unasked(run: Run) -> Iterator[Benchmark]:
     """Yield each benchmark with its unanswered questions in place of its own examples."""
     answers = run.explanations()
     for benchmark in run.benchmarks.values():
-        asked = (q for q in dict.fromkeys(questions(Scored(run, benchmark))) if q not in answers)
+        asked = (q for q in dict.fromkeys(questions(Scored(run, benchmark))) if not answers(q))
         examples = tuple(Example(texts=texts, label="", source="") for texts in asked)
         yield replace(benchmark, standard=examples, variants=())
 
@@ -71,6 +72,6 @@ def _ask(run: Run, system: System, rewriter: Rewriter) -> None:
     with journal.appending() as save, progress("Explaining", len(originals)) as advance:
         for prediction in system.predict(list(originals)):
             for texts in originals.pop(prediction.item):
-                save(replace(prediction, texts=texts))
+                save(replace(prediction, texts=explanation_key(texts)))
             advance(1)
     require_answers(originals, run.folder)

@@ -63,9 +63,9 @@ def compare(a: StrPath | Sequence[StrPath], b: StrPath | Sequence[StrPath]) -> C
     if not found:
         held = "; ".join(f"{run.folder} has {listed(list(run.benchmarks))}" for run in runs)
         raise InputError(f"The runs share no item ({held}). Evaluate them on the same benchmark.")
-    if any(len(run.benchmarks) > len(found) for run in runs):
-        others = sorted({name for run in runs for name in run.benchmarks} - set(found))
-        log.warning(f"Not compared, because some run lacks them: {listed(others)}.")
+    if any(len(run.benchmarks) > len(found) or run.unfinished for run in runs):
+        others = sorted({n for run in runs for n in (*run.benchmarks, *run.unfinished)} - {*found})
+        log.warning(f"Not compared, since a run has no result for them: {listed(others)}.")
     return Comparisons(found)
 
 
@@ -75,7 +75,7 @@ def _load(side: StrPath | Sequence[StrPath]) -> list[Run]:
     for n, folder in enumerate(folders):
         if folder.resolve() in (earlier.resolve() for earlier in folders[:n]):
             raise InputError(f"{folder} is named twice on one side. Name each seed's run once.")
-    runs = [load_run(folder) for folder in folders]
+    runs = [load_run(folder, partly=True) for folder in folders]
     identities = [run.manifest.system.identity for run in runs]
     kinds = [
         ({*each} - {"model", "revision", "weights"}, each.get("prompt"), each.get("translate"))

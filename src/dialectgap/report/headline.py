@@ -35,11 +35,14 @@ def result_of(headline: Headline) -> Result:
     notes.append(informant_note(with_one_informant(measured.dialects)) or "")
     if benchmark.sampling:
         notes.append(f"This is a sample of {counted(benchmark.sampling[0], 'source sentence')}.")
+    warnings = [warning(caveat) for caveat in headline.caveats if not _is_note(caveat)]
+    if unfinished := headline.scored.run.unfinished:
+        warnings.append(f"Left out because the run has not finished them: {listed(unfinished)}.")
     return Result(
         **vars(measured),
         conclusion=_conclusion(headline),
         notes=tuple(filter(None, notes)),
-        warnings=tuple(warning(caveat) for caveat in headline.caveats if not _is_note(caveat)),
+        warnings=tuple(warnings),
     )
 
 

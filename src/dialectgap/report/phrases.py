@@ -31,7 +31,7 @@ def in_words(estimate: Mapping[str, Any]) -> str:
     """Return `4.1 points (1.6 to 6.7)` from the keys `points`, `low` and `high`."""
     size, low, high = points(estimate["points"]), estimate["low"], estimate["high"]
     if low is None or high is None:
-        return f"{size} points (too few sources differ for an interval)"
+        return f"{size} points (too few sources for an interval)"
     return f"{size} points ({points(low)} to {points(high)})"
 
 

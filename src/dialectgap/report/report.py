@@ -65,18 +65,23 @@ def write_report(
     """Write report.html, its tables and its figures into a folder, and return the page's path.
 
     The folder is `report` inside a single run, or else in the working directory. Raises InputError
-    for a folder that is no run or is damaged, and IncompleteError for an unfinished run.
+    for a folder that is no run or is damaged, and IncompleteError if no benchmark is finished.
     """
     return build_report(as_paths(runs), out, by, detect).path
 
 
 def build_report(
-    runs: list[Path], out: StrPath | None, by: str | Sequence[str], detect: float
+    runs: list[Path],
+    out: StrPath | None,
+    by: str | Sequence[str],
+    detect: float,
+    partly: bool = True,
 ) -> Report:
-    """Do as `write_report` does, and return the analyses too."""
+    """Do as `write_report` does, and return the analyses too. `partly` is `load_run`'s."""
     if not runs:
         raise InputError("Name at least one run.")
-    loaded = [load_run(folder) for folder in {run.resolve(): run for run in runs}.values()]
+    folders = {run.resolve(): run for run in runs}.values()
+    loaded = [load_run(folder, partly=partly) for folder in folders]
     page = Page(Path(out or (loaded[0].folder / "report" if len(loaded) == 1 else "report")))
     groups = _by_benchmark(loaded)
     everything = [scored for group in groups.values() for scored in group]

@@ -1,6 +1,6 @@
 """Read a run folder. Analyses and reports need nothing else."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +9,14 @@ from pydantic import TypeAdapter
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.runs.records import FORMAT, Manifest, Prediction
 from dialectgap.storage.files import read_versioned
+from dialectgap.storage.hashing import digest
 from dialectgap.storage.journal import Journal
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Item, Texts
 
 MANIFEST = "manifest.json"
 PREDICTIONS = "predictions.jsonl"
+_LONGEST_STORED = 500
 EXPLANATIONS = "explanations.jsonl"
 
 
@@ -26,6 +28,8 @@ class Run:
     manifest: Manifest
     benchmarks: Mapping[str, Benchmark]
     predictions: Mapping[Item, Prediction]
+    unfinished: tuple[str, ...] = ()
+    """The names of benchmarks that were left out because they lack predictions."""
 
     def prediction(self, example: Example) -> Prediction:
         """Return the answer for an example of a complete benchmark."""
@@ -35,9 +39,16 @@ class Run:
         """Return how right the answer to an example is, from 0 to 1."""
         return self.manifest.task.score(example, self.prediction(example).label)
 
-    def explanations(self) -> dict[Texts, Prediction]:
-        """Read the answers that `explain` has saved so far. Raises InputError if one is damaged."""
-        return {p.texts: p for p in Journal(self.folder / EXPLANATIONS, Prediction).read()}
+    def explanations(self) -> Callable[[Texts], Prediction | None]:
+        """Return a lookup of what `explain` has saved. Raises InputError if a line is damaged."""
+        saved = Journal(self.folder / EXPLANATIONS, Prediction).read()
+        answers = {explanation_key(each.texts): each for each in saved}
+        return lambda texts: answers.get(explanation_key(texts))
+
+
+def explanation_key(texts: Texts) -> Texts:
+    """Return what `explain` stores of a question. A long text has many, so it stores a hash."""
+    return texts if sum(map(len, texts)) <= _LONGEST_STORED else (f"sha256:{digest(texts)}",)
 
 
 def missing_items(benchmarks: Iterable[Benchmark], answered: Container[Item]) -> list[Item]:
@@ -46,8 +57,8 @@ def missing_items(benchmarks: Iterable[Benchmark], answered: Container[Item]) ->
     return [item for item in items if item not in answered]
 
 
-def load_run(folder: Path) -> Run:
-    """Return a finished run.
+def load_run(folder: Path, *, partly: bool = False) -> Run:
+    """Return a finished run or, with `partly`, the finished benchmarks of a run that has any.
 
     Raises InputError if it is absent, damaged or of a newer format, and IncompleteError if it
     still lacks predictions.
@@ -60,11 +71,13 @@ def load_run(folder: Path) -> Run:
         raise IncompleteError(f"The run in {folder} is incomplete: it has no results. {remedy}")
     if any(not 0 <= p.sitting < len(manifest.sittings) for p in predictions.values()):
         raise InputError(f"{folder} is damaged: {PREDICTIONS} does not belong to its manifest.")
-    for name, benchmark in benchmarks.items():
-        if missing := missing_items([benchmark], predictions):
-            lacks = f"{name} lacks {counted(len(missing), 'prediction')}"
-            raise IncompleteError(f"The run in {folder} is incomplete: {lacks}. {remedy}")
-    return Run(folder, manifest, benchmarks, predictions)
+    missing = {name: len(missing_items([each], predictions)) for name, each in benchmarks.items()}
+    unfinished = tuple(filter(missing.get, missing))
+    if unfinished and (not partly or len(unfinished) == len(benchmarks)):
+        lacks = f"{unfinished[0]} lacks {counted(missing[unfinished[0]], 'prediction')}"
+        raise IncompleteError(f"The run in {folder} is incomplete: {lacks}. {remedy}")
+    finished = {name: each for name, each in benchmarks.items() if not missing[name]}
+    return Run(folder, manifest, finished, predictions, unfinished)
 
 
 def read_manifest(folder: Path) -> Manifest:

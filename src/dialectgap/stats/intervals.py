@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 _FEWEST_THAT_DIFFER, _FEWEST_SOURCES_OTHERWISE = 3, 50
 _ENOUGH_THAT_DIFFER, _ENOUGH_EACH_WAY = 30, 4
 _UNSEEN_SOURCE = 0.6
+_ENOUGH_EFFECTIVE, _DOMINATED = 50, 3
 _ROUNDING = 1e-12
 
 
@@ -67,7 +68,8 @@ def mean_difference(
     """Return the mean of the sources' differences, which are shares of 1, as points.
 
     The interval is Student's t over sources or, with each source's number of pairs as `weights`,
-    the cluster-robust one. It is widened when few sources differ, and left out when too few do.
+    the cluster-robust one (CR2). It is widened when few sources differ, and left out when too few
+    do or when a few have most of the weight.
     With `however_few`, three sources are enough for a (very wide) interval.
     """
     values = np.asarray(by_source, dtype=float)
@@ -80,6 +82,10 @@ def mean_difference(
     if too_few and not (however_few and len(values) >= _FEWEST_THAT_DIFFER):
         return Estimate(100 * mean)
 
+    effective = sizes.sum() ** 2 / (sizes @ sizes)
+    if effective < min(_ENOUGH_EFFECTIVE, len(values) / _DOMINATED):
+        return Estimate(100 * mean)  # A few sources carry the mean, and their spread is unknown.
+
     fits = [_fit(values, sizes)]
     few = worse + better < _ENOUGH_THAT_DIFFER and min(worse, better) < _ENOUGH_EACH_WAY
     if few or np.ptp(values) < _ROUNDING:
@@ -89,7 +95,7 @@ def mean_difference(
         step, share = (step, _UNSEEN_SOURCE) if step else (1, 1)
         fits += [_fit(values, sizes, unseen=sign * step, share=share) for sign in (-1, 1)]
 
-    degrees = len(values) - 1
+    degrees = _bell_mccaffrey(sizes / sizes.sum())
     reach = float(stats.t.ppf(0.975, degrees))
     # The interval leaves out zero exactly when every fit does, and p agrees with it.
     least_t = min((np.sign(mean) * centre / error for centre, error in fits if error), default=0)
@@ -114,10 +120,16 @@ def _fit(values: Floats, sizes: Floats, unseen: float = 0, share: float = 0) -> 
     """Return the weighted mean and its standard error, with `share` of one more source."""
     counts = np.append(np.ones_like(values), share)
     values, sizes = np.append(values, unseen), np.append(sizes, sizes.mean())
-    total, sources = counts @ sizes, counts.sum()
+    total = counts @ sizes
     mean = (counts * sizes) @ values / total
-    spread = counts @ (sizes * (values - mean)) ** 2 * sources / (sources - 1)
+    spread = counts @ ((sizes * (values - mean)) ** 2 / (1 - sizes / total))
     return float(mean), float(np.sqrt(spread) / total)
+
+
+def _bell_mccaffrey(shares: Floats) -> float:
+    """Return CR2's degrees of freedom for a mean. With equal shares, it is their number less 1."""
+    scaled = shares / (1 - shares)
+    return float(1 / (scaled**2 @ (1 - 2 * shares) + (scaled @ shares) ** 2))
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
