@@ -10,9 +10,12 @@ import pytest
 import dialectgap
 
 
-def test_the_reader_keeps_its_version(stored, as_released, cli, server):
-    assert cli(*stored["server"]["command"], "--out", "new").code == 0
-    as_released("reader", [{"signature": dialectgap.load("new")[0].signature}], only="parser$")
+def test_the_signature_names_the_reader_and_the_run_keeps_its_folder(stored, cli, server):
+    folder = stored["server"]["folder"]
+    assert " | parser:1 | " in dialectgap.load(folder)[0].signature
+    [result] = cli(*stored["server"]["command"], "--json").json["results"]
+    assert " | parser:2 | " in result["signature"]
+    assert (result["run"], server.requests) == (folder, [])
 
 
 def test_hard_replies_keep_the_labels_that_the_reader_gave(stored, as_released, cli, server):

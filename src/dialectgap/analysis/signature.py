@@ -27,6 +27,8 @@ def identify(scored: Scored) -> Signed:
     fields |= run.manifest.system.identity
     if served := {run.prediction(e).served_model or "" for e in benchmark.examples()} - {""}:
         fields["served_model"] = "+".join(sorted(served))
+    if "parser" in fields and run.manifest.readers:
+        fields["parser"] = "+".join(run.manifest.readers)
     if dtypes := {s.settings["dtype"] for s in sittings if "dtype" in s.settings}:
         fields["dtype"] = "+".join(sorted(dtypes))
     fields["version"] = "+".join(sorted({version("dialectgap"), *(s.version for s in sittings)}))

@@ -10,12 +10,13 @@ from dialectgap.analysis.scored import Scored
 from dialectgap.errors import InputError
 from dialectgap.evaluation.evaluate import require_answers
 from dialectgap.evaluation.reopening import reopen
+from dialectgap.evaluation.reuse import MISPLACED_SCORES
 from dialectgap.progress import progress
 from dialectgap.report.explanation import Explanations, explanation_of
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.runs.records import Prediction
 from dialectgap.runs.run import EXPLANATIONS, Run, explanation_key, load_run
-from dialectgap.runs.writer import LOCK
+from dialectgap.runs.writer import LOCK, RunWriter
 from dialectgap.storage.files import StrPath, sole_writer
 from dialectgap.storage.journal import Journal
 from dialectgap.systems.opening import SystemLike
@@ -48,9 +49,24 @@ def explain(
             # It may have been started afresh before we had the lock.
             stored = load_run(folder, partly=True)
             keys = [api_key_env] if isinstance(api_key_env, str) else api_key_env
-            _ask(stored, *reopen(stored, system, keys, device=device, allow_pickle=allow_pickle))
+            opened, rewriter = reopen(
+                stored, system, keys, device=device, allow_pickle=allow_pickle
+            )
+            stored = _read_as_now(stored, opened)
+            _ask(stored, opened, rewriter)
     found = {name: diagnose(Scored(stored, each)) for name, each in stored.benchmarks.items()}
     return Explanations({name: explanation_of(each) for name, each in found.items() if each})
+
+
+def _read_as_now(run: Run, system: System) -> Run:
+    """Return the run as it is read now, so that no change of reader passes for an edit's effect."""
+    if not system.reader:
+        return run
+    if not RunWriter(run.folder, run.manifest).revise(system.reader, system.reread):
+        raise InputError(
+            f"{MISPLACED_SCORES}. Repeat the `dialectgap evaluate` command that made {run.folder}."
+        )
+    return load_run(run.folder, partly=True)
 
 
 def _unasked(run: Run) -> Iterator[Benchmark]:

@@ -21,6 +21,7 @@ from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
+MISPLACED_SCORES = "An earlier version scored this model's answers at the wrong place in its reply"
 _SPOT_CHECK_AT_LEAST, _SPOT_CHECK_SHARE = 32, 0.05
 _SAME_PROBABILITY = 1e-3
 
@@ -50,7 +51,9 @@ def _was_interrupted(folder: Path) -> bool:
 
 def review_saved(writer: RunWriter, system: System, benchmarks: Sequence[Benchmark]) -> None:
     """Bring a run's saved answers up to date, or set them aside, and say what is reused."""
-    writer.revise(system.reread)
+    if system.reader and not writer.revise(system.reader, system.reread):
+        log.warning(f"{MISPLACED_SCORES}, so every item is asked again.")
+        writer.start_over(system.reader)
     if system.reuse is Reuse.ON_REQUEST:
         _spot_check(writer, system, benchmarks)
     saved = writer.predictions

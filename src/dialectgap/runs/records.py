@@ -9,6 +9,8 @@ from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.task import Task
 
 FORMAT = 1
+FIRST_READER = 1
+"""A generating LLM's identity says `parser: 1` whatever the reader, so that its hash stays."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,3 +89,5 @@ class Manifest:
     benchmarks: Mapping[str, str] = field(default_factory=dict)
     """Each benchmark's file, by its name."""
     sittings: tuple[Sitting, ...] = ()
+    readers: tuple[str, ...] = ()
+    """What read an LLM's answers, if not the first reader. Several mean an interrupted change."""

@@ -8,12 +8,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectgap.errors import InputError
-from dialectgap.runs.records import Manifest, Prediction, Sitting, SystemCard
+from dialectgap.errors import InputError, counted
+from dialectgap.runs.records import FIRST_READER, Manifest, Prediction, Sitting, SystemCard
 from dialectgap.runs.run import (
     EXPLANATIONS,
     MANIFEST,
@@ -76,22 +78,44 @@ class RunWriter:
         finished = not missing_items([stored], self.predictions)
         return finished and sample.name in self.manifest.benchmarks and stored.includes(sample)
 
-    def revise(self, revised: Callable[[Prediction], Prediction]) -> None:
-        """Replace the saved predictions that a function changes, here and in `explain`'s file."""
-        for name in (PREDICTIONS, EXPLANATIONS):
-            journal = Journal(self.folder / name, Prediction)
-            saved = self.predictions if name == PREDICTIONS else {p.item: p for p in journal.read()}
-            if changed := [new for old in saved.values() if (new := revised(old)) != old]:
-                with journal.appending() as append:  # An item's last line is the one that counts.
-                    for prediction in changed:
-                        append(prediction)
-                        saved[prediction.item] = prediction
+    def revise(self, reader: str, reread: Callable[[Prediction], Prediction | None]) -> bool:
+        """Have another reader read the saved answers, those in `explain`'s file included.
 
-    def start_over(self) -> None:
+        Returns False, and changes nothing, if `reread` cannot use one of them.
+        """
+        if self.manifest.readers == (reader,):
+            return True
+        explained = Journal(self.folder / EXPLANATIONS, Prediction).read()
+        saved = {PREDICTIONS: self.predictions, EXPLANATIONS: {p.item: p for p in explained}}
+        changes: list[tuple[str, Prediction]] = []
+        for name, predictions in saved.items():
+            for old in predictions.values():
+                if (new := reread(old)) is None:
+                    return False
+                if new != old:
+                    changes.append((name, new))
+        if changes:
+            # If this is interrupted, the signature names both readers.
+            both = (*(self.manifest.readers or [str(FIRST_READER)]), reader)
+            self._save(replace(self.manifest, readers=tuple(dict.fromkeys(both))))
+            for name, group in groupby(changes, key=itemgetter(0)):
+                with Journal(self.folder / name, Prediction).appending() as append:
+                    for _, prediction in group:
+                        append(prediction)  # An item's last line is the one that counts.
+                        saved[name][prediction.item] = prediction
+            log.warning(
+                f"Reading the saved replies again changed {counted(len(changes), 'answer')}. "
+                f"The signature now says parser:{reader}."
+            )
+        self._save(replace(self.manifest, readers=(reader,)))
+        return True
+
+    def start_over(self, reader: str | None = None) -> None:
         """Set the answers aside and go on with an empty run. Translations stay."""
         _set_aside(self.folder, keep=[TRANSLATIONS])
         self.predictions = {}
-        self._save(Manifest(system=self.manifest.system, task=self.manifest.task))
+        readers = (reader,) if reader else ()
+        self._save(Manifest(system=self.manifest.system, task=self.manifest.task, readers=readers))
 
     @contextmanager
     def sitting(self, settings: Mapping[str, str]) -> Iterator[Callable[[Prediction], None]]:

@@ -13,7 +13,7 @@ DEFAULT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 SERVER_OPTIONS = ("api_key_env", "concurrency", "timeout", "retries", "request_options")
 PROMPT_OPTIONS = ("prompt", "answer", "chat_template", "max_new_tokens", "temperature", "seed")
 
-AnswerMode = Literal["score", "generate"]
+AnswerMode = Literal["score", "generate", "json"]
 
 
 @with_plain_errors
@@ -35,7 +35,8 @@ class Model(Backend):
     max_length: Annotated[int | None, Field(ge=8), Flag("N", "Cut inputs to N tokens.")] = None
     prompt: Annotated[NameOrPath | None, Flag("NAME_OR_FILE", "An LLM's prompt.", type=str)] = None
     answer: Annotated[
-        AnswerMode | None, Flag(None, "Score each label's answer, or generate a reply and read it.")
+        AnswerMode | None,
+        Flag(None, "Score each label's answer, read a generated reply, or ask a server for JSON."),
     ] = None
     chat_template: Annotated[
         bool | None, Flag(None, "Override the prompt's use of the model's chat template.")

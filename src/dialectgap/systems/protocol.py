@@ -32,6 +32,8 @@ class System(Protocol):
 
     card: SystemCard
     reuse: Reuse = Reuse.SAFE
+    reader: str | None = None
+    """How an LLM's output becomes a label. It is no part of the identity: see `reread`."""
 
     @abstractmethod
     def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
@@ -48,8 +50,8 @@ class System(Protocol):
         """Return a benchmark as this system is to be asked it. Raises InputError if it cannot."""
         return benchmark
 
-    def reread(self, saved: Prediction) -> Prediction:
-        """Return a saved prediction as this version reads its reply, without asking again."""
+    def reread(self, saved: Prediction) -> Prediction | None:
+        """Return another reader's prediction as this one reads it, or None if it must ask again."""
         return saved
 
     def render(self, item: Item) -> str:

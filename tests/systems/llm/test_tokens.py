@@ -63,6 +63,15 @@ def test_an_answer_follows_a_chat_template_as_its_replies_do(tokenizer, space):
     assert tokenizer.decode(question.answers[1]) == space + "neutral"
 
 
+def test_an_empty_thought_that_only_the_generation_prompt_has_is_kept(tokenizer):
+    tokenizer.chat_template = (
+        "{{ messages[0].content }}<turn>"
+        "{{ '<|channel>thought <channel|>' if add_generation_prompt else messages[1].content }}"
+    )
+    question = frame(tokenizer, "chain").question(ITEM)
+    assert tokenizer.decode(question.context + question.answers[1]).endswith("<channel|>neutral")
+
+
 def test_a_token_that_spans_prompt_and_answer_is_scored(tokenizer, write_prompt):
     answers = {"entailment": "x", "neutral": "tral", "contradiction": "z"}
     prompt = write_prompt("{premise} {hypothesis} neu", answers=answers, chat_template=False)

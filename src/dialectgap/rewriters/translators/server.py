@@ -11,6 +11,7 @@ from dialectgap.rewriters.translators.languages import language_name
 from dialectgap.rewriters.translators.options import STANDARD, Translate
 from dialectgap.rewriters.translators.protocol import Translation
 from dialectgap.storage.hashing import digest
+from dialectgap.tasks.replies.thinking import without_thinking
 
 _MAX_NEW_TOKENS = 1024
 _TRANSLATE = (
@@ -51,6 +52,6 @@ class ServerTranslator:
         prompts = [template.format(text=text, **languages) for text in texts]
         probe = template.format(text=HARMLESS_TEXT, **languages)
         for position, reply in self._client.ask(prompts, self._decoding, probe=probe):
-            answer = reply.text.rpartition("</think>")[2].partition("<think>")[0]
+            answer = without_thinking(reply.text)
             text, cut_off = " ".join(answer.split()), reply.out_of_tokens
             yield position, Translation(text, cut_off, refused=reply.refused)

@@ -32,7 +32,7 @@ _last_loaded: dict[str, Any] = {}
 
 
 class LocalLLM(System):
-    """Scores each label's answer, or generates a reply and parses it.
+    """Scores each label's answer, or generates a reply and reads it.
 
     Raises InputError if the checkpoint is no language model, or an option does not apply.
     """
@@ -51,6 +51,7 @@ class LocalLLM(System):
             options.refuse("device", because="--device-map places the model")
         self._options, self._checkpoint = options, checkpoint
         self._prompt = choose_prompt(options, task)
+        self.reader = self._prompt.reader
         self._weights = checkpoint.identity()
         limit = {"max_length": options.max_length} if options.max_length else {}
         pinned = replace(options, name=checkpoint.location, revision=checkpoint.revision)
@@ -59,6 +60,12 @@ class LocalLLM(System):
     def render(self, item: Item) -> str:
         """Return the text that the model gets, chat template included. Loads no weights."""
         return self._framing.question(item).text
+
+    def reread(self, saved: Prediction) -> Prediction | None:
+        """Return a saved prediction as it is read now, or None if its scores are misplaced."""
+        if self._prompt.decoding:
+            return self._prompt.reread(saved)
+        return None if self._prompt.chat and self._framing.lead else saved
 
     def load(self) -> Mapping[str, str]:
         """Load the weights, unless they are the last ones loaded, and return their placement."""
@@ -108,7 +115,7 @@ class LocalLLM(System):
 
         ends = self._model.generation_config.eos_token_id
         stops = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
-        opening = "<think>" if self._framing.thinking else ""
+        opening = self._framing.thinking
         runner = self._runner()
         for questions in self._questions(items):
             for draft in runner.generate([Draft(q, decoding, stops) for q in questions]):

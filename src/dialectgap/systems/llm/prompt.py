@@ -4,45 +4,41 @@ import json
 import logging
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from itertools import permutations
 from pathlib import Path
-from string import Formatter
-from typing import Any, Literal
-
-from pydantic import Field
+from typing import Any
 
 from dialectgap.backends.decoding import Decoding, Reply
 from dialectgap.data.catalogue.entries import SOURCES
 from dialectgap.errors import InputError, quoted, suggestion
-from dialectgap.runs.records import Prediction, SystemCard
+from dialectgap.runs.records import FIRST_READER, Prediction, SystemCard
 from dialectgap.storage.hashing import digest
-from dialectgap.storage.toml import Section, read_toml, validate
-from dialectgap.systems.model import AnswerMode, Model
+from dialectgap.storage.toml import validate
+from dialectgap.systems.llm.prompt_file import (
+    PromptFile,
+    answers_by_label,
+    check_fields,
+    read_prompt_file,
+)
+from dialectgap.systems.model import Model
 from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.label import NLI
-from dialectgap.tasks.replies import VERSION, ReplyParser, answer_key
+from dialectgap.tasks.replies.place import AnswerPlace, answer_schema
+from dialectgap.tasks.replies.reader import VERSION, ReplyReader
+from dialectgap.tasks.replies.thinking import open_thought
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+_SCORER = "score-2"
+"""The reader of scores. Unlike the first, it scores where the chat template puts an answer."""
+_JSON_TOKENS = 32
+"""Room for the braces, the key and white space around an answer in JSON."""
 _FIVE = ("nli-zero", "nli-few", "qa-zero", "qa-few", "chain")
 _BUILT_IN = {NLI: (*_FIVE, "reason", *(f"paper:{name}" for name in _FIVE))}
 """The prompts that were written for a task. The first is its default."""
 NAMES = tuple(name for names in _BUILT_IN.values() for name in names)
-
-
-class PromptFile(Section):
-    """The keys of a prompt file, described in docs/formats.md."""
-
-    format: Literal[1] = 1
-    template: str
-    answers: dict[str, str] | None = None
-    answer: AnswerMode = "score"
-    chat_template: bool = True
-    max_new_tokens: int = Field(default=16, ge=1)
-    temperature: float = Field(default=0.0, ge=0, allow_inf_nan=False)
-    seed: int = 0
 
 
 @dataclass(frozen=True)
@@ -58,28 +54,43 @@ class Prompt:
     chat: bool
     decoding: Decoding | None
     """None where the answers are scored."""
+    place: AnswerPlace | None = None
 
     def fill(self, texts: Texts) -> str:
         """Return the template with an item's texts in it."""
         return self.template.format_map(dict(zip(self.fields, texts, strict=True)))
 
     @property
-    def _item_opening(self) -> str:
-        """What stands before the first text on its line, such as `Premise: `."""
-        return self.template.partition(f"{{{self.fields[0]}}}")[0].rpartition("\n")[2]
+    def reader(self) -> str:
+        """The name that a run records for the way in which this prompt's answers are read."""
+        if not self.decoding:
+            return _SCORER
+        return f"{VERSION}-{digest(asdict(self.place))[:8]}" if self.place else str(VERSION)
+
+    @cached_property
+    def _reply_reader(self) -> ReplyReader:
+        # What stands before the first text on its line, such as "Premise: ".
+        item_opening = self.template.partition(f"{{{self.fields[0]}}}")[0].rpartition("\n")[2]
+        return ReplyReader(self.answers, item_opening, self.place)
 
     def read(self, item: Item, reply: Reply) -> Prediction:
         """Return the prediction that a generated reply makes."""
-        return Prediction.of(
-            item,
-            ReplyParser(self.answers, self._item_opening).label(
-                reply.text, cut_off=reply.out_of_tokens
-            ),
-            reply=reply.text,
-            out_of_tokens=reply.out_of_tokens,
-            refused=reply.refused,
-            tokens=reply.tokens,
+        return self.reread(
+            Prediction.of(
+                item,
+                None,
+                reply=reply.text,
+                out_of_tokens=reply.out_of_tokens,
+                refused=reply.refused,
+                tokens=reply.tokens,
+            )
         )
+
+    def reread(self, saved: Prediction) -> Prediction:
+        """Return a prediction with the label that its reply gives."""
+        # Without a chat template, the reply continues the prompt itself.
+        reply = ("" if self.chat else open_thought(self.template)) + (saved.reply or "")
+        return replace(saved, label=self._reply_reader.label(reply, cut_off=saved.out_of_tokens))
 
     def card(self, name: str, identity: Mapping[str, Any], options: Model) -> SystemCard:
         """Return the card of the model with this name and identity when it gets this prompt."""
@@ -88,7 +99,10 @@ class Prompt:
             "answer": "score",
         }
         if self.decoding:
-            asking |= {"answer": "generate", **self.decoding.identity, "parser": VERSION}
+            # The schema follows from the answers, which the prompt's hash covers.
+            settings = replace(self.decoding, schema=None).identity
+            mode = "json" if self.decoding.schema else "generate"
+            asking |= {"answer": mode, **settings, "parser": FIRST_READER}
         recipe = replace(options, prompt=str(self.path)) if self.path else options
         return SystemCard(f"{name} + {self.name}", {**identity, **asking}, asdict(recipe))
 
@@ -108,24 +122,47 @@ def choose_prompt(options: Model, task: Task) -> Prompt:
         )
     else:
         path = _find(name)
-        name, file = path.stem, _read(path)
-    _check_fields(file.template, task, path or name)
+        name, file = path.stem, read_prompt_file(path)
+    check_fields(file.template, task, path or name)
+    answers = answers_by_label(file, task, path or name)
 
     given = {
         k: v for k, v in asdict(options).items() if k in PromptFile.model_fields and v is not None
     }
     file = validate(PromptFile, file.model_dump() | given, "The options")
-    decoding = None
-    if file.answer == "generate":
-        seed = file.seed if file.temperature else 0  # Greedy decoding uses no seed.
-        decoding = Decoding(file.max_new_tokens, file.temperature, seed)
-    else:
+    decoding = _decoding(file, options, answers)
+    if not decoding and (file.place or (name == "reason" and path is None)):
+        log.warning(
+            "This prompt asks for more than the answer, which scoring leaves no room for. "
+            "Use --answer generate for that."
+        )
+    place = None if file.answer == "json" else file.place
+    return Prompt(
+        name, path, task.fields, file.template, answers, file.chat_template, decoding, place
+    )
+
+
+def _decoding(file: PromptFile, options: Model, answers: Mapping[str, str]) -> Decoding | None:
+    if file.answer == "score" and options.base_url is None:  # A server can only generate.
         because = "the answers are scored; add --answer generate"
         options.refuse("max_new_tokens", "temperature", "seed", because=because)
-        if name == "reason" and path is None:
-            log.warning("Scoring leaves no room to reason. Leave out --answer score for that.")
-    answers = _answers(file, task, path or name)
-    return Prompt(name, path, task.fields, file.template, answers, file.chat_template, decoding)
+        return None
+    seed = file.seed if file.temperature else 0  # Greedy decoding uses no seed.
+    if file.answer != "json":
+        return Decoding(file.max_new_tokens, file.temperature, seed)
+    if options.base_url is None:
+        raise InputError(
+            "--answer json needs a server, named with --base-url. A local model is held to the "
+            "answers by --answer score."
+        )
+    if not file.chat_template:
+        raise InputError(
+            "--answer json works only in a chat, and this prompt has no chat template. "
+            "Add --chat-template."
+        )
+    room = _JSON_TOKENS + max(len(answer.encode()) for answer in answers.values())
+    limit = options.max_new_tokens or max(file.max_new_tokens, room)
+    return Decoding(limit, file.temperature, seed, answer_schema(answers.values()))
 
 
 def _find(name: str) -> Path:
@@ -138,13 +175,9 @@ def _find(name: str) -> Path:
     return path.resolve()
 
 
-def _read(path: Path) -> PromptFile:
-    return validate(PromptFile, read_toml(path, FORMAT), path)
-
-
 def _built_in(name: str) -> PromptFile:
     if not name.startswith("paper:"):
-        return _read(Path(__file__).parent / "prompts" / f"{name}.toml")
+        return read_prompt_file(Path(__file__).parent / "prompts" / f"{name}.toml")
     config = json.loads(SOURCES["xnlivar"].fetch_named("prompts").read_bytes())
     wording = config["prompts"]["trilabel"][name.removeprefix("paper:")]["preffix"]
     # The layout and the settings are those of the authors' script, for Basque and Spanish alike.
@@ -173,47 +206,3 @@ def _generic(task: Task) -> PromptFile:
         f"{labels}.\n\n{texts}Label:",
         answers={label: f" {label}{stop}" for label in task.labels},
     )
-
-
-def _check_fields(template: str, task: Task, origin: object) -> None:
-    remedy = (
-        f"It must hold {' and '.join(f'{{{field}}}' for field in task.fields)}; "
-        "write any other brace twice."
-    )
-    try:
-        parts = list(Formatter().parse(template))
-    except ValueError as error:
-        raise InputError(f"{origin}: the template has a lone brace. {remedy}") from error
-    found = [
-        name + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
-        for _, name, spec, conversion in parts
-        if name is not None
-    ]
-    if unknown := [name for name in found if name not in task.fields]:
-        raise InputError(
-            f"{origin}: the template has the unknown field {quoted(f'{{{unknown[0]}}}')}."
-            f"{suggestion(unknown[0], task.fields)} {remedy}"
-        )
-    if missing := [field for field in task.fields if field not in found]:
-        raise InputError(f"{origin}: the template lacks {{{missing[0]}}}. {remedy}")
-
-
-def _answers(file: PromptFile, task: Task, origin: object) -> dict[str, str]:
-    stated = {label: f" {label}" for label in task.labels} if file.answers is None else file.answers
-    answers: dict[str, str] = {}
-    for name, answer in stated.items():
-        if (label := task.by_name(name)) is None:
-            raise InputError(f"{origin}: answers: {task.unknown_label(name)}")
-        if answers.setdefault(label, answer) != answer:
-            raise InputError(f'{origin}: answers: "{label}" is listed twice. Keep one.')
-    owners: dict[str, str] = {}
-    for label in task.labels:
-        if not answers.get(label, "").strip():
-            raise InputError(f'{origin}: answers: "{label}" has none. Give every label an answer.')
-        if (other := owners.setdefault(answer_key(answers[label]), label)) != label:
-            raise InputError(
-                f'{origin}: the answers for "{other}" and "{label}" cannot be told apart. '
-                "Use different words for them, under [answers] in a prompt file."
-            )
-    # A pasted no-break space looks like a space, but would be scored as other tokens.
-    return {label: answers[label].replace("\xa0", " ") for label in task.labels}

@@ -1,21 +1,27 @@
 """A prompted model behind an OpenAI-compatible server."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from dialectgap.backends.client import Client
+from dialectgap.backends.decoding import Reply
 from dialectgap.backends.dispatch import HARMLESS_TEXT
-from dialectgap.errors import InputError
+from dialectgap.errors import InputError, quoted
 from dialectgap.runs.records import Prediction
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import DEFAULT_MODEL, Model
 from dialectgap.systems.protocol import Reuse, System
 from dialectgap.tasks.example import Item
+from dialectgap.tasks.replies.place import json_answer
+from dialectgap.tasks.replies.thinking import without_thinking
 from dialectgap.tasks.task import Task
+
+log = logging.getLogger(__name__)
 
 
 class ServerLLM(System):
-    """Generates a reply for each item, and parses it. Raises InputError for a wrong option."""
+    """Generates a reply for each item, and reads it. Raises InputError for a wrong option."""
 
     reuse = Reuse.WITH_WARNING
 
@@ -31,7 +37,9 @@ class ServerLLM(System):
         self._client = Client(
             options.name, options, timeout=options.timeout, retries=options.retries
         )
-        self._prompt = choose_prompt(replace(options, answer="generate"), task)
+        self._prompt = choose_prompt(options, task)
+        self._expects_json = bool(self._prompt.decoding and self._prompt.decoding.schema)
+        self.reader = self._prompt.reader
         self.card = self._prompt.card(
             options.name,
             {"model": options.name, **self._client.identity},
@@ -41,6 +49,10 @@ class ServerLLM(System):
     def render(self, item: Item) -> str:
         """Return the text that is sent. The server adds any chat template."""
         return self._prompt.fill(item.texts)
+
+    def reread(self, saved: Prediction) -> Prediction:
+        """Return a saved prediction with the label that its reply gives now."""
+        return self._prompt.reread(saved)
 
     def load(self) -> Mapping[str, str]:
         """Get ready to ask. Raises InputError if the key is missing."""
@@ -54,4 +66,17 @@ class ServerLLM(System):
         messages = [prompt.fill(item.texts) for item in items]
         probe = self.render(Item((HARMLESS_TEXT,) * len(prompt.fields)))
         for at, reply in self._client.ask(messages, prompt.decoding, chat=prompt.chat, probe=probe):
+            self._check_json(reply)
             yield replace(prompt.read(items[at], reply), served_model=reply.served_model)
+
+    def _check_json(self, reply: Reply) -> None:
+        """Warn, once, if the server ignores the schema."""
+        if not self._expects_json or reply.out_of_tokens:
+            return
+        text = without_thinking(reply.text)
+        if text.strip() and json_answer(text) is None:
+            self._expects_json = False
+            log.warning(
+                f"The server replied {quoted(text)}, not the JSON that was asked for, so it may "
+                "not support --answer json. Such replies are read as free text."
+            )

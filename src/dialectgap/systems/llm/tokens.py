@@ -13,12 +13,15 @@ from jinja2 import TemplateError
 from dialectgap.errors import InputError, quoted
 from dialectgap.systems.llm.prompt import Prompt
 from dialectgap.tasks.example import Item, Texts
+from dialectgap.tasks.replies.thinking import open_thought
 
 Tokens = tuple[int, ...]
 
 # Some chat templates insert today's date, which would change the answers from day to day.
 _DATE = date(2024, 7, 26)
 _TODAY = re.compile(r"""strftime_now\((["'])(.*?)\1\)""")
+_QUESTION, _ANSWER = "Qqqq", "Aaaa"
+"""Stand-ins that are found again in what a chat template renders."""
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
@@ -50,15 +53,19 @@ class Framing:
         controls = [t.content for t in tokenizer.added_tokens_decoder.values() if t.special]
         self._controls = re.compile("|".join(map(re.escape, controls)) or "(?!)")
 
+        self.lead = ""
+        """What the chat template puts before an answer, beyond its generation prompt."""
         opening = self._render(("a",) * len(prompt.fields))
-        self.thinking = self.chat and opening.rstrip().endswith("<think>")
-        """The chat template opens a thought, which the reply continues."""
+        self.thinking = open_thought(opening) if self.chat else ""
+        """The marker with which the chat template opens a thought, which the reply continues."""
         if self.thinking and not prompt.decoding:
             raise InputError(
                 "This model's chat template makes it think first, so its answers cannot be "
                 "scored. Use --answer generate, with a high --max-new-tokens."
             )
-        spaced = not opening[-1].isspace() and (not self.chat or self._reply_follows_a_space())
+        lead = self._lead() if self.chat and not prompt.decoding else " "
+        self.lead = lead.removesuffix(" ")  # The space belongs to the answer's first token.
+        spaced = lead.endswith(" ") and not (opening + self.lead)[-1].isspace()
         self._answers = [a if spaced else a.lstrip(" ") for a in prompt.answers.values()]
 
     def question(self, item: Item) -> Question:
@@ -94,7 +101,7 @@ class Framing:
         # A zero-width space keeps "</s>" in a user's text from becoming the control token.
         inert = (self._controls.sub(lambda m: f"{m[0][0]}\u200b{m[0][1:]}", t) for t in texts)
         message = self._prompt.fill(tuple(inert))
-        return self._conversation(message) if self.chat else message
+        return self._conversation(message) + self.lead if self.chat else message
 
     def _conversation(self, *turns: str) -> str:
         # No system turn: some templates reject one.
@@ -115,8 +122,14 @@ class Framing:
             ) from error
         return text
 
-    def _reply_follows_a_space(self) -> bool:
-        return self._conversation("a", "b").startswith(self._conversation("a") + " ")
+    def _lead(self) -> str:
+        """Return what stands between the generation prompt and an answer in a finished chat."""
+        # Compared from the question on, since some templates vary what comes before it.
+        prompted = self._conversation(_QUESTION).rpartition(_QUESTION)[2]
+        before, answered, _ = self._conversation(_QUESTION, _ANSWER).rpartition(_ANSWER)
+        finished = before.rpartition(_QUESTION)[2]
+        # A generation prompt may also hold more than a finished chat: an empty thought, for one.
+        return finished[len(prompted) :] if answered and finished.startswith(prompted) else ""
 
     def _split(self, text: str) -> tuple[Tokens, tuple[Tokens, ...]]:
         if self._prompt.decoding:
