@@ -24,6 +24,7 @@ TAG, PATTERN = AnswerPlace(tag="kolore"), AnswerPlace(pattern=r"^=> (.+)$")
         (PATTERN, "=> blue\r\n", False, "blue"),
         (PATTERN, "=> red or blue", False, None),
         (PATTERN, "=> red would need", True, None),
+        (AnswerPlace(pattern="Hue:\xa0(.+) !"), "Hue: blue\xa0!", False, "blue"),
         (PATTERN, "blue", False, None),
         (None, '```json\n{"answer": "bl\\u0075e"}\n```', False, "blue"),
         (None, '{"answer": ["red", "blue"]}', False, None),

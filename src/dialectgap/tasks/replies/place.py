@@ -37,7 +37,9 @@ def find_answers(text: str, place: AnswerPlace | None, *, cut_off: bool = False)
     if place.tag:
         found = _in_tags(text, place.tag, cut_off)
     else:
-        matches = re.finditer(place.pattern or "", text, re.MULTILINE)
+        # A no-break space looks like a space, whether pasted into the pattern or in a reply.
+        pattern, text = (each.replace("\xa0", " ") for each in (place.pattern or "", text))
+        matches = re.finditer(pattern, text, re.MULTILINE)
         found = [Passage(m[1] or "", cut_off and m.end(1) == len(text)) for m in matches]
     return [passage for passage in found if passage.text.strip()]
 
