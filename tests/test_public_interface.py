@@ -1,7 +1,9 @@
+import pickle
 import re
 from itertools import pairwise
 from pathlib import Path
 
+import pytest
 from markdown_it import MarkdownIt
 
 import dialectgap
@@ -52,3 +54,14 @@ def test_every_link_between_the_docs_leads_to_a_file_and_a_heading():
 def test_the_readme_links_to_every_page_of_the_manual():
     pages = {f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md")}
     assert pages <= set(local_links(ROOT / "README.md"))
+
+
+def test_options_take_what_torch_and_transformers_take():
+    model = dialectgap.Model("m", device=1, device_map={"": "cpu"})
+    assert (model.device, model.device_map) == ("cuda:1", {"": "cpu"})
+
+
+def test_a_wrong_option_keeps_its_message_between_processes():
+    with pytest.raises(dialectgap.InputError) as raised:
+        dialectgap.Model("m", retries=-1)
+    assert "--retries must be at least 0" in str(pickle.loads(pickle.dumps(raised.value)))

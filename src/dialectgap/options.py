@@ -97,6 +97,12 @@ class _OptionError(InputError, ValidationError):
     def __str__(self) -> str:
         return self.message
 
+    def __repr__(self) -> str:
+        return f"InputError({self.message!r})"
+
+    def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
+        return InputError, (self.message,)  # So that the message leaves a worker process.
+
 
 R = TypeVar("R", bound=type[Any])
 
@@ -121,10 +127,10 @@ def with_plain_errors(record: R) -> R:
 
 def requirement(error: Mapping[str, Any]) -> str:
     """Return what one of pydantic's errors asks of a value, such as `must be at least 1`."""
+    if error["type"] == "too_short" and error["ctx"]["min_length"] == 1:
+        return "must not be empty"
     if error["type"] in _REQUIREMENTS:
         return _REQUIREMENTS[error["type"]].format(**error.get("ctx", {}))
-    if error["type"] == "string_pattern_mismatch":
-        return f"does not have the form {error['ctx']['pattern']}"
     wanted = _TYPES.get(error["type"].partition("_")[0])
     return f"must be {wanted}" if wanted else "has a value that is not allowed"
 
@@ -133,6 +139,8 @@ def _describe(record: type[Options], error: Mapping[str, Any]) -> str:
     place = error["loc"][0]
     if error["type"] in UNKNOWN_KEY:
         return f'{record.__name__} has no option "{place}".{suggestion(place, record.flags())}'
+    if error["type"] == "unexpected_positional_argument":
+        return f"{record.__name__} takes only its first option by position. Name the others."
     if isinstance(place, int):  # Only the name of the model or engine is given by position.
         place = next(name for name, f in record.__pydantic_fields__.items() if not f.kw_only)
     # A text is not repeated, since it may hold a key or a password.

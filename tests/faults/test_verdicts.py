@@ -46,7 +46,7 @@ def test_a_model_that_is_blind_in_the_standard_does_not_pass(
 
 
 @pytest.mark.parametrize(
-    ("copies", "broken", "outcome"), [(1, 0, "passed"), (280, 6, "proven_gap")]
+    ("copies", "broken", "outcome"), [(1, 0, "passed"), (280, 8, "proven_gap")]
 )
 def test_a_dialect_of_copies_neither_voids_nor_dilutes_the_others(
     write_set, write_answers, evaluate_files, sentences, copies, broken, outcome

@@ -136,7 +136,7 @@ def _constant_answer(scored: Scored, examples: Sequence[Example]) -> ConstantAns
 def _unchanged_variants(scored: Scored) -> UnchangedVariants | None:
     standard, variants = scored.benchmark.standard, scored.benchmark.variants
     totals = Counter(variant.dialect for variant in variants)
-    same = Counter(v.dialect for v in variants if v.texts == standard[v.standard].texts)
+    same = Counter(v.dialect for v in variants if v.content == standard[v.standard].content)
     copies = tuple(name for name in sorted(same) if same[name] >= _NEARLY_ALL * totals[name])
     return UnchangedVariants(copies, len(copies) == len(totals)) if copies else None
 

@@ -55,7 +55,9 @@ class Backend(Options):
     revision: Revision = None
     allow_pickle: AllowPickle = False
     device: Annotated[
-        str | None, Flag("NAME", "cpu, cuda, cuda:N or mps.", affects_answers=False)
+        str | None,
+        BeforeValidator(lambda name: f"cuda:{name}" if isinstance(name, int) else name),
+        Flag("NAME", "cpu, cuda, cuda:N or mps.", affects_answers=False),
     ] = None
     base_url: Annotated[str | None, Flag("URL", "An OpenAI-compatible server.")] = None
     api_key_env: Annotated[

@@ -50,7 +50,7 @@ def load_weights(
     checkpoint: Checkpoint,
     options: Backend,
     dtype: Dtype | None,
-    device_map: str | None = None,
+    device_map: str | dict[str, Any] | None = None,
 ) -> Any:
     """Return the model, ready for inference. Raises InputError if any weight is missing.
 

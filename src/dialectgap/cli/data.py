@@ -35,8 +35,9 @@ def list_(as_json: options.Json = False) -> None:
         listed = [dict(zip(keys, row, strict=True)) for row in rows]
         print_json({"format": 1, "folder": str(sources[0].folder), "benchmarks": listed})
         return
-    for row in [("Benchmark", "State", "Licence", "Contents"), *rows]:
-        print("{:<12}{:<9}{:<14}{}".format(*row))
+    width = max(map(len, ENTRIES)) + 2
+    for name, *cells in [("Benchmark", "State", "Licence", "Contents"), *rows]:
+        print(name.ljust(width) + "{:<9}{:<14}{}".format(*cells))
     print()
     for name, *_, notes in rows:
         for note in notes:
@@ -65,6 +66,8 @@ def fetch(
                 f"Use one of {', '.join(DOWNLOADED)}."
             )
     wanted = [ENTRIES[name] for name in dict.fromkeys(names or ENTRIES) if name in DOWNLOADED]
+    if copy_from and not names:  # One folder is a clone of one source.
+        wanted = [each for each in wanted if (copy_from / each.files[0]).exists()] or wanted
     if not wanted:
         print("The sample comes with dialectgap: there is nothing to fetch.")
     for source in SOURCES.values():
@@ -90,21 +93,25 @@ def check(
     from dialectgap.report.terminal import plain
 
     readings = read_arguments(benchmarks, tables)
-    reports = [(summarise(r.benchmark), r.benchmark.notes, r.findings()) for r in readings]
+    reports = [(summarise(r.benchmark), r.benchmark, r.findings()) for r in readings]
     if as_json:
         listed = [
-            {**asdict(summary), "notes": notes, "findings": list(map(asdict, findings))}
-            for summary, notes, findings in reports
+            asdict(summary)
+            | {"notes": benchmark.notes, "doubts": list(map(asdict, benchmark.doubts))}
+            | {"findings": list(map(asdict, findings))}
+            for summary, benchmark, findings in reports
         ]
         print_json({"format": 1, "benchmarks": listed})
     else:
-        for summary, notes, findings in reports:
+        for summary, benchmark, findings in reports:
             size = f"{counted(summary.items, 'item')} from {counted(summary.sources, 'source')}"
             title = f"{summary.benchmark}: {size} ({', '.join(summary.fields)})"
-            terminal.print(plain(title, "bold"), *map(plain, notes), "", sep="\n")
+            terminal.print(plain(title, "bold"), *map(plain, benchmark.notes), "", sep="\n")
             for table in _tables(summary):
                 terminal.print(table, "", sep="\n")
             print_findings(findings)
+            for doubt in benchmark.doubts:
+                terminal.print(plain(f"Doubt: {doubt.message}", "bold"), soft_wrap=True)
             terminal.print()
     stop_at_errors([finding for *_, findings in reports for finding in findings], "evaluate")
 

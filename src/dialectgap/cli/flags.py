@@ -38,6 +38,8 @@ class FlagsOf:
         if field.annotation == bool | None:
             name += f"/--no-{name[2:]}"
         default, described = field.default, flag.help
+        if self.prefix and not field.is_required():
+            described = f"For {self.prefix}: {described[0].lower()}{described[1:]}"
         if option in self.required:
             default = Parameter.empty
         elif not isinstance(default, int | float):

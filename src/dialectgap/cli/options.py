@@ -1,12 +1,13 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from pydantic.dataclasses import dataclass
 
 from dialectgap.cli.flags import FlagsOf, Given
+from dialectgap.data.layout import PairBy
 from dialectgap.options import CONFIG, Flag, Options
 
 BENCHMARK_HELP = "sample (the default), another name from `data list`, or a TOML file."
@@ -31,7 +32,7 @@ class TableOptions(Options):
         ),
     ] = None
     pair_by: Annotated[
-        Literal["id", "text", "position"] | None,
+        PairBy | None,
         Flag(None, "How variants find their standard rows. [default: id, else text]"),
     ] = None
     encoding: Annotated[

@@ -28,7 +28,7 @@ def _misaligned(rows: PairedRows) -> Suspects:
 
 def _skipped(rows: PairedRows) -> Suspects:
     for row in (*rows.skipped.standard, *rows.skipped.variants):
-        if row.problem:
+        if row.problem and rows.layout.skip_bad_rows:
             yield row, row.problem
 
 

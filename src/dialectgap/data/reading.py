@@ -29,14 +29,13 @@ class Reading:
     rows: PairedRows
 
     def checked(self) -> Benchmark:
-        """Return the benchmark with its doubts. Raises InputError for a problem that stops it."""
+        """Return the benchmark. Raises InputError for a problem that stops it."""
         if errors := self._errors:
             more = counted(len(errors) - 1, "more problem")
             rest = f" ({more}: `dialectgap data check` lists all.)" if errors[1:] else ""
             skip = " --skip-bad-rows leaves such rows out." if self._has_rows else ""
             raise InputError(errors[0] + rest + skip)
-        doubts, notes = find_doubts(self.rows)
-        return replace(self.benchmark, doubts=doubts, notes=(*self.benchmark.notes, *notes))
+        return self.benchmark
 
     def findings(self) -> list[Finding]:
         """Return the errors for which `evaluate` refuses the benchmark, then the warnings."""
@@ -141,7 +140,7 @@ def _name_dialects(sheet: Sheet) -> None:
 
 def _benchmark(rows: PairedRows) -> Benchmark:
     positions = {row: position for position, row in enumerate(rows.standard)}
-    skipped = tuple(map(len, rows.skipped))
+    doubts, remarks = find_doubts(rows)
     return Benchmark(
         name=rows.layout.name,
         # In the conventional order, so that any two benchmarks of a well-known task share a run.
@@ -151,9 +150,10 @@ def _benchmark(rows: PairedRows) -> Benchmark:
             as_variant(_example(row), row.dialect, positions[row.original]) for row in rows.variants
         ),
         language=rows.layout.language,
-        notes=(*rows.layout.notes, *_notes(rows)),
+        notes=(*rows.layout.notes, *_notes(rows), *remarks),
+        doubts=doubts,
         renumbered=renumbers(rows.layout, rows.task),
-        skipped=(skipped[0], skipped[1]),
+        skipped=(len(rows.skipped.standard), len(rows.skipped.variants)),
     )
 
 

@@ -143,7 +143,7 @@ def _most_alike(old: list[PlacedWord], new: list[PlacedWord]) -> _Matches:
 
 
 def _joined(stretch: list[PlacedWord]) -> dict[tuple[int, int], str]:
-    """Return each run of up to three words as one, by where it ends and how many it has."""
+    """Join every one, two or three neighbouring words. The key is their end and their number."""
     return {
         (end, count): "".join(word.bare for word in stretch[end - count : end])
         for count in (1, 2, 3)
@@ -152,7 +152,10 @@ def _joined(stretch: list[PlacedWord]) -> dict[tuple[int, int], str]:
 
 
 def _likeness(old: str, new: str, count: int) -> float:
-    """Score `count` words by the letters that stay less half of the rest; 0 if too few stay."""
+    """Return how alike two spellings of `count` words in all are, or 0 if too much differs.
+
+    Each letter that stays counts 1, and each that changes counts -0.5.
+    """
     longest = max(len(old), len(new))
     if longest > _LONGEST_WORD:
         return 0

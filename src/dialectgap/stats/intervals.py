@@ -109,7 +109,10 @@ def mean_difference(
 
 
 def expected_widening(worse: float, better: float) -> float:
-    """Return the share of a source that the interval adds, on average, at these mean counts."""
+    """Return the mean weight of the imaginary source that widens an interval.
+
+    `worse` and `better` are the expected numbers of sources that change in each direction.
+    """
     rarer = stats.poisson.cdf(_ENOUGH_EACH_WAY - 1, max(0, min(worse, better)))
     return float(
         _UNSEEN_SOURCE * rarer * stats.poisson.cdf(_ENOUGH_THAT_DIFFER - 1, worse + better)

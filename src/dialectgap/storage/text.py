@@ -69,9 +69,7 @@ def _by_file(encoding: Encodings) -> dict[Path | None, str]:
         file = Path(given).expanduser().resolve() if equals else None
         if file and not file.is_file():
             raise InputError(f'--encoding {value}: there is no file "{given}". Write FILE=NAME.')
-        if names.setdefault(file, name) != name:
-            raise InputError(
-                f"--encoding gives both {names[file]} and {name} for {given or 'every table'}. "
-                "Give each file one encoding, as FILE=NAME."
-            )
+        if file and names.get(file, name) != name:
+            raise InputError(f"--encoding gives both {names[file]} and {name} for {given}.")
+        names[file] = name
     return names

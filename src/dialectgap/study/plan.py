@@ -15,7 +15,14 @@ from dialectgap.storage.hashing import digest
 from dialectgap.storage.toml import validate
 from dialectgap.study.inputs import Input, Inputs, TestSet
 from dialectgap.study.jobs import Cell, Evaluating, FineTuning, Job, Reporting, Translating
-from dialectgap.study.spec import EncoderEntry, Entry, GridStrategy, LLMEntry, Resources, Study
+from dialectgap.study.spec import (
+    EncoderEntry,
+    GridStrategy,
+    LLMEntry,
+    ModelSection,
+    Resources,
+    Study,
+)
 from dialectgap.systems.llm.prompt import NAMES as PROMPTS
 from dialectgap.training.options import Training
 
@@ -69,7 +76,7 @@ class _Planner:
                 self._add_evaluation(job, entry, [cell], tests, needs)
 
     def _by_training_language(
-        self, entry: Entry, strategy: GridStrategy
+        self, entry: ModelSection, strategy: GridStrategy
     ) -> Iterator[tuple[str, list[TestSet]]]:
         tests = self._tests(entry)
         if strategy == "translate-test" and self._study.translate_test.engine == RELEASED:
@@ -143,7 +150,13 @@ class _Planner:
         self._add_evaluation(job, entry, cells, tests, ())
 
     def _cell(
-        self, name: str, entry: Entry, setting: str, job: str, model: Input, tests: list[TestSet]
+        self,
+        name: str,
+        entry: ModelSection,
+        setting: str,
+        job: str,
+        model: Input,
+        tests: list[TestSet],
     ) -> Cell:
         prompt = None if setting in get_args(GridStrategy) else self._inputs.find(setting)
         translate, engine = None, None
@@ -174,7 +187,12 @@ class _Planner:
         return replace(options, engine=engine.value), [engine.fingerprint, settings]
 
     def _add_evaluation(
-        self, job: str, entry: Entry, cells: list[Cell], tests: list[TestSet], needs: Sequence[str]
+        self,
+        job: str,
+        entry: ModelSection,
+        cells: list[Cell],
+        tests: list[TestSet],
+        needs: Sequence[str],
     ) -> None:
         key = digest(
             [[(c.run.name, c.limit) for c in cells], [(t.name, t.fingerprint) for t in tests]]
@@ -200,7 +218,7 @@ class _Planner:
         key = digest([work.title, work.keys, study.published.model_dump()])
         self._add(REPORT, None, key, list(works), work, [out / "report.html"])
 
-    def _tests(self, entry: Entry) -> list[TestSet]:
+    def _tests(self, entry: ModelSection) -> list[TestSet]:
         return list(
             map(self._inputs.test_set, dict.fromkeys(entry.benchmarks or self._study.benchmarks))
         )
@@ -208,7 +226,7 @@ class _Planner:
     def _add(
         self,
         name: str,
-        entry: Entry | None,
+        entry: ModelSection | None,
         key: str,
         needs: Sequence[str],
         work: Translating | FineTuning | Evaluating | Reporting,

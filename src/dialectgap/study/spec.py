@@ -71,7 +71,7 @@ class Resources(Section):
         return self.model_copy(update=other.model_dump(exclude_unset=True))
 
 
-class Entry(Section):
+class ModelSection(Section):
     """What encoders and LLMs have in common."""
 
     model: str = Field(min_length=1)
@@ -88,7 +88,7 @@ class Entry(Section):
         return options
 
 
-class EncoderEntry(Entry):
+class EncoderEntry(ModelSection):
     """An encoder, fine-tuned once for each training language and seed."""
 
     strategies: tuple[GridStrategy, ...] = Field(default=("model-transfer",), min_length=1)
@@ -104,7 +104,7 @@ class EncoderEntry(Entry):
         return self
 
 
-class LLMEntry(Entry):
+class LLMEntry(ModelSection):
     """An LLM, asked with each of its prompts."""
 
     prompts: tuple[str, ...] = Field(min_length=1)

@@ -1,7 +1,7 @@
 """A model and the way to ask it, as users describe them."""
 
 from dataclasses import KW_ONLY
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 from pydantic.dataclasses import dataclass
@@ -53,7 +53,8 @@ class Model(Backend):
         int, Field(ge=0), Flag("N", "Further tries of a failed request.", affects_answers=False)
     ] = RETRIES
     device_map: Annotated[
-        str | None, Flag("auto", "Spread a model over several GPUs.", affects_answers=False)
+        str | dict[str, Any] | None,
+        Flag("auto", "Spread a model over several GPUs.", type=str, affects_answers=False),
     ] = None
     dtype: Annotated[Dtype | None, Flag(None, "The precision. [default: by device]")] = None
     batch_size: Annotated[

@@ -48,9 +48,10 @@ class Benchmark:
 
     def fingerprint(self) -> str:
         """Return a hash of everything that affects a result, independent of the row order."""
-        standard = sorted((e.texts, e.label, e.source) for e in self.standard)
+        standard = sorted((e.content, e.label, e.source) for e in self.standard)
         pairs = sorted(
-            (v.texts, self.standard[v.standard].texts, v.source, v.dialect) for v in self.variants
+            (v.content, self.standard[v.standard].content, v.source, v.dialect)
+            for v in self.variants
         )
         return digest([standard, pairs])
 

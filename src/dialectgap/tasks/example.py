@@ -36,6 +36,11 @@ class Example:
     occurrence: int = 0
 
     @property
+    def content(self) -> Texts:
+        """The texts and the options, as written. Examples with the same content ask the same."""
+        return (*self.texts, *self.choices)
+
+    @property
     def seen(self) -> Texts:
         """The texts that the system reads, after any rewriting."""
         return self.translation or self.texts

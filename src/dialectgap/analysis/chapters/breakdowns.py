@@ -42,7 +42,10 @@ def macro_f1(items: pd.DataFrame, side: str) -> float:
 
 
 def recall(scored: Scored, column: str) -> Output[Row]:
-    """Return each gold label's mean score, and the label that loses most (unpaired: is lowest)."""
+    """Return each gold label's mean score, and the label that loses most in dialect.
+
+    Without variants, it is the label with the lowest score.
+    """
     rows = []
     for group, items in _groups(scored, column):
         golds = Counter(items["label"].tolist())
@@ -59,7 +62,10 @@ def recall(scored: Scored, column: str) -> Output[Row]:
 
 
 def confusion(scored: Scored, column: str) -> Output[Row | None]:
-    """Count by gold label and prediction. Name the error that grows most (unpaired: commonest)."""
+    """Count rows by gold label and prediction, and return the error that grows most in dialect.
+
+    Without variants, it is the commonest error.
+    """
     blocks = [_confusion(name, items, scored.sides) for name, items in _groups(scored, column)]
     rows, wrong = [row for block in blocks for row in block], set[tuple[str, str]]()
     for side in scored.sides:

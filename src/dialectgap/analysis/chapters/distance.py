@@ -58,7 +58,7 @@ def overlap(scored: Scored) -> Output[tuple[str, ...]]:
 
 
 def overlap_test(scored: Scored) -> Output[OverlapVerdict]:
-    """Split the gap into the part that goes with lost overlap and the rest, and judge that."""
+    """Split the gap into the part that goes with lost overlap and the rest, with a verdict."""
     pairs = scored.pairs
     lost = (_shared_words(scored, "standard") - _shared_words(scored, "variant")).to_numpy() / 100
     if np.ptp(lost) < 1e-12:

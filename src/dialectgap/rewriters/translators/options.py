@@ -32,10 +32,13 @@ class Translate(Backend):
     engine: Annotated[
         NameOrPath,
         Field(min_length=1),
-        Flag("ENGINE", "released, apertium, a translation model, or an LLM behind a server."),
+        Flag("ENGINE", "apertium, a translation model, an LLM or, in `evaluate`, released."),
     ]
     _: KW_ONLY
-    source: Annotated[_Language | None, Flag("LANG", "The texts' language.", "--from", str)] = None
+    source: Annotated[
+        _Language | None,
+        Flag("LANG", "The texts' language, if no benchmark names it.", "--from", str),
+    ] = None
     target: Annotated[
         _Language, Flag("LANG", "The language to write. An LLM also takes `standard`.", "--to")
     ] = "en"

@@ -19,7 +19,7 @@ _NO_WINDOW = ("cohere", "gemma", "gpt2", "gpt_neox", "granite", "llama", "olmo2"
 _ONE_WINDOW = ("mistral", "mixtral", "phi3", "qwen3_moe")
 _WINDOW_BY_LAYER = ("gemma2", "gemma3_text", "qwen2", "qwen3", "smollm3")
 ARCHITECTURES = (*_NO_WINDOW, *_ONE_WINDOW, *_WINDOW_BY_LAYER)
-"""Those in which tokens meet only through the mask and the positions. Each one is tested."""
+"""The architectures that obey a custom attention mask and positions. Each one is tested."""
 
 _ROOT = -1
 
@@ -72,7 +72,7 @@ class TokenTree:
         return self.add([token], after)[0]
 
     def keep_only(self, tokens: Tokens) -> None:
-        """Forget all but as much of the beginning of this sequence as has been computed."""
+        """Keep the cached states of this sequence's longest computed prefix, and drop the rest."""
         kept: list[int] = []
         for token in tokens:
             node = self._children.get((kept[-1] if kept else _ROOT, token))
