@@ -8,13 +8,15 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 
+from dialectgap.backends.adapter import apply_adapter, check_adapter, head_size, tensor_shapes
 from dialectgap.backends.checkpoint import Checkpoint
+from dialectgap.backends.failures import check_lookups, loading
 from dialectgap.backends.options import Backend, Dtype
 from dialectgap.errors import InputError, require
 
-_LOAD_ERRORS = (OSError, ValueError, RuntimeError, ImportError, SafetensorError)
+# transformers would apply an adapter that lies beside the weights, with none of our checks.
+_WITHOUT_ADAPTER = {"subfolder": "no-adapter"}
 
 
 def choose_device(requested: str | None) -> torch.device:
@@ -29,9 +31,21 @@ def choose_device(requested: str | None) -> torch.device:
         ) from error
 
 
+def load_config(checkpoint: Checkpoint) -> Any:
+    """Return a checkpoint's configuration. Raises InputError if transformers does not know it."""
+    return _from_pretrained(transformers.AutoConfig, checkpoint.base or checkpoint)
+
+
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
     """Return a checkpoint's tokenizer. Raises InputError if it has none that loads."""
-    tokenizer = _from_pretrained(transformers.AutoTokenizer, checkpoint)
+    if not (base := checkpoint.base):
+        tokenizer = _from_pretrained(transformers.AutoTokenizer, checkpoint)
+    elif checkpoint.file("tokenizer_config.json") or checkpoint.file("tokenizer.json"):
+        tokenizer = _from_pretrained(
+            transformers.AutoTokenizer, checkpoint, config=load_config(base)
+        )
+    else:
+        return load_tokenizer(base)
     # Given only a config, transformers makes up a tokenizer that reads every word as unknown.
     if tokenizer.vocab_size <= len(tokenizer.all_special_tokens) + 1:
         raise InputError(f"{checkpoint.name} has no tokenizer files. Save the tokenizer with it.")
@@ -43,6 +57,21 @@ def has_unknown_token(tokenizer: Any, ids: Sequence[int]) -> bool:
     unknown = tokenizer.unk_token_id
     # A byte-level tokenizer reads everything, and may call its end token the unknown one.
     return unknown not in (None, tokenizer.eos_token_id) and unknown in ids
+
+
+def language_model_class(checkpoint: Checkpoint, allow_pickle: bool) -> Any:
+    """Return the class that loads a model to be prompted, or the text side of a multimodal one."""
+    config = load_config(checkpoint)
+    if config.is_encoder_decoder:
+        return transformers.AutoModelForSeq2SeqLM
+    # An adapter names its layers as they were in the class that it was trained on.
+    names = tensor_shapes(checkpoint, allow_pickle) if checkpoint.adapter is not None else ()
+    whole = any(".language_model." in name for name in names)
+    if type(config) in transformers.MODEL_FOR_MULTIMODAL_LM_MAPPING and (
+        whole or type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+    ):
+        return transformers.AutoModelForMultimodalLM
+    return transformers.AutoModelForCausalLM
 
 
 def load_weights(
@@ -57,29 +86,32 @@ def load_weights(
     Without a `dtype` it is float32 on a CPU, where that is fastest, and else the checkpoint's own.
     """
     device = choose_device(options.device)
-    settings: dict[str, Any] = {
-        "dtype": dtype or ("float32" if device.type == "cpu" else "auto"),
-        "output_loading_info": True,
-    }
+    settings: dict[str, Any] = {"dtype": dtype or ("float32" if device.type == "cpu" else "auto")}
     if device_map:
         require("accelerate", "--device-map")
         settings["device_map"] = device_map
-    model, loaded = load_pretrained(auto_class, checkpoint, options.allow_pickle, **settings)
-    if missing := sorted(loaded["missing_keys"]):
+    if checkpoint.adapter is None:
+        model, loaded = load_pretrained(auto_class, checkpoint, options.allow_pickle, **settings)
+        missing = loaded["missing_keys"]
+    else:
+        model, missing = _load_adapted(auto_class, checkpoint, options.allow_pickle, settings)
+    if missing:
         raise InputError(
-            f"{checkpoint.name} has no weights for {', '.join(missing[:3])}, so its answers would "
-            "be random. Use a fine-tuned model, or make one with `dialectgap train`."
+            f"{checkpoint.name} has no weights for {', '.join(sorted(missing)[:3])}, so its "
+            "answers would be random. Use a fine-tuned model, or make one with `dialectgap train`."
         )
-    return (model if device_map else model.to(device)).eval()
+    with loading(checkpoint.name):
+        return (model if device_map else model.to(device)).eval()
 
 
 def load_pretrained(
     auto_class: Any, checkpoint: Checkpoint, allow_pickle: bool, **more: Any
 ) -> Any:
-    """Return `auto_class.from_pretrained`, without remote code and, unless allowed, pickles."""
-    return _from_pretrained(
-        auto_class, checkpoint, use_safetensors=None if allow_pickle else True, **more
-    )
+    """Return a model and what its files lacked, without remote code or, unless allowed, pickles."""
+    settings = {"use_safetensors": None if allow_pickle else True, "output_loading_info": True}
+    model, loaded = _from_pretrained(auto_class, checkpoint, **settings, **more)
+    check_lookups(model, checkpoint.name)
+    return model, loaded
 
 
 def placement(model: Any) -> dict[str, str]:
@@ -87,15 +119,25 @@ def placement(model: Any) -> dict[str, str]:
     return {"device": str(model.device), "dtype": str(model.dtype).removeprefix("torch.")}
 
 
+def _load_adapted(
+    auto_class: Any, checkpoint: Checkpoint, allow_pickle: bool, settings: dict[str, Any]
+) -> tuple[Any, set[str]]:
+    """Return the base model with its adapter, and the weights that neither of them has."""
+    check_adapter(checkpoint)
+    shapes, base = tensor_shapes(checkpoint, allow_pickle), checkpoint.base or checkpoint
+    config = load_config(base)
+    config.num_labels = head_size(shapes) or config.num_labels
+    settings = settings | {"adapter_kwargs": _WITHOUT_ADAPTER, "ignore_mismatched_sizes": True}
+    model, loaded = load_pretrained(auto_class, base, allow_pickle, config=config, **settings)
+    missing = {*loaded["missing_keys"], *(key for key, *_ in loaded["mismatched_keys"])}
+    with loading(checkpoint.name):
+        return model, missing - apply_adapter(model, checkpoint, shapes)
+
+
 def _from_pretrained(auto_class: Any, checkpoint: Checkpoint, **settings: Any) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    try:
+    with loading(checkpoint.name):
         return auto_class.from_pretrained(
             checkpoint.location, revision=checkpoint.revision, trust_remote_code=False, **settings
         )
-    except _LOAD_ERRORS as error:
-        reason = str(error).strip().partition("\n")[0]
-        pickled = isinstance(error, OSError) and "safetensors" in reason
-        hint = " If you trust its pickled weights, pass --allow-pickle." if pickled else ""
-        raise InputError(f"{checkpoint.name} could not be loaded: {reason}{hint}") from error

@@ -7,9 +7,10 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from dialectgap.backends.checkpoint import Checkpoint
+from dialectgap.backends.failures import running
 from dialectgap.backends.speedups import finish_only_the_first_token, trim_relative_positions
 from dialectgap.backends.weights import has_unknown_token, load_tokenizer, load_weights, placement
-from dialectgap.errors import IncompleteError, InputError, quoted
+from dialectgap.errors import InputError, quoted
 from dialectgap.systems.model import Model
 from dialectgap.tasks.example import Item
 
@@ -93,13 +94,8 @@ class Classifier:
     def _probabilities(self, batch: list[Encoded]) -> list[list[float]]:
         inputs = [item.inputs for item in batch]
         padded = self._tokenizer.pad(inputs, padding=len(batch) > 1, return_tensors="pt")
-        try:
+        with running(self._name, f"a --batch-size below {len(batch)}" if batch[1:] else None):
             logits = self._model(**padded.to(self._model.device)).logits.float()
-        except torch.OutOfMemoryError as error:
-            raise IncompleteError(
-                f"The device ran out of memory on a batch of {len(batch)}. "
-                "Repeat the command with a smaller --batch-size to resume."
-            ) from error
         for (item, *_), finite in zip(batch, logits.isfinite().all(dim=-1).tolist(), strict=True):
             if not finite:
                 raise InputError(

@@ -2,7 +2,9 @@
 
 import os
 
-from dialectgap.backends.checkpoint import find_checkpoint
+from dialectgap.backends.adapter import check_adapter, head_size, tensor_shapes
+from dialectgap.backends.checkpoint import Checkpoint, NotACheckpointError, find_checkpoint
+from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
 from dialectgap.systems.encoder import Encoder
 from dialectgap.systems.function import Classify, Function
@@ -25,9 +27,30 @@ def open_system(system: SystemLike, task: Task) -> System:
         from dialectgap.systems.llm.server import ServerLLM
 
         return ServerLLM(options, task)
-    checkpoint = find_checkpoint(options.name, options.revision)
+    try:
+        checkpoint = find_checkpoint(options.name, options.revision)
+    except NotACheckpointError as error:
+        raise InputError(
+            f"{error} For another kind of model, pass --function MODULE:NAME with a Python "
+            "function that calls it, or --base-url with a server that runs it."
+        ) from error
+    return open_checkpoint(options, checkpoint, task)
+
+
+def open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> System:
+    """Return a classifier or a local LLM, as `open_system` does."""
     architectures = checkpoint.config.get("architectures") or ()
-    if any(name.endswith("ForSequenceClassification") for name in architectures):
+    classifies = any(name.endswith("ForSequenceClassification") for name in architectures)
+    if checkpoint.adapter is not None:
+        check_adapter(checkpoint)
+        head = head_size(tensor_shapes(checkpoint, options.allow_pickle))
+        if checkpoint.adapter.get("task_type") == "SEQ_CLS" and not (head or classifies):
+            raise InputError(
+                f"Neither the adapter {checkpoint.name} nor its base model has a classification "
+                "head. Save the adapter with its head listed in modules_to_save."
+            )
+        classifies |= bool(head)
+    if classifies:
         return Encoder(options, checkpoint, task)
     from dialectgap.systems.llm.local import LocalLLM
 

@@ -111,6 +111,14 @@ _CONVENTIONS = (
 CONVENTIONAL_COLUMNS = tuple(names for each in _CONVENTIONS for names in each.columns)
 
 
+def not_entailment(labels: Collection[str]) -> str | None:
+    """Return the other label of two-way NLI, as in RTE and HANS, if these are its labels."""
+    other = next(
+        (label for label in labels if re.fullmatch("no[nt]?[ _-]?entailment", label)), None
+    )
+    return other if set(labels) == {"entailment", other} else None
+
+
 def declared_task(texts: int, labels: tuple[str, ...]) -> LabelTask:
     """Return the task with this many texts and these labels, in this order."""
     for known in (each.task for each in _CONVENTIONS):
@@ -126,4 +134,6 @@ def infer_task(columns: tuple[str, ...], raw_labels: Collection[str]) -> LabelTa
     if NO_GOLD in raw_labels and any(not key.strip("+-±/") for key in keys):
         keys.add(NO_GOLD)  # Beside a plus, it is a minus.
     known = next((each.task for each in _CONVENTIONS if each.fits(columns, keys)), None)
-    return known or declared_task(len(columns), tuple(sorted(keys)))
+    if known and not not_entailment(keys):
+        return known
+    return declared_task(len(columns), tuple(sorted(keys)))

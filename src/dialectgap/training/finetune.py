@@ -3,8 +3,9 @@
 import logging
 from pathlib import Path
 
+from dialectgap.backends.adapter import MERGE
 from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
-from dialectgap.errors import counted, require
+from dialectgap.errors import InputError, counted, require
 from dialectgap.storage.files import StrPath, replace_file
 from dialectgap.training.card import model_card
 from dialectgap.training.corpus import Corpus, read_corpus
@@ -34,7 +35,7 @@ def train(options: Training, out: StrPath) -> Trained:
     """
     corpus = read_corpus(options)
     overlap = find_overlap(corpus, options)
-    base = find_checkpoint(options.model, options.revision)
+    base = find_base(options)
     record = TrainingRecord(
         model=base.identity(), data=corpus.fingerprint(), settings=options.settings()
     )
@@ -47,6 +48,16 @@ def train(options: Training, out: StrPath) -> Trained:
     for warning in warnings:
         log.warning(warning)
     return finished.model_copy(update={"warnings": warnings})
+
+
+def find_base(options: Training) -> Checkpoint:
+    """Return the model to start from. Raises InputError if there is none, or it is an adapter."""
+    base = find_checkpoint(options.model, options.revision)
+    if base.adapter is not None:
+        raise InputError(
+            f"{base.name} is a PEFT adapter, and training needs a whole model. {MERGE}"
+        )
+    return base
 
 
 def _train(

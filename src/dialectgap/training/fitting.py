@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
 from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
+from dialectgap.backends.failures import is_out_of_memory
 from dialectgap.backends.weights import load_tokenizer
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.progress import Advance, progress
@@ -29,6 +30,19 @@ from dialectgap.training.schedule import Evaluation, best, evaluation_steps, row
 log = logging.getLogger(__name__)
 
 _CHECK_LOSS_EVERY = 10
+
+
+@contextmanager
+def _within_memory() -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise InputError(
+            "The device ran out of memory. Pass --low-memory or --freeze-embeddings, lower "
+            "--batch-size or --max-length, or share the batch among more GPUs with torchrun."
+        ) from error
 
 
 @contextmanager
@@ -51,22 +65,23 @@ def fitted(
         raise InputError(f"--low-memory does not apply: {base.name} cannot recompute activations.")
     model.get_input_embeddings().requires_grad_(not options.freeze_embeddings)
     labels = [model.config.id2label[number] for number in range(model.config.num_labels)]
-    collator = Collator(_tokenizer(base, options), labels, options.max_length)
+    collator = Collator(checked_tokenizer(base, options), labels, options.max_length)
 
     lengths = collator.lengths(corpus.train)
     if cut := sum(length > options.max_length for length in lengths):
         log.info(f"Cut to {options.max_length} tokens: {counted(cut, 'training row')}.")
     epoch = Epoch(corpus.train, lengths, options)
     dev = sorted(corpus.dev, key=lambda e: sum(map(len, e.texts)))
-    trainer = Trainer(
-        model=model,
-        args=arguments,
-        data_collator=collator.__call__,
-        train_dataset=epoch,
-        eval_dataset=dev,
-        compute_metrics=partial(_metrics, corpus.task, dev, labels),
-        preprocess_logits_for_metrics=_predictions,
-    )
+    with _within_memory():  # The Trainer moves the model to the device.
+        trainer = Trainer(
+            model=model,
+            args=arguments,
+            data_collator=collator.__call__,
+            train_dataset=epoch,
+            eval_dataset=dev,
+            compute_metrics=partial(_metrics, corpus.task, dev, labels),
+            preprocess_logits_for_metrics=_predictions,
+        )
     trainer.remove_callback(PrinterCallback)
     due = evaluation_steps(len(corpus.train), options)
     if done:
@@ -75,7 +90,8 @@ def fitted(
     bar = progress("Training", seen(due[-1]) - seen(done), "rows")
     with bar if is_main_process() else nullcontext(lambda rows: None) as advance:
         trainer.add_callback(_Schedule(epoch, set(due), folder, trainer.accelerator, seen, advance))
-        _run(trainer, start.location if done else None)
+        with _within_memory():
+            _run(trainer, start.location if done else None)
     evaluations = _evaluations(trainer.state)
     if is_main_process():
         # The collator's tokenizer remembers its padding and cut, and would save them.
@@ -88,14 +104,10 @@ def fitted(
 def _run(trainer: Any, checkpoint: str | None) -> None:
     try:
         trainer.train(resume_from_checkpoint=checkpoint)
-    except torch.OutOfMemoryError as error:
-        raise InputError(
-            "The device ran out of memory. Pass --low-memory or --freeze-embeddings, lower "
-            "--batch-size or --max-length, or share the batch among more GPUs with torchrun."
-        ) from error
     except (SafetensorError, RuntimeError) as error:
         # Neither library reports a full disk as an OSError.
-        if not trainer.control.should_save or trainer.control.should_evaluate:
+        saving = trainer.control.should_save and not trainer.control.should_evaluate
+        if not saving or is_out_of_memory(error):
             raise
         raise IncompleteError(
             f"A checkpoint could not be saved in {trainer.args.output_dir}: {error}. "
@@ -184,7 +196,8 @@ def _arguments(options: Training, folder: Folder) -> Any:
     return arguments
 
 
-def _tokenizer(base: Checkpoint, options: Training) -> Any:
+def checked_tokenizer(base: Checkpoint, options: Training) -> Any:
+    """Return the model's tokenizer. Raises InputError if it does not suit the options."""
     tokenizer = load_tokenizer(base)
     if tokenizer.pad_token is None:
         raise InputError(f"{base.name} has no padding token. Use an encoder, such as XLM-R.")

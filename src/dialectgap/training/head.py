@@ -38,7 +38,6 @@ def load_classifier(checkpoint: Checkpoint, task: Task, allow_pickle: bool) -> A
         label2id={label: number for number, label in enumerate(labels)},
         problem_type="single_label_classification",
         ignore_mismatched_sizes=True,
-        output_loading_info=True,
     )
     fresh = {*loaded["missing_keys"], *(key for key, *_ in loaded["mismatched_keys"])}
     encoder = f"{model.base_model_prefix}."

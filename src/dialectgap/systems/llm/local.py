@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.backends.decoding import Decoding, Reply
-from dialectgap.errors import IncompleteError, InputError
+from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction
 from dialectgap.storage.hashing import digest
 from dialectgap.systems.llm.prompt import choose_prompt
@@ -79,16 +79,11 @@ class LocalLLM(System):
 
         Raises InputError if the model's scores are NaN, and IncompleteError if memory runs out.
         """
-        import torch
+        from dialectgap.backends.failures import running
 
         decoding = self._prompt.decoding
-        try:
+        with running(self._checkpoint.name, "a small --batch-size"):
             yield from self._generate(items, decoding) if decoding else self._score(items)
-        except torch.OutOfMemoryError as error:
-            raise IncompleteError(
-                "The device ran out of memory. Repeat the command with a small --batch-size to "
-                "resume."
-            ) from error
 
     def log_likelihoods(self, items: Sequence[Item]) -> Iterator[tuple[Question, dict[str, float]]]:
         """Yield each item with the total log-likelihood of each label's answer."""
@@ -146,11 +141,9 @@ class LocalLLM(System):
 
     @cached_property
     def _config(self) -> Any:
-        from transformers import AutoConfig
+        from dialectgap.backends.weights import load_config
 
-        from dialectgap.backends.weights import load_pretrained
-
-        return load_pretrained(AutoConfig, self._checkpoint, allow_pickle=False)
+        return load_config(self._checkpoint)
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -175,18 +168,14 @@ class LocalLLM(System):
 
     @property
     def _model(self) -> Any:
-        from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
-
-        from dialectgap.backends.weights import load_weights
+        from dialectgap.backends.weights import language_model_class, load_weights
 
         options = self._options
         key = digest([self._weights, options.device, options.device_map, options.dtype])
         if key not in _last_loaded:
             _last_loaded.clear()
             gc.collect()  # Two large models may not fit at once.
-            kind = (
-                AutoModelForSeq2SeqLM if self._config.is_encoder_decoder else AutoModelForCausalLM
-            )
+            kind = language_model_class(self._checkpoint, options.allow_pickle)
             _last_loaded[key] = load_weights(
                 kind, self._checkpoint, options, options.dtype, options.device_map
             )
