@@ -53,18 +53,22 @@ class TranslateTest:
         )
 
     def _source(self, benchmark: Benchmark) -> str:
-        source, own = self._engine.options.source or benchmark.language, benchmark.language
-        if not source:
-            raise InputError(
-                f"The language of {benchmark.name} is not known. Name it with --translate-from, "
-                'or with language = "…" in a benchmark file.'
-            )
-        if own and contradicts(own := own.partition("_")[0], source.partition("_")[0]):
-            raise InputError(
-                f'{benchmark.name} is in {language_name(own)}, but --translate-from is "{source}". '
-                "Evaluate each language on its own."
-            )
-        return stored_code(source)
+        return source_language(self._engine.options, benchmark.name, benchmark.language)
+
+
+def source_language(options: Translate, benchmark: str, own: str | None) -> str:
+    """Return the language to translate a benchmark from. Raises InputError if it is in doubt."""
+    if not (source := options.source or own):
+        raise InputError(
+            f"The language of {benchmark} is not known. Name it with --translate-from, "
+            'or with language = "…" in a benchmark file.'
+        )
+    if own and contradicts(own := own.partition("_")[0], source.partition("_")[0]):
+        raise InputError(
+            f'{benchmark} is in {language_name(own)}, but --translate-from is "{source}". '
+            "Evaluate each language on its own."
+        )
+    return stored_code(source)
 
 
 class ReleasedTranslations:

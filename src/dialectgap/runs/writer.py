@@ -61,7 +61,7 @@ class RunWriter:
         if path.exists():
             if path.read_bytes() == content and benchmark.name in self.manifest.benchmarks:
                 return
-            if benchmark.sampling and self._has_finished_more_of(benchmark, path):
+            if self._has_finished_more_of(benchmark, path):
                 log.info(f"The run keeps its fuller result on {benchmark.name}, for `report`.")
                 return
             log.info(f"The run's {benchmark.name} is now these rows. Earlier predictions are kept.")
@@ -71,12 +71,17 @@ class RunWriter:
         self._save(replace(self.manifest, benchmarks=benchmarks))
 
     def _has_finished_more_of(self, sample: Benchmark, path: Path) -> bool:
+        if not (sampling := sample.sampling):
+            return False
         try:
             stored = read_benchmark_file(path)
         except InputError:
             return False
         finished = not missing_items([stored], self.predictions)
-        return finished and sample.name in self.manifest.benchmarks and stored.includes(sample)
+        # A study draws its sample from the stored rows again, so that must give these.
+        drawn = stored.sample(*sampling).fingerprint() == sample.fingerprint()
+        listed = sample.name in self.manifest.benchmarks
+        return finished and listed and drawn and stored.includes(sample)
 
     def revise(self, reader: str, reread: Callable[[Prediction], Prediction | None]) -> bool:
         """Have another reader read the saved answers, those in `explain`'s file included.

@@ -1,6 +1,6 @@
 """Gather a study's runs by model, setting and benchmark, and measure each over its seeds."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from dialectgap.analysis.seeds import SharedScores, shared_scores, spread
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.report.phrases import points
 from dialectgap.runs.run import Run, load_run
-from dialectgap.study.jobs import Reporting
+from dialectgap.study.jobs import JobRecord, Reporting
 from dialectgap.study.spec import Figures, GridStrategy
 from dialectgap.tasks.benchmark import Benchmark
 
@@ -74,8 +74,8 @@ class Measure:
         return shared_scores(self.runs) if self.runs else None
 
 
-def gather(work: Reporting, done: Collection[str]) -> list[Measure]:
-    """Return a measure for all that is planned or published, with the runs of the jobs `done`."""
+def gather(work: Reporting, records: Mapping[str, JobRecord]) -> list[Measure]:
+    """Return a measure for all that is planned or published, with the runs that are finished."""
     grid: dict[tuple[str, str, str], Measure] = {}
 
     def measure(*key: str) -> Measure:
@@ -83,11 +83,15 @@ def gather(work: Reporting, done: Collection[str]) -> list[Measure]:
         return grid.setdefault((model, setting, benchmark), Measure(model, setting, benchmark))
 
     for cell in work.cells:
-        run = _load(cell.run) if cell.job in done else None
+        record = records[cell.job]
+        finished = record.state == "done" or cell.run.name in record.finished
+        run = _load(cell.run) if finished else None
         for name in cell.names:
-            measure(cell.model, cell.setting, name).runs += (
-                [Scored(run, run.benchmarks[name])] if run else []
-            )
+            runs = measure(cell.model, cell.setting, name).runs
+            if run:
+                # After a lower limit, the run still holds its fuller result.
+                stored = run.benchmarks[name]
+                runs.append(Scored(run, stored.sample(cell.limit) if cell.limit else stored))
     for model, settings in work.published.accuracy.items():
         for setting, benchmarks in settings.items():
             for name, figures in benchmarks.items():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from dialectgap.backends.checkpoint import ADAPTER_CONFIG, CONFIG, base_name, read_config
 from dialectgap.data.catalogue import NAMES
 from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.data.layout import read_layout
@@ -42,10 +43,8 @@ class Inputs:
             path = (base / Path(value).expanduser()).resolve()
             if path.is_file() and path.suffix:
                 return Input(str(path), file_digest(path))
-            if (path / "config.json").is_file():
-                # Reading a large model's weights would make every plan take minutes.
-                files = {file.name: file.stat() for file in path.iterdir() if file.is_file()}
-                return Input(str(path), {n: (s.st_size, s.st_mtime_ns) for n, s in files.items()})
+            if (path / CONFIG).is_file() or (path / ADAPTER_CONFIG).is_file():
+                return Input(str(path), _model_fingerprint(path))
         if Path(value).suffix.lower() in _TABLES or value.startswith((".", "/", "~")):
             raise InputError(f"{self._file}: {value} is not beside it or in the working folder.")
         return Input(value, value)
@@ -66,3 +65,18 @@ class Inputs:
         tables = [self.find(str(part.file)) for part in (layout.standard, *layout.variants)]
         fingerprints = [each.fingerprint for each in (found, *tables)]
         return TestSet(found.value, fingerprints, layout.name, layout.language)
+
+
+def _model_fingerprint(folder: Path) -> object:
+    if not (folder / ADAPTER_CONFIG).is_file():
+        return _sizes_and_dates(folder)
+    base = Path(base_name(str(folder), read_config(folder / ADAPTER_CONFIG)))
+    return [
+        _sizes_and_dates(each) for each in (folder, base) if each.is_absolute() and each.is_dir()
+    ]
+
+
+def _sizes_and_dates(folder: Path) -> object:
+    # Reading a large model's weights would make every plan take minutes.
+    files = {file.name: file.stat() for file in folder.iterdir() if file.is_file()}
+    return {name: (stat.st_size, stat.st_mtime_ns) for name, stat in files.items()}

@@ -76,6 +76,22 @@ class Reporting:
     kind: Literal["report"] = "report"
 
 
+Work = Translating | FineTuning | Evaluating | Reporting
+
+
+def loads_a_model(work: Work) -> bool:
+    """Tell whether a job runs a model in its own process, and so has a use for a GPU."""
+    match work:
+        case Translating(options=engine):
+            return engine.is_checkpoint
+        case Evaluating(cells=cells):
+            engines = [cell.translate for cell in cells if cell.translate]
+            return any(c.system.base_url is None for c in cells) or any(
+                e.is_checkpoint for e in engines
+            )
+    return isinstance(work, FineTuning)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     """One process's work. A job runs after those it needs; the report runs even if they failed."""
@@ -85,7 +101,7 @@ class Job:
     key: str
     """A hash of everything that affects the result, including that of the jobs it needs."""
     needs: tuple[str, ...]
-    work: Translating | FineTuning | Evaluating | Reporting
+    work: Work
     outputs: tuple[Path, ...]
     resources: Resources
     study: Path
@@ -117,16 +133,21 @@ class JobRecord:
     state: State
     error: str | None = None
     warnings: tuple[str, ...] = ()
+    finished: tuple[str, ...] = ()
+    """The runs that an evaluation has completed, even if it failed on another."""
     format: Literal[1] = 1
 
 
 def write_record(
-    job: Job, state: State, error: str | None = None, warnings: Sequence[str] = ()
+    job: Job,
+    state: State,
+    error: str | None = None,
+    warnings: Sequence[str] = (),
+    finished: Sequence[str] = (),
 ) -> None:
     """Save a job's state."""
-    content = TypeAdapter(JobRecord).dump_json(
-        JobRecord(job.key, state, error, tuple(warnings)), indent=2
-    )
+    record = JobRecord(job.key, state, error, tuple(warnings), tuple(finished))
+    content = TypeAdapter(JobRecord).dump_json(record, indent=2)
     replace_file(job.folder / "state.json", content)
 
 

@@ -6,7 +6,15 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dialectgap.study.jobs import Job, JobStatus, is_blocked, status_of, statuses_of, write_record
+from dialectgap.study.jobs import (
+    Job,
+    JobStatus,
+    is_blocked,
+    read_record,
+    status_of,
+    statuses_of,
+    write_record,
+)
 
 log = logging.getLogger(__name__)
 
@@ -37,5 +45,6 @@ def _run(job: Job) -> None:
     # Each job has its own process, so that its memory is freed and its crash stops no other.
     with job.log.open("ab") as output:
         ended = subprocess.run(command, stdout=output, stderr=subprocess.STDOUT, check=False)
-    if status_of(job).state == "started":
-        write_record(job, "failed", f"Its process ended with code {ended.returncode}.")
+    if (record := read_record(job.study, job.name, job.key)).state == "started":
+        error = f"Its process ended with code {ended.returncode}."
+        write_record(job, "failed", error, record.warnings, record.finished)

@@ -14,15 +14,17 @@ from dialectgap.storage.files import slug
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.toml import validate
 from dialectgap.study.inputs import Input, Inputs, TestSet
-from dialectgap.study.jobs import Cell, Evaluating, FineTuning, Job, Reporting, Translating
-from dialectgap.study.spec import (
-    EncoderEntry,
-    GridStrategy,
-    LLMEntry,
-    ModelSection,
-    Resources,
-    Study,
+from dialectgap.study.jobs import (
+    Cell,
+    Evaluating,
+    FineTuning,
+    Job,
+    Reporting,
+    Translating,
+    Work,
+    loads_a_model,
 )
+from dialectgap.study.spec import EncoderEntry, ModelSection, GridStrategy, LLMEntry, Study
 from dialectgap.systems.llm.prompt import NAMES as PROMPTS
 from dialectgap.training.options import Training
 
@@ -229,12 +231,16 @@ class _Planner:
         entry: ModelSection | None,
         key: str,
         needs: Sequence[str],
-        work: Translating | FineTuning | Evaluating | Reporting,
+        work: Work,
         outputs: Sequence[Path],
     ) -> None:
-        resources = self._study.slurm.overridden(entry.slurm) if entry else self._study.slurm
+        resources = self._study.slurm
+        if not loads_a_model(work):
+            resources = resources.without_gpus().overridden(self._study.cpu_slurm)
         if name == REPORT:
-            resources = resources.overridden(Resources(gpus=0)).overridden(self._study.report_slurm)
+            resources = resources.overridden(self._study.report_slurm)
+        elif entry:
+            resources = resources.overridden(entry.slurm)
         self._jobs[name] = Job(
             name=name,
             model=entry.model if entry else None,

@@ -10,10 +10,10 @@ from dialectgap.study.tables import study_tables
 
 
 def write_study_report(work: Reporting, records: Mapping[str, JobRecord]) -> None:
-    """Write the tables with the cells of the jobs whose records say `done`."""
+    """Write the tables with the cells that the jobs have finished."""
     page, published = Page(work.out), work.published
     done = {name for name, record in records.items() if record.state == "done"}
-    tables = study_tables(gather(work, done), work.languages)
+    tables = study_tables(gather(work, records), work.languages)
     credit = " ".join([f"Published: {published.source or 'elsewhere'}.", *published.notes])
     files = {}
     for table in tables:

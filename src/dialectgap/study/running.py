@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dialectgap.storage.files import StrPath, slug, sole_writer
+from dialectgap.study.checks import check_jobs
 from dialectgap.study.jobs import JobStatus, is_blocked, statuses_of
 from dialectgap.study.local import run_locally
 from dialectgap.study.plan import plan
@@ -22,11 +23,13 @@ def run_study(
 ) -> list[JobStatus]:
     """Do or submit what is missing of a study, and return how each job stands.
 
-    A job's failure is in its status. Raises InputError for a wrong study file.
+    A job's failure is in its status. Raises InputError for a wrong study file or translator
+    and, in a dry run, for anything else that a job is sure to refuse.
     """
     study = read_study(Path(file), overrides)
     folder = Path("runs", f"study-{slug(study.name)}") if out is None else Path(out)
     jobs = plan(study, Path(file), folder)
+    check_jobs(jobs, dry_run=dry_run)
     if dry_run:
         found = {s.name: s for s in on_slurm(jobs, submit=False)} if slurm else statuses_of(jobs)
         for name, status in found.items():

@@ -70,6 +70,15 @@ class Resources(Section):
         """Return these resources, with those that `other` states in their place."""
         return self.model_copy(update=other.model_dump(exclude_unset=True))
 
+    def without_gpus(self) -> "Resources":
+        """Return these resources with no request for a GPU, in any of sbatch's spellings."""
+        kept = {
+            option: value
+            for option, value in self.sbatch.items()
+            if "gpu" not in (value if option == "gres" else option)
+        }
+        return self.model_copy(update={"gpus": 0, "sbatch": kept})
+
 
 class ModelSection(Section):
     """What encoders and LLMs have in common."""
@@ -142,6 +151,7 @@ class Study(Section):
     encoders: dict[Name, EncoderEntry] = Field(default_factory=dict)
     llms: dict[Name, LLMEntry] = Field(default_factory=dict)
     slurm: Resources = Resources()
+    cpu_slurm: Resources = Resources()
     report_slurm: Resources = Resources()
     published: Published = Published()
 

@@ -1,13 +1,16 @@
 """Do one job, in the process that was started for it, locally or by Slurm."""
 
+import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectgap.errors import DialectgapError
+from dialectgap.errors import DialectgapError, IncompleteError
 from dialectgap.storage.files import sole_writer
 from dialectgap.study.jobs import (
+    Cell,
     Evaluating,
     FineTuning,
     Job,
@@ -18,6 +21,8 @@ from dialectgap.study.jobs import (
     write_record,
 )
 
+log = logging.getLogger(__name__)
+
 
 def do_job(file: Path) -> None:
     """Do the job that `Job.save` wrote, or what is left of it, and record how that went."""
@@ -27,10 +32,40 @@ def do_job(file: Path) -> None:
         try:
             state, warnings = _work(job)
         except Exception as error:
-            reason = str(error) if isinstance(error, DialectgapError) else repr(error)
-            write_record(job, "failed", reason)
+            so_far = read_record(job.study, job.name, job.key)
+            write_record(job, "failed", _reason(error), so_far.warnings, so_far.finished)
             raise
         write_record(job, state, warnings=warnings)
+
+
+def _reason(error: Exception) -> str:
+    return str(error) if isinstance(error, DialectgapError) else repr(error)
+
+
+def _evaluate(job: Job, cells: Sequence[Cell]) -> list[str]:
+    """Try every cell, and return the warnings. Raises at the end if any cell failed."""
+    from dialectgap.evaluation.evaluate import evaluate
+
+    warnings: list[str] = []
+    finished: list[str] = []
+    failures: dict[str, list[str]] = defaultdict(list)
+    for c in cells:
+        try:
+            results = evaluate(
+                c.benchmarks, c.system, translate=c.translate, limit=c.limit, out=c.run
+            )
+        except Exception as error:
+            if len(cells) == 1:
+                raise
+            log.error(f"{c.setting} failed.", exc_info=not isinstance(error, DialectgapError))
+            failures[_reason(error)].append(c.setting)
+        else:
+            warnings += [f"{c.setting}, {r.benchmark}: {w}" for r in results for w in r.warnings]
+            finished.append(c.run.name)
+            write_record(job, "started", warnings=warnings, finished=finished)
+    if failures:
+        raise IncompleteError(" ".join(f"{', '.join(s)}: {why}" for why, s in failures.items()))
+    return warnings
 
 
 def _work(job: Job) -> tuple[State, Sequence[str]]:
@@ -47,15 +82,7 @@ def _work(job: Job) -> tuple[State, Sequence[str]]:
 
             warnings += train(training, out).warnings
         case Evaluating(cells=cells):
-            from dialectgap.evaluation.evaluate import evaluate
-
-            for c in cells:
-                results = evaluate(
-                    c.benchmarks, c.system, translate=c.translate, limit=c.limit, out=c.run
-                )
-                warnings += [
-                    f"{c.setting}, {r.benchmark}: {w}" for r in results for w in r.warnings
-                ]
+            warnings += _evaluate(job, cells)
         case Reporting(keys=keys) as work:
             from dialectgap.study.report import write_study_report
 

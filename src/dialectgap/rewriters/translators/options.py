@@ -44,6 +44,11 @@ class Translate(Backend):
     ] = "en"
     max_new_tokens: Annotated[int | None, Field(ge=1), Flag("N", "The longest translation.")] = None
 
+    @property
+    def is_checkpoint(self) -> bool:
+        """Whether the engine is a Hugging Face model that runs in this process."""
+        return self.base_url is None and self.engine not in (RELEASED, APERTIUM)
+
     @classmethod
     def flag(cls, option: str) -> str:
         """Name an option in words, since `evaluate` and `translate` have different flags for it."""

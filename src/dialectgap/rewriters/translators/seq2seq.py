@@ -1,4 +1,4 @@
-"""A Hugging Face translation model: Marian, NLLB, MADLAD or T5."""
+"""A Hugging Face translation model: Marian, M2M100, NLLB, MADLAD or T5."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -47,6 +47,7 @@ class Seq2Seq:
         self._new_tokens = options.max_new_tokens or _MAX_TOKENS
         if positions:
             self._new_tokens = min(self._new_tokens, positions - 1)
+        self._steerings: dict[str, Steering] = {}
         self.name = checkpoint.name
         self.options = replace(options, engine=checkpoint.location, revision=checkpoint.revision)
         self.identity: Mapping[str, str | int] = {
@@ -58,12 +59,15 @@ class Seq2Seq:
         }
 
     def version(self, source: str) -> str:
+        self._steering(source)
         return self.name
 
     def translate(self, texts: Sequence[str], source: str) -> Iterator[tuple[int, Translation]]:
-        steering = self._steer(self._checkpoint, self._tokenizer, source, self.options.target)
-        if steering.source_token:
-            self._tokenizer.src_lang = steering.source_token
+        from dialectgap.backends.failures import running
+
+        steering = self._steering(source)
+        if steering.source_code:
+            self._tokenizer.src_lang = steering.source_code
         order = sorted(range(len(texts)), key=lambda position: -len(texts[position]))
         for start in range(0, len(order), _SAVE_EVERY):
             parts = {at: split_sentences(texts[at]) for at in order[start : start + _SAVE_EVERY]}
@@ -73,9 +77,16 @@ class Seq2Seq:
             made: dict[str, Translation] = {}
             for first in range(0, len(sentences), _BATCH):
                 batch = sentences[first : first + _BATCH]
-                made.update(zip(batch, self._generate(batch, steering), strict=True))
+                with running(self.name):
+                    made.update(zip(batch, self._generate(batch, steering), strict=True))
             for position, part in parts.items():
                 yield position, _joined([made[sentence] for sentence in part])
+
+    def _steering(self, source: str) -> Steering:
+        if source not in self._steerings:  # Kept, so that a warning is given once.
+            languages = source, self.options.target
+            self._steerings[source] = self._steer(self._checkpoint, self._tokenizer, *languages)
+        return self._steerings[source]
 
     def _generate(self, sentences: list[str], steering: Steering) -> Iterator[Translation]:
         tokenizer, model = self._tokenizer, self._model

@@ -5,7 +5,7 @@ Languages are checked here, because given an unknown one these models write anot
 
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,13 +15,15 @@ from dialectgap.rewriters.translators.languages import contradicts, language_cod
 
 log = logging.getLogger(__name__)
 
+_MARIAN_NAME = re.compile(r"opus-mt-(?:tc-\w+-)?(\w+)-(\w+)$")
+
 
 @dataclass(frozen=True)
 class Steering:
-    """Text to put before each sentence, or the tokens that open the source and the translation."""
+    """Text to put before each sentence, or the source's code and the translation's first token."""
 
     prefix: str = ""
-    source_token: str | None = None
+    source_code: str | None = None
     target_token: str | None = None
 
 
@@ -35,27 +37,39 @@ def choose_family(checkpoint: Checkpoint) -> Steer:
     if kind == "marian":
         return _marian
     if kind in ("m2m_100", "nllb-moe"):
-        return _nllb
+        return _m2m100_or_nllb
     if kind == "t5":
         return _t5 if _t5_prefixes(checkpoint) else _madlad
     raise InputError(
-        f"{checkpoint.name} is a {kind} model, not a Marian, NLLB, MADLAD or T5 translation model. "
-        "To translate with an LLM, serve it and name the server's base URL."
+        f"{checkpoint.name} is a {kind} model, not a Marian, M2M100, NLLB, MADLAD or T5 "
+        "translation model. To translate with an LLM, serve it and name the server's base URL."
+    )
+
+
+def check_named_pair(name: str, source: str, target: str) -> None:
+    """Raise InputError if a model's name alone shows that it translates another pair."""
+    if named := _MARIAN_NAME.search(name):
+        wanted = (language.partition("_")[0] for language in (source, target))
+        if any(map(contradicts, named.groups(), wanted)):
+            raise _wrong_pair(name, named.groups(), source, target)
+
+
+def _wrong_pair(name: str, own: Sequence[str], source: str, target: str) -> InputError:
+    return InputError(
+        f"{name} translates from {own[0]} to {own[1]}, not from {source} to {target}. "
+        f"Choose that pair's model, such as Helsinki-NLP/opus-mt-{source}-{target}."
     )
 
 
 def _marian(checkpoint: Checkpoint, tokenizer: Any, source: str, target: str) -> Steering:
-    named = re.search(r"opus-mt-(?:tc-\w+-)?(\w+)-(\w+)$", checkpoint.name)
+    named = _MARIAN_NAME.search(checkpoint.name)
     pair = named.groups() if named else (tokenizer.source_lang, tokenizer.target_lang)
     own = [language_code(side or "?") for side in pair]
     tags = {t[2:-2]: t for t in tokenizer.get_vocab() if t.startswith(">>") and t.endswith("<<")}
     # A model with several targets takes a tag; a side may also name a group, such as "mul".
     sides = [(own[0], source)] if len(tags) > 1 else [(own[0], source), (own[1], target)]
     if any(contradicts(side, wanted) for side, wanted in sides):
-        raise InputError(
-            f"{checkpoint.name} translates from {own[0]} to {own[1]}, not from {source} to "
-            f"{target}. Choose that pair's model, such as Helsinki-NLP/opus-mt-{source}-{target}."
-        )
+        raise _wrong_pair(checkpoint.name, own, source, target)
     if any(side != language_code(wanted) for side, wanted in sides):
         log.warning(f"{checkpoint.name} does not say that it translates from {source} to {target}.")
     if len(tags) <= 1:
@@ -63,7 +77,11 @@ def _marian(checkpoint: Checkpoint, tokenizer: Any, source: str, target: str) ->
     return Steering(f"{_token(checkpoint, tags, target)} ")
 
 
-def _nllb(checkpoint: Checkpoint, tokenizer: Any, source: str, target: str) -> Steering:
+def _m2m100_or_nllb(checkpoint: Checkpoint, tokenizer: Any, source: str, target: str) -> Steering:
+    # The two share an architecture. Only M2M100's tokenizer lists its languages.
+    if tokens := getattr(tokenizer, "lang_code_to_token", None):
+        codes = {code: code for code in tokens}
+        return Steering("", _token(checkpoint, codes, source), _token(checkpoint, tokens, target))
     codes = {t: t for t in tokenizer.get_vocab() if re.fullmatch(r"[a-z]{3}_[A-Z][a-z]{3}", t)}
     return Steering("", _token(checkpoint, codes, source), _token(checkpoint, codes, target))
 

@@ -1,0 +1,167 @@
+"""Find what a study's jobs will refuse, before they wait in a queue or behind a training."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint, needs_download
+from dialectgap.backends.client import Client
+from dialectgap.data.catalogue import load_benchmark
+from dialectgap.data.catalogue.entries import ENTRIES, SOURCES
+from dialectgap.data.layout import read_layout
+from dialectgap.errors import InputError, require
+from dialectgap.evaluation.evaluate import load_benchmarks
+from dialectgap.rewriters.opening import open_rewriter
+from dialectgap.rewriters.translation import source_language
+from dialectgap.rewriters.translators.opening import open_translator
+from dialectgap.rewriters.translators.options import RELEASED, Translate
+from dialectgap.rewriters.translators.steering import check_named_pair
+from dialectgap.study.jobs import Cell, Evaluating, FineTuning, Job, Translating, Work, statuses_of
+from dialectgap.systems.llm.prompt import choose_prompt
+from dialectgap.systems.opening import open_checkpoint, open_system
+from dialectgap.tasks.label import NLI
+from dialectgap.tasks.task import Task
+from dialectgap.training.corpus import read_corpus, read_rows
+from dialectgap.training.finetune import find_base
+from dialectgap.training.hub import HUB_SETS
+from dialectgap.training.options import Training
+from dialectgap.training.overlap import find_overlap
+
+log = logging.getLogger(__name__)
+
+
+def check_jobs(jobs: Sequence[Job], *, dry_run: bool) -> None:
+    """Raise InputError if a job that has yet to start is sure to fail. No weights are loaded.
+
+    A real run checks only the translators, and leaves each job to find its other faults, so that
+    the sound jobs still get done. A dry run checks all that needs no download.
+    """
+    checker, statuses = _Checker(jobs, dry_run), statuses_of(jobs)
+    refused: dict[str, list[str]] = defaultdict(list)
+    for job in jobs:
+        try:
+            if statuses[job.name].state in ("to do", "failed"):
+                checker.check(job.work)
+        except InputError as error:
+            refused[str(error)].append(job.name)
+    if checker.unchecked:
+        log.info(f"Not downloaded yet, so not checked: {', '.join(sorted(checker.unchecked))}.")
+    if refused:
+        raise InputError(
+            "\n".join(
+                f"{first}{f' (and {len(more)} more)' if more else ''} would fail: {reason}"
+                for reason, (first, *more) in refused.items()
+            )
+        )
+
+
+class _Unhashed(Checkpoint):
+    """Hashing a large model's weights would take minutes, and no check needs the hash."""
+
+    def identity(self) -> dict[str, str]:
+        return {}
+
+
+class _Checker:
+    def __init__(self, jobs: Sequence[Job], dry_run: bool) -> None:
+        self.unchecked: set[str] = set()
+        self._dry_run = dry_run
+        works = [job.work for job in jobs]
+        self._made_by = {str(w.out): w for w in works if isinstance(w, Translating | FineTuning)}
+        # Many jobs share a translator, a benchmark or a training set.
+        self._check_pair = cache(self._check_pair_once)
+        self._check_training = cache(self._check_training_once)
+        self._benchmark = cache(load_benchmark)
+
+    def check(self, work: Work) -> None:
+        match work:
+            case Translating(options=engine):
+                self._check_pair(engine, engine.source)
+            case FineTuning(options=training) if self._dry_run:
+                self._check_training(training.model_copy(update={"seed": 0}))
+            case Evaluating(cells=cells):
+                for cell in cells:
+                    self._check_translate_test(cell)
+                    if self._dry_run:
+                        self._check_system(cell)
+
+    def _is_here(self, name: str, absent: bool) -> bool:
+        if absent:
+            self.unchecked.add(name)
+        return not absent
+
+    def _has_model(self, name: str, revision: str | None) -> bool:
+        return self._is_here(name, self._dry_run and needs_download(name, revision))
+
+    def _has_benchmark(self, name: str) -> bool:
+        return self._is_here(name, name in ENTRIES and ENTRIES[name].state() == "absent")
+
+    def _check_translate_test(self, cell: Cell) -> None:
+        if not (engine := cell.translate):
+            return
+        if engine.engine == RELEASED and engine.base_url is None:
+            open_rewriter(engine)
+            return
+        for name in cell.benchmarks:
+            layout = ENTRIES.get(name) or read_layout(Path(name))
+            self._check_pair(engine, source_language(engine, layout.name, layout.language))
+
+    def _check_pair_once(self, engine: Translate, source: str) -> None:
+        if engine.is_checkpoint:
+            check_named_pair(engine.engine, source, engine.target)
+            if not self._has_model(engine.engine, engine.revision):
+                return
+        open_translator(engine).version(source)
+        if engine.base_url is not None and self._dry_run:
+            Client(engine.engine, engine).connect()  # This reads the key, and sends no request.
+
+    def _check_training_once(self, options: Training) -> Task:
+        """Return the task that the model will be trained for."""
+        require("accelerate", "Training")
+        if self._has_model(options.model, options.revision):
+            from dialectgap.training.fitting import checked_tokenizer
+
+            checked_tokenizer(find_base(options), options)
+        if options.data in HUB_SETS:
+            require("datasets", options.data)
+            self.unchecked.add(options.data)
+            return NLI
+        if isinstance(translating := self._made_by.get(options.data), Translating):
+            return read_rows(str(translating.file), None).task
+        corpus = read_corpus(options)
+        here = tuple(filter(self._has_benchmark, options.benchmarks))
+        find_overlap(corpus, options.model_copy(update={"benchmarks": here}))
+        return corpus.task
+
+    def _check_system(self, cell: Cell) -> None:
+        if not (names := list(filter(self._has_benchmark, cell.benchmarks))):
+            return
+        [benchmark, *_] = load_benchmarks([self._benchmark(name) for name in names])
+        options, task = cell.system, benchmark.task
+        if (options.prompt or "").startswith("paper:") and not self._has_papers_prompts():
+            return
+        if options.base_url is not None:
+            open_system(options, task).load()
+        elif isinstance(tuning := self._made_by.get(options.name), FineTuning):
+            trained = self._check_training(tuning.options.model_copy(update={"seed": 0}))
+            config = {
+                "architectures": ["ForSequenceClassification"],
+                "id2label": dict(enumerate(trained.labels)),
+            }
+            open_checkpoint(options, _Unhashed(options.name, None, config), task)
+        elif self._has_model(options.name, options.revision):
+            found = _Unhashed(**vars(find_checkpoint(options.name, options.revision)))
+            base = found.base and _Unhashed(**vars(found.base))
+            system = open_checkpoint(options, replace(found, base=base), task)
+            if options.prompt:
+                system.render(benchmark.standard[0].item)
+        elif options.prompt:
+            choose_prompt(options, task)
+
+    def _has_papers_prompts(self) -> bool:
+        source = next(each for each in SOURCES.values() if "prompts" in each.named_files)
+        absent = source.missing([source.named_files["prompts"]], source.folder)
+        return self._is_here("the paper's prompts", bool(absent))
