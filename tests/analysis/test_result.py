@@ -7,11 +7,12 @@ from dialectgap import Predictions, read_benchmark
 from dialectgap.data.catalogue import load_benchmark
 
 # pairs, sources, standard right, variant right, broken, repaired, changed; gap; pooled gap.
-# The gaps are from scipy and statsmodels, run on the reference predictions.
+# The gaps are from scipy, run on the reference predictions. The pooled intervals are CR2's, which
+# tests/stats checks. They lie within 0.03 of statsmodels' plain cluster-robust ones.
 REFERENCE = {
-    "all": ((894, 207, 635, 613, 61, 39, 113), (4.13, 1.55, 6.71), (2.46, -0.34, 5.26)),
-    "Western": ((240, 70, 163, 153, 22, 12, 40), (4.52, -0.76, 9.80), (4.17, -1.05, 9.38)),
-    "Central": ((591, 135, 430, 418, 38, 26, 71), (3.29, -0.03, 6.62), (2.03, -1.14, 5.21)),
+    "all": ((894, 207, 635, 613, 61, 39, 113), (4.13, 1.55, 6.71), (2.46, -0.36, 5.28)),
+    "Western": ((240, 70, 163, 153, 22, 12, 40), (4.52, -0.76, 9.80), (4.17, -1.06, 9.40)),
+    "Central": ((591, 135, 430, 418, 38, 26, 71), (3.29, -0.03, 6.62), (2.03, -1.16, 5.22)),
     "Navarrese": ((63, 21, 42, 42, 1, 1, 2), (0, None, None), (0, None, None)),
 }
 COUNTS = "pairs", "sources", "standard_correct", "variant_correct", "broken", "repaired", "changed"
@@ -60,7 +61,7 @@ def test_shuffling_rows_never_changes_a_result(write_table, random):
             write_table("s.tsv", header, *standard),
             write_table("v.tsv", (*header, "dialect"), *variants),
         )
-        return dialectgap.evaluate(read_benchmark(*files), by_length, limit=12).to_dict()
+        return dialectgap.evaluate(read_benchmark(*files), by_length, limit=12, out="run").to_dict()
 
     before = result()
     random.shuffle(standard)

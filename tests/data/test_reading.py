@@ -218,10 +218,11 @@ def test_public_corpora_are_read_whole(outside_data, file, rows, quotes):
     assert quotes is None or any(quotes in example.texts[0] for example in benchmark.standard)
 
 
-def test_a_spreadsheets_error_is_no_sentence(read, caplog):
+def test_a_spreadsheets_error_is_no_sentence(read):
     rows = [*VARIANTS, ("#N/A", "H2", "neutral")]
-    assert len(read(variants=rows).variants) == 3
-    assert "row 4: the text is the spreadsheet error #N/A" in caplog.text
+    benchmark = read(variants=rows)
+    assert len(benchmark.variants) == 3
+    assert "row 4: the text is the spreadsheet error #N/A" in benchmark.doubts[0].message
     pd.DataFrame(rows).to_excel("western.xlsx", header=False, index=False)
     with pytest.raises(InputError, match="row 4: the text is the spreadsheet error"):
         read_benchmark("standard.tsv", "western.xlsx")

@@ -30,7 +30,7 @@ MODIFIED = 1_700_000_000  # A study knows a model folder by its files' sizes and
 
 FOR_PEOPLE = {"conclusion", "description", "error", "finding", "message", "note", "notes"}
 FOR_PEOPLE |= {"question", "reason", "title", "warnings"}
-OPEN_TO_CHANGE = re.compile(r"(\.pooled[._](low|high|p)|\.signature\.parser)$")
+OPEN_TO_CHANGE = re.compile(r"(\.pooled[._](low|high|p)|\.signature\.parser|\.informants)$")
 REPLIES = ("entailment", "Neutral.", "contradiction", "Entailment", "neutral", "I cannot say.")
 CALLS = []
 

@@ -75,6 +75,8 @@ def test_a_job_that_the_release_queued_runs_and_reuses_its_work(stored, cli, ser
     assert tables
     for file, rows in tables.items():
         for old, new in zip(rows, read_csv(file), strict=True):
+            if "signature" in old:  # It names the reader, and the job has read the replies again.
+                old["signature"] = old["signature"].replace("parser:1", "parser:2")
             kept = [key for key in old if key not in ("pooled_low", "pooled_high", "pooled_p")]
             assert {k: new[k] for k in kept} == pytest.approx({k: old[k] for k in kept}, abs=1e-9)
 

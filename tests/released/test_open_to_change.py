@@ -34,9 +34,18 @@ def test_a_functions_answers_are_reused_on_request(stored, as_released, function
     assert len(function.calls) == 32
 
 
-def test_the_pooled_interval_and_its_test(stored, as_released):
+def test_the_pooled_interval_is_slightly_wider(stored, as_released):
     results = dialectgap.load(stored["function"]["folder"])
-    as_released("runs/function", results.to_dict(), only=r"\.pooled\.(low|high|p)$")
+    old = as_released("runs/function", results.to_dict())["results"][0]["gap"]["pooled"]
+    new = results[0].gap.pooled
+    assert 0 < old["low"] - new.low < 0.1
+    assert 0 < new.high - old["high"] < 0.1
+
+
+def test_informants_are_counted_as_before_unless_some_rows_name_none(stored, as_released):
+    results = dialectgap.load(stored["function"]["folder"])
+    as_released("runs/function", results.to_dict(), only=r"\.informants$")
+    assert dialectgap.load(stored["benchmark-files"]["folder"])[0].gap.informants is None
 
 
 def test_a_translating_servers_query_is_part_of_its_identity(stored, as_released, cli, server):

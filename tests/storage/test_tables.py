@@ -153,7 +153,7 @@ def test_a_utf8_file_is_not_garbled_by_another_files_encoding(tmp_path, encoding
         (None, r"--encoding \S*a\.csv=cp1252"),
         ("b.csv=cp1252", 'there is no file "b.csv"'),
         ("a.csv=cp1522", 'encoding "cp1522" is unknown'),
-        (["utf-8", "cp1252"], "both utf-8 and cp1252 for every table"),
+        (["cp1252", "utf-8"], "is not utf-8 text"),
         (["a.csv=latin-1", "./a.csv=cp1252"], "both latin-1 and cp1252 for ./a.csv"),
     ],
 )

@@ -50,7 +50,7 @@ class FaultyItems:
     standard: int
     variant: int
     excess: Estimate | None = None
-    """How much more often a variant has the fault than its standard item."""
+    """For refusals: how much more often a variant is refused than its standard item."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,8 @@ def find_caveats(scored: Scored) -> Iterator[Caveat]:
     for fault in get_args(Fault):
         counts = count_faults(scored, fault)
         if sum(counts) > (_FEW_UNREADABLE * items if fault == "unreadable" else 0):
-            yield FaultyItems(fault, counts[0], counts[1], _excess(scored, fault))
+            excess = _excess(scored, fault) if fault == "refused" else None
+            yield FaultyItems(fault, counts[0], counts[1], excess)
 
 
 def voids_gap(caveat: Caveat) -> bool:

@@ -10,7 +10,7 @@ from dialectgap.analysis.scored import Scored
 from dialectgap.analysis.signature import Signed, identify
 from dialectgap.edits.alignment import Edit, EditKind, align, put_back
 from dialectgap.edits.patterns import patterns
-from dialectgap.edits.words import fold
+from dialectgap.edits.words import FindWords, find_words, first_release_words, fold
 from dialectgap.runs.records import Prediction
 from dialectgap.tasks.example import Texts
 
@@ -93,12 +93,12 @@ class Diagnosis:
     """Whether the system samples its replies, so that an answer can change by chance."""
 
 
-def questions(scored: Scored) -> Iterator[Texts]:
+def questions(scored: Scored, find: FindWords = find_words) -> Iterator[Texts]:
     """Yield the texts that the system must answer to explain a benchmark, some more than once."""
     for _, standard, variant in _broken(scored):
         # Ask for the pair again: if the system has changed, every edit would seem to matter.
         yield from (standard, variant)
-        yield from (texts for _, _, texts in _put_back_each(standard, variant))
+        yield from (texts for _, _, texts in _put_back_each(standard, variant, find))
 
 
 def diagnose(scored: Scored) -> Diagnosis | None:
@@ -107,11 +107,13 @@ def diagnose(scored: Scored) -> Diagnosis | None:
     Raises InputError if the saved answers are damaged.
     """
     saved = scored.run.explanations()
-    if not scored.benchmark.variants or not all(map(saved, questions(scored))):
+    ways = (find_words, first_release_words) if scored.benchmark.variants else ()
+    find = next((way for way in ways if all(map(saved, questions(scored, way)))), None)
+    if find is None:
         return None
     answers = cast(Callable[[Texts], Prediction], saved)
     broken = [pair for pair, _, _ in _broken(scored)]
-    items = tuple(filter(None, (_item(scored, pair, answers) for pair in broken)))
+    items = tuple(filter(None, (_item(scored, pair, answers, find) for pair in broken)))
     restored = sum(any(trial.restores for trial in item.trials) for item in items)
     by_edit = _ranked(items, lambda edit: [(edit.kind, fold(edit.standard), fold(edit.variant))])
     effects = EditEffects(
@@ -144,13 +146,17 @@ def _broken(scored: Scored) -> Iterator[tuple[int, Texts, Texts]]:
         yield pair, benchmark.standard[variant.standard].texts, variant.texts
 
 
-def _put_back_each(standard: Texts, variant: Texts) -> Iterator[tuple[int, Edit, Texts]]:
+def _put_back_each(
+    standard: Texts, variant: Texts, find: FindWords
+) -> Iterator[tuple[int, Edit, Texts]]:
     for n, (old, new) in enumerate(zip(standard, variant, strict=True)):
-        for edit in align(old, new):
-            yield n, edit, (*variant[:n], put_back(edit, old, new), *variant[n + 1 :])
+        for edit in align(old, new, find):
+            yield n, edit, (*variant[:n], put_back(edit, old, new, find), *variant[n + 1 :])
 
 
-def _item(scored: Scored, pair: int, answers: Callable[[Texts], Prediction]) -> BrokenItem | None:
+def _item(
+    scored: Scored, pair: int, answers: Callable[[Texts], Prediction], find: FindWords
+) -> BrokenItem | None:
     """Return the trials of a broken pair, or None if it was not broken when asked again."""
     benchmark, score = scored.benchmark, scored.run.manifest.task.score
     variant = benchmark.variants[pair]
@@ -160,7 +166,7 @@ def _item(scored: Scored, pair: int, answers: Callable[[Texts], Prediction]) -> 
     if score(variant, answers(variant.texts).label) >= target:
         return None
     trials = []
-    for n, edit, texts in _put_back_each(standard, variant.texts):
+    for n, edit, texts in _put_back_each(standard, variant.texts, find):
         label, after = answers(texts).label, answers(texts).probabilities
         gain = 100 * (after[gold] - before[gold]) if before and after else None
         restores = score(variant, label) >= target

@@ -37,7 +37,7 @@ def list_(as_json: options.Json = False) -> None:
         return
     width = max(map(len, ENTRIES)) + 2
     for name, *cells in [("Benchmark", "State", "Licence", "Contents"), *rows]:
-        print(name.ljust(width) + "{:<9}{:<14}{}".format(*cells))
+        print(f"{name:<{width}}" + "{:<9}{:<14}{}".format(*cells))
     print()
     for name, *_, notes in rows:
         for note in notes:

@@ -9,7 +9,7 @@ from dialectgap.errors import InputError, counted, quoted
 from dialectgap.storage.text import number_key
 
 Key = tuple[str, ...]
-_FEW_ROWS, _MANY_OF_A_FILE = 10, 0.2
+_FEW_ROWS, _MANY_OF_A_FILE = 20, 0.2
 
 
 def pair(standard: Sheet, variant: Sheet, by: PairBy | None) -> None:

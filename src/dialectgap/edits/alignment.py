@@ -12,7 +12,7 @@ from typing import Literal, get_args
 
 from rapidfuzz.distance import Levenshtein
 
-from dialectgap.edits.words import PlacedWord, find_words
+from dialectgap.edits.words import FindWords, PlacedWord, find_words
 
 EditKind = Literal["respelling", "replacement", "insertion", "deletion"]
 KINDS: tuple[EditKind, ...] = get_args(EditKind)
@@ -42,7 +42,7 @@ class Edit:
 
 
 @lru_cache(maxsize=1024)  # Neighbouring items often share a premise.
-def align(standard: str, variant: str) -> tuple[Edit, ...]:
+def align(standard: str, variant: str, find: FindWords = find_words) -> tuple[Edit, ...]:
     """Return the edits that turn a standard text into its variant, in reading order.
 
     A word is respelled if over half of its letters stay, or two thirds where words are joined or
@@ -51,7 +51,7 @@ def align(standard: str, variant: str) -> tuple[Edit, ...]:
     """
     if standard == variant:
         return ()
-    old, new = find_words(standard), find_words(variant)
+    old, new = find(standard), find(variant)
     edits = []
     for kind, (i, i_end), (j, j_end) in _changes(old, new):
         before, after = _span(old, i, i_end), _span(new, j, j_end)
@@ -59,12 +59,13 @@ def align(standard: str, variant: str) -> tuple[Edit, ...]:
     return tuple(edits)
 
 
-def put_back(edit: Edit, standard: str, variant: str) -> str:
+def put_back(edit: Edit, standard: str, variant: str, find: FindWords = find_words) -> str:
     """Return the variant with one edit, taken from `align(standard, variant)`, undone."""
     before, after = edit.standard_span, edit.variant_span
     if edit.kind in ("insertion", "deletion"):
         # Words come and go with the spaces and commas around them.
-        before, after = _up_to_neighbours(standard, before), _up_to_neighbours(variant, after)
+        before = _up_to_neighbours(find(standard), before, len(standard))
+        after = _up_to_neighbours(find(variant), after, len(variant))
     return variant[: after[0]] + standard[slice(*before)] + variant[after[1] :]
 
 
@@ -75,11 +76,10 @@ def _span(side: Sequence[PlacedWord], first: int, end: int) -> Span:
     return place, place
 
 
-def _up_to_neighbours(text: str, span: Span) -> Span:
-    found = find_words(text)
+def _up_to_neighbours(found: Sequence[PlacedWord], span: Span, length: int) -> Span:
     return (
         max((word.end for word in found if word.end <= span[0]), default=0),
-        min((word.start for word in found if word.start >= span[1]), default=len(text)),
+        min((word.start for word in found if word.start >= span[1]), default=length),
     )
 
 
@@ -98,9 +98,17 @@ def _changes(old: list[PlacedWord], new: list[PlacedWord]) -> Iterator[tuple[Edi
         for before, after in _matches(old, new, (i, i_end), (j, j_end)):
             yield from _rewordings((i, before[0]), (j, after[0]))
             if old_words[slice(*before)] != new_words[slice(*after)]:
-                yield "respelling", before, after
+                yield _kind(old[slice(*before)], new[slice(*after)]), before, after
             i, j = before[1], after[1]
         yield from _rewordings((i, i_end), (j, j_end))
+
+
+def _kind(old_words: list[PlacedWord], new_words: list[PlacedWord]) -> EditKind:
+    """Tell a respelling from longer words that share half of their letters by chance."""
+    old, new = ("".join(word.bare for word in side) for side in (old_words, new_words))
+    changed = Levenshtein.distance(old, new)
+    by_chance = 2 * changed == max(len(old), len(new)) > _SHORT_WORD
+    return "replacement" if by_chance and changed > abs(len(old) - len(new)) else "respelling"
 
 
 def _rewordings(before: Span, after: Span) -> Iterator[tuple[EditKind, Span, Span]]:
@@ -162,9 +170,6 @@ def _likeness(old: str, new: str, count: int) -> float:
     changed = Levenshtein.distance(old, new)
     # Joined words get more chances to look alike, so they must be closer.
     if changed > longest / (2 if count == 2 else 3):
-        return 0
-    # Unrelated longer words often share half of their letters, as "chaqueta" and "campera" do.
-    if 2 * changed == longest > _SHORT_WORD and changed > abs(len(old) - len(new)):
         return 0
     # Each further word costs a little, so that it joins only where it brings letters.
     return max(0, longest - 1.5 * changed - 0.25 * (count - 2))

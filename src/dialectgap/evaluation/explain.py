@@ -73,7 +73,9 @@ def _unasked(run: Run) -> Iterator[Benchmark]:
     """Yield each benchmark with its unanswered questions in place of its own examples."""
     answers = run.explanations()
     for benchmark in run.benchmarks.values():
-        asked = (q for q in dict.fromkeys(questions(Scored(run, benchmark))) if not answers(q))
+        scored = Scored(run, benchmark)
+        needed = () if diagnose(scored) else dict.fromkeys(questions(scored))
+        asked = (texts for texts in needed if not answers(texts))
         examples = tuple(Example(texts=texts, label="", source="") for texts in asked)
         yield replace(benchmark, standard=examples, variants=())
 

@@ -24,7 +24,7 @@ from dialectgap.study.jobs import (
     Work,
     loads_a_model,
 )
-from dialectgap.study.spec import EncoderEntry, ModelSection, GridStrategy, LLMEntry, Study
+from dialectgap.study.spec import EncoderEntry, GridStrategy, LLMEntry, ModelSection, Study
 from dialectgap.systems.llm.prompt import NAMES as PROMPTS
 from dialectgap.training.options import Training
 

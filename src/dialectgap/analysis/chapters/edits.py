@@ -80,8 +80,9 @@ def _commonest(dialect: str, pairs: pd.DataFrame, scored: Scored) -> list[Row]:
     alike = {(edit.standard, edit.variant): edit for _, edit in distinct}
     examples: dict[str, Counter[str]] = {}
     for words, times in sorted(Counter((e.standard, e.variant) for _, e in distinct).items()):
+        example = " → ".join(fold(side).strip("'") for side in words)
         for pattern in patterns(alike[words]):
-            examples.setdefault(pattern, Counter())[" → ".join(map(fold, words))] += times
+            examples.setdefault(pattern, Counter())[example] += times
     ranked = sorted(examples.items(), key=lambda each: (-each[1].total(), each[0]))
     return [
         {"dialect": dialect, "rank": rank, "pattern": pattern, "times": words.total()}
