@@ -9,7 +9,7 @@ demo: .venv/.installed
 	$(BIN)/dialectgap report runs/demo --quiet
 
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
