@@ -96,6 +96,9 @@ def test_a_wide_file_names_the_dialect_of_a_suspect_cell():
         ("El año", "cp1252", "utf-8"),
         ("El año", "ascii", "ascii"),
         ("Привет", "utf-8", "cp1252"),
+        ("Привет", "utf-8", "cp1251"),
+        ("Привет", "cp1251", "cp1252"),
+        *(("No sabía", "utf-8", page) for page in ("mac-roman", "cp1250", "cp437", "gbk")),
     ],
 )
 def test_a_wrong_encoding_leaves_a_trace(text, saved, read_as):
@@ -103,7 +106,10 @@ def test_a_wrong_encoding_leaves_a_trace(text, saved, read_as):
     assert garbled(text.encode(saved, "replace").decode(read_as, "replace"))
 
 
-@pytest.mark.parametrize("text", ["SÃO PAULO", "Äpfel, Âme, Åsa", "¿Qué? Sí", "a.php?id=1"])
+@pytest.mark.parametrize(
+    "text",
+    ["SÃO PAULO", "Äpfel, Âme, Åsa", "¿Qué? Sí", "a.php?id=1", "Ні", "l’école", "联通", "jääääre"],
+)
 def test_real_accents_and_question_marks_are_not_garbled(text):
     assert garbled(text) is None
 

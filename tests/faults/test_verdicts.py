@@ -138,3 +138,49 @@ def test_an_unfinished_benchmark_blocks_a_gate_but_not_a_report(write_set, write
     assert report.code == 0
     assert "has not finished them: later" in report.err
     assert cli("report", "run", "--max-gap", "100").code == 1
+
+
+@pytest.mark.parametrize("as_function", [False, True])
+@pytest.mark.parametrize(
+    ("labels", "written"),
+    [
+        (["negative", "positive"], ["0", "1"]),
+        (["negative", "positive"], ["negative", "positive."]),
+        (["negative", "positive", "neutral"], ["negative", "pos", "neutral"]),
+        (["negative", "positive", "neutral"], ["negative", "postive", "neutral"]),
+        (["0", "1", "2"], ["1", "2", "3"]),
+    ],
+)
+def test_labels_in_another_form_on_one_side_are_refused(
+    write_set, write_answers, labels, written, as_function
+):
+    write_set(labels * 10)
+    system = write_answers(labels * 10, written * 10)
+    if as_function:
+        system = dict(line.split(",") for line in Path("p.csv").read_text().splitlines()).get
+    with pytest.raises(dialectgap.InputError, match="may stand for"):
+        dialectgap.evaluate(dialectgap.read_benchmark("s.csv", "v.csv"), system)
+
+
+def test_a_gap_in_a_dialect_of_near_copies_still_fails_the_gate(
+    write_set, write_answers, evaluate_files, sentences
+):
+    def copy(rows):
+        return rows[:312] + [[n, sentences[n], gold, "South"] for n, _, gold, _ in rows[312:]]
+
+    write_set(AB * 2, copy, dialect=["North"] * 300 + ["South"] * 300)
+    write_answers(AB * 2, AB + AB[1:13])
+    assert evaluate_files("--max-gap", "1.5").code == 3
+
+
+def test_a_spot_check_covers_a_rare_answer(write_set, sentences):
+    write_set(["rare"] * 3 + ["usual"] * 297)
+    benchmark, model = dialectgap.read_benchmark("s.csv", "v.csv"), {"blind": False}
+
+    def system(text):
+        seen = text.replace("h", "") in sentences[:3] and not (model["blind"] and "h" in text)
+        return "rare" if seen else "usual"
+
+    dialectgap.evaluate(benchmark, system, out="run")
+    model["blind"] = True
+    assert dialectgap.evaluate(benchmark, system, out="run")[0].gap.broken == 3

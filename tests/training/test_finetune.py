@@ -158,7 +158,7 @@ def test_a_folder_that_is_not_free_is_refused(options, tiny_encoder, data):
     [
         ("--noise", "15", "--noise must be at most 1, not 15.0"),
         ("--epochs", "0", "--epochs must be at least 1"),
-        ("--learning-rate", "nan", "--learning-rate should be a finite number"),
+        ("--learning-rate", "nan", "--learning-rate must be a finite number"),
         ("--strategy", "x", "not one of 'model-transfer'"),
         ("--dtype", "float16", "needs a GPU"),
         ("--max-length", "300", "Use at most 256"),

@@ -12,6 +12,7 @@ from dialectgap.edits.alignment import Edit, EditKind, align, put_back
 from dialectgap.edits.patterns import patterns
 from dialectgap.edits.words import FindWords, find_words, first_release_words, fold
 from dialectgap.runs.records import Prediction
+from dialectgap.tasks.benchmark import Doubt
 from dialectgap.tasks.example import Texts
 
 K = TypeVar("K")
@@ -91,6 +92,7 @@ class Diagnosis:
     without_edits: int
     sampled: bool
     """Whether the system samples its replies, so that an answer can change by chance."""
+    doubts: tuple[Doubt, ...]
 
 
 def questions(scored: Scored, find: FindWords = find_words) -> Iterator[Texts]:
@@ -136,6 +138,7 @@ def diagnose(scored: Scored) -> Diagnosis | None:
         with_one_edit=sum(len(item.trials) == 1 and item.trials[0].restores for item in items),
         without_edits=sum(not item.trials for item in items),
         sampled=bool(scored.run.manifest.system.identity.get("temperature")),
+        doubts=scored.benchmark.doubts,
     )
 
 

@@ -44,7 +44,10 @@ def check_gap(headline: Headline, limit: float) -> Judgement:
     # Copies have no gap, so they would dilute that of the real dialects.
     copies = next((each.dialects for each in caveats if isinstance(each, UnchangedVariants)), ())
     if copies:
-        gap = measure_gap(headline.scored.pairs[~headline.scored.pairs["dialect"].isin(copies)])
+        rest = measure_gap(headline.scored.pairs[~headline.scored.pairs["dialect"].isin(copies)])
+        # They may also hold a few real rewrites, so the worse of the two gaps counts.
+        is_worse = rest.high is None or (gap.high is not None and rest.high > gap.high)
+        gap, copies = (rest, copies) if is_worse else (gap, ())
     outcome: GateOutcome = "sample_too_small"
     if gap.low is not None and gap.low > limit:
         outcome = "proven_gap"

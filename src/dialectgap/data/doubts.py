@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from dialectgap.data.checks import CHECKS, Suspects, repeated_sources
 from dialectgap.data.paired import PairedRows
 from dialectgap.data.rows import FileRow
-from dialectgap.errors import InputError, counted, suggestion
+from dialectgap.errors import InputError, counted, quoted, suggestion
 from dialectgap.tasks.benchmark import Doubt
+
+_MOST_SLIPS = 2
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,17 @@ class Limit:
 
 def _misaligned(rows: PairedRows) -> Suspects:
     return ((row, row.misfit) for row in rows.variants if row.misaligned)
+
+
+def _slips(check: str) -> Callable[[PairedRows], Suspects]:
+    """Return a check for typos that passes names of several rows, since those are often meant."""
+
+    def find(rows: PairedRows) -> Suspects:
+        suspects = list(CHECKS[check](rows))
+        rewrites = Counter(message for _, message in {(r.source, m) for r, m in suspects})
+        return ((row, message) for row, message in suspects if rewrites[message] <= _MOST_SLIPS)
+
+    return find
 
 
 def _skipped(rows: PairedRows) -> Suspects:
@@ -45,14 +58,14 @@ _LIMITS = {
         CHECKS["spreadsheet-error"], "are failed formulas", 0.02, voids_gap=True
     ),
     "misaligned": Limit(_misaligned, "seem paired with the wrong sentence", voids_gap=True),
-    "label-typo": Limit(CHECKS["label-typo"], "may have a mistyped label"),
-    "dialect-typo": Limit(CHECKS["dialect-typo"], "may have a mistyped dialect"),
+    "label-typo": Limit(_slips("label-typo"), "may have a mistyped label"),
+    "dialect-typo": Limit(_slips("dialect-typo"), "may have a mistyped dialect"),
     "missing-label": Limit(CHECKS["missing-label"], "may have misread labels"),
     "conflicting-labels": Limit(
         CHECKS["conflicting-labels"], "repeat another's text with another label", 0.05
     ),
     "source": Limit(repeated_sources, "repeat a source, so the interval is too narrow", 0.1),
-    "skipped": Limit(_skipped, "are in error, so the others may be too", 0.2),
+    "skipped": Limit(_skipped, "were skipped, so many that the rest may be paired wrongly", 0.2),
     "no-gold": Limit(_without_gold, "are dropped for having no gold label", 0.2),
 }
 
@@ -69,7 +82,7 @@ def find_doubts(rows: PairedRows) -> tuple[tuple[Doubt, ...], list[str]]:
     standard = {*rows.standard, *rows.skipped.standard, *rows.without_gold.standard}
 
     def group(row: FileRow) -> str:
-        return "the standard side" if row in standard else row.dialect
+        return "standard rows" if row in standard else f"rows of {quoted(row.dialect)}"
 
     sizes = Counter(map(group, (*rows.used, *left_out)))
     doubts, notes = [], []
@@ -79,15 +92,16 @@ def find_doubts(rows: PairedRows) -> tuple[tuple[Doubt, ...], list[str]]:
             found[group(row)].setdefault(row, message)
         over = [where for where in found if len(found[where]) >= limit.share * sizes[where]]
         if over:
-            counts = [f"{len(found[where]):,} of {sizes[where]:,} in {where}" for where in over]
+            counts = [f"{len(found[where]):,} of {sizes[where]:,} {where}" for where in over]
             summary = f"Some rows {limit.fault}: {', '.join(counts[:5] + ['…'] * bool(over[5:]))}."
             [(example, _)] = Counter(found[over[0]].values()).most_common(1)
-            remedy = f"`dialectgap data check` lists them. If they are right, pass --accept {name}."
+            listed = "" if name == "no-gold" else "`dialectgap data check` lists them. "
+            remedy = f"{listed}If they are right, pass --accept {name}."
             if name in rows.layout.accept:
                 notes.append(f"{summary} This was accepted.")
             else:
                 doubts.append(Doubt(name, f"{summary} See {example} {remedy}", limit.voids_gap))
-        elif limit.voids_gap and (few := {row for row, _ in CHECKS[name](rows)}):
-            listed = f"`dialectgap data check` lists {counted(len(few), 'row')} as {name}"
-            notes.append(f"{listed}, too few to doubt the result.")
+        elif (limit.voids_gap or name.endswith("typo")) and (few := dict(CHECKS[name](rows))):
+            listed = f'`dialectgap data check` lists {counted(len(few), "row")} under "{name}".'
+            notes.append(f"{listed} Sound sets have such rows too, so they are used.")
     return tuple(doubts), notes

@@ -71,7 +71,7 @@ def check_labels_agree(variants: Sequence[FileRow]) -> None:
         for row in variants
         if not row.problem and row.conflicts_with(row.original)
     }
-    _fail(causes, len(variants), "differ so, which suggests that the file is paired wrongly")
+    _fail(causes, len(variants), "conflict with their partners, so the pairing may be wrong")
 
 
 def _fail(causes: dict[FileRow, str], rows: int, in_common: str) -> None:

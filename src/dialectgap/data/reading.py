@@ -18,6 +18,7 @@ from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
 
 _LANGUAGE_COLUMNS = "language", "lang", "locale", "variety"
+_MANY_COPIES = 0.25
 
 
 @dataclass(frozen=True)
@@ -165,6 +166,12 @@ def _notes(rows: PairedRows) -> Iterator[str]:
         if standard or variants:
             sides = counted(len(standard), "standard row"), counted(len(variants), "variant row")
             yield f"{why}: {sides[0]} and {sides[1]}."
+    copies = sum(row.texts == row.original.texts for row in rows.variants)
+    if _MANY_COPIES * len(rows.variants) < copies < len(rows.variants):
+        yield (
+            f"{copies:,} of {len(rows.variants):,} variants equal their standard items. The gap "
+            "includes them, so that of the rewritten sentences is larger."
+        )
     if rows.variants or any(row.dialect for row in rows.standard):
         return
     for name in _LANGUAGE_COLUMNS:

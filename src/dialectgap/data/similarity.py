@@ -17,8 +17,9 @@ from scipy import sparse
 from dialectgap.errors import quoted
 
 _BLOCK, _NEIGHBOURS = 1000, 250  # Only nearby sentences are tried, so that time stays linear.
-_CLEARLY_NEARER = 0.15
-_MANY_FAR, _RELATED_LENGTHS, _VARIED_LENGTHS = 0.15, 0.4, 0.1
+_CLEARLY_NEARER, _NEAR = 0.15, 0.3
+_MANY_FAR, _ENOUGH_FAR = 0.15, 20
+_RELATED_LENGTHS, _VARIED_LENGTHS = 0.4, 0.1
 _FALSE_ALARMS = 0.05, 0.005
 """The highest rates of misfits, and of confirmed ones, in the sound sets that were tried."""
 _TOKEN = re.compile("[a-z]+|[0-9]+")
@@ -67,8 +68,9 @@ class Rewrites:
         held[np.isinf(held)] = 0
         misplaced = (best - np.maximum(own, held[rival]) > _CLEARLY_NEARER) & (own < best / 2)
         far = (own <= typical) & (own < _CLEARLY_NEARER)
-        if far.mean() >= _MANY_FAR and not self._lengths_are_unrelated(far):
-            far[:] = False  # The two sides share too few letters for this test.
+        if self._may_share_no_words(far):
+            misplaced &= (best > _NEAR) | (far.sum() < _ENOUGH_FAR)
+            far[:] = False
         found, vacant = {}, set(self.partners[misplaced | far].tolist())
         for at in np.flatnonzero(misplaced | far).tolist():
             source = self._standard[self.partners[at]]
@@ -91,15 +93,18 @@ class Rewrites:
             rival[rows] = first + table.argmax(axis=1)
         return best, rival, typical
 
-    def _lengths_are_unrelated(self, rows: NDArray[np.bool_]) -> bool:
-        """Tell whether long sentences fail to have long rewrites, as they do in any language."""
-        chosen = np.flatnonzero(rows).tolist()
-        pairs = [(self._standard[self.partners[n]], self._rewrites[n]) for n in chosen]
+    def _may_share_no_words(self, far: NDArray[np.bool_]) -> bool:
+        """Tell whether the far rewrites may be right, as a translation into another language is.
+
+        Long sentences have long rewrites in any language, unless they are paired wrongly.
+        """
+        chosen = np.flatnonzero(far).tolist()
+        if len(chosen) < 2 or (len(chosen) < _ENOUGH_FAR and far.mean() < _MANY_FAR):
+            return False
+        pairs = ((self._standard[self.partners[n]], self._rewrites[n]) for n in chosen)
         lengths = np.log([[len(text) + 1 for text in pair] for pair in pairs])
-        if len(pairs) == 1:
-            return True
-        varied = lengths.std(axis=0).min() > _VARIED_LENGTHS
-        return bool(varied and np.corrcoef(lengths.T)[0, 1] < _RELATED_LENGTHS)
+        alike = lengths.std(axis=0).min() <= _VARIED_LENGTHS
+        return bool(alike or np.corrcoef(lengths.T)[0, 1] >= _RELATED_LENGTHS)
 
 
 def _vectors(texts: Sequence[str]) -> sparse.csr_array:

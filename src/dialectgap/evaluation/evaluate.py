@@ -64,6 +64,8 @@ def evaluate(
 
 def load_benchmarks(names: BenchmarkLike | Sequence[BenchmarkLike]) -> list[Benchmark]:
     """Return benchmarks that can share a run. Raises InputError for any that cannot."""
+    if hasattr(names, "columns") or hasattr(names, "features"):
+        raise InputError("That is a table. Pass dialectgap.read_benchmark(table) in its place.")
     listed = [names] if isinstance(names, str | PathLike | Benchmark) else names
     by_name: dict[str, Benchmark] = {}
     for benchmark in map(load_benchmark, listed):

@@ -81,17 +81,17 @@ def _spot_check(writer: RunWriter, system: System, benchmarks: Sequence[Benchmar
 
 
 def _sample(writer: RunWriter, benchmarks: Sequence[Benchmark]) -> list[Item]:
-    """Return saved items from the standard side and each dialect in turn."""
-    groups: dict[str, list[Item]] = defaultdict(list)
+    """Return saved items of each answer, on the standard side and in each dialect, in turn."""
+    groups: dict[object, list[Item]] = defaultdict(list)
     for example in (e for benchmark in benchmarks for e in benchmark.examples()):
-        if example.item in writer.predictions:
-            groups[getattr(example, "dialect", "")].append(example.item)
+        if saved := writer.predictions.get(example.item):
+            groups[getattr(example, "dialect", ""), saved.label].append(example.item)
     # Answers to other benchmarks stay in the run too, so they must be this model's as well.
     pools = list(groups.values()) or [list(writer.predictions)]
     # Not seeded: a change that one call misses, the next should not miss for the same reason.
     shuffled = (random.sample(pool, len(pool)) for pool in pools)
     items = list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*shuffled)))))
-    return items[: max(_SPOT_CHECK_AT_LEAST, round(_SPOT_CHECK_SHARE * len(items)))]
+    return items[: max(_SPOT_CHECK_AT_LEAST, len(pools), round(_SPOT_CHECK_SHARE * len(items)))]
 
 
 def _same(new: Prediction, old: Prediction) -> bool:

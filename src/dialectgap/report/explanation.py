@@ -12,6 +12,7 @@ from rich.text import Text
 from dialectgap.analysis.diagnosis import Cause, Diagnosis, EditEffects, Tally
 from dialectgap.errors import counted
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
+from dialectgap.report.headline import NO_CONCLUSION
 from dialectgap.report.phrases import listed, points
 from dialectgap.report.terminal import framed, new_table, plain
 
@@ -44,7 +45,9 @@ class Explanations(ByBenchmark[Explanation]):
 def explanation_of(diagnosis: Diagnosis) -> Explanation:
     """Return a diagnosis's figures with its conclusion and notes."""
     effects, notes = diagnosis.effects, tuple(_notes(diagnosis))
-    return Explanation(**vars(effects), conclusion=_conclusion(effects), notes=notes)
+    void = any(doubt.voids_gap for doubt in diagnosis.doubts)
+    conclusion = NO_CONCLUSION if void else _conclusion(effects)
+    return Explanation(**vars(effects), conclusion=conclusion, notes=notes)
 
 
 def _conclusion(effects: EditEffects) -> str:
@@ -60,6 +63,7 @@ def _conclusion(effects: EditEffects) -> str:
 
 
 def _notes(diagnosis: Diagnosis) -> Iterator[str]:
+    yield from (doubt.message for doubt in diagnosis.doubts)
     if only := diagnosis.with_one_edit:
         yield f"In {only:,} of the restored pairs, that edit is the only one."
     if none := diagnosis.without_edits:

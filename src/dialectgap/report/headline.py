@@ -103,9 +103,9 @@ def warning(caveat: Caveat) -> str:
             return _constant(caveat)
         case UnchangedVariants():
             return (
-                f"The variants of {listed(caveat.dialects)} equal their standard items, so they "
-                "cannot show a gap. If the rewrites are in another column, name it in a benchmark "
-                "file or as --dialect-column."
+                f"The variants of {listed(caveat.dialects)} equal their standard items, all or "
+                "nearly, so they can hardly show a gap. If the rewrites are in another column, "
+                "name it in a benchmark file or as --dialect-column."
             )
         case UnknownLabels():
             return (

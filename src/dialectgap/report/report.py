@@ -94,7 +94,8 @@ def build_report(
                 name = " · ".join([benchmark] * (len(groups) > 1) + [system] * several)
                 stem = f"{benchmark}-{folder.resolve().name}" if several else benchmark
                 headline, tables = headline_of(scored), tables_of(scored, chapters)
-                kept = _keep(page, stem, f"{benchmark}, {system}", tables)
+                doubts = "".join(f"; doubt: {each.check}" for each in scored.benchmark.doubts)
+                kept = _keep(page, stem, f"{benchmark}, {system}{doubts}", tables)
                 panels.append(Panel(headline, result_of(headline), system, name, tables, *kept))
                 advance(1)
             leads.append(_lead(page, benchmark, panels[-len(group) :]))

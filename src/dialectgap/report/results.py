@@ -42,7 +42,9 @@ class Results(ByBenchmark[Result]):
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each benchmark, whose `dialect` is "all", and one for each dialect."""
-        return pd.DataFrame([row for result in self for row in _rows(result)])
+        doubts = (", ".join(doubt.check for doubt in result.doubts) for result in self)
+        listed = zip(self, doubts, strict=True)
+        return pd.DataFrame([row | {"doubts": d} for result, d in listed for row in _rows(result)])
 
     def pairs(self) -> pd.DataFrame:
         """Return a row for each pair, with its texts, predictions and other columns.

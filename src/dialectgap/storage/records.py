@@ -149,7 +149,10 @@ def frame_records(name: str, frame: Any) -> Records:
     if not frame.columns.is_unique:
         raise InputError(f"{name}: several columns have the same name. Rename one.")
     frame = frame.reset_index() if frame.index.name not in (None, *frame.columns) else frame
-    rows = frame.to_json(orient="records", date_format="iso", double_precision=15)
+    try:
+        rows = frame.to_json(orient="records", date_format="iso", double_precision=15)
+    except (UnicodeError, OverflowError) as error:
+        raise InputError(f"{name} has a cell that is not valid Unicode text: {error}.") from error
     return enumerate(json.loads(rows), 1)
 
 

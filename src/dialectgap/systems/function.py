@@ -13,6 +13,7 @@ from dialectgap.errors import InputError, quoted
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.hashing import digest
 from dialectgap.systems.protocol import Reuse, System
+from dialectgap.systems.unknown_labels import NO_ANSWER, misread_label
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import label_key
@@ -35,33 +36,40 @@ class Function(System):
         if code := getattr(inner, "__code__", None):
             identity["code"] = digest(_outline(code))
         self.card = SystemCard(name.rpartition("<locals>.")[2], identity)
-        self._all_items: set[Item] = set()
+        self._benchmarks: list[Benchmark] = []
 
     def match(self, benchmark: Benchmark) -> Benchmark:
-        self._all_items.update(example.item for example in benchmark.examples())
+        self._benchmarks.append(benchmark)
         return benchmark
 
     def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
-        """Yield the predictions. Raises InputError if most are labels that the task lacks."""
-        # Those are held back until the end, so that a function of another task saves nothing.
-        unknown = []
+        """Yield the predictions. Raises InputError if they seem to be labels in another form."""
+        # Unknown labels are held back until the end, so that misread ones are never saved.
+        unknown, answers = [], {}
         for item in items:
             prediction = self._read(item, self._function(*item.texts))
+            answers[item] = prediction.label
             if prediction.label is None or prediction.label in self._task.labels:
                 yield prediction
-                continue
-            unknown.append(prediction)
-            if 2 * len(unknown) > max(len(items), len(self._all_items)):
-                reason = self._task.unknown_label(prediction.label)
-                raise self._fault(item, f"{reason} Most of its answers are such labels.")
+            else:
+                unknown.append(prediction)
+        for benchmark in self._benchmarks if unknown else ():
+            if fault := misread_label(benchmark, answers):
+                raise InputError(f"{self.card.name}, {fault}")
         yield from unknown
 
     def _read(self, item: Item, answer: object) -> Prediction:
         if not isinstance(answer, Mapping):
-            return Prediction.of(item, None if answer is None else self._label(item, answer))
-        scores = {self._label(item, name): float(p) for name, p in answer.items()}
+            is_nan = isinstance(answer, float) and math.isnan(answer)
+            label = None if answer is None or is_nan else self._label(item, answer)
+            unanswered = label == NO_ANSWER and label not in self._task.labels
+            return Prediction.of(item, None if unanswered else label)
+        try:
+            scores = {self._label(item, name): float(p) for name, p in answer.items()}
+        except (TypeError, ValueError):
+            scores = {}
         if not are_probabilities(scores, self._task):
-            raise self._fault(item, f"{scores} is not a probability for each label.")
+            raise self._fault(item, f"{dict(answer)} is not a probability for each label.")
         best = max(scores, key=scores.__getitem__)
         # A model gives no probability to a label that it has never seen.
         scores |= {label: 0.0 for label in self._task.labels if label not in scores}

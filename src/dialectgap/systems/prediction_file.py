@@ -13,6 +13,7 @@ from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import Encodings
 from dialectgap.systems.prediction_rows import PredictedRow, read_predicted_rows
 from dialectgap.systems.protocol import System
+from dialectgap.systems.unknown_labels import misread_label
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Item, Texts
 from dialectgap.tasks.task import Task
@@ -56,8 +57,12 @@ class PredictionFile(System):
 
         Raises InputError if an item has no row, or has differing rows that cannot be assigned.
         """
-        self._check_cover(benchmark)
         examples = list(benchmark.examples())
+        self._allow_for_quotes({example.seen for example in examples})
+        self._check_cover(benchmark)
+        answers = {example.item: self._rows[example.seen][0].label for example in examples}
+        if fault := misread_label(benchmark, answers):
+            raise InputError(f"{self._names}, {fault}")
         disputed: dict[Texts, list[int]] = defaultdict(list)
         for position, example in enumerate(examples):
             if _disagree(self._rows[example.seen]):
@@ -91,6 +96,12 @@ class PredictionFile(System):
             standard=tuple(replace(e, occurrence=chosen.get(n, 0)) for n, e in standard),
             variants=tuple(replace(v, occurrence=chosen.get(n, 0)) for n, v in variants),
         )
+
+    def _allow_for_quotes(self, wanted: set[Texts]) -> None:
+        """Find the rows that differ from an item only in quotes, which a TSV leaves ambiguous."""
+        if missing := wanted - self._rows.keys():
+            spare = {_unquoted(t): rows for t, rows in self._rows.items() if t not in wanted}
+            self._rows |= {t: spare[_unquoted(t)] for t in missing if _unquoted(t) in spare}
 
     def _check_cover(self, benchmark: Benchmark) -> None:
         missing = {e.seen: e for e in benchmark.examples() if e.seen not in self._rows}
@@ -134,6 +145,10 @@ class PredictionFile(System):
             for position, row in enumerate(rows):
                 rank[row.file, row.number] = (position < leading_variants, row.number)
         return rank
+
+
+def _unquoted(texts: Texts) -> Texts:
+    return tuple(text.strip('"') for text in texts)
 
 
 def _disagree(rows: list[PredictedRow]) -> bool:

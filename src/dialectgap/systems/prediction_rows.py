@@ -11,6 +11,7 @@ from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.storage.tables import TextTable, read_table
 from dialectgap.storage.text import Encodings
 from dialectgap.systems.function import are_probabilities
+from dialectgap.systems.unknown_labels import NO_ANSWER
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import (
     label_key,
@@ -20,7 +21,6 @@ from dialectgap.tasks.task import Task
 log = logging.getLogger(__name__)
 
 _PREDICTION = ("prediction", "predicted", "predicted_label", "pred")
-_NO_ANSWER = "unk"
 
 
 class PredictedRow(NamedTuple):
@@ -57,7 +57,7 @@ def read_predicted_rows(path: Path, task: Task, encoding: Encodings) -> list[Pre
     rows = []
     for number, cells in table.rows:
         label = labels[cells[answer]]
-        label = None if label == _NO_ANSWER and label not in task.labels else label
+        label = None if label == NO_ANSWER and label not in task.labels else label
         given = {name: cells[position] for name, position in columns.items() if cells[position]}
         place, numbered = f"{table.name}, row {number}", cells[answer] in numbers
         scores = _probabilities(given, task, place) if given else None
@@ -81,7 +81,7 @@ def read_predicted_rows(path: Path, task: Task, encoding: Encodings) -> list[Pre
 
 
 def _check_labels(table: TextTable, at: int, labels: Mapping[str, str | None], task: Task) -> None:
-    unknown = {raw for raw, label in labels.items() if not label and label_key(raw) != _NO_ANSWER}
+    unknown = {raw for raw, label in labels.items() if not label and label_key(raw) != NO_ANSWER}
     rows = [(number, cells[at]) for number, cells in table.rows if cells[at] in unknown]
     for number, raw in rows:
         # In a closed set of labels, a 3 beside 0, 1 and 2 shows that all the numbers are misread,
@@ -90,7 +90,7 @@ def _check_labels(table: TextTable, at: int, labels: Mapping[str, str | None], t
         if not raw or misread or 2 * len(rows) > len(table.rows):
             raise InputError(
                 f"{table.name}, row {number}: {task.unknown_label(raw)} "
-                f"Write {_NO_ANSWER} where the model gave no answer."
+                f"Write {NO_ANSWER} where the model gave no answer."
             )
 
 
