@@ -7,13 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dialectgap
+
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def follow(page):
+def follow(page, offline=True):
     """Return the output of the page's last command."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = {**os.environ, "PATH": path, "COLUMNS": "80", "HF_HUB_OFFLINE": "1"}
+    environment = {**os.environ, "PATH": path, "COLUMNS": "80", "HF_HUB_OFFLINE": f"{offline:d}"}
     markdown = (DOCS / page).read_text(encoding="utf-8")
     output = ""
     for kind, block in re.findall(r"^```(\w*)\n(.*?)^```$", markdown, re.DOTALL | re.MULTILINE):
@@ -23,7 +25,7 @@ def follow(page):
             )
             assert done.returncode == 0, f"{block}\n{done.stderr}"
             output = done.stdout
-        else:
+        elif kind == "text":
             assert " ".join(block.split()) in " ".join(output.split()), output
     return output
 
@@ -41,3 +43,8 @@ def test_the_tutorial_on_a_new_set_runs(need, tiny_encoder):
     assert ["Cuba", "4", "2"] in rows
     assert "El autobús llega en seis" in Path("machine.csv").read_text(encoding="utf-8")
     assert "| age | 20-29 | 2 | 50.00 |" in Path("hablas/benchmark/README.md").read_text()
+
+
+def test_a_choice_set_goes_from_a_spreadsheet_to_a_report():
+    follow("tasks.md", offline=False)
+    assert dialectgap.load("runs/quiz")[0].gap.pairs == 4

@@ -9,7 +9,7 @@ from scipy import stats
 from dialectgap import InputError, Predictions, compare, evaluate
 from dialectgap.analysis.scored import Scored
 from dialectgap.analysis.seeds import shared_scores
-from dialectgap.runs.run import load_run
+from dialectgap.runs.run import load_runs
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
 from dialectgap.tasks.task import Task
@@ -90,7 +90,7 @@ def test_seeds_give_their_spread_and_no_more_sources():
     welch = stats.ttest_ind(gaps_a.mean(axis=1), gaps_b.mean(axis=1), equal_var=False)
     assert found.gap.p_seeds == pytest.approx(welch.pvalue)
 
-    loaded = [load_run(results.folder) for results in runs_a]
+    loaded = [load_runs(results.folder)[0] for results in runs_a]
     over_seeds, paired = shared_scores([Scored(r, r.benchmarks["set"]) for r in loaded]).gap()
     assert over_seeds == found.gap.a
     assert_is_paired_t(paired, gaps_a.mean(axis=0))

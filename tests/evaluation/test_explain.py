@@ -9,7 +9,7 @@ from dialectgap.analysis.diagnosis import diagnose
 from dialectgap.analysis.scored import Scored
 from dialectgap.evaluation.explain import explain
 from dialectgap.rewriters.translators.options import Translate
-from dialectgap.runs.run import load_run
+from dialectgap.runs.run import load_runs
 from dialectgap.storage.files import sole_writer
 
 PAIRS = [
@@ -114,7 +114,7 @@ def test_an_interrupted_explanation_resumes_and_asks_nothing_twice(benchmark):
         explain(folder, first)
     with (folder / "explanations.jsonl").open("a") as journal:
         journal.write('{"texts": ["torn')
-    run = load_run(folder)
+    run = load_runs(folder)[0]
     assert diagnose(Scored(run, *run.benchmarks.values())) is None
 
     assert explain(folder, second).to_dict() == explain("whole", whole).to_dict()

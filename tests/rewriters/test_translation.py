@@ -8,7 +8,7 @@ from dialectgap import IncompleteError, InputError, Predictions, evaluate
 from dialectgap.data.catalogue import load_benchmark
 from dialectgap.rewriters.opening import reopen_rewriter
 from dialectgap.rewriters.translators.options import Translate
-from dialectgap.runs.run import load_run
+from dialectgap.runs.run import load_runs
 from dialectgap.storage.tables import read_table
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
@@ -50,7 +50,7 @@ def test_both_sides_are_translated_once_and_the_originals_stay_in_the_run(llm, s
     result = run(llm)
     assert (result["standard"]["correct"], result["variant"]["correct"]) == (2, 2)
     assert len(server.requests) == 4
-    variant = load_run(Path("run")).benchmarks["basque"].variants[0]
+    variant = load_runs(Path("run"))[0].benchmarks["basque"].variants[0]
     assert (variant.texts, variant.translation) == (("ona dok",), ("bad",))
     assert result["system"].endswith(" + llm to en")
     assert "translate:org/llm" in result["signature"]
@@ -69,7 +69,7 @@ def test_a_failed_request_leaves_the_run_incomplete_and_it_resumes(llm, server):
     with pytest.raises(IncompleteError, match=r"translating server .* no answer to 2 requests"):
         run(llm)
     with pytest.raises(IncompleteError):
-        load_run(Path("run"))
+        load_runs(Path("run"))[0]
     server.respond, server.requests = working, []
     assert run(llm)["variant"]["correct"] == 2
     assert len(server.requests) == 2
@@ -78,7 +78,7 @@ def test_a_failed_request_leaves_the_run_incomplete_and_it_resumes(llm, server):
 def test_two_languages_share_a_run_but_no_translation(llm, server):
     server.respond = lambda prompt, body: "good" if "from Basque" in prompt else "bad"
     run(llm, [BASQUE, replace(BASQUE, name="spanish", language="es")])
-    stored = load_run(Path("run")).benchmarks
+    stored = load_runs(Path("run"))[0].benchmarks
     assert [b.standard[0].translation for b in stored.values()] == [("good",), ("bad",)]
 
 
@@ -115,7 +115,7 @@ def test_empty_translations_are_counted_for_each_side_and_never_replaced(llm, se
     server.respond = lambda prompt, body: None if "dok" in prompt else working(prompt, body)
     result = run(llm)
     assert "empty in 0 of 2 standard items and 2 of 3 variant items" in " ".join(result["notes"])
-    assert load_run(Path("run")).benchmarks["basque"].variants[0].seen == ("",)
+    assert load_runs(Path("run"))[0].benchmarks["basque"].variants[0].seen == ("",)
 
 
 def test_predictions_are_looked_up_by_the_translation(llm, write_table):
@@ -129,7 +129,7 @@ def test_predictions_are_looked_up_by_the_translation(llm, write_table):
 
 def test_a_stored_run_translates_new_text_in_the_same_way(llm, server):
     run(llm)
-    stored = load_run(Path("run"))
+    stored = load_runs(Path("run"))[0]
     server.respond = lambda prompt, body: "new"
     asked = tuple(Example(texts=(text,), label="", source="") for text in ("ona da", "berria"))
     rewriter = reopen_rewriter(stored.manifest.system.recipe)
@@ -170,7 +170,7 @@ def test_the_options_can_be_read_from_a_table_of_a_study_file():
 @pytest.mark.parametrize("language", ["eu", "es"])
 def test_released_gives_the_model_the_authors_english_rows(release, language):
     run("released", f"xnlivar-{language}", lambda premise, hypothesis: "neutral")
-    benchmark = load_run(Path("run")).benchmarks[f"xnlivar-{language}"]
+    benchmark = load_runs(Path("run"))[0].benchmarks[f"xnlivar-{language}"]
     for side, examples in (("native", benchmark.standard), ("var", benchmark.variants)):
         file = release / f"data/translations/xnli-{language}2en-{side}.tsv"
         table = read_table(file, ["premise", "hypothesis"])

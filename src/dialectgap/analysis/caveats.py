@@ -126,7 +126,8 @@ def _constant_answer(scored: Scored, examples: Sequence[Example]) -> ConstantAns
     answers = [scored.run.prediction(example).label for example in examples]
     [(label, times)] = Counter(answers).most_common(1)
     # Where one gold answer is nearly universal, only the other items show if the system is blind.
-    others = [(e, answer) for e, answer in zip(examples, answers, strict=True) if e.label != label]
+    score = scored.benchmark.task.score
+    others = [(e, a) for e, a in zip(examples, answers, strict=True) if score(e, label) < 1]
     missed = Counter(example.label for example, answer in others if answer == label)
     is_blind = missed.total() >= _NEARLY_ALL_OTHERS * len(others) > 0
     if is_blind and times >= _NEARLY_ALL * len(examples):
@@ -137,12 +138,14 @@ def _constant_answer(scored: Scored, examples: Sequence[Example]) -> ConstantAns
 def _unchanged_variants(scored: Scored) -> UnchangedVariants | None:
     standard, variants = scored.benchmark.standard, scored.benchmark.variants
     totals = Counter(variant.dialect for variant in variants)
-    same = Counter(v.dialect for v in variants if v.content == standard[v.standard].content)
+    same = Counter(v.dialect for v in variants if v.texts == standard[v.standard].texts)
     copies = tuple(name for name in sorted(same) if same[name] >= _NEARLY_ALL * totals[name])
     return UnchangedVariants(copies, len(copies) == len(totals)) if copies else None
 
 
 def _unknown_labels(scored: Scored) -> UnknownLabels | None:
+    if not scored.benchmark.task.labels:
+        return None
     known = {None, *scored.benchmark.task.labels}
     standard, variant = (
         Counter(str(p.label) for p in map(scored.run.prediction, side) if p.label not in known)

@@ -12,9 +12,11 @@ from dialectgap.analysis.gap import with_holm
 from dialectgap.analysis.scored import Scored
 from dialectgap.analysis.seeds import SharedScores, Spread, shared_scores, spread
 from dialectgap.analysis.signature import identify
-from dialectgap.runs.run import Run
 from dialectgap.stats.intervals import Sign, is_clear, mean_difference, sign_of
 from dialectgap.tasks.benchmark import Doubt
+
+ByName = Mapping[str, Scored]
+"""The benchmarks of one run folder."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,26 +82,26 @@ class ComparisonVerdict:
     doubts: tuple[Doubt, ...]
 
 
-def compare_runs(a: Sequence[Run], b: Sequence[Run]) -> Iterator[ComparisonVerdict]:
+def compare_runs(a: Sequence[ByName], b: Sequence[ByName]) -> Iterator[ComparisonVerdict]:
     """Yield how the runs of B differ from those of A on each benchmark with items in all runs."""
     for runs in _same_benchmarks([*a, *b]):
         if shared := shared_scores(runs):
             yield _verdict(runs, _figures(runs, len(a), shared))
 
 
-def _same_benchmarks(runs: Sequence[Run]) -> Iterator[list[Scored]]:
-    if all(len(run.benchmarks) == 1 for run in runs):
+def _same_benchmarks(runs: Sequence[ByName]) -> Iterator[list[Scored]]:
+    if all(len(run) == 1 for run in runs):
         # A benchmark may be named by its file, so with one in each run the names need not match.
-        yield [Scored(run, benchmark) for run in runs for benchmark in run.benchmarks.values()]
+        yield [scored for run in runs for scored in run.values()]
         return
-    for name in runs[0].benchmarks:
-        if all(name in run.benchmarks for run in runs):
-            yield [Scored(run, run.benchmarks[name]) for run in runs]
+    for name in runs[0]:
+        if all(name in run for run in runs):
+            yield [run[name] for run in runs]
 
 
 def _figures(runs: Sequence[Scored], in_a: int, shared: SharedScores) -> SystemDifferences:
     measures = {name: _difference(frame, in_a) for name, frame in shared.by_source().items()}
-    signed = ((each.run.folder, identify(each)) for each in runs)
+    signed = ((each.run.root, identify(each)) for each in runs)
     compared = tuple(ComparedRun(str(folder), s.system, s.signature) for folder, s in signed)
     return SystemDifferences(
         benchmark=runs[0].benchmark.name,
@@ -137,7 +139,7 @@ def _verdict(runs: Sequence[Scored], figures: SystemDifferences) -> ComparisonVe
     signs = {name: sign_of(each.low, each.high) for name, each in measures.items()}
     seeded = {name: each.p_seeds for name, each in measures.items() if each.p_seeds is not None}
     standard_fell = variant is not None and -figures.standard.points > variant.points
-    sizes = [(each.run.folder, len(each.pairs if variant else each.standard)) for each in runs]
+    sizes = [(each.run.root, len(each.pairs if variant else each.standard)) for each in runs]
     return ComparisonVerdict(
         figures=figures,
         signs=signs,
@@ -145,7 +147,7 @@ def _verdict(runs: Sequence[Scored], figures: SystemDifferences) -> ComparisonVe
         gap_closed_by_worse_standard=standard_fell and signs["gap"] is Sign.NEGATIVE,
         no_shared_variants=not variant and any(each.benchmark.variants for each in runs),
         larger_runs=tuple((folder, size) for folder, size in sizes if size > figures.items),
-        constant_answers=tuple((s.run.folder, c) for s in runs for c in constant_answers(s)),
+        constant_answers=tuple((s.run.root, c) for s in runs for c in constant_answers(s)),
         benchmark_notes=runs[0].benchmark.notes,
         doubts=tuple(dict.fromkeys(doubt for each in runs for doubt in each.benchmark.doubts)),
     )

@@ -1,6 +1,6 @@
 """One run on one benchmark, as the tables of scores that every analysis starts from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -123,6 +123,11 @@ class Scored:
         for name in sorted({name for row in cells for name in row} - {"dialect"}):
             columns[f"column_{name}" if name in taken else name] = [r.get(name, "") for r in cells]
         return pd.DataFrame(columns)
+
+
+def scored_in(runs: Iterable[Run]) -> dict[str, Scored]:
+    """Return each benchmark of one folder's runs, by its name."""
+    return {name: Scored(run, each) for run in runs for name, each in run.benchmarks.items()}
 
 
 def group_name(value: object) -> str:

@@ -56,8 +56,7 @@ def shared_scores(runs: Sequence[Scored]) -> SharedScores | None:
     """
     benchmarks = [scored.benchmark for scored in runs]
     keys = [
-        [(b.standard[v.standard].content, v.content, v.label) for v in b.variants]
-        for b in benchmarks
+        [(b.standard[v.standard].texts, v.texts, v.label) for v in b.variants] for b in benchmarks
     ]
     named = zip(keys, benchmarks, strict=True)
     pairs = _common({n: (ks[n], v.dialect) for n, v in enumerate(b.variants)} for ks, b in named)
@@ -68,7 +67,7 @@ def shared_scores(runs: Sequence[Scored]) -> SharedScores | None:
     if pairs[0]:
         rows = [scored.pairs.iloc[kept] for scored, kept in zip(runs, pairs, strict=True)]
         return SharedScores(*(_scores(rows, side) for side in SIDES))
-    items = _common({n: (e.content, e.label) for n, e in enumerate(b.standard)} for b in benchmarks)
+    items = _common({n: (e.texts, e.label) for n, e in enumerate(b.standard)} for b in benchmarks)
     rows = [scored.standard.iloc[kept] for scored, kept in zip(runs, items, strict=True)]
     return SharedScores(_scores(rows, "standard"), None) if items[0] else None
 

@@ -26,9 +26,8 @@ def read_arguments(
             raise InputError("Several --variant files need the --standard file that they rewrite.")
         standard, variants = variants[0], []
     if standard is None:
-        tables.refuse(
-            "dialect_columns", "pair_by", because="it describes --standard, which is missing"
-        )
+        describing = set(given) - {"encoding", "skip_bad_rows", "accept"}
+        tables.refuse(*describing, because="it describes --standard, which is missing")
         names = names or [SAMPLE]
     readings = [read_named(n, tables.skip_bad_rows, tables.accept or ()) for n in names or ()]
     if standard:

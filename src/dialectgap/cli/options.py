@@ -7,8 +7,9 @@ import typer
 from pydantic.dataclasses import dataclass
 
 from dialectgap.cli.flags import FlagsOf, Given
-from dialectgap.data.layout import PairBy
+from dialectgap.data.layout import GoldForm, Kind, PairBy
 from dialectgap.options import CONFIG, Flag, Options
+from dialectgap.tasks.answer import Match
 
 BENCHMARK_HELP = "sample (the default), another name from `data list`, or a TOML file."
 
@@ -31,6 +32,21 @@ class TableOptions(Options):
             "--dialect-column",
         ),
     ] = None
+    task: Annotated[
+        Kind | None, Flag(None, "Fixed labels, multiple choice or open answers. [default: label]")
+    ] = None
+    text_columns: Annotated[
+        list[str] | None, Flag("NAME", "A column with a text. Repeatable.", "--text-column")
+    ] = None
+    label_column: Annotated[str | None, Flag("NAME", "The column with the gold answer.")] = None
+    choice_columns: Annotated[
+        list[str] | None,
+        Flag("NAME", "A column with an option, or with all. Repeatable.", "--choice-column"),
+    ] = None
+    gold: Annotated[GoldForm | None, Flag(None, "How the label column names the right option.")] = (
+        None
+    )
+    match: Annotated[Match | None, Flag(None, "How an open answer is compared.")] = None
     pair_by: Annotated[
         PairBy | None,
         Flag(None, "How variants find their standard rows. [default: id, else text]"),

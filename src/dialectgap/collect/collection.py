@@ -114,7 +114,7 @@ def _letters(text: str) -> str:
 
 def save(collection: Collection, folder: Path) -> None:
     """Write the collection file."""
-    brief = {"standard": {"__all__": {"choices", "translation", "occurrence"}}}
+    brief = {"standard": {"__all__": {"alternatives", "translation", "occurrence"}}}
     replace_file(folder / FILE, collection.model_dump_json(indent=1, exclude=brief).encode())
 
 

@@ -49,7 +49,7 @@ def _once_per_rewrite(rows: PairedRows, suspects: Iterable[tuple[FileRow, str]])
 def _garbled(rows: PairedRows) -> Suspects:
     messages: dict[str, str | None] = {}
     for row in rows.used:
-        for text in row.texts:
+        for text in filter(None, row.texts):
             if text not in messages:
                 remedy = "looks garbled. Check --encoding, or an earlier export."
                 messages[text] = (trace := garbled(text)) and f"{row.place}: {trace} {remedy}"
@@ -91,7 +91,8 @@ def _typos(kind: str, named: list[tuple[FileRow, str]]) -> Suspects:
 
 
 def _label_typos(rows: PairedRows) -> Suspects:
-    return _typos("label", [] if rows.layout.labels else [(r, r.label) for r in rows.standard])
+    inferred = rows.task.kind == "label" and not rows.layout.labels
+    return _typos("label", [(row, row.label) for row in rows.standard if inferred])
 
 
 def _dialect_typos(rows: PairedRows) -> Suspects:

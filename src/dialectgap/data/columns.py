@@ -1,10 +1,19 @@
 """Find which columns of a table hold the texts, the label and the ids."""
 
-from dialectgap.data.layout import Columns
+import re
+from collections.abc import Sequence
+from itertools import product, takewhile
+from typing import cast
+
+from dialectgap.data.layout import Columns, Layout
 from dialectgap.errors import InputError
+from dialectgap.storage.records import listed_in
 from dialectgap.storage.tables import TextTable
 from dialectgap.storage.toml import Section
+from dialectgap.tasks.choice import LETTERS, ChoiceTask
+from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import CONVENTIONAL_COLUMNS
+from dialectgap.tasks.task import Task
 
 TEXTS: tuple[tuple[str, ...], ...] = (
     *CONVENTIONAL_COLUMNS,
@@ -25,8 +34,14 @@ ROLES = {
     "informant": ("informant",),
     "change_type": ("change_type",),
 }
+QUESTIONS = "context", "passage", "premise", "question", "prompt", "text", "sentence"
+"""The usual texts of a choice or answer task. All that a table has are used, in this order."""
+ANSWERS = "answer", "answers", "answer_key", "correct_answer", "correct", "target"
+"""Further names for the label column of those tasks."""
+_OPTION_LISTS = "choices", "options", "endings"
+_OPTION_PREFIXES = "option", "choice", "answer", "ending", ""
 USUAL_NAMES = frozenset(name for names in (*TEXTS, *ROLES.values()) for name in names)
-_REMEDY = "Rename the column, or map it under [columns] in a benchmark file."
+_REMEDY = "Name it with --text-column or --label-column, or under [columns] in a benchmark file."
 
 
 class Vocabulary(Section):
@@ -52,24 +67,83 @@ def text_columns(table: TextTable, names: tuple[str, ...] | None = None) -> tupl
     if names is None:
         raise InputError(
             f"{table.name}: no text columns. Expected premise and hypothesis, sentence1 and "
-            f"sentence2, or text. Found: {table.columns_found()}. {_REMEDY}"
+            f"sentence2, or text. Found: {table.columns_found()}. {_REMEDY} For questions, pass "
+            "--task choice or --task answer."
         )
     return tuple(table.column([name], _REMEDY) for name in names)
 
 
+def question_columns(table: TextTable, names: tuple[str, ...] | None) -> tuple[int, ...]:
+    """Like `text_columns`, for a choice or an answer task."""
+    usual = tuple(name for name in QUESTIONS if table.find([name]) is not None)
+    return text_columns(table, names or usual or None)
+
+
+def option_columns(table: TextTable, names: tuple[str, ...] | None) -> tuple[int, ...]:
+    """Return the position of each option's column, or of the one that lists them.
+
+    Raises InputError if there are none.
+    """
+    if names:
+        remedy = "Correct --choice-column, or columns.choices."
+        return tuple(table.column([name], remedy, lists=not names[1:]) for name in names)
+    numberings = LETTERS, range(len(LETTERS)), range(1, len(LETTERS) + 1)
+    for prefix, numbering in product(_OPTION_PREFIXES, numberings):
+        found = (table.find([f"{prefix}{each}"]) for each in numbering)
+        if len(run := tuple(takewhile(lambda position: position is not None, found))) > 1:
+            return cast(tuple[int, ...], run)
+    remedy = "For one column an option, name each with --choice-column, or as columns.choices."
+    return (table.column(_OPTION_LISTS, remedy, lists=True),)
+
+
 def role_columns(
-    table: TextTable, mapped: Columns, own: Columns, vocabulary: Vocabulary
+    table: TextTable, layout: Layout, own: Columns, vocabulary: Vocabulary
 ) -> dict[str, int]:
-    """Return the position of each role that a table has. `own` overrides the benchmark's `mapped`.
+    """Return the position of each role that a table has. `own` overrides the layout's names.
 
     Raises InputError if the label column, or one that `own` names, is missing.
     """
     roles = {}
     for role in ROLES:
-        name = getattr(own, role) or getattr(mapped, role)
+        name = getattr(own, role) or getattr(layout.columns, role)
         names = [name] if name else vocabulary.names(role)
-        if role == "label" or getattr(own, role):
+        if role == "label" and layout.kind != "label":
+            names = names if name else (*ANSWERS, *names)
+            roles[role] = table.column(names, _REMEDY, lists=layout.kind == "answer")
+        elif role == "label" or getattr(own, role):
             roles[role] = table.column(names, _REMEDY)
         elif (position := table.find(names)) is not None:
             roles[role] = position
     return roles
+
+
+def options_in(cells: Sequence[str], columns: Sequence[int]) -> list[str]:
+    """Return a row's options, from their own columns or from the one that lists them."""
+    options = listed_in(cells[columns[0]]) if len(columns) == 1 else [cells[at] for at in columns]
+    while options and not options[-1]:
+        options.pop()
+    return options
+
+
+def item_texts(table: TextTable, task: Task) -> list[Texts]:
+    """Return each row's texts for a known task, from columns with its names or the usual ones.
+
+    Raises InputError if there are none.
+    """
+    names = task.questions if isinstance(task, ChoiceTask) else task.fields
+    if task.kind == "label":
+        texts = text_columns(table)
+    else:
+        own = {field_name(name): name for name in table.header}
+        found = tuple(own[name] for name in names if name in own)
+        texts = question_columns(table, found if len(found) == len(names) else None)
+    if len(texts) != len(names):
+        raise InputError(f"{table.name} needs the text columns {', '.join(task.fields)}.")
+    options = option_columns(table, None) if task.kind == "choice" else ()
+    rows = ((*(cells[at] for at in texts), *options_in(cells, options)) for _, cells in table.rows)
+    return [row + ("",) * (len(task.fields) - len(row)) for row in rows]
+
+
+def field_name(column: str) -> str:
+    """Return a column's name in lower case, with `_` for spaces and punctuation."""
+    return re.sub(r"[\s!-/:-@\[-`{-~]+", "_", column.casefold()).strip("_")

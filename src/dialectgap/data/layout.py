@@ -4,25 +4,48 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from dialectgap.storage.delimited import Quotes
 from dialectgap.storage.tables import TextTable, frame_table, read_table
 from dialectgap.storage.toml import Section, read_record
+from dialectgap.tasks.answer import Match
+from dialectgap.tasks.choice import LETTERS
+from dialectgap.tasks.numbers import DecimalMark
 
 PairBy = Literal["id", "text", "position"]
+Kind = Literal["label", "choice", "answer"]
+GoldForm = Literal["letter", "text", "from-0", "from-1"]
+_KEYS_OF_ONE_KIND = {"labels": "label", "gold": "choice", "match": "answer", "decimal": "answer"}
 
 
 class Columns(Section):
     """The names of columns that do not have one of the usual names."""
 
-    texts: tuple[str, ...] | None = Field(default=None, min_length=1, max_length=2)
+    texts: tuple[str, ...] | None = Field(default=None, min_length=1)
+    choices: tuple[str, ...] | None = Field(default=None, min_length=1, max_length=len(LETTERS))
+    """One column for each option, or one column that lists them."""
     label: str | None = None
     id: str | None = None
     source: str | None = None
     dialect: str | None = None
     informant: str | None = None
     change_type: str | None = None
+
+    @field_validator("texts", "choices", mode="before")
+    @classmethod
+    def _listed(cls, names: object) -> object:
+        return [names] if isinstance(names, str) else names
+
+
+class AskingTable(Section):
+    """The keys of `Asking`, as a benchmark file has them."""
+
+    prompt: str | None = None
+    answer_tag: str | None = None
+    hypothesis: str | None = None
+    names: dict[str, str] = Field(default_factory=dict)
+    untranslated: tuple[str, ...] = ()
 
 
 class Part(Section):
@@ -63,6 +86,7 @@ class Layout(Tables):
 
     format: Literal[1] = 1
     name: str = Field(min_length=1)
+    task: Kind | None = None
     language: str | None = None
     notes: tuple[str, ...] = ()
     dialect_columns: tuple[str, ...] = ()
@@ -75,6 +99,25 @@ class Layout(Tables):
     skip_bad_rows: bool = False
     accept: tuple[str, ...] = ()
     """The checks whose doubts the user has looked into."""
+    gold: GoldForm | None = None
+    """How a choice task's label column names the right option."""
+    match: Match | None = None
+    decimal: DecimalMark | None = None
+    asking: AskingTable = AskingTable()
+
+    @property
+    def kind(self) -> Kind:
+        """The kind of task that the file names, or that its other keys imply."""
+        has_options = self.gold or self.columns.choices or self.standard.columns.choices
+        return self.task or ("choice" if has_options else "answer" if self.match else "label")
+
+    @model_validator(mode="after")
+    def _keys_fit_the_task(self) -> Self:
+        given = {key: kind for key, kind in _KEYS_OF_ONE_KIND.items() if getattr(self, key)}
+        for key, kind in (given | ({"choices": "choice"} if self.columns.choices else {})).items():
+            if kind != self.kind:
+                raise ValueError(f'{key} is for task = "{kind}", and this task is "{self.kind}"')
+        return self
 
     def in_folder(self, folder: Path) -> Self:
         """Return this layout with its relative paths starting from `folder`."""

@@ -28,18 +28,23 @@ def pair(standard: Sheet, variant: Sheet, by: PairBy | None) -> None:
         return
 
     unchanged = _unchanged_text(standard, variant)
-    what, key = _pairing_key(standard, variant, by, unchanged)
+
+    def kept(row: FileRow) -> str:
+        return " / ".join(filter(None, (row.texts[field] for field in unchanged)))
+
+    what, key = _pairing_key(standard, variant, by, kept if unchanged else None)
     # Duplicate rows count as one candidate, since either gives the same result.
     index: dict[Key, dict[Key, FileRow]] = defaultdict(dict)
     for row in standard.rows:
         index[key(row)].setdefault((*row.texts, row.label, row.source), row)
-    known = set() if by or unchanged != 1 else {row.texts[1] for row in standard.rows}
+    # A first text that stays, such as a passage, may belong to many items.
+    known = set() if by or unchanged in ([], [0]) else {kept(row) for row in standard.rows}
     causes: dict[FileRow, str] = {}
     for row in variant.rows:
         candidates = index.get(key(row), {}) if all(key(row)) else {}
         if len(candidates) == 1:
             [partner] = candidates.values()
-            if row.texts[-1] == partner.texts[-1] or row.texts[-1] not in known:
+            if kept(row) == kept(partner) or kept(row) not in known:
                 row.partner = partner
                 continue
             causes[row] = (
@@ -86,7 +91,7 @@ def _fail(causes: dict[FileRow, str], rows: int, in_common: str) -> None:
 
 
 def _pairing_key(
-    standard: Sheet, variant: Sheet, by: PairBy | None, unchanged: int | None
+    standard: Sheet, variant: Sheet, by: PairBy | None, unchanged: Callable[[FileRow], str] | None
 ) -> tuple[str, Callable[[FileRow], Key]]:
     """Return what identifies an item in both files: its name, and a function that gets it."""
     ids, sources = (role in standard.roles and role in variant.roles for role in ("id", "source"))
@@ -99,12 +104,12 @@ def _pairing_key(
             return number_key(row.id) if as_numbers else row.id
 
         if unchanged is not None and len(names) < len(standard.rows):
-            return "id and text", lambda row: (item_id(row), row.texts[unchanged])
+            return "id and text", lambda row: (item_id(row), unchanged(row))
         return "id", lambda row: (item_id(row),)
     if unchanged is not None and by != "id":
         if sources:
-            return "source id and text", lambda row: (number_key(row.source), row.texts[unchanged])
-        return "text", lambda row: (row.texts[unchanged],)
+            return "source id and text", lambda row: (number_key(row.source), unchanged(row))
+        return "text", lambda row: (unchanged(row),)
     if sources and by != "text":
         return "source id", lambda row: (number_key(row.source),)
     lacking = {"id": "id column", "text": "unchanged text", None: "id column or unchanged text"}
@@ -114,13 +119,13 @@ def _pairing_key(
     )
 
 
-def _unchanged_text(standard: Sheet, variant: Sheet) -> int | None:
-    """Return which of two texts is the same as a standard one in most variant rows, if any."""
-    if len(standard.text_columns) < 2:
-        return None
+def _unchanged_text(standard: Sheet, variant: Sheet) -> list[int]:
+    """Return the texts after the first that most variant rows leave as they are, else the first."""
+    fields = len(standard.rows[0].texts)
 
-    def matches(field: int) -> int:
+    def stays(field: int) -> bool:
         known = {row.texts[field] for row in standard.rows}
-        return sum(row.texts[field] in known for row in variant.rows)
+        texts = [row.texts[field] for row in variant.rows if row.texts[field]]
+        return 2 * sum(text in known for text in texts) >= len(texts)
 
-    return next((field for field in (1, 0) if 2 * matches(field) >= len(variant.rows)), None)
+    return [*filter(stays, range(1, fields))] or [0] * (fields > 1 and stays(0))

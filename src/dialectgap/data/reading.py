@@ -6,16 +6,19 @@ from dataclasses import dataclass, fields, replace
 from dialectgap.data.checks import Finding, find_warnings
 from dialectgap.data.columns import ROLES, Vocabulary
 from dialectgap.data.doubts import find_doubts
-from dialectgap.data.labels import read_labels, renumbers, task_of
-from dialectgap.data.layout import Layout
+from dialectgap.data.labels import GoldReader, renumbers, share_golds
+from dialectgap.data.layout import Layout, Part
 from dialectgap.data.misalignment import mark_misaligned
 from dialectgap.data.origins import assign_sources, rewritten_fields, unify_spellings
 from dialectgap.data.paired import PairedRows
 from dialectgap.data.pairing import check_labels_agree, pair
 from dialectgap.data.rows import SPREADSHEET_ERRORS, FileRow, Sheet, read_sheets
+from dialectgap.data.task import task_of
 from dialectgap.errors import InputError, counted
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
+from dialectgap.tasks.label import LabelTask
+from dialectgap.tasks.task import Task
 
 _LANGUAGE_COLUMNS = "language", "lang", "locale", "variety"
 _MANY_COPIES = 0.25
@@ -64,12 +67,16 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
     """
     standard, *sheets = read_sheets(layout, vocabulary)
     _check_files(layout, standard, sheets)
-    task = task_of(layout, standard)
+    names = _file_names([sheet.part for sheet in sheets])
+    task = task_of(layout, [standard, *sheets])
     for sheet in (standard, *sheets):
-        read_labels(sheet, task)
-    for sheet in sheets:
-        _name_dialects(sheet)
+        _fit_options(sheet, task)
+    golds = GoldReader(layout, task)
+    golds.read(standard)
+    for sheet, name in zip(sheets, names, strict=True):
+        _name_dialects(sheet, name)
         pair(standard, sheet, layout.pair_by)
+        golds.read(sheet)
     files = [*_wide_variants(standard), *(sheet.rows for sheet in sheets)]
     variants = [row for rows in files for row in rows]
     for sheet in (standard, *sheets):
@@ -79,10 +86,12 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
 
     rewritten = rewritten_fields([row for row in variants if row.partner], len(task.fields))
     for rows in files:
-        if paired := [row for row in rows if row.partner and all(row.texts)]:
+        if paired := [row for row in rows if row.partner and row.texts[0]]:
             mark_misaligned(standard.rows, paired, rewritten)
             check_labels_agree(paired)
-    assign_sources(standard.rows, [r for r in variants if not r.problem], rewritten[0])
+    sound = [row for row in variants if not row.problem]
+    share_golds(sound)
+    assign_sources(standard.rows, sound, rewritten[0])
     result = PairedRows.of(layout, task, standard.rows, variants, rewritten[0])
     problems = dict.fromkeys(row.problem for row in (*standard.rows, *variants) if row.problem)
     return Reading(_benchmark(result), list(problems), result)
@@ -94,18 +103,10 @@ def _check_files(layout: Layout, standard: Sheet, variants: list[Sheet]) -> None
         if name and not any(role in sheet.roles for sheet in (standard, *variants)):
             raise InputError(f'No file of {layout.name} has the column "{name}" (columns.{role}).')
     parts = [s.part.model_dump() | {"file": s.part.file.resolve()} for s in variants]
-    stems = set()
     for number, sheet in enumerate(variants):
         file = sheet.part.file
         if parts[number] in parts[:number]:
             raise InputError(f"{file} is given twice, so its rows would count twice.")
-        if not sheet.part.dialect and "dialect" not in sheet.roles:
-            if file.stem.casefold() in stems:
-                raise InputError(
-                    f"{file} has the name of another variant file, so both would be one dialect. "
-                    "Rename one, or give each a dialect column."
-                )
-            stems.add(file.stem.casefold())
         if len(sheet.text_columns) != len(standard.text_columns):
             raise InputError(
                 f"{file} has {counted(len(sheet.text_columns), 'text column')} and "
@@ -113,9 +114,36 @@ def _check_files(layout: Layout, standard: Sheet, variants: list[Sheet]) -> None
             )
 
 
+def _file_names(parts: Sequence[Part]) -> list[str]:
+    """Return the dialect that each file's path names. Of two `test.csv`, it is their folders'."""
+    paths = [part.file.resolve().with_suffix("").parts[::-1] for part in parts]
+    names = []
+    for part, path in zip(parts, paths, strict=True):
+        alike = [p for p in paths if p is not path and p[0].casefold() == path[0].casefold()]
+        own = (name for n, name in enumerate(path) if all(p[n : n + 1] != (name,) for p in alike))
+        names.append(next(own, "") if alike else part.file.stem)
+    return names
+
+
+def _fit_options(sheet: Sheet, task: Task) -> None:
+    """Give every row as many texts as the task has, by leaving its last options empty."""
+    for row in sheet.rows if task.kind == "choice" else ():
+        options = row.texts[len(sheet.text_columns) :]
+        if not 2 <= len(options) <= len(task.labels):
+            row.fail(
+                f"it has {counted(len(options), 'option')}, and needs 2 to 26. In one cell, write "
+                'them as ["first", "second"], or one on each line.'
+            )
+        elif not all(options):
+            row.fail(f"option {task.labels[options.index('')]} is empty. Fill it in.")
+        row.texts = (*row.texts, *[""] * len(task.fields))[: len(task.fields)]
+
+
 def _check_texts(rows: Sequence[FileRow], columns: Sequence[str]) -> None:
     for row in rows:
-        for column, text in zip(columns, row.texts, strict=True) if row.has_gold else ():
+        if row.texts[len(columns) :].count("") != row.original.texts[len(columns) :].count(""):
+            row.fail(f"it has another number of options than its partner, {row.original.place}.")
+        for column, text in zip(columns, row.texts, strict=False) if row.has_gold else ():
             if not text:
                 row.fail(f'"{column}" is empty. Fill it in, or remove the row.')
             # Outside a workbook it may be meant, so a check only raises a doubt.
@@ -132,11 +160,16 @@ def _wide_variants(standard: Sheet) -> Iterator[list[FileRow]]:
         ]
 
 
-def _name_dialects(sheet: Sheet) -> None:
+def _name_dialects(sheet: Sheet, file_name: str) -> None:
+    if not (file_name or sheet.part.dialect or "dialect" in sheet.roles):
+        raise InputError(
+            f"{sheet.part.file} has the name of another variant file, so both would be one "
+            "dialect. Rename one, or give each a dialect column."
+        )
     for row in sheet.rows:
         if not row.dialect and "dialect" in sheet.roles:
             row.fail("the dialect is empty. Fill it in on every row.")
-        row.dialect = row.dialect or sheet.part.file.stem
+        row.dialect = row.dialect or file_name
 
 
 def _benchmark(rows: PairedRows) -> Benchmark:
@@ -145,7 +178,7 @@ def _benchmark(rows: PairedRows) -> Benchmark:
     return Benchmark(
         name=rows.layout.name,
         # In the conventional order, so that any two benchmarks of a well-known task share a run.
-        task=rows.task.usual,
+        task=rows.task.usual if isinstance(rows.task, LabelTask) else rows.task,
         standard=tuple(_example(row, row.dialect) for row in rows.standard),
         variants=tuple(
             as_variant(_example(row), row.dialect, positions[row.original]) for row in rows.variants
@@ -185,7 +218,14 @@ def _notes(rows: PairedRows) -> Iterator[str]:
 
 def _example(row: FileRow, dialect: str = "") -> Example:
     columns = {**row.columns, "dialect": dialect} if dialect else row.columns
-    return Example(texts=row.texts, label=row.label, source=row.source, id=row.id, columns=columns)
+    return Example(
+        texts=row.texts,
+        label=row.label,
+        alternatives=row.alternatives,
+        source=row.source,
+        id=row.id,
+        columns=columns,
+    )
 
 
 def as_variant(example: Example, dialect: str, standard: int) -> Variant:

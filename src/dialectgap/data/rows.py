@@ -3,7 +3,18 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from dialectgap.data.columns import ROLES, USUAL_NAMES, Vocabulary, role_columns, text_columns
+from dialectgap.data.columns import (
+    ANSWERS,
+    QUESTIONS,
+    ROLES,
+    USUAL_NAMES,
+    Vocabulary,
+    option_columns,
+    options_in,
+    question_columns,
+    role_columns,
+    text_columns,
+)
 from dialectgap.data.layout import Layout, Part
 from dialectgap.errors import InputError
 from dialectgap.storage.delimited import NumberedRow, TabQuotes, common_quotes
@@ -12,6 +23,7 @@ from dialectgap.storage.text import column_key
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import label_key
 
+Positions = tuple[int, ...]
 SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
 
 
@@ -27,6 +39,7 @@ class FileRow:
     source: str
     dialect: str
     columns: dict[str, str]
+    alternatives: tuple[str, ...] = ()
     column: str = ""
     """The dialect column that holds this variant, in a wide file."""
     has_gold: bool = True
@@ -56,8 +69,10 @@ class FileRow:
         self.problem = self.problem or f"{self.place}: {cause}"
 
     def conflicts_with(self, other: "FileRow") -> bool:
-        """Tell whether two rows have gold labels that differ."""
-        return bool(self.label and other.label) and self.label != other.label
+        """Tell whether two rows have gold answers, and none in common."""
+        if not self.label or not other.label or self.label == other.label:
+            return False
+        return {self.label, *self.alternatives}.isdisjoint({other.label, *other.alternatives})
 
 
 @dataclass(frozen=True)
@@ -67,6 +82,7 @@ class Sheet:
     part: Part
     rows: list[FileRow]
     text_columns: tuple[str, ...]
+    """Without those of any options."""
     roles: Collection[str]
     rewrites: dict[str, list[str]]
     """The cells of each dialect column of a wide file, in the order of `rows`."""
@@ -96,10 +112,11 @@ def _read_sheet(
 ) -> Sheet:
     expected = {*USUAL_NAMES, *part.where, *dialect_columns}.union(*vocabulary.columns.values())
     for columns in (layout.columns, part.columns):
-        expected.update(columns.texts or (), filter(None, (getattr(columns, r) for r in ROLES)))
-    table = part.table(expected)
-    texts = text_columns(table, part.columns.texts or layout.columns.texts)
-    roles = role_columns(table, layout.columns, part.columns, vocabulary)
+        named = *(columns.texts or ()), *(columns.choices or ())
+        expected.update(named, filter(None, (getattr(columns, role) for role in ROLES)))
+    table = part.table(expected if layout.kind == "label" else {*expected, *QUESTIONS, *ANSWERS})
+    texts, options = _text_columns(table, layout, part)
+    roles = role_columns(table, layout, part.columns, vocabulary)
     dialects = {label_key(old): new for old, new in layout.dialect_names.items()}
     wide = {
         dialects.get(label_key(name), name): table.column([name], "Check the dialect columns.")
@@ -108,8 +125,8 @@ def _read_sheet(
     known = map(column_key, vocabulary.columns.get("dialect", ()))
     if "dialect" in roles and column_key(table.header[roles["dialect"]]) in known:
         dialects = vocabulary.dialect_names | dialects
-    labels = {label_key(old): label_key(new) for old, new in layout.label_names.items()}
-    taken = {*texts, *roles.values(), *wide.values()}
+    labels = {label_key(old): new for old, new in layout.label_names.items()}
+    taken = {*texts, *options, *roles.values(), *wide.values()}
     names = {at: "_".join(name.casefold().split()) for at, name in enumerate(table.header)}
     others = {
         name: at for at, name in names.items() if name not in ("", *ROLES) and at not in taken
@@ -119,14 +136,14 @@ def _read_sheet(
     rows = []
     for number, cells in selected:
         values = {name: cells[at] for name, at in (others | roles).items()}
-        label, dialect = label_key(values.pop("label")), values.pop("dialect", "")
+        label, dialect = values.pop("label"), values.pop("dialect", "")
         if change := values.get("change_type", "").casefold():
             values["change_type"] = vocabulary.change_types.get(change, change)
         row = FileRow(
             table.name,
             number,
-            tuple(cells[at] for at in texts),
-            labels.get(label, label),
+            (*(cells[at] for at in texts), *options_in(cells, options)),
+            labels.get(label_key(label), label),
             id=values.pop("id", ""),
             source=values.pop("source", ""),
             dialect=part.dialect or dialects.get(dialect.casefold(), dialect),
@@ -135,6 +152,18 @@ def _read_sheet(
         rows.append(row)
     rewrites = {name: [cells[at] for _, cells in selected] for name, at in wide.items()}
     return Sheet(part, rows, tuple(table.header[at] for at in texts), roles, rewrites, table.quotes)
+
+
+def _text_columns(table: TextTable, layout: Layout, part: Part) -> tuple[Positions, Positions]:
+    """Return the positions of the texts, and those of any options."""
+    names = part.columns.texts or layout.columns.texts
+    if layout.kind == "label":
+        if names and names[2:]:
+            raise InputError(f"{layout.name}: columns.texts lists at most 2 in a label task.")
+        return text_columns(table, names), ()
+    choices = part.columns.choices or layout.columns.choices
+    options = option_columns(table, choices) if layout.kind == "choice" else ()
+    return question_columns(table, names), options
 
 
 def _select(table: TextTable, part: Part) -> list[NumberedRow]:

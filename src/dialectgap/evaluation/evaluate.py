@@ -14,12 +14,13 @@ from dialectgap.report.results import Results
 from dialectgap.rewriters.opening import open_rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.run import Run, missing_items
-from dialectgap.runs.writer import RunWriter, open_run
+from dialectgap.runs.writer import RunWriter, folder_for, open_run
 from dialectgap.storage.files import StrPath
 from dialectgap.systems.model import DEFAULT_MODEL
 from dialectgap.systems.opening import SystemLike, open_system
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -44,18 +45,28 @@ def evaluate(
     stopped early; calling again resumes it.
     """
     chosen = load_benchmarks(benchmarks)
-    task = chosen[0].task
-    opened, rewriter = open_system(system, task), open_rewriter(translate)
-    card = rewriter.card(opened.card)
+    systems = {task: open_system(system, task) for task in dict.fromkeys(b.task for b in chosen)}
+    rewriter = open_rewriter(translate)
     chosen = [rewriter.prepare(benchmark) for benchmark in chosen]
     if limit is not None:
         chosen = [benchmark.sample(limit, sample_seed) for benchmark in chosen]
-    folder = choose_folder(opened, card, task) if out is None else Path(out)
-    with open_run(folder, card, task, fresh=fresh) as writer:
-        chosen = [opened.match(rewriter.rewrite(benchmark, folder)) for benchmark in chosen]
-        _complete(writer, opened, chosen)
-    run = Run(folder, writer.manifest, {b.name: b for b in chosen}, writer.predictions)
-    results = Results(run)
+    names = {task: [each.name for each in chosen if each.task == task] for task in systems}
+    cards = {task: rewriter.card(opened.card) for task, opened in systems.items()}
+    first = chosen[0].task
+    root = choose_folder(systems[first], cards[first], first) if out is None else Path(out)
+
+    def folder(task: Task) -> Path:
+        return folder_for(root, cards[task], task, names[task])
+
+    runs = []
+    # The root's task comes first, because starting it afresh sets the other tasks aside too.
+    for task in sorted(systems, key=lambda task: folder(task) != root):
+        opened, own = systems[task], (each for each in chosen if each.task == task)
+        with open_run(folder(task), cards[task], task, fresh=fresh) as writer:
+            asked = {b.name: opened.match(rewriter.rewrite(b, writer.folder)) for b in own}
+            _complete(writer, opened, list(asked.values()))
+        runs.append(Run(writer.folder, root, writer.manifest, asked, writer.predictions))
+    results = Results(runs, [benchmark.name for benchmark in chosen])
     for result in results:
         for warning in result.warnings:
             log.warning(f"{result.benchmark}: {warning}")
@@ -63,7 +74,7 @@ def evaluate(
 
 
 def load_benchmarks(names: BenchmarkLike | Sequence[BenchmarkLike]) -> list[Benchmark]:
-    """Return benchmarks that can share a run. Raises InputError for any that cannot."""
+    """Return each benchmark once. Raises InputError if two different ones have the same name."""
     if hasattr(names, "columns") or hasattr(names, "features"):
         raise InputError("That is a table. Pass dialectgap.read_benchmark(table) in its place.")
     listed = [names] if isinstance(names, str | PathLike | Benchmark) else names
@@ -73,10 +84,6 @@ def load_benchmarks(names: BenchmarkLike | Sequence[BenchmarkLike]) -> list[Benc
             raise InputError(f'Two different benchmarks are named "{benchmark.name}". Rename one.')
     if not by_name:
         raise InputError("Name at least one benchmark.")
-    if len({benchmark.task for benchmark in by_name.values()}) > 1:
-        raise InputError(
-            f"{', '.join(by_name)} do not have the same texts and labels. Evaluate them separately."
-        )
     return list(by_name.values())
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dialectgap.analysis.diagnosis import diagnose, questions
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import Scored, scored_in
 from dialectgap.errors import InputError
 from dialectgap.evaluation.evaluate import require_answers
 from dialectgap.evaluation.reopening import reopen
@@ -15,7 +15,7 @@ from dialectgap.progress import progress
 from dialectgap.report.explanation import Explanations, explanation_of
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.runs.records import Prediction
-from dialectgap.runs.run import EXPLANATIONS, Run, explanation_key, load_run
+from dialectgap.runs.run import EXPLANATIONS, Run, explanation_key, load_runs
 from dialectgap.runs.writer import LOCK, RunWriter
 from dialectgap.storage.files import StrPath, sole_writer
 from dialectgap.storage.journal import Journal
@@ -41,21 +41,25 @@ def explain(
     and IncompleteError if it stopped early; calling again resumes.
     """
     folder = Path(run)
-    stored = load_run(folder, partly=True)
-    if not any(benchmark.variants for benchmark in stored.benchmarks.values()):
+    runs = load_runs(folder, partly=True)
+    if not any(each.benchmark.variants for each in scored_in(runs).values()):
         raise InputError(f"The run in {folder} has no variants, so it has no edits to explain.")
-    if any(each.standard for each in _unasked(stored)):
-        with sole_writer(folder / LOCK):
-            # It may have been started afresh before we had the lock.
-            stored = load_run(folder, partly=True)
-            keys = [api_key_env] if isinstance(api_key_env, str) else api_key_env
-            opened, rewriter = reopen(
-                stored, system, keys, device=device, allow_pickle=allow_pickle
-            )
-            stored = _read_as_now(stored, opened)
-            _ask(stored, opened, rewriter)
-    found = {name: diagnose(Scored(stored, each)) for name, each in stored.benchmarks.items()}
+    keys = [api_key_env] if isinstance(api_key_env, str) else api_key_env
+    for position, stored in enumerate(runs):
+        if any(each.standard for each in _unasked(stored)):
+            with sole_writer(stored.folder / LOCK):
+                stored = _reloaded(stored)  # It may have changed before we had the lock.
+                opened, rewriter = reopen(
+                    stored, system, keys, device=device, allow_pickle=allow_pickle
+                )
+                runs[position] = _read_as_now(stored, opened)
+                _ask(runs[position], opened, rewriter)
+    found = {name: diagnose(each) for name, each in scored_in(runs).items()}
     return Explanations({name: explanation_of(each) for name, each in found.items() if each})
+
+
+def _reloaded(run: Run) -> Run:
+    return replace(load_runs(run.folder, partly=True)[0], root=run.root)
 
 
 def _read_as_now(run: Run, system: System) -> Run:
@@ -66,7 +70,7 @@ def _read_as_now(run: Run, system: System) -> Run:
         raise InputError(
             f"{MISPLACED_SCORES}. Repeat the `dialectgap evaluate` command that made {run.folder}."
         )
-    return load_run(run.folder, partly=True)
+    return _reloaded(run)
 
 
 def _unasked(run: Run) -> Iterator[Benchmark]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.runs.records import Prediction, SystemCard
-from dialectgap.runs.run import MANIFEST, load_run
+from dialectgap.runs.run import MANIFEST, load_runs
 from dialectgap.runs.writer import LOCK, RunWriter, default_folder
 from dialectgap.storage.files import sole_writer
 from dialectgap.systems.protocol import Reuse, System
@@ -41,7 +41,7 @@ def choose_folder(system: System, card: SystemCard, task: Task) -> Path:
 def _was_interrupted(folder: Path) -> bool:
     try:
         with sole_writer(folder / LOCK):
-            load_run(folder)
+            load_runs(folder)
     except IncompleteError:
         return True
     except InputError:  # It is in use, or damaged.

@@ -1,7 +1,7 @@
 """`compare`: load two systems' runs, and put their comparison into words and a table."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -18,13 +18,14 @@ from dialectgap.analysis.compare import (
     compare_runs,
 )
 from dialectgap.analysis.gap import Row
+from dialectgap.analysis.scored import Scored, scored_in
 from dialectgap.analysis.seeds import Spread
 from dialectgap.errors import InputError, counted
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
 from dialectgap.report.headline import NO_CONCLUSION, warning
 from dialectgap.report.phrases import interval, listed, p_value, points, size_of
 from dialectgap.report.terminal import new_table, plain
-from dialectgap.runs.run import Run, load_run
+from dialectgap.runs.run import load_runs
 from dialectgap.stats.intervals import Sign
 from dialectgap.storage.files import StrPath, as_paths
 
@@ -60,23 +61,27 @@ def compare(a: StrPath | Sequence[StrPath], b: StrPath | Sequence[StrPath]) -> C
     side_a, side_b = _load(a), _load(b)
     runs, verdicts = side_a + side_b, compare_runs(side_a, side_b)
     found = {each.figures.benchmark: _comparison(each) for each in verdicts}
+    stored = [next(iter(each.values())).run for each in runs]
     if not found:
-        held = "; ".join(f"{run.folder} has {listed(list(run.benchmarks))}" for run in runs)
-        raise InputError(f"The runs share no item ({held}). Evaluate them on the same benchmark.")
-    if any(len(run.benchmarks) > len(found) or run.unfinished for run in runs):
-        others = sorted({n for run in runs for n in (*run.benchmarks, *run.unfinished)} - {*found})
+        held = (f"{s.root} has {listed(list(each))}" for s, each in zip(stored, runs, strict=True))
+        raise InputError(
+            f"The runs share no item ({'; '.join(held)}). Evaluate them on the same benchmark."
+        )
+    unfinished = {name for run in stored for name in run.unfinished}
+    if unfinished or any(len(each) > len(found) for each in runs):
+        others = sorted(unfinished.union(*runs) - set(found))
         log.warning(f"Not compared, since a run has no result for them: {listed(others)}.")
     return Comparisons(found)
 
 
-def _load(side: StrPath | Sequence[StrPath]) -> list[Run]:
+def _load(side: StrPath | Sequence[StrPath]) -> list[Mapping[str, Scored]]:
     if not (folders := as_paths(side)):
         raise InputError("Name at least one run on each side.")
     for n, folder in enumerate(folders):
         if folder.resolve() in (earlier.resolve() for earlier in folders[:n]):
             raise InputError(f"{folder} is named twice on one side. Name each seed's run once.")
-    runs = [load_run(folder, partly=True) for folder in folders]
-    identities = [run.manifest.system.identity for run in runs]
+    loaded = [load_runs(folder, partly=True) for folder in folders]
+    identities = [runs[0].manifest.system.identity for runs in loaded]
     kinds = [
         ({*each} - {"model", "revision", "weights"}, each.get("prompt"), each.get("translate"))
         for each in identities
@@ -84,7 +89,7 @@ def _load(side: StrPath | Sequence[StrPath]) -> list[Run]:
     if any(kind != kinds[0] for kind in kinds):
         names = listed([*map(str, folders)])
         log.warning(f"{names} differ in more than a seed, but count as seeds.")
-    return runs
+    return [scored_in(runs) for runs in loaded]
 
 
 def _comparison(verdict: ComparisonVerdict) -> Comparison:

@@ -18,7 +18,7 @@ from dialectgap.report.examples import example_data
 from dialectgap.report.headline import Result, result_of
 from dialectgap.report.page import Chart, Page
 from dialectgap.report.table import Table
-from dialectgap.runs.run import Run, load_run
+from dialectgap.runs.run import Run, load_runs
 from dialectgap.storage.files import StrPath, as_paths
 
 
@@ -48,7 +48,7 @@ class Report:
         """Return what `report --json` prints."""
         results = [
             asdict(panel.result)
-            | {"run": str(panel.headline.scored.run.folder)}
+            | {"run": str(panel.headline.scored.run.root)}
             | {"analyses": {name: _values(table) for name, table in panel.tables.items()}}
             for panel in self.panels
         ]
@@ -77,20 +77,20 @@ def build_report(
     detect: float,
     partly: bool = True,
 ) -> Report:
-    """Do as `write_report` does, and return the analyses too. `partly` is `load_run`'s."""
+    """Do as `write_report` does, and return the analyses too. `partly` is `load_runs`'s."""
     if not runs:
         raise InputError("Name at least one run.")
     folders = {run.resolve(): run for run in runs}.values()
-    loaded = [load_run(folder, partly=partly) for folder in folders]
-    page = Page(Path(out or (loaded[0].folder / "report" if len(loaded) == 1 else "report")))
+    loaded = [run for folder in folders for run in load_runs(folder, partly=partly)]
+    page = Page(Path(out or (loaded[0].root / "report" if len(folders) == 1 else "report")))
     groups = _by_benchmark(loaded)
     everything = [scored for group in groups.values() for scored in group]
     chapters, systems = checked_plan(everything, by, detect), _system_names(loaded)
-    leads, panels, several = [], [], len(loaded) > 1
+    leads, panels, several = [], [], len(folders) > 1
     with progress("Analysing", len(everything), "results") as advance:
         for benchmark, group in groups.items():
             for scored in group:
-                folder, system = scored.run.folder, systems[scored.run.folder]
+                folder, system = scored.run.root, systems[scored.run.root]
                 name = " · ".join([benchmark] * (len(groups) > 1) + [system] * several)
                 stem = f"{benchmark}-{folder.resolve().name}" if several else benchmark
                 headline, tables = headline_of(scored), tables_of(scored, chapters)
@@ -127,11 +127,12 @@ def _by_benchmark(runs: Sequence[Run]) -> dict[str, list[Scored]]:
 
 def _system_names(runs: Sequence[Run]) -> dict[Path, str]:
     """Return each system's name, or its folder's where runs share one."""
-    names = Counter(run.manifest.system.name for run in runs)
-    return {
-        run.folder: name if names[name := run.manifest.system.name] == 1 else str(run.folder)
-        for run in runs
-    }
+    named: dict[Path, dict[str, None]] = defaultdict(dict)
+    for run in runs:  # An LLM's name has its prompt's, which differs by task.
+        named[run.root][run.manifest.system.name] = None
+    names = {root: ", ".join(each) for root, each in named.items()}
+    uses = Counter(names.values())
+    return {root: name if uses[name] == 1 else str(root) for root, name in names.items()}
 
 
 def _keep(

@@ -9,21 +9,21 @@ import pandas as pd
 
 from dialectgap.analysis.gap import Row, gap_values
 from dialectgap.analysis.headline import Headline, headline_of
-from dialectgap.analysis.scored import PUBLIC_NAMES, SIDES, Scored
+from dialectgap.analysis.scored import PUBLIC_NAMES, SIDES, scored_in
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
 from dialectgap.report.chapters import checked_plan, tables_of
 from dialectgap.report.headline import Result, result_of
 from dialectgap.report.table import Table
-from dialectgap.runs.run import Run, load_run
+from dialectgap.runs.run import Run, load_runs
 from dialectgap.storage.files import StrPath
 
 
 class Results(ByBenchmark[Result]):
     """One system's `Result` for each benchmark. Iterate, or index by name or position."""
 
-    def __init__(self, run: Run) -> None:
-        self._folder = run.folder
-        self._scored = {name: Scored(run, each) for name, each in run.benchmarks.items()}
+    def __init__(self, runs: Sequence[Run], order: Sequence[str] = ()) -> None:
+        self._folder, scored = runs[0].root, scored_in(runs)
+        self._scored = {name: scored[name] for name in order or scored}
         self._headlines = [headline_of(each) for each in self._scored.values()]
         super().__init__(dict(zip(self._scored, map(result_of, self._headlines), strict=True)))
 
@@ -85,7 +85,7 @@ def load(run: StrPath) -> Results:
 
     Raises InputError if it is no run or is damaged, and IncompleteError if it is unfinished.
     """
-    return Results(load_run(Path(run)))
+    return Results(load_runs(Path(run)))
 
 
 def _joined(tables: Mapping[str, Table]) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import asdict, replace
+from itertools import chain, compress
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from dialectgap.runs.records import SystemCard
 from dialectgap.runs.writer import TRANSLATIONS
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
+from dialectgap.tasks.task import Task, rewritable
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +41,9 @@ class TranslateTest:
 
     def rewrite(self, benchmark: Benchmark, folder: Path) -> Benchmark:
         engine, source = self._engine, self._source(benchmark)
-        texts = (text for example in benchmark.examples() for text in example.texts)
+        task = benchmark.task
+        each = (compress(e.texts, rewritable(task, e.texts)) for e in benchmark.examples())
+        texts = chain.from_iterable(each)
         made = translate_once(engine, texts, source, folder / TRANSLATIONS)
         warnings = [_warning(benchmark, *found) for found in faults(made).items()]
         for warning in warnings:
@@ -47,8 +51,8 @@ class TranslateTest:
         how = f"from {source} to {engine.options.target} by {engine.version(source)}"
         return replace(
             benchmark,
-            standard=tuple(_translated(example, made) for example in benchmark.standard),
-            variants=tuple(_translated(variant, made) for variant in benchmark.variants),
+            standard=tuple(_translated(example, task, made) for example in benchmark.standard),
+            variants=tuple(_translated(variant, task, made) for variant in benchmark.variants),
             notes=(*benchmark.notes, f"The model read translations {how}.", *warnings),
         )
 
@@ -105,8 +109,9 @@ def _card(
     )
 
 
-def _translated(example: E, made: Mapping[str, Translation]) -> E:
-    return replace(example, translation=tuple(made[text].text for text in example.texts))
+def _translated(example: E, task: Task, made: Mapping[str, Translation]) -> E:
+    texts = zip(example.texts, rewritable(task, example.texts), strict=True)
+    return replace(example, translation=tuple(made[t].text if free else t for t, free in texts))
 
 
 def _warning(benchmark: Benchmark, fault: str, texts: set[str]) -> str:

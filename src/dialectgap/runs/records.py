@@ -8,7 +8,8 @@ from dialectgap.storage.hashing import digest
 from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.task import Task
 
-FORMAT = 1
+FORMAT = 2
+"""The newest format. It adds the choice and answer tasks; a label task's run is still format 1."""
 FIRST_READER = 1
 """A generating LLM's identity says `parser: 1` whatever the reader, so that its hash stays."""
 
@@ -34,7 +35,6 @@ class Prediction:
     """The prompt's and the reply's tokens, as a server counted them."""
     served_model: str | None = None
     """The model that answered, if a server named it."""
-    choices: tuple[str, ...] = ()
     occurrence: int = 0
     sitting: int = 0
     """The position in `Manifest.sittings` of the call that computed it. The run sets this."""
@@ -42,12 +42,12 @@ class Prediction:
     @classmethod
     def of(cls, item: Item, label: str | None, **details: Any) -> Self:
         """Return the prediction for an item."""
-        return cls(item.texts, label, choices=item.choices, occurrence=item.occurrence, **details)
+        return cls(item.texts, label, occurrence=item.occurrence, **details)
 
     @property
     def item(self) -> Item:
         """The item that this answers."""
-        return Item(self.texts, self.choices, self.occurrence)
+        return Item(self.texts, self.occurrence)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Sitting:
 class Manifest:
     """The table of contents of a run folder."""
 
-    format: int = FORMAT
+    format: int = 1
     system: SystemCard
     task: Task
     benchmarks: Mapping[str, str] = field(default_factory=dict)
@@ -91,3 +91,8 @@ class Manifest:
     sittings: tuple[Sitting, ...] = ()
     readers: tuple[str, ...] = ()
     """What read an LLM's answers, if not the first reader. Several mean an interrupted change."""
+
+    @classmethod
+    def of(cls, system: SystemCard, task: Task) -> Self:
+        """Return the manifest of a new run, in the oldest format that can hold its task."""
+        return cls(format=1 if task.kind == "label" else FORMAT, system=system, task=task)

@@ -1,7 +1,7 @@
 """Read a run folder. Analyses and reports need nothing else."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -16,15 +16,18 @@ from dialectgap.tasks.example import Example, Item, Texts
 
 MANIFEST = "manifest.json"
 PREDICTIONS = "predictions.jsonl"
+TASKS = "tasks"
 _LONGEST_STORED = 500
 EXPLANATIONS = "explanations.jsonl"
 
 
 @dataclass(frozen=True)
 class Run:
-    """One system's predictions, with the benchmarks that they answer."""
+    """One system's predictions for one task, with the benchmarks that they answer."""
 
     folder: Path
+    root: Path
+    """The folder that users name: `folder`, unless this is a further task inside another run."""
     manifest: Manifest
     benchmarks: Mapping[str, Benchmark]
     predictions: Mapping[Item, Prediction]
@@ -57,27 +60,42 @@ def missing_items(benchmarks: Iterable[Benchmark], answered: Container[Item]) ->
     return [item for item in items if item not in answered]
 
 
-def load_run(folder: Path, *, partly: bool = False) -> Run:
-    """Return a finished run or, with `partly`, the finished benchmarks of a run that has any.
+def load_runs(folder: Path, *, partly: bool = False) -> list[Run]:
+    """Return a folder's finished runs: its own, and one for each further task that it holds.
 
-    Raises InputError if it is absent, damaged or of a newer format, and IncompleteError if it
-    still lacks predictions.
+    With `partly`, unfinished benchmarks are left out, as long as one is finished. Raises InputError
+    if a run is absent, damaged or of a newer format, and IncompleteError if it lacks predictions.
     """
+    runs = [_read_run(each, folder) for each in run_folders(folder)]
+    remedy = "Repeat the `dialectgap evaluate` command that made it."
+    missing = {
+        name: len(missing_items([benchmark], run.predictions))
+        for run in runs
+        for name, benchmark in run.benchmarks.items()
+    }
+    if not missing:
+        raise IncompleteError(f"The run in {folder} is incomplete: it has no results. {remedy}")
+    unfinished = tuple(filter(missing.get, missing))
+    if unfinished and (not partly or len(unfinished) == len(missing)):
+        lacks = f"{unfinished[0]} lacks {counted(missing[unfinished[0]], 'prediction')}"
+        raise IncompleteError(f"The run in {folder} is incomplete: {lacks}. {remedy}")
+    finished = ({n: b for n, b in run.benchmarks.items() if not missing[n]} for run in runs)
+    kept = zip(runs, finished, strict=True)
+    return [replace(run, benchmarks=each, unfinished=unfinished) for run, each in kept if each]
+
+
+def run_folders(folder: Path) -> list[Path]:
+    """Return a run's folder, and those that it holds for further tasks."""
+    return [folder, *sorted(file.parent for file in folder.glob(f"{TASKS}/*/{MANIFEST}"))]
+
+
+def _read_run(folder: Path, root: Path) -> Run:
     manifest = read_manifest(folder)
     benchmarks = {name: read_benchmark_file(folder / f) for name, f in manifest.benchmarks.items()}
     predictions = read_predictions(folder)
-    remedy = "Repeat the `dialectgap evaluate` command that made it."
-    if not benchmarks:
-        raise IncompleteError(f"The run in {folder} is incomplete: it has no results. {remedy}")
     if any(not 0 <= p.sitting < len(manifest.sittings) for p in predictions.values()):
         raise InputError(f"{folder} is damaged: {PREDICTIONS} does not belong to its manifest.")
-    missing = {name: len(missing_items([each], predictions)) for name, each in benchmarks.items()}
-    unfinished = tuple(filter(missing.get, missing))
-    if unfinished and (not partly or len(unfinished) == len(benchmarks)):
-        lacks = f"{unfinished[0]} lacks {counted(missing[unfinished[0]], 'prediction')}"
-        raise IncompleteError(f"The run in {folder} is incomplete: {lacks}. {remedy}")
-    finished = {name: each for name, each in benchmarks.items() if not missing[name]}
-    return Run(folder, manifest, finished, predictions, unfinished)
+    return Run(folder, root, manifest, benchmarks, predictions)
 
 
 def read_manifest(folder: Path) -> Manifest:

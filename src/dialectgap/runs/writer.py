@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from itertools import groupby
@@ -20,14 +20,17 @@ from dialectgap.runs.run import (
     EXPLANATIONS,
     MANIFEST,
     PREDICTIONS,
+    TASKS,
     missing_items,
     read_benchmark_file,
     read_manifest,
     read_predictions,
+    run_folders,
 )
 from dialectgap.storage.files import replace_file, slug, sole_writer
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.journal import Journal
+from dialectgap.tasks.asking import USUAL_ASKING
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.task import Task
 
@@ -37,12 +40,48 @@ LOCK = "run.lock"
 TRANSLATIONS = "translations.jsonl"
 _JOURNALS = (PREDICTIONS, TRANSLATIONS, EXPLANATIONS)
 _BENCHMARKS = "benchmarks"
+_MODEL_KEYS = {"model", "revision", "weights", "server", "query", "function", "translate", "to"}
+"""The parts of a system's identity that do not depend on the task."""
 
 
 def default_folder(card: SystemCard, task: Task) -> Path:
     """Return a folder under runs/ whose name is unique to this system and task."""
     name = slug(re.sub(r"^[\w.-]+/", "", card.name))
-    return Path("runs") / f"{name}-{digest([card.identity, task.fields, task.labels])[:8]}"
+    key: list[object] = [card.identity, task.fields, task.labels]
+    if task.kind != "label" or task.asking != USUAL_ASKING:
+        key.append(asdict(task))
+    return Path("runs") / f"{name}-{digest(key)[:8]}"
+
+
+def folder_for(root: Path, card: SystemCard, task: Task, benchmarks: Collection[str]) -> Path:
+    """Return the folder for a task in a run: `root`, unless that holds another task's answers.
+
+    Raises InputError if those are another model's, or are for a benchmark of the same name.
+    """
+    stored = {each: read_manifest(each) for each in run_folders(root) if _has_answers(each)}
+    others = {each: manifest for each, manifest in stored.items() if manifest.task != task}
+    for manifest in others.values():
+        if differences := [key for key in manifest.system.differences(card) if key in _MODEL_KEYS]:
+            raise _another_system(root, manifest, differences)
+        for name in set(benchmarks) & set(manifest.benchmarks):
+            raise InputError(
+                f"{root} holds {name} with other texts, labels or wording (it differs in: task). "
+                "Choose another --out, or rename the benchmark."
+            )
+    own = root / TASKS / f"{task.kind}-{digest(asdict(task))[:8]}"
+    return own if root in others or own in stored else root
+
+
+def _has_answers(folder: Path) -> bool:
+    files = folder / MANIFEST, folder / PREDICTIONS
+    return all(file.is_file() and file.stat().st_size for file in files)
+
+
+def _another_system(folder: Path, stored: Manifest, differences: list[str]) -> InputError:
+    return InputError(
+        f"{folder} holds the run of another system, {stored.system.name} (it differs in: "
+        f"{', '.join(differences)}). Choose another --out."
+    )
 
 
 class RunWriter:
@@ -120,7 +159,7 @@ class RunWriter:
         _set_aside(self.folder, keep=[TRANSLATIONS])
         self.predictions = {}
         readers = (reader,) if reader else ()
-        self._save(Manifest(system=self.manifest.system, task=self.manifest.task, readers=readers))
+        self._save(replace(Manifest.of(self.manifest.system, self.manifest.task), readers=readers))
 
     @contextmanager
     def sitting(self, settings: Mapping[str, str]) -> Iterator[Callable[[Prediction], None]]:
@@ -153,7 +192,7 @@ def open_run(folder: Path, card: SystemCard, task: Task, *, fresh: bool) -> Iter
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     with sole_writer(folder / LOCK):
-        manifest = _resumed(folder, Manifest(system=card, task=task), fresh=fresh)
+        manifest = _resumed(folder, Manifest.of(card, task), fresh=fresh)
         try:
             yield RunWriter(folder, manifest)
         finally:
@@ -179,16 +218,13 @@ def _resumed(folder: Path, wanted: Manifest, *, fresh: bool) -> Manifest:
         _set_aside(folder)
     # Without predictions, as after a mistyped model name, another system may take the folder.
     # Translations can stay, since each names its engine.
-    elif (folder / PREDICTIONS).exists() and (folder / PREDICTIONS).stat().st_size:
-        raise InputError(
-            f"{folder} holds the run of another system, {stored.system.name} (it differs in: "
-            f"{', '.join(differences)}). Choose another --out."
-        )
+    elif _has_answers(folder):
+        raise _another_system(folder, stored, differences)
     return wanted
 
 
 def _contents(folder: Path) -> list[str]:
-    return [name for name in (*_JOURNALS, _BENCHMARKS) if (folder / name).exists()]
+    return [name for name in (*_JOURNALS, _BENCHMARKS, TASKS) if (folder / name).exists()]
 
 
 def _set_aside(folder: Path, keep: Collection[str] = ()) -> None:

@@ -1,18 +1,21 @@
 """Turn records with named values into rows of text: JSON, CoNLL comments and data frames."""
 
+import ast
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from dialectgap.errors import InputError, suggestion
 from dialectgap.storage.delimited import NumberedRow
-from dialectgap.storage.text import column_key
+from dialectgap.storage.text import clean, column_key
 
 Records = Iterable[tuple[int, Mapping[str, Any]]]
 """Each record with the number by which messages name it."""
 
 _CONLL_COMMENT = re.compile(r"#\s*([^\t=:]+?)\s*[=:](.*)")
+_NEIGHBOURS = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')\s*,?""")
 
 
 class Nested(str):
@@ -161,3 +164,17 @@ def with_label_names(row: dict[str, Any], names: Mapping[str, Sequence[str]]) ->
     return row | {
         key: labels[row[key]] for key, labels in names.items() if row[key] in range(len(labels))
     }
+
+
+def listed_in(cell: str) -> list[str]:
+    """Return the texts that a cell lists: as a JSON or Python list, or else one on each line."""
+    if cell.startswith("[") and cell.endswith("]"):
+        for parse in (json.loads, _python_list):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return [clean(cell_text(value)) for value in parse(cell)]
+    return [clean(line) for line in cell.split("\n") if line.strip()]
+
+
+def _python_list(text: str) -> Any:
+    # NumPy prints no commas, and Python would join such neighbours into one text.
+    return ast.literal_eval(_NEIGHBOURS.sub(r"\1,", text))

@@ -12,7 +12,7 @@ from dialectgap.analysis.scored import Scored
 from dialectgap.analysis.seeds import SharedScores, shared_scores, spread
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.report.phrases import points
-from dialectgap.runs.run import Run, load_run
+from dialectgap.runs.run import Run, load_runs
 from dialectgap.study.jobs import JobRecord, Reporting
 from dialectgap.study.spec import Figures, GridStrategy
 from dialectgap.tasks.benchmark import Benchmark
@@ -101,6 +101,6 @@ def gather(work: Reporting, records: Mapping[str, JobRecord]) -> list[Measure]:
 
 def _load(folder: Path) -> Run:
     try:
-        return load_run(folder)
+        return load_runs(folder)[0]
     except DialectgapError as error:
         raise InputError(f"{folder} is damaged. Delete it, and run the study again.") from error

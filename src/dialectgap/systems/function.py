@@ -5,22 +5,27 @@ import math
 import pkgutil
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
+from contextlib import suppress
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from types import CodeType
 
-from dialectgap.errors import InputError, quoted
+from dialectgap.errors import InputError, counted, quoted
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.hashing import digest
+from dialectgap.systems.answers import are_probabilities, labels_of, read_answer
 from dialectgap.systems.protocol import Reuse, System
 from dialectgap.systems.unknown_labels import NO_ANSWER, misread_label
 from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import label_key
 from dialectgap.tasks.task import Task
 
-Classify = Callable[..., str | Mapping[str, float] | None]
-"""Takes an item's texts; returns a label's name, each label's probability, or None (no answer)."""
+Classify = Callable[..., str | float | Mapping[str, float] | None]
+"""Takes an item's texts and, as one list, any options. Returns an answer, the probability of each
+answer, or None for no answer."""
 
 
 class Function(System):
@@ -37,6 +42,13 @@ class Function(System):
             identity["code"] = digest(_outline(code))
         self.card = SystemCard(name.rpartition("<locals>.")[2], identity)
         self._benchmarks: list[Benchmark] = []
+        names = [*task.questions, "options"] if isinstance(task, ChoiceTask) else task.fields
+        with suppress(ValueError):  # A built-in function may have no signature.
+            try:
+                inspect.signature(function, follow_wrapped=False).bind(*names)
+            except TypeError as error:
+                needed = f"{self.card.name} must take {counted(len(names), 'argument')}"
+                raise InputError(f"{needed} for this benchmark: {', '.join(names)}.") from error
 
     def match(self, benchmark: Benchmark) -> Benchmark:
         self._benchmarks.append(benchmark)
@@ -47,9 +59,9 @@ class Function(System):
         # Unknown labels are held back until the end, so that misread ones are never saved.
         unknown, answers = [], {}
         for item in items:
-            prediction = self._read(item, self._function(*item.texts))
+            prediction = self._read(item, self._function(*self._arguments(item)))
             answers[item] = prediction.label
-            if prediction.label is None or prediction.label in self._task.labels:
+            if not self._task.labels or prediction.label in (None, *self._task.labels):
                 yield prediction
             else:
                 unknown.append(prediction)
@@ -58,10 +70,18 @@ class Function(System):
                 raise InputError(f"{self.card.name}, {fault}")
         yield from unknown
 
+    def _arguments(self, item: Item) -> Sequence[object]:
+        if not isinstance(task := self._task, ChoiceTask):
+            return item.texts
+        return *item.texts[: len(task.questions)], list(task.options_of(item.texts).values())
+
     def _read(self, item: Item, answer: object) -> Prediction:
+        if answer is None or (isinstance(answer, float) and math.isnan(answer)):
+            return Prediction.of(item, None)
+        if not self._task.labels:
+            return Prediction.of(item, self._task.by_name(self._text(item, answer)))
         if not isinstance(answer, Mapping):
-            is_nan = isinstance(answer, float) and math.isnan(answer)
-            label = None if answer is None or is_nan else self._label(item, answer)
+            label = self._label(item, answer)
             unanswered = label == NO_ANSWER and label not in self._task.labels
             return Prediction.of(item, None if unanswered else label)
         try:
@@ -72,13 +92,27 @@ class Function(System):
             raise self._fault(item, f"{dict(answer)} is not a probability for each label.")
         best = max(scores, key=scores.__getitem__)
         # A model gives no probability to a label that it has never seen.
-        scores |= {label: 0.0 for label in self._task.labels if label not in scores}
+        scores |= {name: 0.0 for name in labels_of(self._task, item.texts) if name not in scores}
         return Prediction.of(item, best, probabilities=scores)
 
     def _label(self, item: Item, name: object) -> str:
-        if (isinstance(name, Sized) and not isinstance(name, str)) or not label_key(str(name)):
+        if isinstance(self._task, ChoiceTask) and isinstance(name, Integral):
+            letters = dict(enumerate(labels_of(self._task, item.texts)))
+            if int(name) not in letters:
+                fault = f"it returned {name}. A whole number is an index into the options, from 0."
+                raise self._fault(item, f"{fault} Return an option's text as a string.")
+            return letters[int(name)]
+        if not label_key(text := self._text(item, name)):
             raise self._fault(item, f"it returned {quoted(repr(name))}. Return one label, or None.")
-        return self._task.by_name(str(name)) or label_key(str(name))
+        return read_answer(self._task, text, item.texts) or label_key(text)
+
+    def _text(self, item: Item, answer: object) -> str:
+        if isinstance(answer, Sized) and not isinstance(answer, str):
+            shown = quoted(repr(answer))
+            raise self._fault(item, f"it returned {shown}. Return one label or answer, or None.")
+        # Python's decimal mark is the point, whatever the benchmark's is.
+        mark = getattr(self._task, "decimal", ".") if isinstance(answer, float) else "."
+        return str(answer).replace(".", mark)
 
     def _fault(self, item: Item, reason: str) -> InputError:
         return InputError(f"{self.card.name}, on {quoted(item.texts[0])}: {reason}")
@@ -102,15 +136,6 @@ def import_function(name: str) -> Classify:
         raise InputError(f'--function "{name}" is a {type(found).__name__}, not a function.')
     function: Classify = found
     return function
-
-
-def are_probabilities(scores: Mapping[str, float], task: Task) -> bool:
-    """Tell whether scores add up to 1 but for rounding, and cover a closed set of labels."""
-    return (
-        (not task.convention or set(scores) >= set(task.labels))
-        and all(0 <= score <= 1 for score in scores.values())
-        and math.isclose(sum(scores.values()), 1, abs_tol=0.02)
-    )
 
 
 def _outline(value: object) -> object:

@@ -1,21 +1,19 @@
 """Read one table of predictions."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from dialectgap.data.columns import ROLES, USUAL_NAMES, text_columns
+from dialectgap.data.columns import ROLES, USUAL_NAMES, item_texts
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.storage.tables import TextTable, read_table
 from dialectgap.storage.text import Encodings
-from dialectgap.systems.function import are_probabilities
+from dialectgap.systems.answers import are_probabilities, labels_of, read_answer
 from dialectgap.systems.unknown_labels import NO_ANSWER
 from dialectgap.tasks.example import Texts
-from dialectgap.tasks.label import (
-    label_key,
-)
+from dialectgap.tasks.label import LabelTask, label_key
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
@@ -40,54 +38,54 @@ def read_predicted_rows(path: Path, task: Task, encoding: Encodings) -> list[Pre
 
     Raises InputError if most labels are unknown, and for a bad probability.
     """
-    table = read_table(path, {*USUAL_NAMES, *_PREDICTION}, encoding=encoding)
-    texts = text_columns(table)
-    if len(texts) != len(task.fields):
-        raise InputError(f"{table.name} needs the text columns {', '.join(task.fields)}.")
-    answer, gold = table.column(_PREDICTION), table.find(ROLES["label"])
+    table = read_table(path, {*USUAL_NAMES, *_PREDICTION, *task.fields}, encoding=encoding)
+    texts = item_texts(table, task)
+    answer = table.column(_PREDICTION)
     # Only a well-known task has an order that a number could refer to.
-    read = task.by_name_or_number if task.convention else task.by_name
-    labels = {raw: read(raw) for raw in {cells[answer] for _, cells in table.rows}}
-    _check_labels(table, answer, labels, task)
-    labels = {raw: label or label_key(raw) for raw, label in labels.items()}
+    known = task if isinstance(task, LabelTask) and task.convention else None
+    gold = table.find(ROLES["label"]) if task.kind == "label" else None
+
+    def read(raw: str, item: Texts) -> str | None:
+        return known.by_name_or_number(raw) if known else read_answer(task, raw, item)
+
+    answers = [cells[answer] for _, cells in table.rows]
+    labels = list(map(read, answers, texts))
+    if task.labels:
+        _check_labels(table, answers, labels, task)
     columns = _probability_columns(table, task)
-    numbers = {raw for raw in labels if task.convention and label_key(raw).isdecimal()}
-    if numbers:
-        log.info(f"{table.name}: {task.numbering()}")
+    numbers = {raw for raw in set(answers) if known and label_key(raw).isdecimal()}
+    if known and numbers:
+        log.info(f"{table.name}: {known.numbering()}")
     rows = []
-    for number, cells in table.rows:
-        label = labels[cells[answer]]
-        label = None if label == NO_ANSWER and label not in task.labels else label
+    for (number, cells), item, raw, label in zip(table.rows, texts, answers, labels, strict=True):
+        if label_key(raw) == NO_ANSWER and label not in task.labels:
+            label = None
+        elif task.labels:
+            label = label or label_key(raw)
         given = {name: cells[position] for name, position in columns.items() if cells[position]}
-        place, numbered = f"{table.name}, row {number}", cells[answer] in numbers
-        scores = _probabilities(given, task, place) if given else None
-        if numbered and label and scores and scores[label] < max(scores.values()):
+        place = f"{table.name}, row {number}"
+        scores = _probabilities(given, task, item, place) if given else None
+        if raw in numbers and label and scores and scores[label] < max(scores.values()):
             raise InputError(
-                f"{place}: prediction {cells[answer]} is {label} in XNLI's order, but another "
+                f"{place}: prediction {raw} is {label} in XNLI's order, but another "
                 "label has the highest probability. Write the labels' names."
             )
-        rows.append(
-            PredictedRow(
-                table.name,
-                number,
-                tuple(cells[position] for position in texts),
-                label,
-                scores,
-                None if gold is None else read(cells[gold]),
-                numbered,
-            )
-        )
+        own_gold = None if gold is None else read(cells[gold], item)
+        rows.append(PredictedRow(table.name, number, item, label, scores, own_gold, raw in numbers))
     return rows
 
 
-def _check_labels(table: TextTable, at: int, labels: Mapping[str, str | None], task: Task) -> None:
-    unknown = {raw for raw, label in labels.items() if not label and label_key(raw) != NO_ANSWER}
-    rows = [(number, cells[at]) for number, cells in table.rows if cells[at] in unknown]
+def _check_labels(
+    table: TextTable, answers: Sequence[str], labels: Sequence[str | None], task: Task
+) -> None:
+    read = zip(table.rows, answers, labels, strict=True)
+    rows = [(n, raw) for (n, _), raw, label in read if not label and label_key(raw) != NO_ANSWER]
     for number, raw in rows:
         # In a closed set of labels, a 3 beside 0, 1 and 2 shows that all the numbers are misread,
         # and "entailed" is a spelling of a label rather than a wrong answer.
-        misread = task.convention and (label_key(raw).isdecimal() or suggestion(raw, task.labels))
-        if not raw or misread or 2 * len(rows) > len(table.rows):
+        misread = (task.convention or task.kind == "choice") and label_key(raw).isdecimal()
+        misspelled = task.convention and suggestion(raw, task.labels)
+        if not raw or misread or misspelled or 2 * len(rows) > len(table.rows):
             raise InputError(
                 f"{table.name}, row {number}: {task.unknown_label(raw)} "
                 f"Write {NO_ANSWER} where the model gave no answer."
@@ -106,13 +104,15 @@ def _probability_columns(table: TextTable, task: Task) -> dict[str, int]:
     return own | others if own and not task.convention else own
 
 
-def _probabilities(cells: dict[str, str], task: Task, place: str) -> dict[str, float]:
+def _probabilities(cells: dict[str, str], task: Task, item: Texts, place: str) -> dict[str, float]:
     # A column such as p_value is not a label's, so the task's own are tried first.
     for names in ([label for label in cells if label in task.labels], list(cells)):
         with suppress(ValueError):
             scores = {label: float(cells[label].replace(",", ".")) for label in names}
             if are_probabilities(scores, task):
-                return scores | {label: 0.0 for label in task.labels if label not in scores}
+                return scores | {
+                    label: 0.0 for label in labels_of(task, item) if label not in scores
+                }
     raise InputError(
         f"{place}: the p_ columns must hold a probability for each label, adding up to 1. "
         f"They hold {', '.join(map(quoted, cells.values()))}. Correct them, or remove them."

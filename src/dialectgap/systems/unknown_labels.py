@@ -22,7 +22,7 @@ def misread_label(benchmark: Benchmark, answers: Mapping[Item, str | None]) -> s
     Each side is judged apart, since a side that is misread alone would pass for a gap.
     """
     task = benchmark.task
-    for side in (benchmark.standard, benchmark.variants):
+    for side in (benchmark.standard, benchmark.variants) if task.labels else ():
         given = Counter(answers.get(example.item) for example in side)
         unknown = {a: n for a, n in given.most_common() if a and a not in task.labels}
         unused = {example.label for example in side} - set(given)

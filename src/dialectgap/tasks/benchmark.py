@@ -48,9 +48,9 @@ class Benchmark:
 
     def fingerprint(self) -> str:
         """Return a hash of everything that affects a result, independent of the row order."""
-        standard = sorted((e.content, e.label, e.source) for e in self.standard)
+        standard = sorted((e.texts, e.label, e.source, *e.alternatives) for e in self.standard)
         pairs = sorted(
-            (v.content, self.standard[v.standard].content, v.source, v.dialect)
+            (v.texts, self.standard[v.standard].texts, v.source, v.dialect, *v.alternatives)
             for v in self.variants
         )
         return digest([standard, pairs])

@@ -11,8 +11,7 @@ class Item:
     """One question for a system. Equal items are asked once and share their prediction."""
 
     texts: Texts
-    choices: tuple[str, ...] = ()
-    """The item's own options, in a task that has them."""
+    """They end in its options, if it has any."""
     occurrence: int = 0
     """Tells equal texts apart where a prediction file gives them different answers."""
     id: str = field(default="", compare=False)
@@ -28,17 +27,13 @@ class Example:
     source: str
     """The source sentence's id. Examples that share it count as one in the statistics."""
     id: str = ""
-    choices: tuple[str, ...] = ()
+    alternatives: tuple[str, ...] = ()
+    """Further gold answers, in a task with open answers."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """The row's other cells, such as `informant` and `change_type`."""
     translation: Texts | None = None
     """What a rewriter made of the texts."""
     occurrence: int = 0
-
-    @property
-    def content(self) -> Texts:
-        """The texts and the options, as written. Examples with the same content ask the same."""
-        return (*self.texts, *self.choices)
 
     @property
     def seen(self) -> Texts:
@@ -48,7 +43,7 @@ class Example:
     @property
     def item(self) -> Item:
         """What the system is asked. It does not hold the gold answer."""
-        return Item(self.seen, self.choices, self.occurrence, self.id)
+        return Item(self.seen, self.occurrence, self.id)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from dialectgap.errors import quoted, suggestion
 from dialectgap.storage.text import clean, number_key
+from dialectgap.tasks.asking import USUAL_ASKING, Asking
 from dialectgap.tasks.example import Example
 
 NO_GOLD = "-"
@@ -21,8 +23,11 @@ def label_key(raw: str) -> str:
 class LabelTask:
     """The names of an item's texts, and the labels in the order in which they are numbered."""
 
+    kind: ClassVar[str] = "label"
+
     fields: tuple[str, ...]
     labels: tuple[str, ...]
+    asking: Asking = USUAL_ASKING
 
     def score(self, example: Example, answer: str | None) -> float:
         """Return 1 for the gold label, and 0 for any other answer or none."""
@@ -36,7 +41,7 @@ class LabelTask:
     @property
     def usual(self) -> "LabelTask":
         """This task with its labels in the conventional order, if there is one."""
-        return self.convention.task if self.convention else self
+        return replace(self.convention.task, asking=self.asking) if self.convention else self
 
     @property
     def no_gold(self) -> set[str]:

@@ -12,7 +12,7 @@ from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import Encodings, check_encodings
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
-from dialectgap.tasks.label import NLI
+from dialectgap.tasks.label import NLI, LabelTask
 from dialectgap.tasks.task import Task
 from dialectgap.training.hub import HUB_SETS, read_hub
 from dialectgap.training.options import Training
@@ -49,6 +49,8 @@ def read_corpus(options: Training) -> Corpus:
         task, (train, dev) = NLI, read_hub(options.data)
     else:
         data = _read_for_training(options.data, options.encoding)
+        if not isinstance(data.task, LabelTask):
+            raise InputError(f"`train` makes classifiers, and {options.data} has no fixed labels.")
         task, train, notes = data.task, data.standard, data.notes
         if data.variants:
             log.warning(

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from dialectgap.data.catalogue.entries import ENTRIES, VOCABULARY
-from dialectgap.data.layout import FramePart, Layout, PairBy, Part, read_layout
+from dialectgap.data.layout import FramePart, GoldForm, Kind, Layout, PairBy, Part, read_layout
 from dialectgap.data.reading import Reading, read
 from dialectgap.errors import InputError, suggestion
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.text import Encodings, encoding_of
 from dialectgap.storage.toml import validate
+from dialectgap.tasks.answer import Match
 from dialectgap.tasks.benchmark import Benchmark
 
 SAMPLE = "sample"
@@ -53,7 +54,7 @@ def load_benchmark(name: StrPath | Benchmark) -> Benchmark:
 def read_tables(
     standard: TableLike, variants: Variants, encoding: Encodings = None, **keys: object
 ) -> Reading:
-    """Like `read_named`, for tables with the usual column names. `keys` are a benchmark file's."""
+    """Like `read_named`, for tables with the usual column names. `keys` are `read_benchmark`'s."""
 
     def part(table: TableLike, name: str, dialect: str | None = None) -> Part:
         if not isinstance(table, str | PathLike):
@@ -68,7 +69,9 @@ def read_tables(
         rest = [part(variants, "variant")]
     first = part(standard, "standard")
     name = (rest[0] if len(rest) == 1 else first).file.stem or "benchmark"
-    values = {"name": name, "standard": first, "variants": rest, **keys}
+    options = {"texts": "text_columns", "label": "label_column", "choices": "choice_columns"}
+    columns = {key: keys.pop(option, None) or None for key, option in options.items()}
+    values = {"name": name, "standard": first, "variants": rest, "columns": columns, **keys}
     return read(validate(Layout, values, first.file), VOCABULARY)
 
 
@@ -77,6 +80,12 @@ def read_benchmark(
     variants: Variants = (),
     *,
     dialect_columns: Sequence[str] = (),
+    task: Kind | None = None,
+    text_columns: str | Sequence[str] = (),
+    label_column: str | None = None,
+    choice_columns: str | Sequence[str] = (),
+    gold: GoldForm | None = None,
+    match: Match | None = None,
     pair_by: PairBy | None = None,
     encoding: Encodings = None,
     skip_bad_rows: bool = False,
@@ -89,6 +98,18 @@ def read_benchmark(
     `accept` names the checks whose doubts you have looked into. Raises InputError, naming the file
     and row, if any row cannot be read or paired, unless `skip_bad_rows` is set.
     """
-    keys = {"dialect_columns": dialect_columns, "pair_by": pair_by, "skip_bad_rows": skip_bad_rows}
-    accepted = [accept] if isinstance(accept, str) else accept
-    return read_tables(standard, variants, encoding, accept=accepted, **keys).checked()
+    return read_tables(
+        standard,
+        variants,
+        encoding,
+        dialect_columns=dialect_columns,
+        task=task,
+        text_columns=text_columns,
+        label_column=label_column,
+        choice_columns=choice_columns,
+        gold=gold,
+        match=match,
+        pair_by=pair_by,
+        skip_bad_rows=skip_bad_rows,
+        accept=[accept] if isinstance(accept, str) else accept,
+    ).checked()

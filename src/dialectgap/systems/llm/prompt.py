@@ -36,7 +36,9 @@ _SCORER = "score-2"
 _JSON_TOKENS = 32
 """Room for the braces, the key and white space around an answer in JSON."""
 _FIVE = ("nli-zero", "nli-few", "qa-zero", "qa-few", "chain")
-_BUILT_IN = {NLI: (*_FIVE, "reason", *(f"paper:{name}" for name in _FIVE))}
+_BUILT_IN: dict[Task, tuple[str, ...]] = {
+    NLI: (*_FIVE, "reason", *(f"paper:{name}" for name in _FIVE))
+}
 """The prompts that were written for a task. The first is its default."""
 NAMES = tuple(name for names in _BUILT_IN.values() for name in names)
 
