@@ -47,3 +47,15 @@ def test_the_journal_does_not_hold_a_long_text_once_for_each_edit(explain, sente
     trials = explain(standard, standard.replace("a ", "ah "))
     assert len(trials) > 100
     assert Path("run/explanations.jsonl").stat().st_size < 200 * len(trials)
+
+
+def test_answers_that_the_set_lacks_can_be_explained(write_table):
+    for name, text in (("s.csv", "one two"), ("v.csv", "yin twa")):
+        rows = (1, text, "a"), (2, "Other", "b"), (3, "Third", "b")
+        write_table(name, ("id", "text", "label"), *rows)
+
+    def system(text):
+        return "b" if text.istitle() else "a" if text == "one two" else "unheard of"
+
+    dialectgap.evaluate(dialectgap.read_benchmark("s.csv", "v.csv"), system, out="run")
+    assert dialectgap.explain("run", system)[0].unrestored == 1

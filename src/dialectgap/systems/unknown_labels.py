@@ -25,7 +25,10 @@ def misread_label(benchmark: Benchmark, answers: Mapping[Item, str | None]) -> s
     for side in (benchmark.standard, benchmark.variants) if task.labels else ():
         given = Counter(answers.get(example.item) for example in side)
         unknown = {a: n for a, n in given.most_common() if a and a not in task.labels}
-        unused = {example.label for example in side} - set(given)
+        golds = {example.label for example in side}
+        if "" in golds:  # These are `explain`'s questions, where wrong answers are the rule.
+            continue
+        unused = golds - set(given) if all(example.item in answers for example in side) else set()
         for answer in unknown:
             meant = _meant(answer, task, unused)
             if meant or (unused and answer.isdecimal()):
