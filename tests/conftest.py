@@ -51,6 +51,13 @@ def release(outside_data, monkeypatch):
 
 
 @pytest.fixture
+def catalogue(outside_data, monkeypatch):
+    """Make the other built-in benchmarks read local copies of their sources."""
+    monkeypatch.setenv("DIALECTGAP_DATA", str(outside_data / "catalogue"))
+    return outside_data / "catalogue"
+
+
+@pytest.fixture
 def reference(release, outside_data):
     """The default model's predictions for xnlivar-eu, from plain transformers."""
     return outside_data / "reference" / "mdeberta-basque.tsv"
@@ -62,6 +69,7 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DIALECTGAP_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("DIALECTGAP_XNLIVAR", raising=False)
+    monkeypatch.delenv("DIALECTGAP_DATA", raising=False)
     # The command line takes the log over; give it back to caplog.
     monkeypatch.setattr(logging.getLogger("dialectgap"), "propagate", True)
     monkeypatch.setattr(logging.getLogger("dialectgap"), "handlers", [])

@@ -8,12 +8,27 @@ def states(cli):
     return {b["name"]: b["state"] for b in cli("data", "list", "--json").json["benchmarks"]}
 
 
-def test_list_gives_licences_and_notes_without_downloading(cli):
-    text = " ".join(cli("data", "list").out.split())
-    assert "sample bundled MIT Spanish and Basque: 60 model-written pairs" in text
-    assert "xnlivar-eu absent CC BY-NC 4.0" in text
+def test_list_gives_sizes_licences_and_notes_without_downloading(cli):
+    lines = cli("data", "list").out.splitlines()
+    text = " ".join(" ".join(lines).split())
+    assert "sample NLI various 60 60 MIT bundled" in text
+    assert "xnlivar-eu NLI Basque 621 894 CC BY-NC 4.0 absent Central, Western, Navarrese" in text
+    assert "copa-hr choice of 2 Croatian 500 500 none stated absent Chakavian" in text
+    assert "Other splits: nusax:dev (100), nusax:train (500)" in text
+    assert "sample: The sample is model-written" in text
     assert "xnlivar-es: The standard side is a machine translation" in text
+    assert max(len(line) for line in lines if "Cache: " not in line) <= 80
     assert not Path("cache").exists()
+
+
+def test_list_as_json_has_the_task_the_varieties_and_the_splits(cli):
+    listed = {b["name"]: b for b in cli("data", "list", "--json").json["benchmarks"]}
+    entry = listed["sib200-zh"]
+    assert len(listed) == 17
+    assert (entry["task"], entry["language"], entry["varieties"]) == ("label", "zh", ["Cantonese"])
+    sizes = [(split["name"], split["items"]) for split in (entry, *entry["splits"])]
+    assert sizes == [("sib200-zh", 204), ("sib200-zh:dev", 99), ("sib200-zh:train", 701)]
+    assert entry["source"]["citation"][0].startswith("Adelani")
 
 
 def test_fetch_copies_the_named_sets_and_then_all(cli, outside_data):
@@ -21,7 +36,23 @@ def test_fetch_copies_the_named_sets_and_then_all(cli, outside_data):
     assert "CC BY-NC 4.0" in outcome.err
     assert [name for name, state in states(cli).items() if state == "cached"] == ["xnli-es"]
     cli("data", "fetch", "--from", outside_data / "xnlivar")
-    assert list(states(cli).values()) == ["bundled"] + ["cached"] * 4
+    assert list(states(cli).values()) == ["bundled"] + ["cached"] * 4 + ["absent"] * 12
+
+
+def test_fetch_copies_all_splits_from_a_clone_or_a_folder_of_clones(cli, outside_data):
+    cli("data", "fetch", "--from", outside_data / "catalogue" / "dadelani+sib-200")
+    cached = [name for name, state in states(cli).items() if state == "cached"]
+    assert cached == ["sib200-ar", "sib200-it", "sib200-zh"]
+    assert cli("data", "check", "sib200-zh:dev", "--json").json["benchmarks"][0]["items"] == 99
+    cli("data", "fetch", "--from", outside_data / "catalogue")
+    assert list(states(cli).values()) == ["bundled"] + ["absent"] * 4 + ["cached"] * 12
+
+
+def test_fetch_without_names_needs_no_network_where_a_local_copy_is_set(cli, release, monkeypatch):
+    monkeypatch.setattr("pooch.retrieve", lambda *_, **__: pytest.fail("It tried to download."))
+    outcome = cli("data", "fetch")
+    assert outcome.code == 0
+    assert "not fetched: xsid-de" in outcome.out
 
 
 def test_list_shows_a_local_copy(cli, release):

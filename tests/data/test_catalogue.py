@@ -10,8 +10,9 @@ import pytest
 import dialectgap
 from dialectgap import InputError
 from dialectgap.data.catalogue import load_benchmark
-from dialectgap.data.catalogue.entries import DOWNLOADED, ENTRIES, SOURCES, VOCABULARY
+from dialectgap.data.catalogue.entries import DOWNLOADED, ENTRIES, SOURCES, VOCABULARY, Entry
 from dialectgap.data.catalogue.translations import with_released_translations
+from dialectgap.data.layout import Layout
 
 FILE, CONTENT = "data/eu/a.tsv", b"premise\thypothesis\tlabel\n" * 500
 
@@ -95,6 +96,27 @@ def test_a_local_copy_is_checked_too(server, source, tmp_path, monkeypatch):
     assert not server.requests
 
 
+def test_a_folder_of_copies_takes_the_place_of_downloads(server, source, tmp_path, monkeypatch):
+    source = source.model_copy(update={"repository": f"{source.repository}/owner/repo"})
+    monkeypatch.setenv("DIALECTGAP_DATA", str(tmp_path))
+    with pytest.raises(InputError, match=r"owner\+repo is missing, and nothing is downloaded"):
+        source.fetch([FILE])
+    file = tmp_path / "owner+repo" / FILE
+    file.parent.mkdir(parents=True)
+    file.write_bytes(CONTENT + b"edited")
+    with pytest.raises(InputError, match="wrong checksum"):
+        source.fetch([FILE])
+    file.write_bytes(CONTENT)
+    assert source.fetch([FILE]) / FILE == file
+    assert not server.requests
+
+
+def test_a_source_that_the_folder_of_copies_lacks_is_read_from_the_cache(source, monkeypatch):
+    cached = source.fetch([FILE])
+    monkeypatch.setenv("DIALECTGAP_DATA", ".")
+    assert source.fetch([FILE]) == cached
+
+
 @pytest.mark.parametrize(
     ("name", "dialects", "informants"),
     [
@@ -141,7 +163,7 @@ def test_the_samples_description_has_its_size():
     assert f" {len(load_benchmark('sample').variants)} " in ENTRIES["sample"].description
 
 
-@pytest.mark.parametrize("key", ["description", "position", "source", "ablations", "translations"])
+@pytest.mark.parametrize("key", sorted(set(Entry.model_fields) - set(Layout.model_fields)))
 def test_a_users_benchmark_file_has_no_catalogue_keys(key):
     Path("mine.toml").write_text(f'{key} = "xnlivar"\nstandard.file = "s.tsv"\n')
     with pytest.raises(InputError, match=f'unknown key "{key}"'):

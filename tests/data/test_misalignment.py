@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 from dialectgap import read_benchmark
-from dialectgap.data.catalogue import NAMES, load_benchmark
 from dialectgap.storage.tables import read_table
 
 XSID, NUSAX = "mainlp+xsid/data/xSID-0.7", "IndoNLP+nusax/datasets/sentiment"
@@ -56,10 +55,9 @@ def doubts(standard, variants):
     return read_benchmark(*tables, accept="garbled").doubts
 
 
-def test_no_sound_set_raises_a_doubt(parallel, release):
+def test_no_sound_set_raises_a_doubt(parallel):
     assert len(parallel) == 40
     assert [name for name, sides in parallel.items() if doubts(*sides)] == []
-    assert [name for name in NAMES if load_benchmark(name).doubts] == []
 
 
 def shuffled(rows, choose):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from dialectgap.data.catalogue.entries import Entry
 from dialectgap.errors import InputError
 from dialectgap.training.corpus import read_corpus
 from dialectgap.training.options import Training
@@ -51,3 +52,15 @@ def test_a_test_set_may_not_choose_the_checkpoint(data, write_table, nli_rows):
 def test_a_dev_file_that_repeats_training_premises_gets_a_warning(data, write_table, nli_rows):
     (warning,) = overlap(data, dev=str(write_table("dev.tsv", *nli_rows(1))))
     assert "the premise of 3 development rows" in warning
+
+
+def test_only_built_in_sets_that_fit_the_corpus_are_read(catalogue, data, monkeypatch):
+    monkeypatch.setattr(Entry, "read", lambda entry: pytest.fail(f"{entry.name} was read."))
+    assert overlap(data) == []
+
+
+def test_a_built_in_dev_split_may_be_learned_from_and_its_test_split_may_not(catalogue):
+    warnings = overlap("xsid-it:dev")
+    assert any(warning.startswith("xsid-it has the text of 65 ") for warning in warnings)
+    with pytest.raises(InputError, match="xsid-it is a test set"):
+        overlap("xsid-it")

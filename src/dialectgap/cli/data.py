@@ -13,7 +13,7 @@ from dialectgap.cli.console import out as terminal
 from dialectgap.cli.console import print_json
 from dialectgap.cli.findings import print_findings, stop_at_errors
 from dialectgap.cli.flags import with_flags
-from dialectgap.errors import InputError, counted, printable, suggestion
+from dialectgap.errors import InputError, counted, printable
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -26,25 +26,12 @@ app = typer.Typer(no_args_is_help=True, help="List, fetch, check and export benc
 @app.command("list")
 def list_(as_json: options.Json = False) -> None:
     """Show the built-in benchmarks, and which of them are on this machine."""
-    from dialectgap.data.catalogue.entries import ENTRIES
+    from dialectgap.cli.catalogue import as_listed, print_catalogue
 
-    sources = list({e.source.title: e.source for e in ENTRIES.values() if e.source}.values())
-    rows = [(name, e.state(), e.licence, e.description, e.notes) for name, e in ENTRIES.items()]
     if as_json:
-        keys = "name", "state", "licence", "description", "notes"
-        listed = [dict(zip(keys, row, strict=True)) for row in rows]
-        print_json({"format": 1, "folder": str(sources[0].folder), "benchmarks": listed})
-        return
-    width = max(map(len, ENTRIES)) + 2
-    for name, *cells in [("Benchmark", "State", "Licence", "Contents"), *rows]:
-        print(f"{name:<{width}}" + "{:<9}{:<14}{}".format(*cells))
-    print()
-    for name, *_, notes in rows:
-        for note in notes:
-            terminal.print(f"{name}: {note}")
-    for source in sources:
-        terminal.print(source.credit)
-        print(f"{source.variable if source.local_copy else 'Cache'}: {source.folder}")
+        print_json({"format": 1, **as_listed()})
+    else:
+        print_catalogue()
 
 
 @app.command()
@@ -53,28 +40,18 @@ def fetch(
         list[str] | None, Argument(metavar="[NAME]...", help="Built-in benchmarks. [default: all]")
     ] = None,
     copy_from: Annotated[
-        Path | None, Option("--from", metavar="DIR", help="Copy from a clone of their source.")
+        Path | None,
+        Option(
+            "--from",
+            metavar="DIR",
+            help="Copy from a clone of their source, or a folder of clones.",
+        ),
     ] = None,
 ) -> None:
     """Put built-in benchmarks in the cache, so that later commands need no network."""
-    from dialectgap.data.catalogue.entries import DOWNLOADED, ENTRIES, SOURCES
+    from dialectgap.cli.catalogue import fetch_benchmarks
 
-    for name in names or ():
-        if name not in ENTRIES:
-            raise InputError(
-                f'Unknown benchmark "{name}".{suggestion(name, ENTRIES)} '
-                f"Use one of {', '.join(DOWNLOADED)}."
-            )
-    wanted = [ENTRIES[name] for name in dict.fromkeys(names or ENTRIES) if name in DOWNLOADED]
-    if copy_from and not names:  # One folder is a clone of one source.
-        wanted = [each for each in wanted if (copy_from / each.files[0]).exists()] or wanted
-    if not wanted:
-        print("The sample comes with dialectgap: there is nothing to fetch.")
-    for source in SOURCES.values():
-        if entries := [entry for entry in wanted if entry.source == source]:
-            files = [file for entry in entries for file in entry.files]
-            folder = source.fetch([*files, *source.named_files.values()], copy_from)
-            print(f"Ready in {folder}: {', '.join(entry.name for entry in entries)}.")
+    fetch_benchmarks(names or (), copy_from)
 
 
 @app.command()

@@ -64,6 +64,10 @@ class Part(Section):
         options = self.model_dump(include={"encoding", "sheet", "quotes"})
         return read_table(self.file, expected, **options)
 
+    def tables(self, expected: Collection[str]) -> list[TextTable]:
+        """Return the tables whose rows are read as one. Only a built-in benchmark has several."""
+        return [self.table(expected)]
+
 
 class FramePart(Part):
     """A data frame in place of a file, whose `file` is only its name."""

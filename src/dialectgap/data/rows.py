@@ -1,7 +1,7 @@
 """Read one table of a benchmark into rows with texts, a label and ids, not yet paired."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dialectgap.data.columns import (
     ANSWERS,
@@ -114,7 +114,19 @@ def _read_sheet(
     for columns in (layout.columns, part.columns):
         named = *(columns.texts or ()), *(columns.choices or ())
         expected.update(named, filter(None, (getattr(columns, role) for role in ROLES)))
-    table = part.table(expected if layout.kind == "label" else {*expected, *QUESTIONS, *ANSWERS})
+    tables = part.tables(expected if layout.kind == "label" else {*expected, *QUESTIONS, *ANSWERS})
+    sheets = [_read_table(table, part, layout, vocabulary, dialect_columns) for table in tables]
+    rewrites = {name: [c for s in sheets for c in s.rewrites[name]] for name in sheets[0].rewrites}
+    return replace(sheets[0], rows=[row for s in sheets for row in s.rows], rewrites=rewrites)
+
+
+def _read_table(
+    table: TextTable,
+    part: Part,
+    layout: Layout,
+    vocabulary: Vocabulary,
+    dialect_columns: Sequence[str],
+) -> Sheet:
     texts, options = _text_columns(table, layout, part)
     roles = role_columns(table, layout, part.columns, vocabulary)
     dialects = {label_key(old): new for old, new in layout.dialect_names.items()}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dialectgap.data.catalogue import NAMES, load_benchmark, read_benchmark
+from dialectgap.data.catalogue.entries import TEST_SETS
 from dialectgap.errors import InputError, counted, suggestion
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import Encodings, check_encodings
@@ -121,9 +122,9 @@ def _linked(examples: Sequence[Example]) -> list[list[Example]]:
 
 
 def _read_for_training(name: str, encoding: Encodings) -> Benchmark:
-    if name in NAMES:
+    if name in TEST_SETS:
         raise InputError(f"{name} is a test set. Train on a file, or {', '.join(HUB_SETS)}.")
-    if not Path(name).suffix and not Path(name).expanduser().exists():
+    if name not in NAMES and not Path(name).suffix and not Path(name).expanduser().exists():
         raise InputError(
             f'Unknown data "{name}".{suggestion(name, HUB_SETS)} '
             f"Use a table, a .toml benchmark file, or one of {', '.join(HUB_SETS)}."
@@ -132,7 +133,7 @@ def _read_for_training(name: str, encoding: Encodings) -> Benchmark:
 
 
 def _read_dev(name: str, encoding: Encodings, task: Task) -> Sequence[Example]:
-    if name in NAMES:
+    if name in TEST_SETS:
         raise InputError(f"--dev {name} is a test set, and must not choose the checkpoint.")
     dev = read_rows(name, encoding)
     if len(dev.task.fields) != len(task.fields):

@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Iterator
 
-from dialectgap.data.catalogue.entries import DOWNLOADED
+from dialectgap.data.catalogue.entries import DOWNLOADED, Entry
 from dialectgap.data.catalogue.translations import with_released_translations
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts
+from dialectgap.tasks.label import label_key
 from dialectgap.training.corpus import Corpus, read_rows, wording
 from dialectgap.training.options import Training
 
@@ -55,6 +56,8 @@ def _test_sets(corpus: Corpus, options: Training) -> Iterator[Benchmark]:
     yield from (read_rows(name, options.encoding) for name in named if name not in DOWNLOADED)
     absent = []
     for name, entry in DOWNLOADED.items():
+        if name not in named and not _may_be_tested_on(corpus, entry):
+            continue
         if name in named or entry.state() != "absent":
             benchmark = entry.read().checked()
             yield with_released_translations(benchmark) if entry.translations else benchmark
@@ -65,3 +68,12 @@ def _test_sets(corpus: Corpus, options: Training) -> Iterator[Benchmark]:
             f"Overlap with {', '.join(absent)} was not checked: they are not downloaded. "
             "`dialectgap data fetch` gets them."
         )
+
+
+def _may_be_tested_on(corpus: Corpus, entry: Entry) -> bool:
+    """Tell, without reading a built-in set, whether a classifier of this corpus could fit it."""
+    task = corpus.task
+    if entry.kind != "label" or len(entry.columns.texts or task.fields) != len(task.fields):
+        return False
+    theirs = set(map(label_key, entry.labels or task.labels))
+    return any(label in theirs or label.isdecimal() for label in task.labels)

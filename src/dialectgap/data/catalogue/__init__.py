@@ -5,10 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from dialectgap.data.catalogue.entries import ENTRIES, VOCABULARY
+from dialectgap.data.catalogue.entries import ENTRIES, VOCABULARY, unknown_benchmark
 from dialectgap.data.layout import FramePart, GoldForm, Kind, Layout, PairBy, Part, read_layout
 from dialectgap.data.reading import Reading, read
-from dialectgap.errors import InputError, suggestion
+from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.text import Encodings, encoding_of
 from dialectgap.storage.toml import validate
@@ -37,10 +37,7 @@ def read_named(name: StrPath, skip_bad_rows: bool = False, accept: Sequence[str]
         return read(layout.model_copy(update=also(layout)), VOCABULARY)
     if path.is_file():
         raise InputError(f"{path} is not a .toml benchmark file. Pass a table as --standard.")
-    raise InputError(
-        f'Unknown benchmark "{name}".{suggestion(str(name), NAMES)} '
-        f"Use one of {', '.join(NAMES)}, or a .toml benchmark file."
-    )
+    raise InputError(f"{unknown_benchmark(str(name))} Your own is a .toml benchmark file.")
 
 
 def load_benchmark(name: StrPath | Benchmark) -> Benchmark:

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 from pydantic import Field
@@ -16,6 +17,8 @@ from dialectgap.storage.toml import Section
 
 log = logging.getLogger(__name__)
 
+DATA_VARIABLE = "DIALECTGAP_DATA"
+"""It names a folder with a copy of each source as `owner+repo`, used in place of downloads."""
 _TIMEOUT_SECONDS = 8
 
 
@@ -28,19 +31,33 @@ class Source(Section):
     licence: str
     credit: str
     """The authors and the terms of use, in a sentence that is shown before each download."""
+    citation: tuple[str, ...]
     cache: str
     """The name of its folder in the cache."""
     variable: str | None = None
-    """The environment variable that names a local copy."""
+    """The environment variable that names a local copy of this source alone."""
     sha256: dict[str, str]
     named_files: dict[str, str] = Field(default_factory=dict)
     """Files that belong to no benchmark, such as a paper's prompts."""
+    benchmarks: dict[str, Any] = Field(default_factory=dict)
+    """The keys that all its benchmarks share. Its notes are added to their own."""
+
+    @property
+    def copy_name(self) -> str:
+        """The name of its folder among copies of several sources: `owner+repo`."""
+        return "+".join(self.repository.split("/")[-2:])
 
     @property
     def local_copy(self) -> Path | None:
-        """The folder that the environment variable names, if it is set."""
-        folder = os.environ.get(self.variable or "")
-        return Path(folder).expanduser() if folder else None
+        """The folder that an environment variable provides, if any does."""
+        if own := _folder_in(self.variable or ""):
+            return own
+        copies = _folder_in(DATA_VARIABLE)
+        return copies / self.copy_name if copies and (copies / self.copy_name).is_dir() else None
+
+    def copy_in(self, folder: Path) -> Path:
+        """Return its copy in a folder that holds several sources, or else that folder itself."""
+        return folder / self.copy_name if (folder / self.copy_name).is_dir() else folder
 
     @property
     def cache_folder(self) -> Path:
@@ -66,6 +83,7 @@ class Source(Section):
 
         Raises InputError if a file is unavailable or has the wrong checksum.
         """
+        copy_from = copy_from and self.copy_in(copy_from)
         if (copy := copy_from or self.local_copy) and (wrong := self.missing(files, copy)):
             fault = "has the wrong checksum" if (copy / wrong[0]).exists() else "is missing"
             raise InputError(
@@ -76,6 +94,12 @@ class Source(Section):
         if copy and not copy_from:
             return copy
         if missing := self.missing(files, self.cache_folder):
+            if not copy_from and (copies := _folder_in(DATA_VARIABLE)):
+                raise InputError(
+                    f"{copies / self.copy_name} is missing, and nothing is downloaded while "
+                    f"{DATA_VARIABLE} is set. Unset it, or put a copy of {self.repository} at "
+                    f"commit {self.commit[:12]} there."
+                )
             log.info(self.credit)
             with progress(f"Fetching {self.title}", len(missing), "files") as advance:
                 for file in missing:
@@ -104,9 +128,15 @@ class Source(Section):
             pooch.retrieve(url, self.sha256[file], target.name, target.parent, downloader=get)
         except (requests.RequestException, ValueError) as error:
             cause = "wrong checksum" if isinstance(error, ValueError) else type(error).__name__
-            in_place = f" or set {self.variable}=DIR" if self.variable else ""
+            shared = f"{DATA_VARIABLE} to a folder that holds it as {self.copy_name}"
+            in_place = f"{self.variable}=DIR" if self.variable else shared
             raise InputError(
                 f"Could not download {url} ({cause}). Try again, or clone {self.repository} "
                 f"elsewhere, check out {self.commit[:12]}, and run "
-                f"`dialectgap data fetch --from DIR`{in_place}."
+                f"`dialectgap data fetch --from DIR` or set {in_place}."
             ) from error
+
+
+def _folder_in(variable: str) -> Path | None:
+    folder = os.environ.get(variable)
+    return Path(folder).expanduser() if folder else None

@@ -1,26 +1,57 @@
 """The built-in benchmarks, which the TOML files beside this module describe."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 from pydantic import Field, field_validator
 
+from dialectgap.data.catalogue.corrections import CorrectedPart, Correction, split_file
 from dialectgap.data.catalogue.downloads import Source
 from dialectgap.data.columns import Vocabulary
 from dialectgap.data.layout import Layout, Part, Tables
 from dialectgap.data.reading import Reading, read
-from dialectgap.storage.toml import read_record
+from dialectgap.errors import suggestion
+from dialectgap.storage.toml import Section, read_record, read_toml, validate
 from dialectgap.tasks.example import Example
 
+TEST = "test"
 _HERE = Path(__file__).parent
 VOCABULARY = read_record(Vocabulary, _HERE / "vocabulary.toml")
 SOURCES = {p.stem: read_record(Source, p) for p in sorted(_HERE.glob("sources/*.toml"))}
 
 
+class Split(Section):
+    """A part of a built-in benchmark that is read on its own."""
+
+    published_as: tuple[str, ...] = (TEST,)
+    """What `{split}` stands for in the files' names. Several files are read as one table."""
+    items: int
+    pairs: int = 0
+    notes: tuple[str, ...] = ()
+    accept: tuple[str, ...] = ()
+    """The checks whose doubts are false alarms here. A note should say why."""
+
+
 class Entry(Layout):
-    """A built-in benchmark: a benchmark file with more keys, whose paths are in its source."""
+    """One split of a built-in benchmark: a benchmark file with more keys.
+
+    Its paths start from the root of its source.
+    """
 
     description: str
+    task_name: str
+    language_name: str
+    varieties: tuple[str, ...] = ()
+    """The names of its dialects, if its tables do not each name one."""
+    splits: dict[str, Split]
+    split: str = TEST
+    corrections: tuple[Correction, ...] = ()
+    id_pattern: str | None = None
+    """A regular expression that takes an id apart. Its named groups become columns."""
+    unused_columns: tuple[str, ...] = ()
+    """Columns that would only clutter the results."""
     position: int = 1000
     """Its place in `data list`. Entries with the same position are in order of name."""
     source: Source | None = None
@@ -41,12 +72,33 @@ class Entry(Layout):
         return self.source.licence if self.source else "MIT"
 
     @property
+    def dialects(self) -> tuple[str, ...]:
+        """The names of its dialects, known without its files."""
+        return self.varieties or tuple(part.dialect for part in self.variants if part.dialect)
+
+    @property
     def files(self) -> list[str]:
         """The path of each of its tables."""
         parts = [self.standard, *self.variants, *self.ablations.values()]
         if self.translations:
             parts += [self.translations.standard, *self.translations.variants]
-        return [part.file.as_posix() for part in parts]
+        splits = self.splits[self.split].published_as
+        return [split_file(part, split).as_posix() for part in parts for split in splits]
+
+    def each_split(self) -> Iterator[Self]:
+        """Yield its splits, each with its own name and the notes that concern it."""
+        for key, split in self.splits.items():
+            reasons = [
+                correction.reason
+                for correction in self.corrections
+                for name in split.published_as
+                for part in (self.standard, *self.variants)
+                if correction.concerns(split_file(part, name), name)
+            ]
+            name = self.name if key == TEST else f"{self.name}:{key}"
+            notes = (*self.notes, *split.notes, *dict.fromkeys(reasons))
+            keys = {"name": name, "split": key, "notes": notes, "accept": split.accept}
+            yield self.model_copy(update=keys)
 
     def state(self) -> str:
         """Return `absent` if reading needs a download, or else `bundled`, `local` or `cached`."""
@@ -69,7 +121,20 @@ class Entry(Layout):
     def read_with(self, **keys: object) -> Reading:
         """Return the benchmark with other keys, such as other tables of its source."""
         folder = self.source.fetch(self.files) if self.source else _HERE / "benchmarks"
-        return read(self.model_copy(update=keys).in_folder(folder), VOCABULARY)
+        layout = self.model_copy(update=keys).in_folder(folder)
+        first, *rest = map(self._corrected, (layout.standard, *layout.variants))
+        parts = {"standard": first, "variants": tuple(rest)}
+        return read(layout.model_copy(update=parts), VOCABULARY)
+
+    def _corrected(self, part: Part) -> CorrectedPart:
+        return CorrectedPart(
+            **dict(part),
+            splits=self.splits[self.split].published_as,
+            corrections=self.corrections,
+            id_column=self.columns.id or "id",
+            id_pattern=self.id_pattern,
+            unused_columns=self.unused_columns,
+        )
 
 
 def author_key(example: Example) -> tuple[str, ...]:
@@ -78,7 +143,30 @@ def author_key(example: Example) -> tuple[str, ...]:
     return (*who, example.source, example.label)
 
 
-_entries = (read_record(Entry, p, name=p.stem) for p in _HERE.glob("benchmarks/*.toml"))
-ENTRIES = {entry.name: entry for entry in sorted(_entries, key=lambda e: (e.position, e.name))}
-DOWNLOADED = {name: entry for name, entry in ENTRIES.items() if entry.source}
-"""The entries that are not bundled."""
+def _read_entry(path: Path) -> Entry:
+    own = read_toml(path, newest_format=1)
+    shared = SOURCES[own["source"]].benchmarks if "source" in own else {}
+    notes = [*own.get("notes", ()), *shared.get("notes", ())]
+    return validate(Entry, {"name": path.stem, **shared, **own, "notes": notes}, path)
+
+
+_entries = map(_read_entry, sorted(_HERE.glob("benchmarks/*.toml")))
+ENTRIES = {s.name: s for e in sorted(_entries, key=lambda e: e.position) for s in e.each_split()}
+"""Every built-in name. The test split is `NAME`, and another is `NAME:dev` or `NAME:train`."""
+TEST_SETS = {name: entry for name, entry in ENTRIES.items() if entry.split == TEST}
+DOWNLOADED = {name: entry for name, entry in TEST_SETS.items() if entry.source}
+"""The test sets that are not bundled."""
+
+
+def unknown_benchmark(name: str) -> str:
+    """Return the message for a name that is not built in."""
+    if entry := TEST_SETS.get(name.partition(":")[0]):
+        names = ", ".join(each.name for each in splits_of(entry))
+        return f'Unknown benchmark "{name}". The splits of {entry.name} are: {names}.'
+    hint = suggestion(name, ENTRIES)
+    return f'Unknown benchmark "{name}".{hint} `dialectgap data list` shows the built-in ones.'
+
+
+def splits_of(entry: Entry) -> list[Entry]:
+    """Return a test set with its other splits, and any other split alone."""
+    return [e for name, e in ENTRIES.items() if entry.name in (name, name.partition(":")[0])]
