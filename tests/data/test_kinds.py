@@ -96,6 +96,7 @@ def test_files_of_one_name_are_told_apart_by_their_folders(write_table):
         write_table(f"{folder}/data/test.csv", ("id", "text", "label"), (1, folder, "a"))
     files = [f"{folder}/data/test.csv" for folder in ("standard", "north", "south")]
     assert [v.dialect for v in read_benchmark(files[0], files[1:]).variants] == ["north", "south"]
+    assert read_benchmark(*files[:2]).variants[0].dialect == "north"
 
 
 def test_one_run_holds_several_tasks(write_table):

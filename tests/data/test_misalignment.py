@@ -92,7 +92,8 @@ def test_every_wrong_pairing_raises_a_doubt(parallel, mispair):
 
 def test_the_known_shift_in_a_published_set_is_found_at_its_row(outside_data):
     files = (outside_data / "catalogue" / XSID / f"{name}.test.conll" for name in ("de", "de-ba"))
-    assert len(read_benchmark(*files, pair_by="position", skip_bad_rows=True).variants) == 148
+    benchmark = read_benchmark(*files, pair_by="position", skip_bad_rows=True)
+    assert (len(benchmark.variants), [d.check for d in benchmark.doubts]) == (148, ["skipped"])
 
 
 def test_a_translation_into_an_unrelated_language_raises_none(release):

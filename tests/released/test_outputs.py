@@ -100,7 +100,8 @@ def test_the_gate(stored, as_released, cli, server):
 
 
 def test_data_list_and_check(stored, as_released, cli):
-    as_released("data-list", cli("data", "list", "--json").json)
+    listed = cli("data", "list", "--json").json
+    as_released("data-list", listed | {"benchmarks": listed["benchmarks"][:5]})  # More may follow.
     files = "sample", "town.toml", "every-key.toml", "wide.toml"
     few = "--standard", "few-standard.tsv", "--variant", "few-variants.tsv"
     as_released("data-check", cli("data", "check", *files, *few, "--json").json)

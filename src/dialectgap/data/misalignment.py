@@ -34,23 +34,38 @@ def mark_misaligned(
     dialects = defaultdict(list)
     for row in variants:
         dialects[row.dialect].append(row)
+    misfits = {
+        rows[position]: misfit
+        for rows in dialects.values()
+        for position, misfit in rewrites(rows).misfits().items()
+    }
+    suspects = {row for row in variants if row in misfits or row.conflicts_with(row.original)}
+    if len(suspects) > 1:
+        moved = _continued(standard, [row.original for row in variants])
+        originals_at = np.array([places[texts[row]] for row in moved])
+        offsets = _offsets(variants, moved, rewrites(variants), originals_at)
+        _mark_shifts(variants, offsets, suspects)
     for rows in dialects.values():
-        misfits = rewrites(rows).misfits()
-        too_many = beyond_chance(misfits.values(), len(rows))
-        for row, misfit in ((rows[position], misfit) for position, misfit in misfits.items()):
+        unexplained = {row: misfits[row] for row in rows if row in misfits and not row.misaligned}
+        too_many = beyond_chance(unexplained.values(), len(rows))
+        for row, misfit in unexplained.items():
             row.misfit, row.misaligned = f"{row.place}: {misfit.message}", too_many
-    suspects = {row for row in variants if row.misfit or row.conflicts_with(row.original)}
-    if len(suspects) < 2:
-        return
-    partners = _continued(standard, [row.original for row in variants])
-    reach, similar = max(_OFFSETS), rewrites(variants).similarity
+
+
+def _offsets(
+    variants: Sequence[FileRow], partners: list[FileRow], rewrites: Rewrites, texts: np.ndarray
+) -> list[int]:
+    """Return how far each variant's true partner is from its own, among the continued partners.
+
+    `texts` has the position of each of those partners' texts in `rewrites`.
+    """
     gains = []
     for offset in _OFFSETS:
-        moved = partners[reach + offset :][: len(variants)]
-        agree = [not a.conflicts_with(b) for a, b in zip(variants, moved, strict=True)]
-        gain = similar(np.array([places[texts[row]] for row in moved]))
-        gains.append(gain + _SAME_LABEL * np.array(agree) + _STAYING * (offset == 0))
-    _mark_shifts(variants, [_OFFSETS[n] for n in _best_path(np.array(gains).T)], suspects)
+        moved = slice(max(_OFFSETS) + offset, max(_OFFSETS) + offset + len(variants))
+        agree = [not a.conflicts_with(b) for a, b in zip(variants, partners[moved], strict=True)]
+        gain = rewrites.similarity(texts[moved]) + _SAME_LABEL * np.array(agree)
+        gains.append(gain + _STAYING * (offset == 0))
+    return [_OFFSETS[n] for n in _best_path(np.array(gains).T)]
 
 
 def _continued(standard: Sequence[FileRow], partners: list[FileRow]) -> list[FileRow]:

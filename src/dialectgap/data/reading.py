@@ -67,7 +67,7 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
     """
     standard, *sheets = read_sheets(layout, vocabulary)
     _check_files(layout, standard, sheets)
-    names = _file_names([sheet.part for sheet in sheets])
+    names = _file_names(standard.part, [sheet.part for sheet in sheets])
     task = task_of(layout, [standard, *sheets])
     for sheet in (standard, *sheets):
         _fit_options(sheet, task)
@@ -114,12 +114,13 @@ def _check_files(layout: Layout, standard: Sheet, variants: list[Sheet]) -> None
             )
 
 
-def _file_names(parts: Sequence[Part]) -> list[str]:
+def _file_names(standard: Part, parts: Sequence[Part]) -> list[str]:
     """Return the dialect that each file's path names. Of two `test.csv`, it is their folders'."""
-    paths = [part.file.resolve().with_suffix("").parts[::-1] for part in parts]
+    first, *paths = (p.file.resolve().with_suffix("").parts[::-1] for p in (standard, *parts))
+    others = paths if first in paths else [first, *paths]
     names = []
     for part, path in zip(parts, paths, strict=True):
-        alike = [p for p in paths if p is not path and p[0].casefold() == path[0].casefold()]
+        alike = [p for p in others if p is not path and p[0].casefold() == path[0].casefold()]
         own = (name for n, name in enumerate(path) if all(p[n : n + 1] != (name,) for p in alike))
         names.append(next(own, "") if alike else part.file.stem)
     return names

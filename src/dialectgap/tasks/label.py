@@ -41,7 +41,8 @@ class LabelTask:
     @property
     def usual(self) -> "LabelTask":
         """This task with its labels in the conventional order, if there is one."""
-        return replace(self.convention.task, asking=self.asking) if self.convention else self
+        labels = self.convention.task.labels if self.convention else self.labels
+        return self if labels == self.labels else replace(self, labels=labels)
 
     @property
     def no_gold(self) -> set[str]:
