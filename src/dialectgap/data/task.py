@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import regex
+
 from dialectgap.data.columns import field_name
 from dialectgap.data.layout import Layout
 from dialectgap.data.rows import Sheet
@@ -17,6 +19,7 @@ from dialectgap.tasks.label import LabelTask, declared_task, infer_task, label_k
 from dialectgap.tasks.task import Task
 
 _RESERVED = re.compile(r"\d.*|option_.|choices|options?|label|prediction|score|correct|p_gold|")
+_CAMEL_CASE = regex.compile(r"\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll}{2}")
 _PLAIN_NUMBER = re.compile(r"\W*\d[\d\W]*")
 
 
@@ -25,7 +28,9 @@ def task_of(layout: Layout, sheets: Sequence[Sheet]) -> Task:
     standard = sheets[0]
     task: Task
     if layout.kind == "label":
-        task = _label_task(layout, standard)
+        spellings = {*(layout.labels or ()), *(row.label for row in standard.rows)}
+        camel_case = tuple(sorted(filter(_CAMEL_CASE.search, spellings)))
+        task = replace(_label_task(layout, standard), camel_case=camel_case)
     elif layout.kind == "choice":
         most = max(len(row.texts) - len(s.text_columns) for s in sheets for row in s.rows)
         task = ChoiceTask(_field_names(standard), min(max(most, 2), len(LETTERS)))

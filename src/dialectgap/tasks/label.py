@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from dialectgap.errors import quoted, suggestion
@@ -28,6 +28,8 @@ class LabelTask:
     fields: tuple[str, ...]
     labels: tuple[str, ...]
     asking: Asking = USUAL_ASKING
+    camel_case: tuple[str, ...] = field(default=(), compare=False)
+    """Labels as the files spell them, where capitals mark the words, as in `PlayMusic`."""
 
     def score(self, example: Example, answer: str | None) -> float:
         """Return 1 for the gold label, and 0 for any other answer or none."""
