@@ -86,7 +86,10 @@ class Options:
     def affecting_answers(self) -> dict[str, Any]:
         """Return the options that are set and can change an answer."""
         names = (name for name, flag in self.flags().items() if flag.affects_answers)
-        return {name: value for name in names if (value := getattr(self, name)) is not None}
+        values = {name: getattr(self, name) for name in names}
+        # A switch that is off is not set, so that adding one changes no study's hashes.
+        off = {n for n in values if self.__pydantic_fields__[n].default is False and not values[n]}
+        return {name: v for name, v in values.items() if v is not None and name not in off}
 
 
 class _OptionError(InputError, ValidationError):

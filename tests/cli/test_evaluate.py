@@ -53,7 +53,7 @@ def test_ctrl_c_exits_1(cli, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("dialectgap.evaluation.evaluate.open_system", interrupted)
+    monkeypatch.setattr("dialectgap.evaluation.evaluate.open_systems", interrupted)
     outcome = cli("evaluate")
     assert outcome.code == 1
     assert "repeat the command" in outcome.err

@@ -72,7 +72,9 @@ def main(arguments: list[str] | None = None) -> None:
             raise
         _fail(INCOMPLETE, f"Interrupted. {_RESUME}")
     except InputError as error:
-        _fail(BAD_INPUT, str(error))
+        from dialectgap.cli.remedy import with_command
+
+        _fail(BAD_INPUT, with_command(error, sys.argv[1:] if arguments is None else arguments))
     except IncompleteError as error:
         _fail(INCOMPLETE, str(error))
     except OSError as error:

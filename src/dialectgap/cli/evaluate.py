@@ -40,7 +40,7 @@ def evaluate(
         str | None, Option(metavar="MODULE:NAME", help="A Python function, in place of a model.")
     ] = None,
     show_prompt: Annotated[
-        bool, Option("--show-prompt", help="Print what an LLM would get for one item, and stop.")
+        bool, Option("--show-prompt", help="Print an item's prompt or hypotheses, and stop.")
     ] = False,
     translate: Annotated[Given, FlagsOf(Translate, only=_TRANSLATE, prefix="--translate")],
     out: Annotated[

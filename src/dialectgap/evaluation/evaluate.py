@@ -17,7 +17,7 @@ from dialectgap.runs.run import Run, missing_items
 from dialectgap.runs.writer import RunWriter, folder_for, open_run
 from dialectgap.storage.files import StrPath
 from dialectgap.systems.model import DEFAULT_MODEL
-from dialectgap.systems.opening import SystemLike, open_system
+from dialectgap.systems.opening import SystemLike, open_systems
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.task import Task
@@ -45,7 +45,7 @@ def evaluate(
     stopped early; calling again resumes it.
     """
     chosen = load_benchmarks(benchmarks)
-    systems = {task: open_system(system, task) for task in dict.fromkeys(b.task for b in chosen)}
+    systems = open_systems(system, (benchmark.task for benchmark in chosen))
     rewriter = open_rewriter(translate)
     chosen = [rewriter.prepare(benchmark) for benchmark in chosen]
     if limit is not None:

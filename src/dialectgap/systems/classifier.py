@@ -60,7 +60,7 @@ class Classifier:
         self.settings = {**placement(model), "batch_size": batch}
 
     def classify(self, items: Sequence[Item]) -> Iterator[tuple[Encoded, list[float]]]:
-        """Yield each item with its probabilities, in the order of the head's outputs."""
+        """Yield each item with its logits, in the order of the head's outputs."""
         for start in range(0, len(items), _SORTED_AT_ONCE):
             encoded = map(self._encode, items[start : start + _SORTED_AT_ONCE])
             # Longest first, so that too large a batch fails at once.
@@ -68,7 +68,7 @@ class Classifier:
             while queue:
                 size = self._batch_size or self._next_size(queue)
                 batch, queue = queue[:size], queue[size:]
-                yield from zip(batch, self._probabilities(batch), strict=True)
+                yield from zip(batch, self._logits(batch), strict=True)
 
     def _next_size(self, queue: list[Encoded]) -> int:
         longest = queue[0].length
@@ -91,7 +91,7 @@ class Classifier:
         return whole._replace(inputs=inputs, truncated=True)
 
     @torch.inference_mode()
-    def _probabilities(self, batch: list[Encoded]) -> list[list[float]]:
+    def _logits(self, batch: list[Encoded]) -> list[list[float]]:
         inputs = [item.inputs for item in batch]
         padded = self._tokenizer.pad(inputs, padding=len(batch) > 1, return_tensors="pt")
         with running(self._name, f"a --batch-size below {len(batch)}" if batch[1:] else None):
@@ -102,8 +102,8 @@ class Classifier:
                     f"{self._name} gave NaN or infinite logits for {quoted(item.texts[0])} in "
                     f"{self.settings['dtype']}. If float32 does too, its weights are damaged."
                 )
-        probabilities: list[list[float]] = logits.softmax(dim=-1).tolist()
-        return probabilities
+        rows: list[list[float]] = logits.tolist()
+        return rows
 
 
 def _longest_input(model: Any, tokenizer: Any) -> int:

@@ -1,5 +1,6 @@
 """A Hugging Face sequence classifier as a system."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -7,25 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.runs.records import Prediction, SystemCard
-from dialectgap.systems.head import match_head
-from dialectgap.systems.model import PROMPT_OPTIONS, SERVER_OPTIONS, Model
+from dialectgap.systems.head import Head
+from dialectgap.systems.model import Model
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Item
-from dialectgap.tasks.task import Task
 
 if TYPE_CHECKING:
     from dialectgap.systems.classifier import Classifier
 
 
 class Encoder(System):
-    """Raises InputError, before any weight is read, if the head does not fit the task."""
+    """Answers with the label of the head's most probable output."""
 
-    def __init__(self, options: Model, checkpoint: Checkpoint, task: Task) -> None:
-        because = f"{checkpoint.name} is a classifier, not an LLM"
-        options.refuse(*PROMPT_OPTIONS, *SERVER_OPTIONS, because=because)
-        self._options, self._checkpoint = options, checkpoint
-        self._head = match_head(checkpoint, options, task)
+    def __init__(self, options: Model, checkpoint: Checkpoint, head: Head) -> None:
+        self._options, self._checkpoint, self._head = options, checkpoint, head
         identity: dict[str, Any] = checkpoint.identity()
         if self._head.labels != self._head.names:
             identity["labels"] = ",".join(self._head.labels)
@@ -41,8 +38,8 @@ class Encoder(System):
         return replace(benchmark, notes=(*benchmark.notes, *self._head.notes))
 
     def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
-        for encoded, scores in self._classifier.classify(items):
-            probabilities = self._head.probabilities(scores)
+        for encoded, logits in self._classifier.classify(items):
+            probabilities = self._head.probabilities(softmax(logits))
             label = max(probabilities, key=probabilities.__getitem__)
             faults = {"truncated": encoded.truncated, "unreadable": encoded.unreadable}
             yield Prediction.of(encoded.item, label, probabilities=probabilities, **faults)
@@ -52,3 +49,11 @@ class Encoder(System):
         from dialectgap.systems.classifier import Classifier
 
         return Classifier(self._checkpoint, self._options)
+
+
+def softmax(logits: Sequence[float]) -> list[float]:
+    """Return the probabilities that these logits stand for."""
+    highest = max(logits)
+    weights = [math.exp(logit - highest) for logit in logits]
+    total = sum(weights)
+    return [weight / total for weight in weights]

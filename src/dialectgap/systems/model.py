@@ -32,6 +32,13 @@ class Model(Backend):
         BeforeValidator(lambda names: names.split(",") if isinstance(names, str) else names),
         Flag("A,B,C", "What a classifier's outputs mean, in its order.", "--model-labels", str),
     ] = None
+    zero_shot: Annotated[
+        bool, Flag(None, "Let an NLI model do a label or choice task, through hypotheses.")
+    ] = False
+    hypothesis: Annotated[
+        str | None,
+        Flag("TEMPLATE", 'For --zero-shot: the hypothesis, such as "This is about {label}."'),
+    ] = None
     max_length: Annotated[int | None, Field(ge=8), Flag("N", "Cut inputs to N tokens.")] = None
     prompt: Annotated[NameOrPath | None, Flag("NAME_OR_FILE", "An LLM's prompt.", type=str)] = None
     answer: Annotated[

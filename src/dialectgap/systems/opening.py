@@ -1,6 +1,8 @@
 """Turn what a user names into the system of the right kind."""
 
+import logging
 import os
+from collections.abc import Iterable
 
 from dialectgap.backends.adapter import check_adapter, head_size, tensor_shapes
 from dialectgap.backends.checkpoint import Checkpoint, NotACheckpointError, find_checkpoint
@@ -8,12 +10,33 @@ from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
 from dialectgap.systems.encoder import Encoder
 from dialectgap.systems.function import Classify, Function
-from dialectgap.systems.model import Model
+from dialectgap.systems.head import is_nli, match_head
+from dialectgap.systems.hypotheses import hypotheses_for
+from dialectgap.systems.model import PROMPT_OPTIONS, SERVER_OPTIONS, Model
 from dialectgap.systems.prediction_file import PredictionFile, Predictions
 from dialectgap.systems.protocol import System
+from dialectgap.systems.remedies import AN_LLM_CAN, USE_AN_LLM, UnfitModelError
+from dialectgap.systems.zero_shot import ZeroShot
+from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.task import Task
 
+log = logging.getLogger(__name__)
+
 SystemLike = StrPath | Model | Predictions | Classify
+_PROMPTED = "An LLM gets a prompt instead, so leave the flag out"
+
+
+def open_systems(system: SystemLike, tasks: Iterable[Task]) -> dict[Task, System]:
+    """Return the system for each distinct task, as `open_system` does."""
+    opened, unfit = {}, []
+    for task in dict.fromkeys(tasks):
+        try:
+            opened[task] = open_system(system, task)
+        except UnfitModelError as error:
+            unfit.append(error)
+    if unfit:  # The remedy must serve all the tasks, and an LLM does every kind.
+        raise next((error for error in unfit if error.remedy is USE_AN_LLM), unfit[0])
+    return opened
 
 
 def open_system(system: SystemLike, task: Task) -> System:
@@ -24,6 +47,8 @@ def open_system(system: SystemLike, task: Task) -> System:
         return Function(system, task)
     options = system if isinstance(system, Model) else Model(os.fspath(system))
     if options.base_url is not None:
+        because = f"it needs an NLI classifier, and a server only generates text. {_PROMPTED}"
+        options.refuse("zero_shot", "hypothesis", because=because)
         from dialectgap.systems.llm.server import ServerLLM
 
         return ServerLLM(options, task)
@@ -51,7 +76,27 @@ def open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> Syste
             )
         classifies |= bool(head)
     if classifies:
-        return Encoder(options, checkpoint, task)
+        return _open_classifier(options, checkpoint, task)
+    because = f"it needs an NLI classifier, and {checkpoint.name} is no classifier. {_PROMPTED}"
+    options.refuse("zero_shot", "hypothesis", because=because)
     from dialectgap.systems.llm.local import LocalLLM
 
     return LocalLLM(options, checkpoint, task)
+
+
+def _open_classifier(options: Model, checkpoint: Checkpoint, task: Task) -> System:
+    because = f"{checkpoint.name} is a classifier, not an LLM"
+    options.refuse(*PROMPT_OPTIONS, *SERVER_OPTIONS, because=because)
+    if not options.zero_shot:
+        options.refuse("hypothesis", because="there is no --zero-shot")
+    elif is_nli(task):
+        # This is no error, so that one command can mix NLI with other tasks.
+        log.info("An NLI benchmark has its own hypotheses, so --zero-shot changes nothing there.")
+    elif isinstance(task, AnswerTask):
+        raise UnfitModelError(
+            "--zero-shot does not apply: it chooses among labels or options, and in this task the "
+            f"answer is a number or a text. {AN_LLM_CAN}"
+        )
+    else:
+        return ZeroShot(options, checkpoint, hypotheses_for(task, options.hypothesis))
+    return Encoder(options, checkpoint, match_head(checkpoint, options, task))
