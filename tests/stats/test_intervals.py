@@ -116,3 +116,34 @@ def test_the_interval_keeps_its_coverage_on_resampled_real_sources(reference):
 @pytest.mark.parametrize("percent", [3, 5, 10, 20])
 def test_the_interval_keeps_its_coverage_on_rare_one_way_changes(percent):
     assert_coverage([1 / 3] * percent + [0] * (100 - percent))
+
+
+def f1_differences(zero, nudged, lost, redrawn, size=20_000):
+    """Return standard minus variant F1, where shares of the answers are nudged, lost or redrawn."""
+    random = np.random.default_rng(0)
+
+    def draw():
+        gold, answer = random.integers(1, 6, size), random.integers(1, 9, size)
+        shared, chance = random.integers(1, np.minimum(gold, answer) + 1), random.random(size)
+        return np.select(
+            [chance < zero, chance < zero + 0.25], [0, 1], 2 * shared / (gold + answer)
+        )
+
+    standard, (a, b, c) = draw(), random.random((3, size))
+    near = np.minimum(standard * random.uniform(0.8, 1.2, size), 1)
+    return standard - np.select([a < lost, b < redrawn, c < nudged], [0, draw(), near], standard)
+
+
+@pytest.mark.parametrize(
+    "shares",
+    [(0.6, 0.3, 0.05, 0), (0.3, 0.6, 0.02, 0), (0.3, 0.6, 0.1, 0), (0.3, 0, 0.15, 0.2)],
+)
+def test_the_interval_keeps_its_coverage_on_partial_scores(shares):
+    population = f1_differences(*shares)
+    truth = 100 * population.mean()
+    for sources in (20, 50, 100, 300):
+        samples = np.random.default_rng(sources).choice(population, (400, sources))
+        estimates = [mean_difference(sample, partial=True) for sample in samples]
+        told = [e.low <= truth <= e.high for e in estimates if e.low is not None]
+        assert len(told) >= (100 if sources < 50 else 400)
+        assert told.count(False) / len(told) <= 0.07, sources

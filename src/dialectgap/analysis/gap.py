@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from dialectgap.stats.intervals import Estimate, holm, mean_difference
 
@@ -45,13 +47,19 @@ def total(scores: float) -> float:
     return round(scores) if abs(scores - round(scores)) < 1e-9 else float(scores)
 
 
+def has_partial_scores(*scores: ArrayLike) -> bool:
+    """Tell whether any score lies between 0 and 1."""
+    return not all(np.isin(each, (0, 1)).all() for each in scores)
+
+
 def measure_gap(pairs: pd.DataFrame) -> Gap:
     """Return the gap over some rows of `Scored.pairs`. There must be at least one."""
     standard, variant = pairs["standard_score"], pairs["variant_score"]
     sources = pairs.groupby("source")[["standard_score", "variant_score"]]
     accuracy = sources.mean()
     differences = accuracy["standard_score"] - accuracy["variant_score"]
-    estimate = mean_difference(differences)
+    partial = has_partial_scores(standard, variant)
+    estimate = mean_difference(differences, partial=partial)
     informants = set(pairs["informant"].unique()) if "informant" in pairs else {""}
     return Gap(
         pairs=len(pairs),
@@ -68,7 +76,7 @@ def measure_gap(pairs: pd.DataFrame) -> Gap:
         low=estimate.low,
         high=estimate.high,
         p=estimate.p,
-        pooled=mean_difference(differences, weights=sources.size()),
+        pooled=mean_difference(differences, weights=sources.size(), partial=partial),
     )
 
 

@@ -8,7 +8,9 @@ from scipy import stats
 from dialectgap.stats.intervals import Estimate, mean_difference, t_estimate
 
 
-def contrast(first: "pd.Series[float]", second: "pd.Series[float]") -> Estimate:
+def contrast(
+    first: "pd.Series[float]", second: "pd.Series[float]", *, partial: bool = False
+) -> Estimate:
     """Return the difference of two means, in points. Each series is indexed by source.
 
     It is the paired test where they share every source and Welch's where they share none. In
@@ -17,14 +19,14 @@ def contrast(first: "pd.Series[float]", second: "pd.Series[float]") -> Estimate:
     shared = first.index.intersection(second.index)
     sizes, both = (len(first), len(second)), len(shared)
     if sizes == (both, both):
-        return mean_difference(first - second)
+        return mean_difference(first - second, partial=partial)
     points = 100 * float(first.mean() - second.mean())
     # A side with hardly any differences has no interval. It must not hide the other side's effect.
-    a, b = (_variance_of_mean(side, however_few=True) for side in (first, second))
+    a, b = (_variance_of_mean(side, partial, however_few=True) for side in (first, second))
     if a is None or b is None or all(mean_difference(side).p is None for side in (first, second)):
         return Estimate(points)
     variance = a + b
-    if both and (paired := _variance_of_mean(first[shared] - second[shared])) is not None:
+    if both and (paired := _variance_of_mean(first[shared] - second[shared], partial)) is not None:
         # Taken from the paired interval, so that few differences do not pass for a perfect tie.
         spreads = float(
             first[shared].to_numpy().var(ddof=1) + second[shared].to_numpy().var(ddof=1)
@@ -37,9 +39,11 @@ def contrast(first: "pd.Series[float]", second: "pd.Series[float]") -> Estimate:
     return t_estimate(points, 100 * sqrt(variance), degrees)
 
 
-def _variance_of_mean(values: "pd.Series[float]", *, however_few: bool = False) -> float | None:
+def _variance_of_mean(
+    values: "pd.Series[float]", partial: bool, *, however_few: bool = False
+) -> float | None:
     """Return the squared standard error that the usual interval implies, widened or not."""
-    mean = mean_difference(values, however_few=however_few)
+    mean = mean_difference(values, however_few=however_few, partial=partial)
     if mean.low is None or mean.high is None:
         return None
     reach = max(mean.high - mean.points, mean.points - mean.low) / 100

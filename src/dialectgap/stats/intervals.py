@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 _FEWEST_THAT_DIFFER, _FEWEST_SOURCES_OTHERWISE = 3, 50
 _ENOUGH_THAT_DIFFER, _ENOUGH_EACH_WAY = 30, 4
 _UNSEEN_SOURCE = 0.6
+_LARGE_CHANGE = 0.5
 _ENOUGH_EFFECTIVE, _DOMINATED = 50, 3
 _ROUNDING = 1e-12
 
@@ -63,22 +64,27 @@ def t_estimate(points: float, error: float, degrees: float) -> Estimate:
 
 
 def mean_difference(
-    by_source: ArrayLike, weights: ArrayLike | None = None, *, however_few: bool = False
+    by_source: ArrayLike,
+    weights: ArrayLike | None = None,
+    *,
+    however_few: bool = False,
+    partial: bool = False,
 ) -> Estimate:
     """Return the mean of the sources' differences, which are shares of 1, as points.
 
     The interval is Student's t over sources or, with each source's number of pairs as `weights`,
     the cluster-robust one (CR2). It is widened when few sources differ, and left out when too few
     do or when a few have most of the weight.
-    With `however_few`, three sources are enough for a (very wide) interval.
+    With `however_few`, three sources are enough for a (very wide) interval. `partial` says that
+    some of the scores behind the differences lie between 0 and 1.
     """
     values = np.asarray(by_source, dtype=float)
     values = np.where(np.abs(values) < _ROUNDING, 0, values)
     sizes = np.ones_like(values) if weights is None else np.asarray(weights, dtype=float)
     mean = float(np.average(values, weights=sizes))
     mean = mean if abs(mean) >= _ROUNDING else 0.0
-    worse, better = int((values > 0).sum()), int((values < 0).sum())
-    too_few = worse + better < _FEWEST_THAT_DIFFER and len(values) < _FEWEST_SOURCES_OTHERWISE
+    differ = count_nonzero(values)
+    too_few = differ < _FEWEST_THAT_DIFFER and len(values) < _FEWEST_SOURCES_OTHERWISE
     if too_few and not (however_few and len(values) >= _FEWEST_THAT_DIFFER):
         return Estimate(100 * mean)
 
@@ -87,12 +93,15 @@ def mean_difference(
         return Estimate(100 * mean)  # A few sources carry the mean, and their spread is unknown.
 
     fits = [_fit(values, sizes)]
+    # Many small changes in partial scores say nothing of how often a whole answer is lost.
+    changes = values[np.abs(values) >= _LARGE_CHANGE] if partial else values[values != 0]
+    worse, better = int((changes > 0).sum()), int((changes < 0).sum())
     few = worse + better < _ENOUGH_THAT_DIFFER and min(worse, better) < _ENOUGH_EACH_WAY
     if few or np.ptp(values) < _ROUNDING:
         # A sample with few changes also understates their spread. So allow for part of one more
         # source that changes, either way, as much as any did; or for a whole one, if none did.
-        step = float(np.abs(values).max())
-        step, share = (step, _UNSEEN_SOURCE) if step else (1, 1)
+        step = 1 if partial or not changes.size else float(np.abs(changes).max())
+        share = _UNSEEN_SOURCE if changes.size else 1
         fits += [_fit(values, sizes, unseen=sign * step, share=share) for sign in (-1, 1)]
 
     degrees = _bell_mccaffrey(sizes / sizes.sum())
