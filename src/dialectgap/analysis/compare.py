@@ -9,9 +9,10 @@ from scipy import stats
 
 from dialectgap.analysis.caveats import ConstantAnswer, constant_answers
 from dialectgap.analysis.gap import with_holm
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import Metric, Scored
 from dialectgap.analysis.seeds import SharedScores, Spread, shared_scores, spread
 from dialectgap.analysis.signature import identify
+from dialectgap.errors import InputError
 from dialectgap.stats.intervals import Sign, is_clear, mean_difference, sign_of
 from dialectgap.tasks.benchmark import Doubt
 
@@ -48,6 +49,7 @@ class SystemDifferences:
     """The figures of a comparison. Its fields are keys of `compare --json`."""
 
     benchmark: str
+    metric: Metric
     a: tuple[ComparedRun, ...]
     b: tuple[ComparedRun, ...]
     items: int
@@ -83,8 +85,12 @@ class ComparisonVerdict:
 
 
 def compare_runs(a: Sequence[ByName], b: Sequence[ByName]) -> Iterator[ComparisonVerdict]:
-    """Yield how the runs of B differ from those of A on each benchmark with items in all runs."""
+    """Yield how the runs of B differ from those of A on each benchmark with items in all runs.
+
+    Raises InputError if their answers were scored by different rules.
+    """
     for runs in _same_benchmarks([*a, *b]):
+        _check_scored_alike(runs)
         if shared := shared_scores(runs):
             yield _verdict(runs, _figures(runs, len(a), shared))
 
@@ -99,12 +105,29 @@ def _same_benchmarks(runs: Sequence[ByName]) -> Iterator[list[Scored]]:
             yield [run[name] for run in runs]
 
 
+def _check_scored_alike(runs: Sequence[Scored]) -> None:
+    rules = {
+        " and ".join(f'{key} = "{value}"' for key, value in each.matching.items()): each.run.root
+        for each in runs
+        if each.matching
+    }
+    if len(rules) > 1:
+        used = ", but ".join(f"{folder} with {rule}" for rule, folder in rules.items())
+        raise InputError(
+            f"The runs score {runs[0].benchmark.name} by different rules: {used}. A difference "
+            "would come from the rules. Evaluate both systems with the same one."
+        )
+
+
 def _figures(runs: Sequence[Scored], in_a: int, shared: SharedScores) -> SystemDifferences:
-    measures = {name: _difference(frame, in_a) for name, frame in shared.by_source().items()}
+    measures = {
+        name: _difference(frame, in_a, shared.partial) for name, frame in shared.by_source().items()
+    }
     signed = ((each.run.root, identify(each)) for each in runs)
     compared = tuple(ComparedRun(str(folder), s.system, s.signature) for folder, s in signed)
     return SystemDifferences(
         benchmark=runs[0].benchmark.name,
+        metric=runs[0].metric,
         a=compared[:in_a],
         b=compared[in_a:],
         items=len(shared.standard),
@@ -116,10 +139,10 @@ def _figures(runs: Sequence[Scored], in_a: int, shared: SharedScores) -> SystemD
     )
 
 
-def _difference(by_source: pd.DataFrame, in_a: int) -> Difference:
+def _difference(by_source: pd.DataFrame, in_a: int, partial: bool) -> Difference:
     sides = by_source.iloc[:, :in_a], by_source.iloc[:, in_a:]
     a, b = (spread(100 * side.mean()) for side in sides)
-    estimate = mean_difference(sides[1].mean(axis=1) - sides[0].mean(axis=1))
+    estimate = mean_difference(sides[1].mean(axis=1) - sides[0].mean(axis=1), partial=partial)
     p_seeds = None
     if a.sd is not None and b.sd is not None and a.sd + b.sd > 0:
         summaries = a.mean, a.sd, len(a.values), b.mean, b.sd, len(b.values)
@@ -131,7 +154,8 @@ def _dialects(shared: SharedScores, in_a: int) -> dict[str, Difference]:
     if shared.variant is None:
         return {}
     gaps = (shared.standard - shared.variant).groupby("dialect")
-    return with_holm({str(d): _difference(rows.groupby("source").mean(), in_a) for d, rows in gaps})
+    by_source = {str(dialect): rows.groupby("source").mean() for dialect, rows in gaps}
+    return with_holm({d: _difference(rows, in_a, shared.partial) for d, rows in by_source.items()})
 
 
 def _verdict(runs: Sequence[Scored], figures: SystemDifferences) -> ComparisonVerdict:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import TypeVar, cast
 
@@ -13,7 +13,7 @@ from dialectgap.edits.patterns import patterns
 from dialectgap.edits.words import FindWords, find_words, first_release_words, fold
 from dialectgap.runs.records import Prediction
 from dialectgap.tasks.benchmark import Doubt
-from dialectgap.tasks.example import Texts
+from dialectgap.tasks.example import Example, Texts
 
 K = TypeVar("K")
 
@@ -95,12 +95,13 @@ class Diagnosis:
     doubts: tuple[Doubt, ...]
 
 
-def questions(scored: Scored, find: FindWords = find_words) -> Iterator[Texts]:
-    """Yield the texts that the system must answer to explain a benchmark, some more than once."""
-    for _, standard, variant in _broken(scored):
+def questions(scored: Scored, find: FindWords = find_words) -> Iterator[Example]:
+    """Yield what the system must answer to explain a benchmark, some of it more than once."""
+    for original, variant in _broken(scored).values():
         # Ask for the pair again: if the system has changed, every edit would seem to matter.
-        yield from (standard, variant)
-        yield from (texts for _, _, texts in _put_back_each(standard, variant, find))
+        edited = (texts for _, _, texts in _put_back_each(original.texts, variant.texts, find))
+        for texts in (original.texts, variant.texts, *edited):
+            yield replace(original, texts=texts, translation=None, occurrence=0)
 
 
 def diagnose(scored: Scored) -> Diagnosis | None:
@@ -110,11 +111,11 @@ def diagnose(scored: Scored) -> Diagnosis | None:
     """
     saved = scored.run.explanations()
     ways = (find_words, first_release_words) if scored.benchmark.variants else ()
-    find = next((way for way in ways if all(map(saved, questions(scored, way)))), None)
+    find = next((way for way in ways if all(saved(e.texts) for e in questions(scored, way))), None)
     if find is None:
         return None
     answers = cast(Callable[[Texts], Prediction], saved)
-    broken = [pair for pair, _, _ in _broken(scored)]
+    broken = _broken(scored)
     items = tuple(filter(None, (_item(scored, pair, answers, find) for pair in broken)))
     restored = sum(any(trial.restores for trial in item.trials) for item in items)
     by_edit = _ranked(items, lambda edit: [(edit.kind, fold(edit.standard), fold(edit.variant))])
@@ -142,11 +143,11 @@ def diagnose(scored: Scored) -> Diagnosis | None:
     )
 
 
-def _broken(scored: Scored) -> Iterator[tuple[int, Texts, Texts]]:
-    pairs, benchmark = scored.pairs, scored.benchmark
-    for pair in pairs.index[pairs["variant_score"] < pairs["standard_score"]].tolist():
-        variant = benchmark.variants[pair]
-        yield pair, benchmark.standard[variant.standard].texts, variant.texts
+def _broken(scored: Scored) -> dict[int, tuple[Example, Example]]:
+    """Return the standard example and the variant of each broken pair, by its position."""
+    pairs, standard, variants = scored.pairs, scored.benchmark.standard, scored.benchmark.variants
+    broken = pairs.index[pairs["variant_score"] < pairs["standard_score"]].tolist()
+    return {pair: (standard[variants[pair].standard], variants[pair]) for pair in broken}
 
 
 def _put_back_each(
@@ -154,7 +155,8 @@ def _put_back_each(
 ) -> Iterator[tuple[int, Edit, Texts]]:
     for n, (old, new) in enumerate(zip(standard, variant, strict=True)):
         for edit in align(old, new, find):
-            yield n, edit, (*variant[:n], put_back(edit, old, new, find), *variant[n + 1 :])
+            # An empty text would take an option away, as where `plus` stands for `+`.
+            yield n, edit, (*variant[:n], put_back(edit, old, new, find) or old, *variant[n + 1 :])
 
 
 def _item(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from dialectgap.analysis.caveats import Caveat, count_faults, find_caveats, voids_gap
 from dialectgap.analysis.gap import Gap, total
-from dialectgap.analysis.scored import SIDES, Scored
+from dialectgap.analysis.scored import SIDES, Metric, Scored
 from dialectgap.analysis.signature import Signed, identify
 from dialectgap.stats.intervals import Sign, is_clear, sign_of
 from dialectgap.tasks.benchmark import Doubt
@@ -32,6 +32,8 @@ class Score:
 class Measurement(Signed):
     """The figures of a result. Its fields are keys of `--json`."""
 
+    metric: Metric
+    """What the keys that are named `accuracy` hold."""
     standard: Score
     variant: Score | None
     gap: Gap | None
@@ -78,6 +80,7 @@ def headline_of(scored: Scored) -> Headline:
     paired = bool(scored.benchmark.variants)
     measured = Measurement(
         **vars(identify(scored)),
+        metric=scored.metric,
         standard=score_of(scored.standard, "standard"),
         variant=score_of(scored.pairs, "variant") if paired else None,
         gap=scored.gap if paired else None,

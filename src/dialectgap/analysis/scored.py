@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Literal
 
 import pandas as pd
 
-from dialectgap.analysis.gap import Gap, gaps_by, measure_gap
+from dialectgap.analysis.gap import Gap, gaps_by, has_partial_scores, measure_gap
 from dialectgap.edits.alignment import Edit, align
 from dialectgap.runs.run import Run
+from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
+
+Metric = Literal["accuracy", "F1"]
 
 ALL = "All"
 SIDES = "standard", "variant"
@@ -65,7 +69,20 @@ class Scored:
     @cached_property
     def is_binary(self) -> bool:
         """Whether every score in `items` is 0 or 1."""
-        return all(self.items[f"{side}_score"].isin([0, 1]).all() for side in self.sides)
+        return not has_partial_scores(*(self.items[f"{side}_score"] for side in self.sides))
+
+    @property
+    def metric(self) -> Metric:
+        """What the mean of the scores is called."""
+        task = self.benchmark.task
+        return "F1" if isinstance(task, AnswerTask) and task.match == "f1" else "accuracy"
+
+    @property
+    def matching(self) -> dict[str, str]:
+        """The settings by which an open answer is scored. Other tasks have none."""
+        if not isinstance(task := self.benchmark.task, AnswerTask):
+            return {}
+        return {"match": task.match} | ({} if task.decimal == "." else {"decimal": task.decimal})
 
     @cached_property
     def grouping_columns(self) -> dict[str, str]:

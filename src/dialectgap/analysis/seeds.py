@@ -7,8 +7,10 @@ from statistics import fmean, stdev
 
 import pandas as pd
 
+from dialectgap.analysis.gap import has_partial_scores
 from dialectgap.analysis.scored import SIDES, Scored
 from dialectgap.stats.intervals import Estimate, mean_difference
+from dialectgap.tasks.example import Example
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class SharedScores:
     standard: pd.DataFrame
     variant: pd.DataFrame | None
 
+    @property
+    def partial(self) -> bool:
+        """Whether any score lies between 0 and 1."""
+        return has_partial_scores(self.standard, () if self.variant is None else self.variant)
+
     def by_source(self) -> dict[str, pd.DataFrame]:
         """Return each source's `standard` accuracy and, for pairs, its `variant` and `gap`."""
         standard = self.standard.groupby("source").mean()
@@ -39,7 +46,7 @@ class SharedScores:
         """Return one system's gap in each of its runs, and the mean gap's interval over sources."""
         gaps = self.by_source()["gap"]
         # Runs answer the same sentences, so more runs are not more sources.
-        return spread(100 * gaps.mean()), mean_difference(gaps.mean(axis=1))
+        return spread(100 * gaps.mean()), mean_difference(gaps.mean(axis=1), partial=self.partial)
 
 
 def spread(values: Iterable[float]) -> Spread:
@@ -51,13 +58,11 @@ def spread(values: Iterable[float]) -> Spread:
 def shared_scores(runs: Sequence[Scored]) -> SharedScores | None:
     """Return the scores on the pairs that all runs have, else on their standard items, else None.
 
-    Items are matched by their gold label and their texts before any translation. Sources and
+    Items are matched by their gold answers and their texts before any translation. Sources and
     dialects are named as in the first run.
     """
     benchmarks = [scored.benchmark for scored in runs]
-    keys = [
-        [(b.standard[v.standard].texts, v.texts, v.label) for v in b.variants] for b in benchmarks
-    ]
+    keys = [[(_key(b.standard[v.standard]), _key(v)) for v in b.variants] for b in benchmarks]
     named = zip(keys, benchmarks, strict=True)
     pairs = _common({n: (ks[n], v.dialect) for n, v in enumerate(b.variants)} for ks, b in named)
     # Two runs can call one dialect by different names, so the rest are matched by their texts.
@@ -67,9 +72,14 @@ def shared_scores(runs: Sequence[Scored]) -> SharedScores | None:
     if pairs[0]:
         rows = [scored.pairs.iloc[kept] for scored, kept in zip(runs, pairs, strict=True)]
         return SharedScores(*(_scores(rows, side) for side in SIDES))
-    items = _common({n: (e.texts, e.label) for n, e in enumerate(b.standard)} for b in benchmarks)
+    items = _common({n: _key(e) for n, e in enumerate(b.standard)} for b in benchmarks)
     rows = [scored.standard.iloc[kept] for scored, kept in zip(runs, items, strict=True)]
     return SharedScores(_scores(rows, "standard"), None) if items[0] else None
+
+
+def _key(example: Example) -> Hashable:
+    # How many empty options end an item depends on the other items of its benchmark.
+    return tuple(filter(None, example.texts)), frozenset((example.label, *example.alternatives))
 
 
 def _common(keys_by_run: Iterable[Mapping[int, Hashable]]) -> list[list[int]]:

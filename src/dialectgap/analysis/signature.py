@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from dialectgap.analysis.scored import Scored
-from dialectgap.tasks.answer import AnswerTask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,9 +21,7 @@ def identify(scored: Scored) -> Signed:
     run, benchmark = scored.run, scored.benchmark
     used = {run.prediction(example).sitting for example in benchmark.examples()}
     sittings = [run.manifest.sittings[position] for position in used]
-    fields: dict[str, object] = {"data": benchmark.fingerprint()}
-    if isinstance(benchmark.task, AnswerTask):
-        fields["match"] = benchmark.task.match
+    fields: dict[str, object] = {"data": benchmark.fingerprint(), **scored.matching}
     if benchmark.sampling:
         fields["limit"], fields["sample_seed"] = benchmark.sampling
     fields |= run.manifest.system.identity

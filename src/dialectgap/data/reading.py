@@ -91,8 +91,10 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
             check_labels_agree(paired)
     sound = [row for row in variants if not row.problem]
     share_golds(sound)
-    assign_sources(standard.rows, sound, rewritten[0])
-    result = PairedRows.of(layout, task, standard.rows, variants, rewritten[0])
+    # Unrelated items may have the same option, so an option never defines a source.
+    source = rewritten[0] if rewritten[0] < len(standard.text_columns) else 0
+    assign_sources(standard.rows, sound, source)
+    result = PairedRows.of(layout, task, standard.rows, variants, source)
     problems = dict.fromkeys(row.problem for row in (*standard.rows, *variants) if row.problem)
     return Reading(_benchmark(result), list(problems), result)
 

@@ -22,7 +22,7 @@ from dialectgap.storage.journal import Journal
 from dialectgap.systems.opening import SystemLike
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.example import Example, Item, Texts
+from dialectgap.tasks.example import Item, Texts
 
 
 def explain(
@@ -46,7 +46,7 @@ def explain(
         raise InputError(f"The run in {folder} has no variants, so it has no edits to explain.")
     keys = [api_key_env] if isinstance(api_key_env, str) else api_key_env
     for position, stored in enumerate(runs):
-        if any(each.standard for each in _unasked(stored)):
+        if any(_unasked(stored)):
             with sole_writer(stored.folder / LOCK):
                 stored = _reloaded(stored)  # It may have changed before we had the lock.
                 opened, rewriter = reopen(
@@ -74,14 +74,13 @@ def _read_as_now(run: Run, system: System) -> Run:
 
 
 def _unasked(run: Run) -> Iterator[Benchmark]:
-    """Yield each benchmark with its unanswered questions in place of its own examples."""
+    """Yield each benchmark that has unanswered questions, with those in place of its examples."""
     answers = run.explanations()
     for benchmark in run.benchmarks.values():
         scored = Scored(run, benchmark)
-        needed = () if diagnose(scored) else dict.fromkeys(questions(scored))
-        asked = (texts for texts in needed if not answers(texts))
-        examples = tuple(Example(texts=texts, label="", source="") for texts in asked)
-        yield replace(benchmark, standard=examples, variants=())
+        needed = {} if diagnose(scored) else {e.texts: e for e in questions(scored)}
+        if examples := tuple(e for texts, e in needed.items() if not answers(texts)):
+            yield replace(benchmark, standard=examples, variants=(), ablations={})
 
 
 def _ask(run: Run, system: System, rewriter: Rewriter) -> None:

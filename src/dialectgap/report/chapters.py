@@ -50,7 +50,14 @@ def _table(analysis: Analysis, scored: Scored) -> Table:
     wording = wording | ({} if scored.benchmark.variants else wording.get("unpaired", {}))
     by = "gold label" if column == "label" else column.replace("_", " ")
     fields = {**analysis.options, "by": by, "By": by.capitalize()}
-    table = Table(name=analysis.name, title=wording["title"].format(**fields), note=wording["note"])
+    fields |= _WORDING["metrics"][scored.metric]
+    remark = wording.get("remarks", {}).get(scored.benchmark.task.kind, "")
+    table = Table(
+        name=analysis.name,
+        title=wording["title"].format(**fields),
+        note=f"{wording['note'].format(**fields)} {remark}".strip(),
+        metric=scored.metric,
+    )
     try:
         output = analysis.apply(scored)
     except NotApplicable as why:

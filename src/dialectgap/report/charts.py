@@ -93,7 +93,8 @@ def _sentences(table: Table) -> Figure:
     """Draw the way from the overall standard accuracy to each dialect's own, in two steps."""
     rows = sorted(table.rows, key=lambda row: row["variant_accuracy"])[:MOST_ROWS]
     overall = rows[0]["overall_accuracy"]
-    measure = f"● Accuracy in dialect (%)\nThe line: all standard sentences, {overall:.1f}"
+    measure = f"● {table.metric.capitalize()} in dialect (%)\n"
+    measure += f"The line: all standard sentences, {overall:.1f}"
     axes = row_chart([row["dialect"] for row in rows], measure, row=0.36, extra=1.0)
     axes.axvline(overall, color=INK, linewidth=0.8)
     for y, row in enumerate(rows):
@@ -141,7 +142,7 @@ def _distances(table: Table) -> Figure:
     )
     near.margins(x=0.35)
     near.set_xlabel("Distance (% of length)")
-    _both_sides(right, rows, "accuracy", "Accuracy (%)")
+    _both_sides(right, rows, "accuracy", f"{table.metric.capitalize()} (%)")
     figure.legend(loc="outside upper right", ncols=2)
     return figure
 
@@ -149,7 +150,7 @@ def _distances(table: Table) -> Figure:
 def _overlap(table: Table) -> Figure:
     rows = table.rows[:MOST_ROWS]
     figure, (shared, right) = _two_panels([row["dialect"] for row in rows])
-    _both_sides(right, rows, "accuracy", "Accuracy (%)")
+    _both_sides(right, rows, "accuracy", f"{table.metric.capitalize()} (%)")
     figure.legend(loc="outside upper right", ncols=2)
     _both_sides(shared, rows, "overlap", "Word overlap (%)")
     return figure

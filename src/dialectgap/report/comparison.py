@@ -55,8 +55,8 @@ class Comparisons(ByBenchmark[Comparison]):
 def compare(a: StrPath | Sequence[StrPath], b: StrPath | Sequence[StrPath]) -> Comparisons:
     """Return how B differs from A. Each is a run, or a list of runs that are one system's seeds.
 
-    Raises InputError if a run is absent or damaged or they share no item, and IncompleteError
-    if one is unfinished.
+    Raises InputError if a run is absent or damaged, or if they share no item or were scored by
+    different rules, and IncompleteError if one is unfinished.
     """
     side_a, side_b = _load(a), _load(b)
     runs, verdicts = side_a + side_b, compare_runs(side_a, side_b)
@@ -101,15 +101,16 @@ def _conclusion(verdict: ComparisonVerdict) -> Iterator[str]:
     if voiding := [doubt for doubt in verdict.doubts if doubt.voids_gap]:
         yield f"{NO_CONCLUSION} {voiding[0].message}"
         return
+    metric = verdict.figures.metric
     if (gap := verdict.figures.gap) is None:
-        yield _sentence(verdict, "standard", "accuracy", "higher", "lower")
+        yield _sentence(verdict, "standard", metric, "higher", "lower")
         return
-    yield _sentence(verdict, "variant", "accuracy in dialect", "higher", "lower")
+    yield _sentence(verdict, "variant", f"{metric} in dialect", "higher", "lower")
     # Below zero, a lower gap is not a smaller one.
     words = ("larger", "smaller") if min(gap.a.mean, gap.b.mean) >= 0 else ("higher", "lower")
     yield _sentence(verdict, "gap", "gap", *words)
     if verdict.gap_closed_by_worse_standard:
-        yield "The fall in the gap comes mostly from lower accuracy on standard text."
+        yield f"The fall in the gap comes mostly from lower {metric} on standard text."
 
 
 def _sentence(verdict: ComparisonVerdict, measure: str, what: str, above: str, below: str) -> str:
@@ -126,7 +127,7 @@ def _sentence(verdict: ComparisonVerdict, measure: str, what: str, above: str, b
 
 def _notes(verdict: ComparisonVerdict) -> Iterator[str]:
     if verdict.no_shared_variants:
-        yield "The runs share no variant, so only standard accuracy is compared."
+        yield f"The runs share no variant, so only standard {verdict.figures.metric} is compared."
     if larger := [f"{folder} has {n:,}" for folder, n in verdict.larger_runs]:
         shared = counted(verdict.figures.items, "pair" if verdict.figures.gap else "item")
         yield f"The runs cover different items. Compared: {shared} in common; {listed(larger)}."
@@ -194,7 +195,7 @@ def _mean(spread: Spread) -> str:
 
 
 def _legend(comparison: Comparison) -> Iterator[str]:
-    yield "Accuracy (%) on the same items, each source counted once."
+    yield f"{comparison.metric.capitalize()} (%) on the same items, each source counted once."
     if len(comparison.dialects) > 1:
         yield "A dialect's row is its gap, and its p is Holm-corrected."
     if len(comparison.a) + len(comparison.b) > 2:

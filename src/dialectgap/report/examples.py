@@ -24,10 +24,11 @@ class _Pool(dict[Any, int]):
 def example_data(runs: Mapping[Scored, str]) -> dict[str, Any]:
     """Return the pairs of some runs, each once, with the answers of each run's named system.
 
-    A pair is `[set, dialect, label, origin, texts, answers]`. `texts` has `[standard, variant]`
-    for each field. An answer is `[system, standard side, variant side, restoring edits]`, and a
-    side `[prediction, gold label's probability, translation, score]`. Strings are positions in
-    `words`, and texts in `texts`.
+    A pair is `[set, dialect, golds, origin, texts, answers]`. `golds` has each side's gold answers,
+    and `texts` has `[standard, variant]` for each field. An answer is `[system, standard side,
+    variant side, restoring edits]`, and a side `[prediction, gold label's probability, translation,
+    score]`. Strings are positions in `words`, and texts in `texts`. A set is `[name, language,
+    fields, kind of task, options' letters, metric]`.
     """
     words, texts, sets, systems = _Pool(), _Pool(), _Pool(), _Pool()
     pairs: dict[object, list[Any]] = {}
@@ -35,13 +36,16 @@ def example_data(runs: Mapping[Scored, str]) -> dict[str, Any]:
         benchmark, seen = scored.benchmark, Counter[object]()
         if not benchmark.variants:
             continue
-        where = sets[benchmark.name, benchmark.language, benchmark.task.fields]
+        task = benchmark.task
+        asks = task.fields, task.kind, task.labels if task.kind == "choice" else ()
+        where = sets[benchmark.name, benchmark.language, *asks, scored.metric]
         restoring = _restoring(scored)
         for at, (variant, edits) in enumerate(zip(benchmark.variants, scored.edits, strict=True)):
             standard = benchmark.standard[variant.standard]
             columns = (variant.columns.get(name) for name in ("informant", "change_type"))
             origin = " · ".join(filter(None, [*columns, f"source {variant.source}"[:40]]))
-            names = where, words[variant.dialect], words[variant.label], words[origin]
+            golds = tuple(_golds(example, words) for example in (standard, variant))
+            names = where, words[variant.dialect], golds, words[origin]
             # Runs may hold a benchmark's rows in another order, or a sample of them.
             key = names, standard.texts, variant.texts
             seen[key] += 1
@@ -57,13 +61,17 @@ def example_data(runs: Mapping[Scored, str]) -> dict[str, Any]:
     }
 
 
+def _golds(example: Example, words: _Pool) -> tuple[int, ...]:
+    return tuple(words[gold] for gold in (example.label, *example.alternatives))
+
+
 def _side(scored: Scored, example: Example, words: _Pool) -> list[float | None]:
     answer = scored.run.prediction(example)
     chance = (answer.probabilities or {}).get(example.label)
     return [
         None if answer.label is None else words[answer.label],
         None if chance is None else round(100 * chance),
-        words[" | ".join(example.translation)] if example.translation else None,
+        words[" | ".join(filter(None, example.translation))] if example.translation else None,
         total(scored.run.score(example)),
     ]
 

@@ -53,7 +53,7 @@ def explanation_of(diagnosis: Diagnosis) -> Explanation:
 def _conclusion(effects: EditEffects) -> str:
     if not (stable := len(effects.items)):
         again = " when asked again" if effects.broken else ""
-        return f"No pair is right in the standard and wrong in dialect{again}: nothing to explain."
+        return f"No pair scores lower in dialect than in the standard{again}: nothing to explain."
     if not effects.unrestored:
         return f"Putting one edit back restores every broken pair ({stable:,})."
     return (
@@ -95,8 +95,9 @@ def _tables(explanation: Explanation) -> Iterator[RenderableType]:
         yield from (_table("Respellings with", patterns[:_PATTERNS_SHOWN], dialects=True), "")
     yield from (_table("Kind", list(explanation.kinds.items()), dialects=False), "")
     yield Text(
-        "Restores: how often putting the edit back gave the right answer, of the broken\n"
-        "pairs that have it. Gain: mean rise in the gold label's probability, in points.\n",
+        "Restores: how often putting the edit back gave the standard's score, of the\n"
+        "broken pairs that have it. Gain: mean rise in the gold label's probability, in\n"
+        "points, if the system gives one.\n",
         "dim",
     )
 

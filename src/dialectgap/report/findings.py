@@ -17,7 +17,7 @@ from dialectgap.stats.intervals import Estimate, Sign, sign_of
 
 def breakdown(rows: list[Row], clear: list[str]) -> str:
     if "points" not in rows[0]:
-        return f"Accuracy (%) {_range(rows, 'standard_accuracy')}. Each row has its own sentences."
+        return f"The score {_range(rows, 'standard_accuracy')}. Each row has its own sentences."
     verdict = f"{listed(clear)} {'differ' if clear[1:] else 'differs'}" if clear else "none differs"
     return f"The gap {_range(rows, 'points')}. Of these groups, {verdict} clearly from zero."
 
@@ -194,8 +194,9 @@ def ablations(rows: list[Row], has_repeats: bool) -> str:
 
 
 def tests(rows: list[Row], is_clear: bool) -> str:
-    return (
+    finding = (
         "On “{subset}”, {broken:,} of {pairs:,} pairs are broken by the dialect and {repaired:,} "
         "repaired. On this subset the paired test {0}; the headline, which uses every pair, is the "
         "result to report."
     ).format("finds a difference" if is_clear else "does not show a gap", **rows[0])
+    return finding if rows[1:] else f"{finding} Tests on counts do not apply to partial scores."

@@ -65,16 +65,17 @@ class Gate:
 def _check(headline: Headline, option: Option, limit: float) -> GateCheck:
     found = (check_gap if option == "max_gap" else check_accuracy)(headline, limit)
     names = headline.measured.benchmark, headline.measured.system
-    return GateCheck(*names, option, limit, found.value, found.outcome, _reason(found, limit))
+    reason = _reason(found, limit, headline.measured.metric)
+    return GateCheck(*names, option, limit, found.value, found.outcome, reason)
 
 
-def _reason(found: Judgement, limit: float) -> str:
+def _reason(found: Judgement, limit: float, metric: str) -> str:
     if found.cause:
         return warning(found.cause)
     if found.outcome == "no_variants":
         return "The benchmark has no variants, so it has no gap to check."
     if (gap := found.gap) is None:
-        what = f"{found.side.capitalize()} accuracy" if found.side else "Accuracy"
+        what = f"{found.side.capitalize()} {metric}" if found.side else metric.capitalize()
         relation = "at least" if found.outcome == "passed" else "below"
         return f"{what}, {found.value:.2f}%, is {relation} {limit:g}%."
     small = f"The sample of {counted(gap.sources, 'source')} is too small to tell"

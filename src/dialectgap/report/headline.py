@@ -48,13 +48,15 @@ def result_of(headline: Headline) -> Result:
 
 def _conclusion(headline: Headline) -> str:
     gap, dialects = headline.measured.gap, headline.measured.dialects
+    metric = headline.measured.metric
     if headline.measured.unpaired_dialects:
+        scores = "accuracies" if metric == "accuracy" else "scores"
         return (
-            "These accuracies are not gaps: each dialect has its own sentences and no standard "
+            f"These {scores} are not gaps: each dialect has its own sentences and no standard "
             "originals, so a difference may come from the sentences."
         )
     if gap is None:
-        return "This benchmark has no variants, so it gives accuracy and no gap."
+        return f"This benchmark has no variants, so it gives {metric} and no gap."
     if headline.verdict is Verdict.NOTHING_MEASURED:
         cause = headline.caveats[0]
         return f"{NO_CONCLUSION} {cause.message}" if isinstance(cause, Doubt) else warning(cause)
@@ -62,12 +64,12 @@ def _conclusion(headline: Headline) -> str:
         return f"With {counted(gap.sources, 'source')}, too few differ to tell if there is a gap."
     if headline.verdict is Verdict.NO_CLEAR_GAP:
         overall = (
-            f"No clear difference: accuracy in dialect may be from {points(-gap.low)} points "
+            f"No clear difference: {metric} in dialect may be from {points(-gap.low)} points "
             f"higher to {points(gap.high)} lower"
         )
     else:
         direction = "lower in dialect" if headline.verdict is Verdict.WORSE else "higher in dialect"
-        overall = f"Accuracy is {size_of(gap.points, gap.low, gap.high, direction)}"
+        overall = f"{metric.capitalize()} is {size_of(gap.points, gap.low, gap.high, direction)}"
     if len(dialects) < 2:
         return f"{overall}."
     clear = [
@@ -120,7 +122,7 @@ def _labels(labels: Sequence[str]) -> str:
 
 
 def _constant(caveat: ConstantAnswer) -> str:
-    what = "gave no label for" if caveat.label is None else f"answered {quoted(caveat.label)} to"
+    what = "gave no answer to" if caveat.label is None else f"answered {quoted(caveat.label)} to"
     did = f"{what} {caveat.times:,} of {caveat.items:,} items"
     if caveat.side is None:
         why = "a constant answer has none"

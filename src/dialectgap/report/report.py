@@ -113,15 +113,17 @@ def build_report(
 
 
 def _by_benchmark(runs: Sequence[Run]) -> dict[str, list[Scored]]:
-    """Group results on the same data. Other data of one name, such as a sample, stands apart."""
+    """Group results on the same data. Another sample, or another way to score it, stands apart."""
     groups = defaultdict(list)
     for run in runs:
         for name, benchmark in run.benchmarks.items():
-            groups[name, benchmark.fingerprint()].append(Scored(run, benchmark))
+            scored = Scored(run, benchmark)
+            marks = {"data": benchmark.fingerprint()[:8], **scored.matching}
+            groups[name, ", ".join(map(" ".join, marks.items()))].append(scored)
     names = Counter(name for name, _ in groups)
     return {
-        name if names[name] == 1 else f"{name} (data {data[:8]})": group
-        for (name, data), group in groups.items()
+        name if names[name] == 1 else f"{name} ({marks})": group
+        for (name, marks), group in groups.items()
     }
 
 

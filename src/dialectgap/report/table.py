@@ -8,6 +8,7 @@ from typing import Literal
 import pandas as pd
 
 from dialectgap.analysis.gap import Row
+from dialectgap.analysis.scored import Metric
 from dialectgap.report.phrases import count, interval, one_line, p_value, points
 
 Style = Literal["text", "count", "points", "hundredths", "interval", "p", "written"]
@@ -48,6 +49,7 @@ class Table:
     """What the table shows or, if it has no rows, why the analysis does not apply."""
     note: str = ""
     """How to read it."""
+    metric: Metric = "accuracy"
     frame: pd.DataFrame = field(default_factory=pd.DataFrame)
     columns: Sequence[Column] = ()
     preview: int = 16

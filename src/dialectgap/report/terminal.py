@@ -15,6 +15,7 @@ from dialectgap.report.phrases import count, interval, one_line, p_value, points
 from dialectgap.report.table import Table
 
 _TOKENS = "Tokens: {prompt:,} in prompts, {reply:,} in replies."
+_TOTALS = {"accuracy": "Right", "F1": "Sum of F1"}
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -79,14 +80,14 @@ def _gaps(result: Result, overall: Gap) -> Iterator[RenderableType]:
     yield table
     yield ""
     yield Text(
-        "Standard, Variant: accuracy (%) on the same items, each source counted once.\n"
+        f"Standard, Variant: {result.metric} (%) on the same items, each source counted once.\n"
         f"The interval is over {counted(overall.sources, 'source sentence')}.\n"
         "Inf.: informants. Changed: another prediction. A dialect's p is Holm-corrected.",
         "dim",
     )
     sides = {"standard": result.standard, "variant": result.variant or result.standard}
     raw = (f"{side} {_share(s.correct, s.n)}" for side, s in sides.items())
-    yield Text(f"Right, over all rows: {', '.join(raw)}.", "dim")
+    yield Text(f"{_TOTALS[result.metric]}, over all rows: {', '.join(raw)}.", "dim")
     if any(score.unanswered for score in sides.values()):
         rates = (f"{side} {_share(s.unanswered, s.n)}" for side, s in sides.items())
         yield Text(f"Unanswered, so wrong: {', '.join(rates)}.")
@@ -107,7 +108,8 @@ def _cells(gap: Gap, p: float | None) -> tuple[str, ...]:
 
 def _accuracies(result: Result) -> Grid:
     first = "Dialect" if result.unpaired_dialects else ""
-    table = new_table(first, "Items", " Right", " Accuracy", " Unanswered")
+    scores = f" {_TOTALS[result.metric]}", f" {result.metric.capitalize()}"
+    table = new_table(first, "Items", *scores, " Unanswered")
     for name, s in [("All", result.standard), *result.unpaired_dialects.items()]:
         cells = count(s.n), count(s.correct), points(s.accuracy), count(s.unanswered)
         table.add_row(plain(name), *cells)

@@ -16,6 +16,7 @@ from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.rewriters.translators.protocol import Translation
 from dialectgap.runs.records import SystemCard
 from dialectgap.runs.writer import TRANSLATIONS
+from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.task import Task, rewritable
@@ -46,6 +47,11 @@ class TranslateTest:
         texts = chain.from_iterable(each)
         made = translate_once(engine, texts, source, folder / TRANSLATIONS)
         warnings = [_warning(benchmark, *found) for found in faults(made).items()]
+        if isinstance(task, AnswerTask) and task.match != "number":
+            warnings.append(
+                "The gold answers are not translated, so an answer in "
+                f"{language_name(engine.options.target)} counts only if they list it."
+            )
         for warning in warnings:
             log.warning(f"{benchmark.name}: {warning}")
         how = f"from {source} to {engine.options.target} by {engine.version(source)}"

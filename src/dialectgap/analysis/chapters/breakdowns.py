@@ -15,6 +15,8 @@ MOST_GROUPS = 250
 
 def breakdown(scored: Scored, column: str) -> Output[list[str]]:
     """Return each group's accuracy, gap and macro-F1, and the groups that have a clear gap."""
+    if column == "label":
+        _require_labels(scored)
     items, key = _with_group_names(scored, column)
     groups = [(ALL, items), *items.groupby(key)]
     if scored.benchmark.variants:
@@ -27,10 +29,12 @@ def breakdown(scored: Scored, column: str) -> Output[list[str]]:
             | {"standard_accuracy": score.accuracy}
             for name, score in ((name, score_of(group, "standard")) for name, group in groups)
         ]
+    # An option's letter is no class: it means something else in every item.
+    has_classes = scored.benchmark.task.kind == "label" and scored.is_binary
     # Within one gold label, macro-F1 would only restate the accuracy.
     for side in () if column == "label" else scored.sides:
         for row, (_, group) in zip(rows, groups, strict=True):
-            row[f"{side}_macro_f1"] = macro_f1(group, side) if scored.is_binary else None
+            row[f"{side}_macro_f1"] = macro_f1(group, side) if has_classes else None
     return Output(rows, [row["group"] for row in rows[1:] if is_clear(row.get("p_holm"))])
 
 
@@ -46,6 +50,7 @@ def recall(scored: Scored, column: str) -> Output[Row]:
 
     Without variants, it is the label with the lowest score.
     """
+    _require_labels(scored)
     rows = []
     for group, items in _groups(scored, column):
         golds = Counter(items["label"].tolist())
@@ -66,6 +71,7 @@ def confusion(scored: Scored, column: str) -> Output[Row | None]:
 
     Without variants, it is the commonest error.
     """
+    _require_labels(scored)
     blocks = [_confusion(name, items, scored.sides) for name, items in _groups(scored, column)]
     rows, wrong = [row for block in blocks for row in block], set[tuple[str, str]]()
     for side in scored.sides:
@@ -89,6 +95,11 @@ def _confusion(group: str, items: pd.DataFrame, sides: tuple[str, ...]) -> list[
 
 def _answers(items: pd.DataFrame, side: str) -> Counter[tuple[str, str]]:
     return Counter(zip(items["label"].tolist(), items[f"{side}_prediction"].tolist(), strict=True))
+
+
+def _require_labels(scored: Scored) -> None:
+    if not scored.benchmark.task.labels:
+        raise NotApplicable("no_labels")
 
 
 def _with_group_names(scored: Scored, column: str) -> tuple[pd.DataFrame, str]:

@@ -18,6 +18,8 @@ _SEEDED = "one_per_source"
 
 def probability(scored: Scored) -> Output[Sign]:
     """Return each dialect's gap in the gold label's probability, and the overall gap's sign."""
+    if not scored.benchmark.task.labels:
+        raise NotApplicable("no_labels")
     sides = ["standard_p_gold", "variant_p_gold"]
     if lacking := int(scored.pairs[sides].isna().any(axis=1).sum()):
         some = lacking < len(scored.pairs)

@@ -55,7 +55,8 @@ def contrasts(scored: Scored, *, shared_only: bool = False) -> Output[list[tuple
             a, b = a.loc[shared], b.loc[shared]
         if len(a):
             counts = {"first_sources": len(a), "second_sources": len(b), "shared": len(shared)}
-            rows.append({"first": first, "second": second} | counts | _contrast(a, b))
+            figures = _contrast(a, b, partial=not scored.is_binary)
+            rows.append({"first": first, "second": second} | counts | figures)
     if not rows:
         raise NotApplicable("no_shared_sources_with" if many else "no_shared_sources", of=names[0])
     # The dialect with the largest gap was picked from the data, so all possible contrasts count.
@@ -76,12 +77,12 @@ def _by_source(pairs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"gap": differences(pairs), "accuracy": accuracy})
 
 
-def _contrast(a: pd.DataFrame, b: pd.DataFrame) -> Row:
+def _contrast(a: pd.DataFrame, b: pd.DataFrame, *, partial: bool) -> Row:
     return {
         "first_gap": 100 * a["gap"].mean(),
         "second_gap": 100 * b["gap"].mean(),
         "accuracy_difference": 100 * (b["accuracy"].mean() - a["accuracy"].mean()),
-        **vars(contrast(a["gap"], b["gap"])),
+        **vars(contrast(a["gap"], b["gap"], partial=partial)),
     }
 
 

@@ -49,12 +49,12 @@ def distance_bands(scored: Scored) -> Output[Estimate]:
 
 
 def overlap(scored: Scored) -> Output[tuple[str, ...]]:
-    """Return how alike an item's first two texts are on each side, and those texts' names."""
+    """Return how alike an item's two texts are on each side, and those texts' names."""
     measured = pd.DataFrame(
         {f"{side}_distance": _levenshtein(*_texts(scored, side)) for side in SIDES}
         | {f"{side}_overlap": _shared_words(scored, side) for side in SIDES}
     )
-    return Output(_means_by_dialect(scored, measured), scored.benchmark.task.fields[:2])
+    return Output(_means_by_dialect(scored, measured), scored.benchmark.task.fields)
 
 
 def overlap_test(scored: Scored) -> Output[OverlapVerdict]:
@@ -65,9 +65,9 @@ def overlap_test(scored: Scored) -> Output[OverlapVerdict]:
         raise NotApplicable("equal_overlap")
     # Lost overlap can hurt one label and help another, so each label gets its own slope. It gets
     # its own constant too, or overlap would take the credit for a gap that goes with a label.
-    labels = pd.get_dummies(pairs["label"]).to_numpy(float)
-    if labels.shape[1] > _MOST_LABELS_WITH_A_SLOPE:
-        labels = np.ones((len(pairs), 1))
+    labels = np.ones((len(pairs), 1))
+    if scored.benchmark.task.labels and pairs["label"].nunique() <= _MOST_LABELS_WITH_A_SLOPE:
+        labels = pd.get_dummies(pairs["label"]).to_numpy(float)
     terms = np.column_stack([labels[:, 1:], lost[:, None] * labels])
     means = np.append(1, source_weights(pd.factorize(pairs["source"])[0]) @ terms)
     is_slope = np.arange(len(means)) >= labels.shape[1]
@@ -132,6 +132,8 @@ def _texts(scored: Scored, side: str) -> tuple["pd.Series[str]", "pd.Series[str]
     pairs, fields = scored.pairs, scored.benchmark.task.fields
     if len(fields) < 2:
         raise NotApplicable("one_text")
+    if len(fields) > 2:
+        raise NotApplicable("more_texts", n=len(fields))
     return pairs[f"{side}_{fields[0]}"], pairs[f"{side}_{fields[1]}"]
 
 

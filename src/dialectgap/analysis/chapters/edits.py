@@ -55,7 +55,8 @@ def edit_kinds(scored: Scored) -> Output[Estimate | None]:
     rows = [{"kind": name, **gap_values(gap)} for name, gap in gaps.items()]
     if _RESPELLED not in groups or _REWORDED not in groups:
         return Output(rows, None)
-    return Output(rows, contrast(differences(groups[_RESPELLED]), differences(groups[_REWORDED])))
+    first, second = differences(groups[_RESPELLED]), differences(groups[_REWORDED])
+    return Output(rows, contrast(first, second, partial=not scored.is_binary))
 
 
 def respellings(scored: Scored) -> Output[None]:

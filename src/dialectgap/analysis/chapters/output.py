@@ -10,6 +10,7 @@ S = TypeVar("S")
 
 Reason = Literal[
     "no_variants",
+    "no_labels",
     "no_column",
     "too_many_groups",
     "one_dialect",
@@ -22,6 +23,7 @@ Reason = Literal[
     "not_explained",
     "equal_distances",
     "one_text",
+    "more_texts",
     "equal_overlap",
     "no_probabilities",
     "some_probabilities_missing",

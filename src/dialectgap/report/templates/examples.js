@@ -8,8 +8,11 @@ const word = (position) => (position === null ? null : data.words[position]);
 const bare = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 const whole = (text) => data.texts[text].map((p) => (typeof p === "string" ? p : p[0])).join("");
 
-const pairs = data.pairs.map(([set, dialect, label, origin, texts, answers]) => ({
-  set, dialect, label, origin, texts,
+const sets = data.sets.map(([name, language, fields, kind, letters, metric]) => ({
+  name, language, fields, kind, letters, metric,
+}));
+const pairs = data.pairs.map(([set, dialect, golds, origin, texts, answers]) => ({
+  set, dialect, golds, origin, texts,
   answers: answers.map(([system, standard, variant, restoring]) => ({
     system, standard, variant, restoring,
     before: standard[3],
@@ -95,24 +98,60 @@ function sentence(text, language) {
   return Object.assign(element("dd", "sentence", ...pieces), { dir: "auto", lang: language ?? "" });
 }
 
-function texts(pair) {
-  const [, language, fields] = data.sets[pair.set];
-  const rows = pair.texts.flatMap(([standard, variant], n) => {
-    const row = (name, text) => [element("dt", "", name), sentence(text, language)];
-    if (n > 0 && standard === variant) return row(fields[n], standard);
-    const prefix = n > 0 ? `${fields[n]}, ` : "";
-    return [...row(`${prefix}standard`, standard), ...row(`${prefix}variant`, variant)];
-  });
-  return element("dl", "", ...rows, element("dt", "", "gold label"), element("dd", "", word(pair.label)));
+const row = (name, value) => [element("dt", "", name), value];
+
+// The standard and the variant text of each option that the item has, by its letter.
+function optionsOf(pair) {
+  const { fields, letters } = sets[pair.set];
+  const options = letters.map((letter, n) => [letter, pair.texts[fields.length - letters.length + n]]);
+  return new Map(options.filter(([, [standard]]) => whole(standard)));
 }
 
-function side(name, [prediction, chance, translation, score]) {
-  const [look, mark] = { 0: ["wrong", "✗"], 1: ["right", "✓"] }[score] ?? ["", score.toFixed(2)];
+function questions(pair) {
+  const { language, fields, kind, letters } = sets[pair.set];
+  return pair.texts.slice(0, fields.length - letters.length).flatMap(([standard, variant], n) => {
+    const text = (name, which) => row(name, sentence(which, language));
+    if (standard === variant && (n > 0 || kind !== "label")) return text(fields[n], standard);
+    const prefix = n > 0 ? `${fields[n]}, ` : "";
+    return [...text(`${prefix}standard`, standard), ...text(`${prefix}variant`, variant)];
+  });
+}
+
+function options(pair) {
+  return [...optionsOf(pair)].flatMap(([letter, [standard, variant]]) => {
+    const text = sentence(standard, sets[pair.set].language);
+    if (variant !== standard) text.append(element("span", "small", " → "), ...sentence(variant).childNodes);
+    if (letter === word(pair.golds[0][0])) text.append(element("b", "gold", "gold"));
+    text.classList.add("option");
+    return row(`option ${letter}`, text);
+  });
+}
+
+function golds(pair) {
+  const [standard, variant] = pair.golds;
+  const named = (name, some) => row(name, element("dd", "golds", ...some.map((gold) => element("bdi", "", word(gold)))));
+  if (sets[pair.set].kind === "label") return named("gold label", standard);
+  const added = variant.filter((gold) => !standard.includes(gold));
+  const name = standard.length > 1 ? "gold answers" : "gold answer";
+  return [...named(name, standard), ...(added.length ? named("in dialect also", added) : [])];
+}
+
+function texts(pair) {
+  const ending = sets[pair.set].kind === "choice" ? options : golds;
+  return element("dl", "", ...questions(pair), ...ending(pair));
+}
+
+function side(pair, n, [prediction, chance, translation, score]) {
+  const partial = ["", `${sets[pair.set].metric} ${score.toFixed(2)} ·`];
+  const [look, mark] = { 0: ["wrong", "✗"], 1: ["right", "✓"] }[score] ?? partial;
   const said = element("dd", "", element("b", look, `${mark} `));
   said.append(word(prediction) ?? "no answer");
-  if (chance !== null) said.append(element("span", "small", ` · ${chance}% for the gold label`));
+  const chosen = optionsOf(pair).get(word(prediction));
+  if (chosen) said.append(": ", element("bdi", "", whole(chosen[n])));
+  const gold = sets[pair.set].kind === "choice" ? "option" : "label";
+  if (chance !== null) said.append(element("span", "small", ` · ${chance}% for the gold ${gold}`));
   if (translation !== null) said.append(element("p", "small", `Translated: ${word(translation)}`));
-  return [element("dt", "", name), said];
+  return row(["standard", "variant"][n], said);
 }
 
 function restoredBy(edits) {
@@ -120,11 +159,11 @@ function restoredBy(edits) {
   return [element("dt", "", "broken by"), element("dd", "", changes.join("; ") || "no single edit")];
 }
 
-function answer(a) {
+function answer(pair, a) {
   const outcome = outcomeOf(a);
   const heading = element("p", "", element("span", `outcome ${outcome.toLowerCase()}`, outcome));
   if (data.systems.length > 1) heading.append(element("span", "small", ` ${data.systems[a.system]}`));
-  const rows = [...side("standard", a.standard), ...side("variant", a.variant)];
+  const rows = [...side(pair, 0, a.standard), ...side(pair, 1, a.variant)];
   if (a.restoring) rows.push(...restoredBy(a.restoring));
   return element("div", "answer", heading, element("dl", "", ...rows));
 }
@@ -132,13 +171,13 @@ function answer(a) {
 function card(pair) {
   const origin = element("span", "small", ` · ${word(pair.origin)}`);
   const heading = element("p", "", element("strong", "", word(pair.dialect)), origin);
-  const answers = element("div", "answers", ...pair.answers.map(answer));
+  const answers = element("div", "answers", ...pair.answers.map((a) => answer(pair, a)));
   return Object.assign(element("li", "pair", element("div", "", heading, texts(pair)), answers), {
     tabIndex: -1,
   });
 }
 
-offer("set", "All benchmarks", data.sets.map(([name], position) => [position, name]));
+offer("set", "All benchmarks", sets.map(({ name }, position) => [position, name]));
 offer("system", "Any system", [...data.systems.entries()]);
 const occurs = (name) => pairs.some((pair) => pair.answers.some(OUTCOMES[name]));
 const outcomes = Object.keys(OUTCOMES).filter((name) => name !== "Partly right in both" || occurs(name));
