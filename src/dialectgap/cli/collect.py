@@ -16,6 +16,11 @@ from dialectgap.errors import InputError, counted, printable
 
 app = typer.Typer(no_args_is_help=True, help="Build a new variant set with informants.")
 
+_TABLE_FLAGS = (
+    *("standard", "encoding", "task", "gold", "match"),
+    *("text_columns", "label_column", "choice_columns"),
+)
+
 CollectionFolder = Annotated[
     Path, Argument(metavar="DIR", help="The folder that `collect assign` wrote.")
 ]
@@ -33,7 +38,7 @@ def assign(
         str | None,
         Argument(metavar="[BENCHMARK]", help="A name or TOML file, whose standard side is used."),
     ] = None,
-    tables: Annotated[Given, FlagsOf(options.TableOptions, only=("standard", "encoding"))],
+    tables: Annotated[Given, FlagsOf(options.TableOptions, only=_TABLE_FLAGS)],
     shared: Annotated[
         int, Option(metavar="N", min=0, help="Sentences that every informant gets.")
     ] = 0,

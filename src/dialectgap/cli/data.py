@@ -83,6 +83,7 @@ def check(
         for summary, benchmark, findings in reports:
             size = f"{counted(summary.items, 'item')} from {counted(summary.sources, 'source')}"
             title = f"{summary.benchmark}: {size} ({', '.join(summary.fields)})"
+            title += f', open answers with match = "{summary.match}"' if summary.match else ""
             terminal.print(plain(title, "bold"), *map(plain, benchmark.notes), "", sep="\n")
             for table in _tables(summary):
                 terminal.print(table, "", sep="\n")
@@ -105,7 +106,8 @@ def _tables(summary: "Summary") -> "Iterator[Table]":
         return table
 
     sides = ("standard", "variant") if summary.variants else ("standard",)
-    yield shares("Label", summary.labels, *sides)
+    if summary.labels:
+        yield shares("Gold option" if summary.task == "choice" else "Label", summary.labels, *sides)
     if summary.unpaired_dialects:
         rows = {name: {"items": n} for name, n in summary.unpaired_dialects.items()}
         yield shares("Dialect", rows, "items")

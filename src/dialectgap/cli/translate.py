@@ -14,7 +14,7 @@ from dialectgap.rewriters.translators.options import Translate
 @with_flags
 def translate(
     *,
-    file: Annotated[Path, Argument(metavar="FILE", help="A table with one or two text columns.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A table with texts, and any options.")],
     engine: Annotated[Given, FlagsOf(Translate, required=("engine", "source", "target"))],
     out: Annotated[
         Path, Option(metavar="FILE", help="A .tsv, .csv, .jsonl, .parquet or .xlsx file.")

@@ -53,6 +53,9 @@ def assign(benchmark: Benchmark, design: Design, folder: Path) -> tuple[Collecti
                 advance(1)
     if len(new) < len(collection.informants):
         log.info("Existing workbooks were not changed. To write one again, delete it first.")
+    if collection.task.kind != "label":
+        first = collection.task.fields[0]
+        log.info(f"Informants rewrite only {first}. Other texts, options and gold answers stay.")
     if kept := sorted({name for i in collection.informants for name in i.demographics}):
         log.info(f"{FILE} keeps these details of each informant: {', '.join(kept)}.")
     if design.guidelines is None and collection.language not in LANGUAGES:
@@ -67,6 +70,11 @@ def assign(benchmark: Benchmark, design: Design, folder: Path) -> tuple[Collecti
 def _plan(benchmark: Benchmark, design: Design) -> Collection:
     if design.allocation and (design.shared or design.every_dialect or design.limit):
         raise InputError("--allocation takes the place of --shared, --every-dialect and --limit.")
+    if (first := benchmark.task.fields[0]) in benchmark.task.asking.untranslated:
+        raise InputError(
+            f'{benchmark.name}: informants rewrite the first text, but "{first}" is listed as '
+            "untranslated. Put another one first in columns.texts."
+        )
     whole = replace(benchmark, variants=(), ablations={})
     chosen = whole if design.limit is None else whole.sample(design.limit, design.seed)
     standard = tuple(

@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import tomli_w
@@ -14,8 +15,11 @@ from dialectgap.data.reading import as_variant
 from dialectgap.errors import InputError, counted
 from dialectgap.storage.files import replace_file
 from dialectgap.storage.writing import table_bytes
+from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Example
+from dialectgap.tasks.label import LabelTask
 
 log = logging.getLogger(__name__)
 
@@ -33,10 +37,10 @@ def build(folder: Path, out: Path, *, overwrite: bool = False) -> Benchmark:
     state = status(folder)
     _check(state, folder)
     benchmark = _join(state, folder.resolve().name)
-    fields = benchmark.task.fields
-    standard = with_columns((example_cells(e, fields), e) for e in benchmark.standard)
+    task = benchmark.task
+    standard = with_columns((example_cells(e, task), e) for e in benchmark.standard)
     variants = with_columns(
-        ({"dialect": v.dialect, **example_cells(v, fields)}, v) for v in benchmark.variants
+        ({"dialect": v.dialect, **example_cells(v, task)}, v) for v in benchmark.variants
     )
     files = {
         _STANDARD: table_bytes(out / _STANDARD, standard),
@@ -102,21 +106,31 @@ def _with_ids(standard: tuple[Example, ...]) -> tuple[Example, ...]:
 
 def _layout(benchmark: Benchmark) -> str:
     """Name every column, so that none of the user's other columns is taken for one of them."""
-    labels = benchmark.task.labels
+    task = benchmark.task
+    columns: dict[str, object] = {"texts": task.fields}
+    own: dict[str, object]
+    match task:
+        case LabelTask():
+            own = {"labels": task.labels if task.labels[1:] else None}
+        case ChoiceTask():
+            own = {"task": task.kind, "gold": "letter"}
+            columns = {"texts": task.questions, "choices": task.fields[len(task.questions) :]}
+        case AnswerTask():
+            own = {"task": task.kind, "match": task.match, "decimal": task.decimal}
     layout = {
         "format": 1,
         "name": benchmark.name,
         "language": benchmark.language,
         "notes": benchmark.notes,
-        "labels": labels if labels[1:] else None,
+        **own,
         "pair_by": "id",
-        "columns": {
-            "texts": benchmark.task.fields,
-            "label": "label",
-            "id": "id",
-            "source": "source_id",
-        },
+        "columns": columns | {"label": "label", "id": "id", "source": "source_id"},
+        "asking": _filled(asdict(task.asking) | {"names": dict(task.asking.names)}),
         "standard": {"file": _STANDARD, "quotes": "csv"},
         "variants": [{"file": _VARIANTS, "quotes": "csv"}],
     }
-    return tomli_w.dumps({key: value for key, value in layout.items() if value})
+    return tomli_w.dumps(_filled(layout))
+
+
+def _filled(table: Mapping[str, object]) -> dict[str, object]:
+    return {key: value for key, value in table.items() if value}

@@ -5,7 +5,7 @@ import logging
 from dialectgap.collect.allocation import confounds
 from dialectgap.collect.informants import totals
 from dialectgap.collect.status import Status
-from dialectgap.data.summary import summarise
+from dialectgap.data.summary import Summary, summarise
 from dialectgap.errors import counted
 from dialectgap.storage.markdown import escape, table
 from dialectgap.tasks.benchmark import Benchmark
@@ -71,15 +71,23 @@ def card(benchmark: Benchmark, state: Status) -> str:
                 for name, n in summary.change_types.items() or [("", {"rewrites": whole.rewrites})]
             ),
         ),
-        "## Labels",
-        table(
-            ("Label", "Standard items", "Pairs"),
-            ((label, n["standard"], n["variant"]) for label, n in summary.labels.items()),
-        ),
+        *_labels(summary),
         "## Limits",
         "\n".join(f"- {escape(limit)}" for limit in limits),
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def _labels(summary: Summary) -> list[str]:
+    if not summary.labels:
+        return [
+            "## Answers",
+            f'They are open, and compared with `match = "{summary.match}"`. The gold answers are '
+            "those of the standard set, so an answer in the dialect's own words may score lower.",
+        ]
+    name = "Gold option" if summary.task == "choice" else "Label"
+    rows = ((label, n["standard"], n["variant"]) for label, n in summary.labels.items())
+    return [f"## {name}s", table((name, "Standard items", "Pairs"), rows)]
 
 
 def _share(part: int, whole: int) -> str:

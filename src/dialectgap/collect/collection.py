@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import model_validator
 
@@ -15,10 +15,12 @@ from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import clean
 from dialectgap.storage.toml import Section
 from dialectgap.storage.writing import NOT_IN_XLSX
+from dialectgap.tasks.asking import USUAL_ASKING
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.task import Task
 
-FORMAT = 1
+FORMAT = 2
+"""The newest format. It adds the choice and answer tasks, and a benchmark's `[asking]` table."""
 FILE = "collection.json"
 WORKBOOKS = "workbooks"
 
@@ -42,7 +44,7 @@ class Sentence(NamedTuple):
 class Collection(Section):
     """What `status` and `build` need besides the workbooks."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     origin: str
     """The name of the standard set."""
     language: str | None
@@ -113,9 +115,14 @@ def _letters(text: str) -> str:
 
 
 def save(collection: Collection, folder: Path) -> None:
-    """Write the collection file."""
-    brief = {"standard": {"__all__": {"alternatives", "translation", "occurrence"}}}
-    replace_file(folder / FILE, collection.model_dump_json(indent=1, exclude=brief).encode())
+    """Write the collection file, in the oldest format that can hold its task."""
+    unused = {"translation", "occurrence"}
+    exclude: dict[str, Any] = {"standard": {"__all__": unused}}
+    fits_first = collection.task.kind == "label" and collection.task.asking == USUAL_ASKING
+    if fits_first:
+        exclude = {"standard": {"__all__": {*unused, "alternatives"}}, "task": {"asking"}}
+    stamped = collection.model_copy(update={"format": 1 if fits_first else FORMAT})
+    replace_file(folder / FILE, stamped.model_dump_json(indent=1, exclude=exclude).encode())
 
 
 def load(folder: Path) -> Collection:

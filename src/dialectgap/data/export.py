@@ -1,10 +1,14 @@
 """Write a benchmark as one paired table, or as the list of items to predict."""
 
+import json
 from collections.abc import Iterable
 
+from dialectgap.data.task import gold_answers
 from dialectgap.storage.text import column_key
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.example import Example
+from dialectgap.tasks.example import Example, Variant
+from dialectgap.tasks.label import NO_GOLD
+from dialectgap.tasks.task import Task
 
 Cells = list[dict[str, str]]
 
@@ -18,35 +22,47 @@ def item_rows(benchmark: Benchmark) -> Cells:
 
 def pair_rows(benchmark: Benchmark) -> Cells:
     """Return a row for each pair, then one for each standard example that has no variant."""
-    fields, standard = benchmark.task.fields, benchmark.standard
+    task, standard = benchmark.task, benchmark.standard
     if not benchmark.variants:
-        return with_columns((example_cells(e, fields), e) for e in standard)
+        return with_columns((example_cells(e, task), e) for e in standard)
+    more_golds = any(
+        v.alternatives != standard[v.standard].alternatives for v in benchmark.variants
+    )
 
-    def cells(original: Example, dialect: str, texts: Iterable[str]) -> dict[str, str]:
+    def cells(original: Example, variant: Variant | None) -> dict[str, str]:
+        texts = variant.texts if variant else [""] * len(task.fields)
         return {
-            **example_cells(original, [f"standard_{name}" for name in fields]),
-            **dict(zip((f"variant_{name}" for name in fields), texts, strict=True)),
-            "dialect": dialect,
+            **example_cells(original, task, "standard_"),
+            **dict(zip((f"variant_{name}" for name in task.fields), texts, strict=True)),
+            **({"variant_label": _gold_cell(variant, task)} if variant and more_golds else {}),
+            "dialect": variant.dialect if variant else "",
         }
 
     paired = {variant.standard for variant in benchmark.variants}
     rows: list[tuple[dict[str, str], *tuple[Example, ...]]] = [
-        (cells(standard[v.standard], v.dialect, v.texts), standard[v.standard], v)
-        for v in benchmark.variants
+        (cells(standard[v.standard], v), standard[v.standard], v) for v in benchmark.variants
     ]
     alone = (example for position, example in enumerate(standard) if position not in paired)
-    rows += [(cells(example, "", [""] * len(fields)), example) for example in alone]
+    rows += [(cells(example, None), example) for example in alone]
     return with_columns(rows)
 
 
-def example_cells(example: Example, fields: Iterable[str]) -> dict[str, str]:
-    """Return an example's ids, label and texts, under names that the reader knows."""
+def example_cells(example: Example, task: Task, prefix: str = "") -> dict[str, str]:
+    """Return an example's ids, gold answers and texts, under names that the reader knows."""
     return {
         **({"id": example.id} if example.id else {}),
         "source_id": example.source,
-        "label": example.label,
-        **dict(zip(fields, example.texts, strict=True)),
+        "label": _gold_cell(example, task),
+        **dict(zip((prefix + name for name in task.fields), example.texts, strict=True)),
     }
+
+
+def _gold_cell(example: Example, task: Task) -> str:
+    """Return the gold answer, or a JSON list if there are several or it would be misread."""
+    golds = [example.label, *example.alternatives]
+    if task.labels or (gold_answers(example.label) == golds and example.label != NO_GOLD):
+        return example.label
+    return json.dumps(golds, ensure_ascii=False)
 
 
 def with_columns(rows: Iterable[tuple[dict[str, str], *tuple[Example, ...]]]) -> Cells:

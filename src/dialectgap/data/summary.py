@@ -7,6 +7,7 @@ from statistics import fmean
 
 from rapidfuzz.distance import Levenshtein
 
+from dialectgap.tasks.answer import AnswerTask, Match
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts, Variant
 
@@ -28,11 +29,14 @@ class Summary:
     """The counts of a benchmark, as `data check --json` prints them."""
 
     benchmark: str
+    task: str
+    match: Match | None
+    """How an open answer is compared with the gold ones."""
     fields: tuple[str, ...]
     items: int
     sources: int
     labels: dict[str, dict[str, int]]
-    """For each label, its `standard` and `variant` rows."""
+    """For each label or option's letter, its `standard` and `variant` rows."""
     variants: Size | None
     dialects: dict[str, Size]
     change_types: dict[str, dict[str, int]]
@@ -50,6 +54,8 @@ def summarise(benchmark: Benchmark) -> Summary:
     unpaired = Counter(e.columns["dialect"] for e in standard if "dialect" in e.columns)
     return Summary(
         benchmark=benchmark.name,
+        task=benchmark.task.kind,
+        match=benchmark.task.match if isinstance(benchmark.task, AnswerTask) else None,
         fields=benchmark.task.fields,
         items=len(standard),
         sources=len({e.source for e in standard}),

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectgap.data.columns import USUAL_NAMES, text_columns
+from dialectgap.data.columns import QUESTIONS, USUAL_NAMES
 from dialectgap.errors import InputError, counted, quoted
+from dialectgap.evaluation.translated_cells import TranslatedCells
 from dialectgap.rewriters.translators.memory import engine_key, faults, translate_once
 from dialectgap.rewriters.translators.opening import open_translator
 from dialectgap.rewriters.translators.options import Translate
@@ -60,11 +61,11 @@ def translate_file(
     if (source := options.source) is None:
         raise InputError(f"Name the language of {path}, with --from.")
     check_encodings(encoding, [path])
-    table = read_table(path, {*USUAL_NAMES, *columns}, encoding=encoding)
-    chosen = _chosen_columns(table, columns)
-    kept = [name for at, name in enumerate(table.header) if name and at not in chosen]
+    table = read_table(path, {*USUAL_NAMES, *QUESTIONS, *columns}, encoding=encoding)
+    chosen = TranslatedCells(table, columns)
+    kept = chosen.kept
     log.info(
-        f"Translating {', '.join(table.header[at] for at in chosen)}"
+        f"Translating {', '.join(table.header[at] for at in chosen.columns)}"
         + (
             f"; keeping {', '.join(kept[:8])}{', …' * bool(kept[8:])}. --column chooses."
             if kept
@@ -75,7 +76,7 @@ def translate_file(
     _check_output(path, out, work)
     translator = open_translator(options)
     rows = [cells for _, cells in table.rows]
-    job = digest([table.header, rows, chosen, engine_key(translator, source)])
+    job = digest([table.header, rows, chosen.columns, engine_key(translator, source)])
 
     work.mkdir(parents=True, exist_ok=True)
     with sole_writer(work / LOCK):
@@ -84,7 +85,7 @@ def translate_file(
             log.info(f"{out} was translated already, and is left as it is.")
         else:
             _check_unedited(out, card)
-            texts = (cells[position] for cells in rows for position in chosen)
+            texts = (text for _, text in chosen.texts())
             made = translate_once(translator, texts, source, work / TRANSLATIONS)
             content = table_bytes(out, _translated(table, chosen, made))
             _check_unedited(out, card)  # Hours may have passed.
@@ -105,18 +106,6 @@ def translate_file(
     for warning in card.warnings:
         log.warning(warning)
     return out
-
-
-def _chosen_columns(table: TextTable, names: Sequence[str]) -> list[int]:
-    if names:
-        return sorted({table.column([name], "Check --column.") for name in names})
-    try:
-        return sorted(text_columns(table))
-    except InputError as error:
-        raise InputError(
-            f"{table.name}: no text columns. Expected premise and hypothesis, sentence1 and "
-            f"sentence2, or text. Found: {table.columns_found()}. Name each with --column."
-        ) from error
 
 
 def _check_output(path: Path, out: Path, work: Path) -> None:
@@ -142,7 +131,7 @@ def _read_card(path: Path) -> _Card | None:
 
 
 def _translated(
-    table: TextTable, chosen: list[int], made: Mapping[str, Translation]
+    table: TextTable, chosen: TranslatedCells, made: Mapping[str, Translation]
 ) -> list[dict[str, str]]:
     names: list[str] = []
     for position, name in enumerate(table.header, 1):
@@ -150,14 +139,12 @@ def _translated(
         while unique in names:  # GLUE's files have several columns named "null".
             unique += f"_{position}"
         names.append(unique)
-    return [
-        {names[at]: made[cell].text if at in chosen else cell for at, cell in enumerate(cells)}
-        for _, cells in table.rows
-    ]
+    texts = {text: translation.text for text, translation in made.items()}
+    return [dict(zip(names, chosen.translated(row, texts), strict=True)) for _, row in table.rows]
 
 
-def _warning(table: TextTable, chosen: list[int], fault: str, texts: set[str]) -> str:
-    hits = [(n, cells[at]) for n, cells in table.rows for at in chosen if cells[at] in texts]
+def _warning(table: TextTable, chosen: TranslatedCells, fault: str, texts: set[str]) -> str:
+    hits = [(number, text) for number, text in chosen.texts() if text in texts]
     return (
         f"The translation is {fault} in {counted(len(hits), 'cell')}. The first is from "
         f"{table.name}, row {hits[0][0]}: {quoted(hits[0][1])}."

@@ -21,7 +21,9 @@ from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.rewriters.translators.steering import check_named_pair
 from dialectgap.study.jobs import Cell, Evaluating, FineTuning, Job, Translating, Work, statuses_of
 from dialectgap.systems.llm.prompt import choose_prompt
+from dialectgap.systems.model import Model
 from dialectgap.systems.opening import open_checkpoint, open_system
+from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.label import NLI
 from dialectgap.tasks.task import Task
 from dialectgap.training.corpus import read_corpus, read_rows
@@ -139,8 +141,12 @@ class _Checker:
     def _check_system(self, cell: Cell) -> None:
         if not (names := list(filter(self._has_benchmark, cell.benchmarks))):
             return
-        [benchmark, *_] = load_benchmarks([self._benchmark(name) for name in names])
-        options, task = cell.system, benchmark.task
+        benchmarks = load_benchmarks([self._benchmark(name) for name in names])
+        for benchmark in {each.task: each for each in benchmarks}.values():
+            self._check_task(cell.system, benchmark)
+
+    def _check_task(self, options: Model, benchmark: Benchmark) -> None:
+        task = benchmark.task
         if (options.prompt or "").startswith("paper:") and not self._has_papers_prompts():
             return
         if options.base_url is not None:

@@ -8,11 +8,11 @@ from typing import get_args
 
 from dialectgap.analysis.gap import Row
 from dialectgap.analysis.headline import score_of
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import Scored, scored_in
 from dialectgap.analysis.seeds import SharedScores, shared_scores, spread
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.report.phrases import points
-from dialectgap.runs.run import Run, load_runs
+from dialectgap.runs.run import load_runs
 from dialectgap.study.jobs import JobRecord, Reporting
 from dialectgap.study.spec import Figures, GridStrategy
 from dialectgap.tasks.benchmark import Benchmark
@@ -85,12 +85,12 @@ def gather(work: Reporting, records: Mapping[str, JobRecord]) -> list[Measure]:
     for cell in work.cells:
         record = records[cell.job]
         finished = record.state == "done" or cell.run.name in record.finished
-        run = _load(cell.run) if finished else None
+        found = _load(cell.run) if finished else {}
         for name in cell.names:
             runs = measure(cell.model, cell.setting, name).runs
-            if run:
+            if finished:
                 # After a lower limit, the run still holds its fuller result.
-                stored = run.benchmarks[name]
+                run, stored = found[name].run, found[name].benchmark
                 runs.append(Scored(run, stored.sample(cell.limit) if cell.limit else stored))
     for model, settings in work.published.accuracy.items():
         for setting, benchmarks in settings.items():
@@ -99,8 +99,8 @@ def gather(work: Reporting, records: Mapping[str, JobRecord]) -> list[Measure]:
     return list(grid.values())
 
 
-def _load(folder: Path) -> Run:
+def _load(folder: Path) -> dict[str, Scored]:
     try:
-        return load_runs(folder)[0]
+        return scored_in(load_runs(folder))
     except DialectgapError as error:
         raise InputError(f"{folder} is damaged. Delete it, and run the study again.") from error

@@ -7,7 +7,7 @@ from pathlib import Path
 from dialectgap.backends.checkpoint import ADAPTER_CONFIG, CONFIG, base_name, read_config
 from dialectgap.data.catalogue import NAMES
 from dialectgap.data.catalogue.entries import ENTRIES
-from dialectgap.data.layout import read_layout
+from dialectgap.data.layout import Kind, read_layout
 from dialectgap.errors import InputError, suggestion
 from dialectgap.storage.hashing import file_digest
 
@@ -28,6 +28,7 @@ class TestSet(Input):
 
     name: str
     language: str | None
+    kind: Kind
 
 
 class Inputs:
@@ -55,7 +56,7 @@ class Inputs:
 
     def _test_set(self, value: str) -> TestSet:
         if value in NAMES:
-            return TestSet(value, value, value, ENTRIES[value].language)
+            return TestSet(value, value, value, ENTRIES[value].language, ENTRIES[value].kind)
         if not value.lower().endswith(".toml"):
             raise InputError(
                 f'{self._file}: unknown benchmark "{value}".{suggestion(value, NAMES)}'
@@ -64,7 +65,7 @@ class Inputs:
         layout = read_layout(Path(found.value))
         tables = [self.find(str(part.file)) for part in (layout.standard, *layout.variants)]
         fingerprints = [each.fingerprint for each in (found, *tables)]
-        return TestSet(found.value, fingerprints, layout.name, layout.language)
+        return TestSet(found.value, fingerprints, layout.name, layout.language, layout.kind)
 
 
 def _model_fingerprint(folder: Path) -> object:

@@ -1,5 +1,6 @@
 """Turn a study into jobs. Work that several runs need, such as a training, is one job."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -24,13 +25,23 @@ from dialectgap.study.jobs import (
     Work,
     loads_a_model,
 )
-from dialectgap.study.spec import EncoderEntry, GridStrategy, LLMEntry, ModelSection, Study
+from dialectgap.study.spec import (
+    DEFAULT_PROMPT,
+    EncoderEntry,
+    GridStrategy,
+    LLMEntry,
+    ModelSection,
+    Study,
+)
 from dialectgap.systems.llm.prompt import NAMES as PROMPTS
 from dialectgap.training.options import Training
+
+log = logging.getLogger(__name__)
 
 ENGLISH = "en"
 REPORT = "report"
 _SET_BY_THE_GRID = ("model", "data", "seed", "strategy")
+_WITHOUT_A_PROMPT = (*get_args(GridStrategy), DEFAULT_PROMPT)
 
 
 def plan(study: Study, file: Path, folder: Path) -> list[Job]:
@@ -49,12 +60,25 @@ class _Planner:
 
     def jobs(self) -> list[Job]:
         for name, encoder in self._study.encoders.items():
+            self._say_what_is_left_out(name, encoder)
             for strategy in dict.fromkeys(encoder.strategies):
                 self._plan_encoder(name, encoder, strategy)
         for name, llm in self._study.llms.items():
             self._plan_llm(name, llm)
         self._plan_report()
         return list(self._jobs.values())
+
+    def _say_what_is_left_out(self, name: str, entry: EncoderEntry) -> None:
+        kept = self._tests(entry)
+        if unfit := ", ".join(test.name for test in self._listed(entry) if test not in kept):
+            why = "an encoder gives no open answers, and needs options.zero_shot to choose options"
+            why = "fine-tuning applies only to tasks with fixed labels" if entry.fine_tune else why
+            if entry.benchmarks or not kept:
+                raise InputError(
+                    f"{self._file}: encoders.{name} cannot do {unfit}: {why}. "
+                    "Give it other benchmarks, or remove it."
+                )
+            log.info(f"encoders.{name} leaves out {unfit}: {why}.")
 
     def _plan_encoder(self, name: str, entry: EncoderEntry, strategy: GridStrategy) -> None:
         groups = list(self._by_training_language(entry, strategy))
@@ -140,7 +164,7 @@ class _Planner:
 
     def _plan_llm(self, name: str, entry: LLMEntry) -> None:
         for prompt in entry.prompts:
-            if prompt not in PROMPTS and not prompt.lower().endswith(".toml"):
+            if prompt not in (DEFAULT_PROMPT, *PROMPTS) and not prompt.lower().endswith(".toml"):
                 hint = suggestion(prompt, PROMPTS)
                 raise InputError(f'{self._file}: llms.{name}: unknown prompt "{prompt}".{hint}')
         model = Input(entry.model, entry.model)
@@ -160,7 +184,7 @@ class _Planner:
         model: Input,
         tests: list[TestSet],
     ) -> Cell:
-        prompt = None if setting in get_args(GridStrategy) else self._inputs.find(setting)
+        prompt = None if setting in _WITHOUT_A_PROMPT else self._inputs.find(setting)
         translate, engine = None, None
         if setting == "translate-test":
             translate, engine = self._engine(self._study.translate_test)
@@ -221,6 +245,14 @@ class _Planner:
         self._add(REPORT, None, key, list(works), work, [out / "report.html"])
 
     def _tests(self, entry: ModelSection) -> list[TestSet]:
+        """Return the benchmarks whose kind of task a model can do."""
+        if not isinstance(entry, EncoderEntry):
+            return self._listed(entry)
+        chooses = not entry.fine_tune and entry.options.affecting_answers().get("zero_shot")
+        kinds = ("label", "choice") if chooses else ("label",)
+        return [test for test in self._listed(entry) if test.kind in kinds]
+
+    def _listed(self, entry: ModelSection) -> list[TestSet]:
         return list(
             map(self._inputs.test_set, dict.fromkeys(entry.benchmarks or self._study.benchmarks))
         )
@@ -255,7 +287,7 @@ class _Planner:
 
 def _check_published(work: Reporting, file: Path) -> None:
     """Refuse a mistyped name, which would put a published figure in a row of its own."""
-    settings = {*get_args(GridStrategy), *PROMPTS, *(cell.setting for cell in work.cells)}
+    settings = {*_WITHOUT_A_PROMPT, *PROMPTS, *(cell.setting for cell in work.cells)}
     for model, by_setting in work.published.accuracy.items():
         for setting, benchmarks in by_setting.items():
             for name, known in [

@@ -15,6 +15,8 @@ from dialectgap.storage.toml import Section, read_toml, validate
 from dialectgap.systems.model import Model
 
 GridStrategy = Literal["model-transfer", "translate-train", "translate-test"]
+DEFAULT_PROMPT = "default"
+"""Stands for the prompt that `evaluate` gives each benchmark when none is named."""
 _DURATION = re.compile(r"(\d+-)?\d+:[0-5]\d:[0-5]\d")
 
 
@@ -116,7 +118,7 @@ class EncoderEntry(ModelSection):
 class LLMEntry(ModelSection):
     """An LLM, asked with each of its prompts."""
 
-    prompts: tuple[str, ...] = Field(min_length=1)
+    prompts: tuple[str, ...] = Field(default=(DEFAULT_PROMPT,), min_length=1)
 
 
 class Figures(Section):

@@ -114,7 +114,7 @@ def _signatures(grid: Sequence[Measure]) -> Table:
         for scored in m.runs:
             result = result_of(headline_of(scored))
             cells = {
-                "run": scored.run.folder.name,
+                "run": scored.run.root.name,
                 "benchmark": m.benchmark,
                 "signature": result.signature,
             }
@@ -147,7 +147,9 @@ def _notes(measures: Sequence[Measure]) -> str:
         f"{', '.join([benchmark, *sorted(some if some != every else ())])}: {note}"
         for (benchmark, note), some in settings.items()
     ]
-    return " ".join([_READING, *notes])
+    by_f1 = dict.fromkeys(m.benchmark for m in measures for run in m.runs if run.metric == "F1")
+    metrics = [f"{name}: the figures are mean token F1, not accuracy." for name in by_f1]
+    return " ".join([_READING, *metrics, *notes])
 
 
 def _gap_columns(prefix: str) -> list[Column]:
