@@ -14,10 +14,10 @@ from dialectgap.analysis.chapters.breakdowns import macro_f1
 from dialectgap.analysis.chapters.certainty import one_variant_per_source
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.label import LabelTask
 
-ONE_TEXT = Task(("text",), ("yes", "no"))
-TWO_TEXTS = Task(("story", "claim"), ("yes", "no"))
+ONE_TEXT = LabelTask(("text",), ("yes", "no"))
+TWO_TEXTS = LabelTask(("story", "claim"), ("yes", "no"))
 
 
 def benchmark(rows, task=ONE_TEXT):

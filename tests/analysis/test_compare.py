@@ -12,9 +12,9 @@ from dialectgap.analysis.seeds import shared_scores
 from dialectgap.runs.run import load_runs
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.label import LabelTask
 
-TASK = Task(("text",), ("yes", "no"))
+TASK = LabelTask(("text",), ("yes", "no"))
 SOURCES = range(120)
 
 

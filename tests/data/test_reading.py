@@ -6,8 +6,7 @@ import pytest
 
 from dialectgap import InputError, read_benchmark
 from dialectgap.data.catalogue import load_benchmark
-from dialectgap.tasks.label import NLI
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.label import NLI, LabelTask
 
 HEADER = ("premise", "hypothesis", "label")
 STANDARD = [
@@ -115,7 +114,7 @@ def test_one_text_pairs_by_id_and_keeps_its_own_labels(read):
         [("id", "text", "label"), ("7", "good", "1"), ("007", "bad", "-1")],
         [("ID", "Text", "Label"), ("007", "baad", "-1"), ("7", "gud", "1.0")],
     )
-    assert benchmark.task == Task(("text",), ("-1", "1"))
+    assert benchmark.task == LabelTask(("text",), ("-1", "1"))
     assert pairs(benchmark) == [("western", "bad", "baad", "-1"), ("western", "good", "gud", "1")]
 
 

@@ -6,7 +6,7 @@ import dialectgap
 from dialectgap.report.report import write_report
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.label import LabelTask
 
 DIALECTS = "</script><b>", "=1+1", "50% & $x_1$"
 SENTENCE = "😀 </script><img src=x onerror=alert(1)> <!-- =1+1 50% & $x_1$"
@@ -48,7 +48,7 @@ def runs(tmp_path_factory):
                     columns={"informant": "@ana", "change_type": "[a]_b"},
                 )
             )
-    task = Task(("text",), ("yes", "no"))
+    task = LabelTask(("text",), ("yes", "no"))
     data = Benchmark(name="a&b", task=task, standard=tuple(standard), variants=tuple(variants))
     folder = tmp_path_factory.mktemp("runs")
     return [

@@ -10,7 +10,7 @@ import dialectgap
 from dialectgap.report.report import write_report
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.label import LabelTask
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def run(runs, tmp_path):
 def unpaired(tmp_path):
     """A run with one chart, so that its report is quick."""
     standard = tuple(Example(texts=(str(n),), label="ab"[n % 2], source=str(n)) for n in range(4))
-    data = Benchmark(name="plain", task=Task(("text",), ("a", "b")), standard=standard)
+    data = Benchmark(name="plain", task=LabelTask(("text",), ("a", "b")), standard=standard)
     return dialectgap.evaluate(data, lambda text: "a", out=tmp_path / "unpaired").folder
 
 

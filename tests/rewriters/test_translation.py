@@ -12,12 +12,12 @@ from dialectgap.runs.run import load_runs
 from dialectgap.storage.tables import read_table
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.label import LabelTask
 
 ENGLISH = {"ona da": "good", "ona dok": "bad", "txarra da": "bad", "txarra dok": "bad"}
 BASQUE = Benchmark(
     name="basque",
-    task=Task(("text",), ("good", "bad")),
+    task=LabelTask(("text",), ("good", "bad")),
     language="eus",
     standard=(
         Example(texts=("ona da",), label="good", source="1"),

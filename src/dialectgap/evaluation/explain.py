@@ -86,7 +86,7 @@ def _unasked(run: Run) -> Iterator[Benchmark]:
 def _ask(run: Run, system: System, rewriter: Rewriter) -> None:
     originals: dict[Item, list[Texts]] = defaultdict(list)
     for benchmark in _unasked(run):
-        for example in system.match(rewriter.rewrite(benchmark, run.folder)).standard:
+        for example in rewriter.rewrite(benchmark, run.folder).standard:
             originals[example.item].append(example.texts)
     system.load()
     journal = Journal(run.folder / EXPLANATIONS, Prediction)

@@ -26,8 +26,6 @@ def misread_label(benchmark: Benchmark, answers: Mapping[Item, str | None]) -> s
         given = Counter(answers.get(example.item) for example in side)
         unknown = {a: n for a, n in given.most_common() if a and a not in task.labels}
         golds = {example.label for example in side}
-        if "" in golds:  # These are `explain`'s questions, where wrong answers are the rule.
-            continue
         unused = golds - set(given) if all(example.item in answers for example in side) else set()
         for answer in unknown:
             meant = _meant(answer, task, unused)

@@ -11,8 +11,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from dialectgap.backends import weights
 from dialectgap.errors import InputError
 from dialectgap.tasks.example import Item
-from dialectgap.tasks.label import NLI
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.label import NLI, LabelTask
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ITEMS = [
@@ -72,7 +71,7 @@ def test_the_likeliest_answer_wins_and_all_probabilities_are_kept(local, llama):
 
 def test_a_real_models_reply_equals_transformers_own_and_is_parsed(local, write_prompt):
     template = "Is the sky {text}? Reply with one word, yes or no."
-    task = Task(("text",), ("yes", "no"))
+    task = LabelTask(("text",), ("yes", "no"))
     system = local(SMOL, task, prompt=write_prompt(template), answer="generate", max_new_tokens=4)
     [prediction] = system.predict([Item(("blue",))])
 

@@ -7,11 +7,10 @@ from dialectgap.backends.decoding import Decoding
 from dialectgap.errors import InputError
 from dialectgap.systems.llm.prompt import NAMES, choose_prompt
 from dialectgap.systems.model import Model
-from dialectgap.tasks.label import NLI
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.label import NLI, LabelTask
 
 OURS = [name for name in NAMES if not name.startswith("paper:")]
-INTENTS = Task(("text",), ("card", "card_lost", "{refund}"))
+INTENTS = LabelTask(("text",), ("card", "card_lost", "{refund}"))
 
 
 def choose(prompt=None, task=NLI, **options):
