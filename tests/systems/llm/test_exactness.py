@@ -93,6 +93,13 @@ def test_shared_prefixes_change_nothing_past_the_sliding_window_too(make_llm, ki
     assert_replies_are_greedy(runner, model)
 
 
+@pytest.mark.parametrize("kind", ["llama", "qwen3"])
+def test_a_pass_of_many_attention_blocks_changes_nothing(make_llm, kind):
+    model = load(make_llm(kind, **SETTINGS.get(kind, {})))
+    questions = [question([*range(20, 40), *range(n, n + 45)]) for n in range(50, 55)]
+    assert_scores_are_exact(SharedPrefixes(model, batch_size=3), model, questions)
+
+
 @pytest.mark.parametrize("kind", ["llama", "gemma2", "bloom", "mamba", "t5"])
 def test_batches_of_whole_prompts_change_nothing(make_llm, kind):
     model = load(make_llm(kind, **SETTINGS.get(kind, {})))

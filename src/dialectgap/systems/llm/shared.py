@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import torch
+
 from dialectgap.systems.llm.draft import Draft
 from dialectgap.systems.llm.tokens import Question, Tokens, shared_length
 from dialectgap.systems.llm.tree import TokenTree
 
 # New tokens in a pass, on a CPU and on an accelerator. More make the matrix products efficient,
-# but attention is also computed, and then masked, between the tokens of different items.
-_SCORING_TOKENS = (256, 2048)
+# but their results no longer fit the processor's cache, and their logits take more memory.
+_SCORING_TOKENS = (512, 2048)
 _GENERATING_TOKENS = (640, 2048)
 _MOST_ITEMS = 64
 
@@ -33,9 +35,7 @@ class SharedPrefixes:
                 for answer in question.answers:
                     nodes += [end, *self._tree.add(answer[:-1], after=end)]
                     targets += answer
-            row = {node: row for row, node in enumerate(dict.fromkeys(nodes))}
-            predicted = self._tree.logits(list(row)).log_softmax(dim=-1)
-            scores = iter(predicted[[row[node] for node in nodes], targets].tolist())
+            scores = iter(self._log_probabilities(nodes, targets))
             for question in batch:
                 yield question, [sum(next(scores) for _ in answer) for answer in question.answers]
 
@@ -53,6 +53,14 @@ class SharedPrefixes:
                         yield draft
                     else:
                         ends[draft] = self._tree.grow(token, after=ends[draft])
+
+    def _log_probabilities(self, nodes: Sequence[int], targets: Sequence[int]) -> list[float]:
+        """Return the log-probability of each target token after its node."""
+        row = {node: row for row, node in enumerate(dict.fromkeys(nodes))}
+        rows, logits = [row[node] for node in nodes], self._tree.logits(list(row))
+        # A few rows at a time, since a second copy of all the logits is slow to allocate.
+        totals = torch.cat([part.logsumexp(dim=-1) for part in logits.split(4)])
+        return list((logits[rows, list(targets)] - totals[rows]).tolist())
 
     def _batches(self, questions: Sequence[Question], budget: int) -> Iterator[list[int]]:
         """Yield the positions of questions that begin alike, with the tree cleared for them."""

@@ -6,13 +6,15 @@ its depth as its position, and a mask lets it attend to its ancestors alone, so 
 same as in its own sequence.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 from transformers import DynamicCache
 
+from dialectgap.systems.llm.attention import attention_in_blocks
 from dialectgap.systems.llm.tokens import Tokens
 
 _NO_WINDOW = ("cohere", "gemma", "gpt2", "gpt_neox", "granite", "llama", "olmo2")
@@ -37,6 +39,26 @@ def can_share(model: Any) -> bool:
         and not getattr(config, "use_bidirectional_attention", False)
         and not rescaled
     )
+
+
+@contextmanager
+def _finishing_only(model: Any, rows: list[int]) -> Iterator[None]:
+    """Skip the last layer's feed-forward part, but for the tokens whose logits are wanted."""
+    body = model.base_model
+    last = (body.h if model.config.model_type == "gpt2" else body.layers)[-1].mlp
+    shapes = []
+
+    def narrow(_: Any, arguments: tuple[torch.Tensor]) -> torch.Tensor:
+        shapes.append(arguments[0].shape)
+        return arguments[0][:, rows]
+
+    def widen(_: Any, __: Any, output: torch.Tensor) -> torch.Tensor:
+        whole = output.new_zeros(shapes.pop())
+        whole[:, rows] = output
+        return whole
+
+    with last.register_forward_pre_hook(narrow), last.register_forward_hook(widen):
+        yield
 
 
 class TokenTree:
@@ -93,15 +115,18 @@ class TokenTree:
         """Compute all the new nodes in one pass, and return the logits after those given."""
         start, device = self._computed, self._model.device
         positions = [len(path) - 1 for path in self._paths[start:]]
-        output = self._model(
-            input_ids=torch.tensor([self._tokens[start:]], device=device),
-            position_ids=torch.tensor([positions], device=device),
-            attention_mask=self._masks(),
-            cache=self._cache,
-            use_cache=True,
-            # A list, unlike a tensor, can index the last layer's output on whichever GPU it is.
-            logits_to_keep=[node - start for node in nodes],
-        )
+        rows = [node - start for node in nodes]
+        with attention_in_blocks(self._model) as blocks, _finishing_only(self._model, rows):
+            output = self._model(
+                input_ids=torch.tensor([self._tokens[start:]], device=device),
+                position_ids=torch.tensor([positions], device=device),
+                attention_mask=self._masks(),
+                cache=self._cache,
+                use_cache=True,
+                # A list, unlike a tensor, can index the last layer's output on any GPU.
+                logits_to_keep=rows,
+                **blocks,
+            )
         self._computed = len(self._tokens)
         logits: torch.Tensor = output.logits[0].float()
         return logits
