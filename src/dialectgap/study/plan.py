@@ -33,7 +33,7 @@ from dialectgap.study.spec import (
     ModelSection,
     Study,
 )
-from dialectgap.systems.llm.prompt import NAMES as PROMPTS
+from dialectgap.systems.llm.defaults import NAMES as PROMPTS
 from dialectgap.training.options import Training
 
 log = logging.getLogger(__name__)

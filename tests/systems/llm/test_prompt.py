@@ -5,7 +5,8 @@ import pytest
 
 from dialectgap.backends.decoding import Decoding
 from dialectgap.errors import InputError
-from dialectgap.systems.llm.prompt import NAMES, choose_prompt
+from dialectgap.systems.llm.defaults import NAMES
+from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import Model
 from dialectgap.tasks.label import NLI, LabelTask
 
@@ -32,7 +33,7 @@ def test_our_prompts_chat_and_score_unless_they_reason(name):
 def test_our_examples_are_in_no_test_set(outside_data):
     files = [*(outside_data / "xnlivar").rglob("*.tsv"), *(outside_data / "corpora/xnli").glob("*")]
     corpus = "".join(file.read_text("utf-8") for file in files)
-    lines = [line for name in OURS for line in choose(name).template.splitlines()]
+    lines = [line for name in OURS for line in choose(name).template.text.splitlines()]
     examples = {x.partition(": ")[2] for x in lines if x.startswith(("Premise", "Hypothesis"))}
     assert len(examples) == 6 + 2
     assert [example for example in examples if example in corpus] == []

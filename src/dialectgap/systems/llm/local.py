@@ -12,6 +12,7 @@ from dialectgap.backends.decoding import Decoding, Reply
 from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction
 from dialectgap.storage.hashing import digest
+from dialectgap.systems.answers import labels_of
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.llm.tokens import Framing, Question
 from dialectgap.systems.model import SERVER_OPTIONS, Model
@@ -94,10 +95,12 @@ class LocalLLM(System):
             for question, scores in runner.score(questions):
                 if any(map(math.isnan, scores)) or max(scores) == -math.inf:
                     raise InputError(NOT_A_NUMBER)
-                yield question, dict(zip(self._prompt.answers, scores, strict=True))
+                labels = labels_of(self._prompt.task, question.item.texts)
+                yield question, dict(zip(labels, scores, strict=True))
 
     def _score(self, items: Sequence[Item]) -> Iterator[Prediction]:
-        for question, scores in self.log_likelihoods(items):
+        for question, log_likelihoods in self.log_likelihoods(items):
+            scores = self._prompt.comparable(question.item.texts, log_likelihoods)
             best = max(scores, key=scores.__getitem__)
             odds = {label: math.exp(score - scores[best]) for label, score in scores.items()}
             total = sum(odds.values())

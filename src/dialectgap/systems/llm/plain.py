@@ -50,8 +50,9 @@ class WholePrompts:
         else:
             contexts, mask = self._pad([question.context for question in batch])
             encoded = self._model.get_encoder()(input_ids=contexts, attention_mask=mask)
-            labels = len(batch[0].answers)
-            encoded.last_hidden_state = encoded.last_hidden_state.repeat_interleave(labels, dim=0)
+            labels = torch.tensor([len(q.answers) for q in batch], device=mask.device)
+            states = encoded.last_hidden_state
+            encoded.last_hidden_state = states.repeat_interleave(labels.to(states.device), dim=0)
             logits = self._model(
                 encoder_outputs=encoded,
                 attention_mask=mask.repeat_interleave(labels, dim=0),

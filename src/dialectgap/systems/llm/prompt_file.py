@@ -2,14 +2,14 @@
 
 import re
 from pathlib import Path
-from string import Formatter
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from dialectgap.errors import InputError, quoted, suggestion
+from dialectgap.errors import InputError, quoted
 from dialectgap.storage.toml import Section, read_toml, validate
 from dialectgap.systems.model import AnswerMode
+from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.replies.mentions import answer_key
 from dialectgap.tasks.replies.place import AnswerPlace
 from dialectgap.tasks.task import Task
@@ -30,6 +30,8 @@ class PromptFile(Section):
     seed: int = 0
     answer_tag: str | None = None
     answer_pattern: str | None = None
+    score: Literal["letters", "options"] = "letters"
+    normalise_length: bool = False
 
     @property
     def place(self) -> AnswerPlace | None:
@@ -65,40 +67,26 @@ class PromptFile(Section):
             raise ValueError("answer_tag and answer_pattern both place the answer. Keep one")
         return self
 
+    @model_validator(mode="after")
+    def _scores_one_thing(self) -> Self:
+        if self.normalise_length and self.score != "options":
+            raise ValueError('normalise_length needs score = "options"')
+        if self.answers is not None and self.score == "options":
+            raise ValueError('with score = "options", the options are the answers. Remove answers')
+        return self
+
 
 def read_prompt_file(path: Path) -> PromptFile:
     """Return a prompt file's keys. Raises InputError if one is wrong."""
-    keys = read_toml(path, FORMAT)
-    placed = keys.keys() & {"answer_tag", "answer_pattern"}
-    return validate(PromptFile, {"answer": "generate" if placed else "score", **keys}, path)
-
-
-def check_fields(template: str, task: Task, origin: object) -> None:
-    """Raise InputError unless the template's fields are exactly the task's."""
-    remedy = (
-        f"It must hold {' and '.join(f'{{{field}}}' for field in task.fields)}; "
-        "write any other brace twice."
-    )
-    try:
-        parts = list(Formatter().parse(template))
-    except ValueError as error:
-        raise InputError(f"{origin}: the template has a lone brace. {remedy}") from error
-    found = [
-        name + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
-        for _, name, spec, conversion in parts
-        if name is not None
-    ]
-    if unknown := [name for name in found if name not in task.fields]:
-        raise InputError(
-            f"{origin}: the template has the unknown field {quoted(f'{{{unknown[0]}}}')}."
-            f"{suggestion(unknown[0], task.fields)} {remedy}"
-        )
-    if missing := [field for field in task.fields if field not in found]:
-        raise InputError(f"{origin}: the template lacks {{{missing[0]}}}. {remedy}")
+    return validate(PromptFile, read_toml(path, FORMAT), path)
 
 
 def answers_by_label(file: PromptFile, task: Task, origin: object) -> dict[str, str]:
     """Return each label's answer string. Raises InputError unless each has one of its own."""
+    if isinstance(task, AnswerTask):
+        if file.answers is not None:
+            raise InputError(f"{origin}: this benchmark's answers are open. Remove [answers].")
+        return {}
     stated = {label: f" {label}" for label in task.labels} if file.answers is None else file.answers
     answers: dict[str, str] = {}
     for name, answer in stated.items():

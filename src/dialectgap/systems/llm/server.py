@@ -1,6 +1,7 @@
 """A prompted model behind an OpenAI-compatible server."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from dialectgap.backends.decoding import Reply
 from dialectgap.backends.dispatch import HARMLESS_TEXT
 from dialectgap.errors import InputError, quoted
 from dialectgap.runs.records import Prediction
+from dialectgap.systems.answers import labels_of
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import DEFAULT_MODEL, Model
 from dialectgap.systems.protocol import Reuse, System
@@ -61,11 +63,20 @@ class ServerLLM(System):
 
     def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
         """Yield predictions as they arrive. Raises as `Client.ask` does."""
+        # A schema allows only the letters that an item has, so items are sent in groups.
+        groups: dict[tuple[str, ...], list[Item]] = defaultdict(list)
+        in_json = self._prompt.decoding and self._prompt.decoding.schema
+        for item in items:
+            groups[labels_of(self._prompt.task, item.texts) if in_json else ()].append(item)
+        for group in groups.values():
+            yield from self._ask(group)
+
+    def _ask(self, items: Sequence[Item]) -> Iterator[Prediction]:
         prompt = self._prompt
-        assert prompt.decoding
+        decoding = prompt.decoding_for(items[0].texts)
         messages = [prompt.fill(item.texts) for item in items]
-        probe = self.render(Item((HARMLESS_TEXT,) * len(prompt.fields)))
-        for at, reply in self._client.ask(messages, prompt.decoding, chat=prompt.chat, probe=probe):
+        probe = self.render(Item((HARMLESS_TEXT,) * len(prompt.task.fields)))
+        for at, reply in self._client.ask(messages, decoding, chat=prompt.chat, probe=probe):
             self._check_json(reply)
             yield replace(prompt.read(items[at], reply), served_model=reply.served_model)
 

@@ -12,6 +12,8 @@ from jinja2 import TemplateError
 
 from dialectgap.errors import InputError, quoted
 from dialectgap.systems.llm.prompt import Prompt
+from dialectgap.systems.llm.template import question_fields
+from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.replies.thinking import open_thought
 
@@ -55,7 +57,7 @@ class Framing:
 
         self.lead = ""
         """What the chat template puts before an answer, beyond its generation prompt."""
-        opening = self._render(("a",) * len(prompt.fields))
+        opening = self._render(("a",) * len(prompt.task.fields))
         self.thinking = open_thought(opening) if self.chat else ""
         """The marker with which the chat template opens a thought, which the reply continues."""
         if self.thinking and not prompt.decoding:
@@ -65,17 +67,17 @@ class Framing:
             )
         lead = self._lead() if self.chat and not prompt.decoding else " "
         self.lead = lead.removesuffix(" ")  # The space belongs to the answer's first token.
-        spaced = lead.endswith(" ") and not (opening + self.lead)[-1].isspace()
-        self._answers = [a if spaced else a.lstrip(" ") for a in prompt.answers.values()]
+        self._spaced = lead.endswith(" ") and not (opening + self.lead)[-1].isspace()
 
     def question(self, item: Item) -> Question:
         """Return an item's tokens, its first text cut to fit. Raises InputError if none fits."""
-
-        texts = item.texts
+        texts, prompt = item.texts, self._prompt
+        scored = () if prompt.decoding else prompt.continuations(texts).values()
+        answers = [self._inert(each if self._spaced else each.lstrip(" ")) for each in scored]
 
         def cut_to(characters: int) -> Question:
             text = self._render((texts[0][:characters], *texts[1:]))
-            return Question(item, text, *self._split(text), characters < len(texts[0]))
+            return Question(item, text, *self._split(text, answers), characters < len(texts[0]))
 
         whole = cut_to(len(texts[0]))
         if not self._is_too_long(whole):
@@ -83,9 +85,14 @@ class Framing:
         fitting = bisect_left(
             range(len(texts[0])), True, key=lambda n: self._is_too_long(cut_to(n))
         )
-        if fitting < 2:
+        if fitting < 2 or not question_fields(prompt.task):  # An option is never cut.
+            rest = (
+                "prompt, the options and the"
+                if isinstance(prompt.task, ChoiceTask)
+                else "prompt and its"
+            )
             raise InputError(
-                f"The prompt and its answer leave no room for {quoted(texts[0])} in "
+                f"The {rest} answer leave no room for {quoted(texts[0])} in "
                 f"{self._limit} tokens. Shorten the prompt, or change --max-length"
                 f"{' or --max-new-tokens' if self._prompt.decoding else ''}."
             )
@@ -97,10 +104,12 @@ class Framing:
         length = len(question.context) + (answer if self._causal else 0)
         return length > self._limit
 
-    def _render(self, texts: Texts) -> str:
+    def _inert(self, text: str) -> str:
         # A zero-width space keeps "</s>" in a user's text from becoming the control token.
-        inert = (self._controls.sub(lambda m: f"{m[0][0]}\u200b{m[0][1:]}", t) for t in texts)
-        message = self._prompt.fill(tuple(inert))
+        return self._controls.sub(lambda found: f"{found[0][0]}\u200b{found[0][1:]}", text)
+
+    def _render(self, texts: Texts) -> str:
+        message = self._prompt.fill(tuple(map(self._inert, texts)))
         return self._conversation(message) + self.lead if self.chat else message
 
     def _conversation(self, *turns: str) -> str:
@@ -131,19 +140,25 @@ class Framing:
         # A generation prompt may also hold more than a finished chat: an empty thought, for one.
         return finished[len(prompted) :] if answered and finished.startswith(prompted) else ""
 
-    def _split(self, text: str) -> tuple[Tokens, tuple[Tokens, ...]]:
+    def _split(self, text: str, strings: Sequence[str]) -> tuple[Tokens, tuple[Tokens, ...]]:
         if self._prompt.decoding:
             return self._encode([text])[0], ()
         if self._causal:
             # Tokens can span the end of the prompt, so it is encoded together with each answer.
-            context, *wholes = self._encode([text.rstrip(), *(text + a for a in self._answers)])
+            context, *wholes = self._encode([text.rstrip(), *(text + a for a in strings)])
             start = min(shared_length(context, whole) for whole in wholes)
             context, answers = context[:start], tuple(whole[start:] for whole in wholes)
         else:
             context = self._encode([text.rstrip()])[0]
-            spaced = [text[len(text.rstrip()) :] + answer for answer in self._answers]
+            spaced = [text[len(text.rstrip()) :] + answer for answer in strings]
             answers = tuple(map(tuple, self._tokenizer(spaced, add_special_tokens=False).input_ids))
-        self._check_distinct(answers)
+        if () in answers:
+            raise InputError(
+                f"The model's tokenizer reads {quoted(strings[answers.index(())])} as nothing, so "
+                "it cannot be scored. Use --answer generate."
+            )
+        if not self._prompt.scores_options:  # A benchmark's options are not ours to reword.
+            self._check_distinct(answers, strings)
         return context, answers
 
     def _encode(self, texts: Sequence[str]) -> list[Tokens]:
@@ -151,8 +166,8 @@ class Framing:
         rows = map(tuple, self._tokenizer(texts, add_special_tokens=marked).input_ids)
         return [row if row[:1] == self._bos else self._bos + row for row in rows]
 
-    def _check_distinct(self, answers: Sequence[Tokens]) -> None:
-        ordered = sorted(zip(answers, self._answers, strict=True))
+    def _check_distinct(self, answers: Sequence[Tokens], strings: Sequence[str]) -> None:
+        ordered = sorted(zip(answers, strings, strict=True))
         for (short, first), (long, second) in pairwise(ordered):
             if long[: len(short)] == short:
                 raise InputError(

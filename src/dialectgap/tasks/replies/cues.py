@@ -45,6 +45,8 @@ ANNOUNCER = _compile(_ANNOUNCER)
 SECOND_THOUGHT = _compile(rf"[.!?。।\n][ *_(]{{0,8}}(?:(?:no|oh|but),? )?{_any('wait')}")
 OBJECTION = _compile(rf"[.!?。।\n,] ?{_any('but')}")
 NEGATION = _compile(_any("not", "not_after"))
+REASON = _compile(rf",? {_any('because')}")
+CONCLUSION = _compile(rf"{_MARKS}{_any('so')}")
 MUSING = _compile(rf"\s*{_any('musing')}")
 
 # Before a label

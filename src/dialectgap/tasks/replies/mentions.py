@@ -100,6 +100,13 @@ class Answers:
             unsure.update(m for m in mentions if self._may_go_on(m, blanked))
         return [replace(m, asserted=False) if m in unsure else m for m in mentions], blanked
 
+    def replaced(self, text: str, replacements: Mapping[str, str], *, cut_off: bool) -> str:
+        """Return a normalised text with each answer in it replaced by a string for its label."""
+        for label, start, end in reversed(list(self._find(text, fold(text)))):
+            if label and not (cut_off and self._nested and end == len(text)):
+                text = text[:start] + replacements[label] + text[end:]
+        return text
+
     def _may_go_on(self, mention: Mention, blanked: str) -> bool:
         """Return whether a reply was cut off in a longer answer, or in a list, that starts here."""
         if mention.end == len(blanked):
@@ -156,7 +163,7 @@ class Answers:
             or cues.JOINED_AFTER.match(blanked, end)
             or (self._numeric and cues.ALTERS_NUMBER.match(blanked, 0, start))
         )
-        strength = _strength(announced)
+        strength = announcement_of(announced)
         if cues.CONFIRMED.match(blanked, end):
             strength = max(strength, Announcement.PLAIN)
         return Mention(label, start, end, spelled, strength, asserted, refuted, doubtful)
@@ -179,7 +186,8 @@ def _spelled(answers: Mapping[str, str], spelled: str) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _strength(announcer: regex.Match[str] | None) -> Announcement:
+def announcement_of(announcer: regex.Match[str] | None) -> Announcement:
+    """Return how strongly a match of `cues.ANNOUNCER` introduces an answer."""
     if announcer is None:
         return Announcement.NONE
     if announcer["final"]:

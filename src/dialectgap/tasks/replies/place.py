@@ -50,11 +50,11 @@ def as_listed(answer: str) -> str:
 
 
 def answer_schema(answers: Iterable[str]) -> dict[str, Any]:
-    """Return the JSON schema of an object that holds one of these answers."""
+    """Return the JSON schema of an object that holds one of these answers, or any if none."""
     allowed = [as_listed(answer) for answer in answers]
     return {
         "type": "object",
-        "properties": {_KEY: {"type": "string", "enum": allowed}},
+        "properties": {_KEY: {"type": "string", **({"enum": allowed} if allowed else {})}},
         "required": [_KEY],
         "additionalProperties": False,
     }

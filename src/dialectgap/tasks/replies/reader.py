@@ -6,7 +6,7 @@ from dataclasses import replace
 import regex
 
 from dialectgap.tasks.replies import cues
-from dialectgap.tasks.replies.mentions import Announcement, Answers, Mention
+from dialectgap.tasks.replies.mentions import Announcement, Answers, Mention, answer_key
 from dialectgap.tasks.replies.place import (
     AnswerPlace,
     Passage,
@@ -49,7 +49,7 @@ class ReplyReader:
         for number, item in enumerate(items, 1):
             last = number == len(items)
             if passages := find_answers(item, self._place, cut_off=cut_off and last):
-                return _only({self._read(passage) for passage in passages})
+                return only({self._read(passage) for passage in passages})
         return None
 
     def _read(self, passage: Passage) -> str | None:
@@ -65,13 +65,41 @@ class ReplyReader:
             text = text[: invented.start()]
         own = _without_retracted([m for m in mentions if m.start < len(text)], text, cut_off)
         if stated := _stated(own, text, cut_off):
-            return _only(stated)
+            return only(stated)
         # What looked like another item may have been the same one, repeated while reasoning.
         final = {m.label for m in mentions if m.announcement is Announcement.FINAL}
-        return _only({_named(own, text, cut_off), *final})
+        return only({_named(own, text, cut_off), *final})
 
 
-def _only(labels: set[str | None]) -> str | None:
+class ChoiceReader(ReplyReader):
+    """Reads replies to one multiple-choice item, which may give an option's letter or its text."""
+
+    def __init__(
+        self,
+        letters: Mapping[str, str],
+        options: Mapping[str, str],
+        next_item: str = "",
+        place: AnswerPlace | None = None,
+    ) -> None:
+        super().__init__(letters, next_item, place)
+        self._letters = {label: as_listed(letter) for label, letter in letters.items()}
+        # Where an option's text is itself one of the letters, a reply means the letter.
+        taken = {answer_key(letter) for letter in letters.values()}
+        texts = {label: text for label, text in options.items() if answer_key(text) not in taken}
+        self._options = Answers(texts)
+        self._exact |= {as_listed(text): label for label, text in reversed(texts.items())}
+
+    def _read(self, passage: Passage) -> str | None:
+        if passage.cut_off or as_listed(passage.text) not in self._exact:
+            # An option's text then counts as its letter would, and "vitamin C" names no option C.
+            text = normalise(passage.text)
+            text = self._options.replaced(text, self._letters, cut_off=passage.cut_off)
+            passage = passage._replace(text=text)
+        return super()._read(passage)
+
+
+def only(labels: set[str | None]) -> str | None:
+    """Return the one reading in a set, or None if they disagree."""
     return labels.pop() if len(labels) == 1 else None
 
 
@@ -122,7 +150,7 @@ def _named(mentions: Sequence[Mention], text: str, cut_off: bool) -> str | None:
     """Return the only label that the text asserts, if nothing in it speaks against that."""
     named = [mention for mention in mentions if not mention.doubtful]
     firm = [mention for mention in named if not mention.denied]
-    label = _only({mention.label if mention.asserted else None for mention in firm})
+    label = only({mention.label if mention.asserted else None for mention in firm})
     if label is None or any(mention.denied and mention.label == label for mention in named):
         return None
     first, last = firm[0], firm[-1]
