@@ -1,6 +1,6 @@
-"""Time a local LLM with `paper:chain`, beside lm-evaluation-harness and a one-at-a-time loop.
+"""Time a local LLM beside lm-evaluation-harness, on `paper:chain` and on COPA's options.
 
-Usage: python benchmarks/llm.py [--items 120] [--model NAME]. It needs the `bench` extra.
+It needs the `bench` extra, and downloads the data unless DIALECTGAP_DATA has it.
 """
 
 import argparse
@@ -8,7 +8,9 @@ import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from multiprocessing import get_context
+from pathlib import Path
 
 from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.data.catalogue import load_benchmark
@@ -16,57 +18,66 @@ from dialectgap.systems.llm.local import LocalLLM
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import Model
 from dialectgap.tasks.example import Item
-from dialectgap.tasks.label import NLI
+from dialectgap.tasks.task import Task
 
 TOLERANCE = 1e-3
-WARM_UP = [("Gaur euria ari du.", "Eguzkia dago.")]
 
 
-def paper_chain():
-    return choose_prompt(Model(prompt="paper:chain"), NLI)
+@dataclass(frozen=True)
+class Job:
+    model: str
+    prompt: str
+    task: Task
+
+    def ours(self, answer):
+        options = Model(self.model, prompt=self.prompt, answer=answer, device="cpu")
+        return LocalLLM(options, find_checkpoint(self.model), self.task)
+
+    def checked_prompt(self):
+        return choose_prompt(Model(prompt=self.prompt, answer="score"), self.task)
 
 
-def ours(name, answer):
-    options = Model(name, prompt="paper:chain", answer=answer, device="cpu")
-    return LocalLLM(options, find_checkpoint(name), NLI)
-
-
-def our_scoring(name):
-    system = ours(name, "score")
+def our_scoring(job):
+    system = job.ours("score")
 
     def run(items):
         scored = system.log_likelihoods([*map(Item, items)])
         scores = {question.item.texts: found for question, found in scored}
-        return [scores[texts][label] for texts in items for label in NLI.labels]
+        return [score for texts in items for score in scores[texts].values()]
 
     return run
 
 
-def our_generating(name):
-    system = ours(name, "generate")
+def our_generating(job):
+    system = job.ours("generate")
     return lambda items: list(system.predict([*map(Item, items)]))
 
 
-def harness(name):
+def harness(job):
     from lm_eval.api.instance import Instance
     from lm_eval.models.huggingface import HFLM
 
-    model, prompt = HFLM(name, device="cpu", dtype="float32", batch_size=8), paper_chain()
+    model = HFLM(job.model, device="cpu", dtype="float32", batch_size=8)
+    prompt = job.checked_prompt()
 
     def run(items):
-        # The prompt ends in the space that each answer begins with.
-        pairs = [(prompt.fill(t), a.lstrip()) for t in items for a in prompt.answers.values()]
+        # A prompt may end in the space that each answer begins with.
+        pairs = [
+            (prompt.fill(texts).rstrip(" "), answer)
+            for texts in items
+            for answer in prompt.continuations(texts).values()
+        ]
         requests = [Instance("loglikelihood", {}, pair, 0) for pair in pairs]
         return [score for score, _ in model.loglikelihood(requests, disable_tqdm=True)]
 
     return run
 
 
-def loop(name):
+def loop(job):
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    tokenizer, prompt = AutoTokenizer.from_pretrained(name), paper_chain()
-    model = AutoModelForCausalLM.from_pretrained(name, dtype="float32")
+    tokenizer, prompt = AutoTokenizer.from_pretrained(job.model), job.checked_prompt()
+    model = AutoModelForCausalLM.from_pretrained(job.model, dtype="float32")
 
     def ask(texts):
         inputs = tokenizer(prompt.fill(texts), return_tensors="pt")
@@ -76,28 +87,31 @@ def loop(name):
     return lambda items: [ask(texts) for texts in items]
 
 
-CONTENDERS = {
-    "dialectgap, `--answer score`": our_scoring,
-    "dialectgap, `--answer generate`": our_generating,
-    "One-at-a-time `generate` loop": loop,
-    "lm-evaluation-harness": harness,
+TITLES = {
+    our_scoring: "dialectgap, `--answer score`",
+    our_generating: "dialectgap, `--answer generate`",
+    loop: "One-at-a-time `generate` loop",
+    harness: "lm-evaluation-harness",
+}
+CASES = {
+    "chain": ("xnlivar-eu", "paper:chain", (our_scoring, our_generating, loop, harness)),
+    "copa": ("copa-hr", str(Path(__file__).with_name("copa.toml")), (our_scoring, harness)),
 }
 
 
-def measure(contender, name, items):
+def measure(contender, job, items, clock):
     """Return the items a second, the peak memory in GB and the results, loading aside."""
-    run = contender(name)
-    run(WARM_UP)
-    start = time.perf_counter()
+    run = contender(job)
+    run([tuple(f"Warm up {n}." for n in range(len(job.task.fields)))])
+    start = clock()
     results = run(items)
-    rate = len(items) / (time.perf_counter() - start)
+    rate = len(items) / (clock() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return rate, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, results
 
 
-def choose_items(number):
-    """Return distinct items of the smallest `--limit` sample of xnlivar-eu that has enough."""
-    benchmark = load_benchmark("xnlivar-eu")
+def choose_items(benchmark, number):
+    """Return distinct items of the smallest `--limit` sample that has enough."""
     for limit in range(1, number + 1):
         items = sorted({example.texts for example in benchmark.sample(limit).examples()})
         if len(items) >= number:
@@ -105,31 +119,54 @@ def choose_items(number):
     return items[:number]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--items", type=int, default=120)
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    arguments = parser.parse_args()
-    items = choose_items(arguments.items)
+def run_case(case, arguments):
+    """Print a case's table, and return the largest difference from the harness's scores."""
+    name, prompt, contenders = CASES[case]
+    benchmark = load_benchmark(name)
+    job = Job(arguments.model, prompt, benchmark.task)
+    chosen = choose_items(benchmark, arguments.items)
+    clock = time.process_time if arguments.cpu_time else time.perf_counter
+    # The harness shares nothing between chain items, so evenly spaced ones give its rate.
+    step = arguments.harness_every if case == "chain" else 1
 
     rates, peaks, results = {}, {}, {}
-    for title, contender in CONTENDERS.items():
-        print(f"Timing {title}", file=sys.stderr)
+    for contender in contenders:
+        if contender is loop and arguments.no_loop:
+            continue
+        print(f"Timing {TITLES[contender]}", file=sys.stderr)
+        items = chosen[::step] if contender is harness else chosen
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            measured = process.submit(measure, contender, arguments.model, items).result()
+            measured = process.submit(measure, contender, job, items, clock).result()
         rates[contender], peaks[contender], results[contender] = measured
 
-    print(f"{arguments.model}, {len(items)} items of xnlivar-eu, `paper:chain`, float32, CPU\n")
-    print("| | Items/s | Against lm-evaluation-harness | Against the loop | Peak memory |")
-    print("|---|--:|--:|--:|--:|")
-    for title, contender in CONTENDERS.items():
-        rate = rates[contender]
-        ratios = f"{rate / rates[harness]:.1f}× | {rate / rates[loop]:.1f}×"
-        print(f"| {title} | {rate:.2f} | {ratios} | {peaks[contender]:.1f} GB |")
-    worst = max(abs(a - b) for a, b in zip(results[our_scoring], results[harness], strict=True))
+    print(f"\n{job.model}, {len(chosen)} items of {name}, `{Path(prompt).name}`, float32, CPU")
+    if step > 1:
+        print(f"lm-evaluation-harness got one item in {step}.")
+    unit = "Items/CPU second" if arguments.cpu_time else "Items/s"
+    print(f"\n| | {unit} | Against lm-evaluation-harness | Peak memory |\n|---|--:|--:|--:|")
+    for contender, rate in rates.items():
+        figures = f"{rate:.2f} | {rate / rates[harness]:.2f}× | {peaks[contender]:.1f} GB"
+        print(f"| {TITLES[contender]} | {figures} |")
+    labels = len(job.task.labels)
+    ours = [score for n, score in enumerate(results[our_scoring]) if n // labels % step == 0]
+    worst = max(abs(a - b) for a, b in zip(ours, results[harness], strict=True))
     print(f"\nLargest difference from lm-evaluation-harness's log-likelihoods: {worst:.1e}")
-    if not worst <= TOLERANCE:
-        sys.exit(f"That is over {TOLERANCE}.")
+    return worst
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--case", choices=CASES, help="run only this one")
+    add("--items", type=int, default=120)
+    add("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    add("--no-loop", action="store_true", help="leave out the one-at-a-time loop")
+    add("--harness-every", type=int, default=1, metavar="N", help="give it one chain item in N")
+    add("--cpu-time", action="store_true", help="for a busy machine, with OMP_NUM_THREADS=1")
+    arguments = parser.parse_args()
+    worst = [run_case(case, arguments) for case in ([arguments.case] if arguments.case else CASES)]
+    if not all(difference <= TOLERANCE for difference in worst):
+        sys.exit(f"A difference is over {TOLERANCE}.")
 
 
 if __name__ == "__main__":
