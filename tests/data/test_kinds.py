@@ -120,3 +120,42 @@ def test_one_run_holds_several_tasks(write_table):
     assert len(dialectgap.compare("run", "run")) == 2
     with pytest.raises(InputError, match="another system"):
         dialectgap.evaluate("sample", lambda premise, hypothesis: "neutral", out="run")
+
+
+def test_an_option_that_looks_like_a_letter_is_not_misread(write_table):
+    header = "question", "A", "B", "C", "answer"
+    write_table(
+        "s.csv", header, ("I saw … dog", "the", "an", "a", "C"), ("Blood", "B", "A", "O", "C")
+    )
+    benchmark = read_benchmark("s.csv", gold="letter")
+    assert dialectgap.evaluate(benchmark, lambda _, options: options[2])[0].standard.correct == 2
+    with pytest.raises(InputError, match="the letter of one option and the text of another"):
+        dialectgap.evaluate(benchmark, lambda _, options: options[0])
+
+
+def test_reordered_options_are_an_error_and_one_question_may_have_many_sources(write_table):
+    header = "id", "Frage", "Antwort A", "Antwort B", "answer"
+    rows = [(n, "Was stimmt?", f"{n} ist da", f"{n} fehlt", "A") for n in range(3)]
+    write_table("s.csv", header, *rows)
+    write_table("v.csv", header, (0, "Wos stimmt?", "0 fehlt", "0 ist da", "A"))
+    columns = {"text_columns": "Frage", "choice_columns": header[2:4]}
+    with pytest.raises(InputError, match="keeps the order of the options"):
+        read_benchmark("s.csv", "v.csv", **columns)
+    benchmark = read_benchmark("s.csv", **columns)
+    assert len({example.source for example in benchmark.standard}) == 3
+    answers = dialectgap.Predictions(write_table("p.csv", (*header[:4], "prediction"), *rows))
+    assert dialectgap.evaluate(benchmark, answers)[0].standard.correct == 3
+
+
+def test_squads_answers_are_read_and_an_unused_passage_is_named():
+    row = {"story": "The cat sat on the mat.", "question": "Who?", "answers": {"text": ["cat"]}}
+    Path("s.jsonl").write_text(json.dumps(row))
+    benchmark = read_benchmark("s.jsonl", match="f1")
+    assert benchmark.standard[0].label == "cat"
+    assert 'not the column "story"' in benchmark.notes[0]
+
+
+def test_an_unclear_decimal_mark_is_asked_about(write_table):
+    write_table("s.csv", ("question", "answer"), ("Wie viel?", "2,5"), ("Wie weit?", "1.200"))
+    with pytest.raises(InputError, match="decimal mark is unclear"):
+        read_benchmark("s.csv", task="answer")

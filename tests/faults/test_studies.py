@@ -111,7 +111,7 @@ def test_a_sample_leaves_out_rows_that_were_deleted_from_its_benchmark(study, wr
         ((SERVED, "llms.chat.options.answer=score"), "--answer score does not apply"),
         ((SERVED, "llms.chat.options.api_key_env=UNSET_KEY"), "UNSET_KEY"),
         ((READY, "encoders.ready.options.temperature=1"), "--temperature does not apply"),
-        ((READY, 'benchmarks=["town.toml", "intents.toml"]'), "same texts and labels"),
+        ((READY, 'benchmarks=["town.toml", "intents.toml"]'), "is an NLI model"),
         ((READY, 'benchmarks=["intents.toml"]'), "is an NLI model"),
         ((TUNED, 'benchmarks=["intents.toml"]'), "is an NLI model"),
         ((TUNED, "data.en=half.tsv"), 'no column "hypothesis"'),

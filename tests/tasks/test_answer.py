@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.numbers import numbers_in, written
+from dialectgap.tasks.replies.open_answer import read_open_answer
 
 
 def score(match, answer, *golds, decimal="."):
@@ -23,6 +24,9 @@ def score(match, answer, *golds, decimal="."):
         *[(text, "-5") for text in ("−5", "-$5", "$-5", "minus 5", "x = -5.")],
         *[(text, "0.5") for text in ("1/2", ".5", "0,5", "½", r"\frac{1}{2}", "0.50")],
         *[(text, "1.5") for text in ("1 1/2", "1½", r"1\frac{1}{2}", "3/2")],
+        *[(text, "-0.5") for text in ("-½", r"$-\frac{1}{2}$", r"\frac{-1}{2}")],
+        ("3百万", "3000000"),
+        ("1.2 trillion", "1.2e12"),
         ("1.200.000", "1.2 million"),
         ("12,00,000", "120万"),
         ("1.234,5", "1,234.5"),
@@ -44,7 +48,8 @@ def test_equal_numbers_match_however_they_are_written(answer, gold):
         ("0.33", "1/3"),
         ("1000001", "1000000"),
         ("1.2.3", "1.2"),
-        ("2^3", "2"),
+        *[(text, "2") for text in ("2^3", r"\sqrt{2}", "2π")],
+        ("5 hundredths", "500"),
         ("1/0", "1"),
         ("3-5", "-5"),
         ("9" * 5000, "9"),
@@ -74,3 +79,20 @@ def test_f1_is_that_of_the_nearest_gold_answer():
     assert score("f1", "the old, grey bridge", "a tower", "old bridge") == pytest.approx(2 / 3)
     assert score("f1", "北京大学", "北京") == pytest.approx(2 / 3)
     assert score("f1", "", "old bridge") == 0
+
+
+@pytest.mark.parametrize(
+    ("match", "reply", "answer"),
+    [
+        ("number", "The answer is 9 * 2 = 18.", "18"),
+        ("number", "18\n\nExplanation: 9 eggs at 2 each.", "18"),
+        ("number", "She sells 9 × $2 = $18.\n\nShe makes **$18** per day.", "18"),
+        ("number", "She sells 9 × $2 = $18.\n\nThat takes 3 hours.", None),
+        ("exact", "<answer>C. Go home</answer>", "c"),
+        ("exact", "<answer>C)</answer>", "c"),
+        ("exact", "<answer>C. elegans</answer>", "c. elegans"),
+    ],
+)
+def test_replies_as_chat_models_write_them(match, reply, answer):
+    task = AnswerTask(("text",), match)
+    assert read_open_answer(reply, task, asked="What next?\nB. Stay\nC. Go home") == answer

@@ -43,7 +43,7 @@ def _once_per_rewrite(rows: PairedRows, suspects: Iterable[tuple[FileRow, str]])
     first: dict[tuple[str | None, ...], str] = {}
     for row, message in suspects:
         author = row.dialect, row.columns.get("informant"), row.columns.get("change_type")
-        yield row, first.setdefault((row.source, *author, row.texts[rows.source_field]), message)
+        yield row, first.setdefault((row.source, *author, row.text(rows.source_fields)), message)
 
 
 def _garbled(rows: PairedRows) -> Suspects:
@@ -153,7 +153,7 @@ def _reworded_sources(rows: PairedRows) -> Suspects:
     """Yield the first row in which a source id has a second wording."""
     wordings: dict[str, dict[str, FileRow]] = defaultdict(dict)
     for row in rows.standard:
-        wordings[row.source].setdefault(row.texts[rows.source_field], row)
+        wordings[row.source].setdefault(row.text(rows.source_fields), row)
     for source, (first, *others) in ((name, [*w.values()]) for name, w in wordings.items()):
         for row in others[:1]:
             fault = f"source {quoted(source)} is worded differently in {first.place}."
@@ -165,7 +165,7 @@ def repeated_sources(rows: PairedRows) -> Suspects:
     first: dict[str, FileRow] = {}
     messages: dict[str, str] = {}
     for row in rows.standard:
-        text = row.texts[rows.source_field]
+        text = row.text(rows.source_fields)
         if (earlier := first.setdefault(text, row).source) != row.source:
             fault = f"sources {quoted(earlier)} and {quoted(row.source)} are the same sentence."
             yield row, messages.setdefault(text, f"{row.place}: {fault} They count as two.")

@@ -1,7 +1,8 @@
 """Find which columns of a table hold the texts, the label and the ids."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import product, takewhile
 from typing import cast
 
@@ -76,7 +77,12 @@ def text_columns(table: TextTable, names: tuple[str, ...] | None = None) -> tupl
 def question_columns(table: TextTable, names: tuple[str, ...] | None) -> tuple[int, ...]:
     """Like `text_columns`, for a choice or an answer task."""
     usual = tuple(name for name in QUESTIONS if table.find([name]) is not None)
-    return text_columns(table, names or usual or None)
+    if not (names or usual):
+        raise InputError(
+            f"{table.name}: no text columns. Expected some of {', '.join(QUESTIONS)}. "
+            f"Found: {table.columns_found()}. {_REMEDY}"
+        )
+    return text_columns(table, names or usual)
 
 
 def option_columns(table: TextTable, names: tuple[str, ...] | None) -> tuple[int, ...]:
@@ -87,13 +93,20 @@ def option_columns(table: TextTable, names: tuple[str, ...] | None) -> tuple[int
     if names:
         remedy = "Correct --choice-column, or columns.choices."
         return tuple(table.column([name], remedy, lists=not names[1:]) for name in names)
+    if found := _numbered(table, _OPTION_PREFIXES):
+        return found
+    remedy = "For one column an option, name each with --choice-column, or as columns.choices."
+    return (table.column(_OPTION_LISTS, remedy, lists=True),)
+
+
+def _numbered(table: TextTable, prefixes: Iterable[str]) -> tuple[int, ...]:
+    """Return the first run of columns such as `option A`, `option B`, or none."""
     numberings = LETTERS, range(len(LETTERS)), range(1, len(LETTERS) + 1)
-    for prefix, numbering in product(_OPTION_PREFIXES, numberings):
+    for prefix, numbering in product(prefixes, numberings):
         found = (table.find([f"{prefix}{each}"]) for each in numbering)
         if len(run := tuple(takewhile(lambda position: position is not None, found))) > 1:
             return cast(tuple[int, ...], run)
-    remedy = "For one column an option, name each with --choice-column, or as columns.choices."
-    return (table.column(_OPTION_LISTS, remedy, lists=True),)
+    return ()
 
 
 def role_columns(
@@ -139,9 +152,22 @@ def item_texts(table: TextTable, task: Task) -> list[Texts]:
         texts = question_columns(table, found if len(found) == len(names) else None)
     if len(texts) != len(names):
         raise InputError(f"{table.name} needs the text columns {', '.join(task.fields)}.")
-    options = option_columns(table, None) if task.kind == "choice" else ()
+    options = _any_options(table, texts, task) if task.kind == "choice" else ()
     rows = ((*(cells[at] for at in texts), *options_in(cells, options)) for _, cells in table.rows)
     return [row + ("",) * (len(task.fields) - len(row)) for row in rows]
+
+
+def _any_options(table: TextTable, texts: Sequence[int], task: Task) -> tuple[int, ...]:
+    """Return the usual option columns, or else others that are numbered, as `Antwort A` is."""
+    with suppress(InputError):
+        return option_columns(table, None)
+    stems = (name[:-1] for at, name in enumerate(table.header) if name and at not in texts)
+    if found := _numbered(table, stems):
+        return found
+    raise InputError(
+        f"{table.name} needs the columns {', '.join(task.fields)}, as `dialectgap data export "
+        "--items` writes them."
+    )
 
 
 def field_name(column: str) -> str:

@@ -113,6 +113,18 @@ def _open_answers(task: AnswerTask, cell: str) -> list[str]:
     return [] if None in golds else list(dict.fromkeys(filter(None, golds)))
 
 
+def check_option_order(task: ChoiceTask, variants: Sequence[FileRow]) -> None:
+    """Give a problem to each variant that has its partner's right option under another letter."""
+    for row in (row for row in variants if row.label and not row.problem):
+        right = task.options_of(row.original.texts).get(row.label, "")
+        options = task.options_of(row.texts)
+        if right in options.values() and options[row.label] != right:
+            row.fail(
+                f"{quoted(right)} is the right option in {row.original.place}, but has another "
+                "letter here. A variant keeps the order of the options."
+            )
+
+
 def share_golds(variants: Sequence[FileRow]) -> None:
     """Give each variant its standard row's gold answers, and then any others of its own."""
     for row in variants:

@@ -23,7 +23,7 @@ def mark_misaligned(
 
     Rows that are shifted share one message, and are errors if their labels conflict.
     """
-    texts = {row: " ".join(row.texts[n] for n in fields) for row in (*standard, *variants)}
+    texts = {row: row.text(fields) for row in (*standard, *variants)}
     originals = list(dict.fromkeys(texts[row] for row in standard))
     places = {text: position for position, text in enumerate(originals)}
 

@@ -19,8 +19,20 @@ def rewritten_fields(variants: Sequence[FileRow], fields: int) -> list[int]:
     return [n for n in range(fields) if changes[n] > _STRAY_CHANGES * max(changes)] or [0]
 
 
-def assign_sources(standard: Sequence[FileRow], variants: Sequence[FileRow], field: int) -> None:
-    """Give each row a source id: its standard row's, a variant's, or a hash of the text `field`."""
+def source_fields(rewritten: Sequence[int], questions: int, fields: int) -> list[int]:
+    """Return the positions of the texts that define a source: usually the first rewritten one.
+
+    Unrelated items may have the same option, or the same question such as "Which is true?". So
+    the last text before the options counts together with them.
+    """
+    first = min(rewritten[0], questions - 1)
+    return [first, *range(questions, fields)] if first == questions - 1 else [first]
+
+
+def assign_sources(
+    standard: Sequence[FileRow], variants: Sequence[FileRow], fields: Sequence[int]
+) -> None:
+    """Give each row a source id: its standard row's, a variant's, or a hash of its `fields`."""
     for variant in variants:
         row = variant.original
         row.source = row.source or variant.source
@@ -29,9 +41,9 @@ def assign_sources(standard: Sequence[FileRow], variants: Sequence[FileRow], fie
                 f'the source id is "{variant.source}", but its standard partner ({row.place}) '
                 f'belongs to "{row.source}". Correct one of them.'
             )
-    known = dict(sorted((row.texts[field], row.source) for row in standard if row.source))
+    known = dict(sorted((row.text(fields), row.source) for row in standard if row.source))
     for row in standard:
-        row.source = row.source or known.get(row.texts[field]) or digest(row.texts[field])[:12]
+        row.source = row.source or known.get(row.text(fields)) or digest(row.text(fields))[:12]
     for variant in variants:
         variant.source = variant.original.source
 

@@ -40,8 +40,8 @@ class PairedRows:
     variants: list[FileRow]
     skipped: Sides
     without_gold: Sides
-    source_field: int
-    """The position of the text that is rewritten, and so defines a source."""
+    source_fields: list[int]
+    """The positions of the texts that define a source."""
 
     @classmethod
     def of(
@@ -50,12 +50,12 @@ class PairedRows:
         task: Task,
         standard: Sequence[FileRow],
         variants: Sequence[FileRow],
-        source_field: int,
+        source_fields: list[int],
     ) -> Self:
         """Sort all of a benchmark's rows into those to use and those to leave out."""
         sound, skipped = Sides(list(standard), list(variants)).split(lambda row: row.problem)
         used, without_gold = sound.split(lambda row: not row.has_gold)
-        return cls(layout, task, *used, skipped, without_gold, source_field)
+        return cls(layout, task, *used, skipped, without_gold, source_fields)
 
     @property
     def used(self) -> list[FileRow]:

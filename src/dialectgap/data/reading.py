@@ -6,22 +6,21 @@ from dataclasses import dataclass, fields, replace
 from dialectgap.data.checks import Finding, find_warnings
 from dialectgap.data.columns import ROLES, Vocabulary
 from dialectgap.data.doubts import find_doubts
-from dialectgap.data.labels import GoldReader, renumbers, share_golds
+from dialectgap.data.labels import GoldReader, check_option_order, renumbers, share_golds
 from dialectgap.data.layout import Layout, Part
 from dialectgap.data.misalignment import mark_misaligned
-from dialectgap.data.origins import assign_sources, rewritten_fields, unify_spellings
+from dialectgap.data.notes import notes_on
+from dialectgap.data.origins import assign_sources, rewritten_fields, source_fields, unify_spellings
 from dialectgap.data.paired import PairedRows
 from dialectgap.data.pairing import check_labels_agree, pair
 from dialectgap.data.rows import SPREADSHEET_ERRORS, FileRow, Sheet, read_sheets
 from dialectgap.data.task import task_of
 from dialectgap.errors import InputError, counted
 from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Example, Variant
 from dialectgap.tasks.label import LabelTask
 from dialectgap.tasks.task import Task
-
-_LANGUAGE_COLUMNS = "language", "lang", "locale", "variety"
-_MANY_COPIES = 0.25
 
 
 @dataclass(frozen=True)
@@ -89,10 +88,11 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
         if paired := [row for row in rows if row.partner and row.texts[0]]:
             mark_misaligned(standard.rows, paired, rewritten)
             check_labels_agree(paired)
+    if isinstance(task, ChoiceTask):
+        check_option_order(task, variants)
     sound = [row for row in variants if not row.problem]
     share_golds(sound)
-    # Unrelated items may have the same option, so an option never defines a source.
-    source = rewritten[0] if rewritten[0] < len(standard.text_columns) else 0
+    source = source_fields(rewritten, len(standard.text_columns), len(task.fields))
     assign_sources(standard.rows, sound, source)
     result = PairedRows.of(layout, task, standard.rows, variants, source)
     problems = dict.fromkeys(row.problem for row in (*standard.rows, *variants) if row.problem)
@@ -187,36 +187,11 @@ def _benchmark(rows: PairedRows) -> Benchmark:
             as_variant(_example(row), row.dialect, positions[row.original]) for row in rows.variants
         ),
         language=rows.layout.language,
-        notes=(*rows.layout.notes, *_notes(rows), *remarks),
+        notes=(*rows.layout.notes, *notes_on(rows), *remarks),
         doubts=doubts,
         renumbered=renumbers(rows.layout, rows.task),
         skipped=(len(rows.skipped.standard), len(rows.skipped.variants)),
     )
-
-
-def _notes(rows: PairedRows) -> Iterator[str]:
-    left_out = {"Dropped for having no gold label": rows.without_gold}
-    if rows.layout.skip_bad_rows:
-        left_out["Skipped for being in error"] = rows.skipped
-    for why, (standard, variants) in left_out.items():
-        if standard or variants:
-            sides = counted(len(standard), "standard row"), counted(len(variants), "variant row")
-            yield f"{why}: {sides[0]} and {sides[1]}."
-    copies = sum(row.texts == row.original.texts for row in rows.variants)
-    if _MANY_COPIES * len(rows.variants) < copies < len(rows.variants):
-        yield (
-            f"{copies:,} of {len(rows.variants):,} variants equal their standard items. The gap "
-            "includes them, so that of the rewritten sentences is larger."
-        )
-    if rows.variants or any(row.dialect for row in rows.standard):
-        return
-    for name in _LANGUAGE_COLUMNS:
-        if len(values := {row.columns[name] for row in rows.standard if name in row.columns}) > 1:
-            yield (
-                f'The column "{name}" has {len(values):,} values, and this accuracy pools them. '
-                f"`report --by {name}` splits it. For a gap, write a benchmark file whose standard "
-                f'and variants each select their rows with where = {{ {name} = "…" }}.'
-            )
 
 
 def _example(row: FileRow, dialect: str = "") -> Example:

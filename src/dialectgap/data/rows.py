@@ -64,6 +64,10 @@ class FileRow:
         """The standard row: a variant's partner, or else this row."""
         return self.partner or self
 
+    def text(self, fields: Sequence[int]) -> str:
+        """Return some of its texts as one."""
+        return " ".join(self.texts[field] for field in fields).strip()
+
     def fail(self, cause: str) -> None:
         """Mark the row as unusable, unless it already is for another cause."""
         self.problem = self.problem or f"{self.place}: {cause}"

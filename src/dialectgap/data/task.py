@@ -20,6 +20,8 @@ from dialectgap.tasks.task import Task
 
 _RESERVED = re.compile(r"\d.*|option_.|choices|options?|label|prediction|score|correct|p_gold|")
 _CAMEL_CASE = regex.compile(r"\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll}{2}")
+_THREE_DIGITS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
 _PLAIN_NUMBER = re.compile(r"\W*\d[\d\W]*")
 
 
@@ -39,6 +41,8 @@ def task_of(layout: Layout, sheets: Sequence[Sheet]) -> Task:
         # One mistyped number must be an error, and not turn all the others into text.
         numeric = sum(bool(_PLAIN_NUMBER.fullmatch(gold)) for gold in golds) >= 0.9 * len(golds)
         match = layout.match or ("number" if numeric else "exact")
+        if match == "number":
+            _check_decimal_mark(layout, standard, golds)
         task = AnswerTask(_field_names(standard), match, layout.decimal or ".")
     return replace(task, asking=_asking(layout, task))
 
@@ -46,6 +50,23 @@ def task_of(layout: Layout, sheets: Sequence[Sheet]) -> Task:
 def gold_answers(cell: str) -> list[str]:
     """Return the answers in a cell. As in GSM8K, a worked solution may end in `#### 72`."""
     return listed_in(cell.rpartition("\n#### ")[2])
+
+
+def _check_decimal_mark(layout: Layout, standard: Sheet, golds: Sequence[str]) -> None:
+    """Raise InputError if a gold answer such as 1.200 may be a thousand times larger or smaller."""
+    file, unclear = standard.part.file, [gold for gold in golds if _THREE_DIGITS.fullmatch(gold)]
+    commas = [gold for gold in golds if _DECIMAL_COMMA.fullmatch(gold)]
+    if unclear and commas and layout.decimal is None:
+        raise InputError(
+            f"{file} has the answers {commas[0]} and {unclear[0]}, so its decimal mark is unclear. "
+            'Set decimal = "," or decimal = "." in a benchmark file.'
+        )
+    points = [gold for gold in unclear if "." in gold]
+    if points and layout.decimal == "," and file.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        raise InputError(
+            f"{file} has the answer {points[0]}. Such a file stores numbers with a decimal point, "
+            'but decimal is ",". Write that answer as text, with a decimal comma or no mark.'
+        )
 
 
 def _label_task(layout: Layout, standard: Sheet) -> LabelTask:

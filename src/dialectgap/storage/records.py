@@ -168,6 +168,9 @@ def with_label_names(row: dict[str, Any], names: Mapping[str, Sequence[str]]) ->
 
 def listed_in(cell: str) -> list[str]:
     """Return the texts that a cell lists: as a JSON or Python list, or else one on each line."""
+    if cell.startswith('{"'):  # SQuAD's answers and ARC's options are listed under "text".
+        with suppress(ValueError, RecursionError):
+            return listed_in(cell_text(json.loads(cell).get("text")))
     if cell.startswith("[") and cell.endswith("]"):
         for parse in (json.loads, _python_list):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

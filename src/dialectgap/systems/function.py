@@ -17,6 +17,7 @@ from dialectgap.storage.hashing import digest
 from dialectgap.systems.answers import are_probabilities, labels_of, read_answer
 from dialectgap.systems.protocol import Reuse, System
 from dialectgap.systems.unknown_labels import NO_ANSWER, misread_label
+from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Item
@@ -79,7 +80,9 @@ class Function(System):
         if answer is None or (isinstance(answer, float) and math.isnan(answer)):
             return Prediction.of(item, None)
         if not self._task.labels:
-            return Prediction.of(item, self._task.by_name(self._text(item, answer)))
+            return Prediction.of(
+                item, read_answer(self._task, self._text(item, answer), item.texts)
+            )
         if not isinstance(answer, Mapping):
             label = self._label(item, answer)
             unanswered = label == NO_ANSWER and label not in self._task.labels
@@ -110,9 +113,10 @@ class Function(System):
         if isinstance(answer, Sized) and not isinstance(answer, str):
             shown = quoted(repr(answer))
             raise self._fault(item, f"it returned {shown}. Return one label or answer, or None.")
-        # Python's decimal mark is the point, whatever the benchmark's is.
-        mark = getattr(self._task, "decimal", ".") if isinstance(answer, float) else "."
-        return str(answer).replace(".", mark)
+        if not isinstance(answer, float) or not isinstance(self._task, AnswerTask):
+            return str(answer)
+        # Rounded, so that 0.1 + 0.2 is 0.3, and written with the benchmark's decimal mark.
+        return f"{answer:.15g}".replace(".", self._task.decimal)
 
     def _fault(self, item: Item, reason: str) -> InputError:
         return InputError(f"{self.card.name}, on {quoted(item.texts[0])}: {reason}")

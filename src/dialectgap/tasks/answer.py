@@ -17,6 +17,7 @@ Match = Literal["number", "exact", "f1"]
 
 _EDGE = r"""[\s\p{Terminal_Punctuation}\p{Quotation_Mark}¿¡…*`]"""
 _EDGES = regex.compile(rf"^(?:(?!\.\d){_EDGE})+|(?<!{_EDGE}){_EDGE}++$")
+_IN_BRACKETS = regex.compile(r"^[(\[]?([^()\[\],]+)[)\]]$")
 _SAME_NUMBER = 2e-6
 
 
@@ -40,7 +41,8 @@ class AnswerTask:
         """
         if self.match != "number":
             text = " ".join(normalise(raw).casefold().split())
-            return _EDGES.sub("", text) or text or None
+            bare = _EDGES.sub("", text)
+            return _IN_BRACKETS.sub(r"\1", bare) or text or None
         found = set(numbers_in(raw, self.decimal))
         number = found.pop() if len(found) == 1 else None
         return None if number is None else written(number, self.decimal)
@@ -63,7 +65,9 @@ class AnswerTask:
         return float(math.isclose(a, b, rel_tol=_SAME_NUMBER) and "/" in answer + gold)
 
     def unknown_label(self, raw: str) -> str:
-        """Return the message for a gold answer that is not one number."""
+        """Return the message for a gold answer that cannot be read."""
+        if self.match != "number":
+            return f"the answer {quoted(raw)} lists no text. Name its field, as in answers.value."
         return (
             f"the answer {quoted(raw)} is not one number. Correct it or, to compare answers as "
             'text, set match = "exact" or "f1".'

@@ -1,6 +1,7 @@
 """Read a number as people write it, in any script, with its sign, groups and fraction."""
 
 from fractions import Fraction
+from math import prod
 from typing import Literal
 from unicodedata import normalize
 
@@ -11,6 +12,7 @@ from dialectgap.tasks.replies.words import normalise
 DecimalMark = Literal[".", ","]
 
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SCALES |= {"trillion": 10**12, "十": 10}
 _SCALES |= {"百": 100, "千": 10**3, "万": 10**4, "萬": 10**4, "億": 10**8, "亿": 10**8}
 _LONGEST = 200
 _NUMBER = regex.compile(
@@ -20,11 +22,12 @@ _NUMBER = regex.compile(
       | (?P<digits> (?: \d+ | (?<![\w.])\.\d+ ) (?: [.,]\d+ | [ ']\d{{3}}(?!\d) )* )
         (?: e(?P<exponent>[-+]?\d{{1,2}}) (?!\d) )?
     )
-    (?: [ ]?(?P<scale>{"|".join(_SCALES)}) )?
-    (?P<power> \^ | \p{{No}} )?""",
+    (?: [ ]?(?P<scale>{"|".join(_SCALES)}) ){{0,3}}
+    (?P<power> \^ | \p{{No}} | (?<=[a-z])th )?""",
     regex.VERBOSE | regex.IGNORECASE,
 )
-_LATEX_FRACTION = regex.compile(r" ?\\[dt]?frac *\{ *(-?)(\d+) *\} *\{ *(\d+) *\}")
+_LATEX_FRACTION = regex.compile(r"\\[dt]?frac *\{ *(-?)(\d+) *\} *\{ *(\d+) *\}")
+_IRRATIONAL = regex.compile(r"\\sqrt|\\pi\b|\\pm\b|[√±]|\d ?π")
 _VULGAR_FRACTION = regex.compile("[¼-¾⅐-⅞]")
 
 
@@ -34,8 +37,12 @@ def numbers_in(text: str, decimal: DecimalMark = ".") -> list[Fraction | None]:
     A lone comma or full stop is the decimal mark, unless exactly three digits follow it and it is
     not `decimal`: then it groups thousands. Currencies, units and percent signs are ignored.
     """
-    text = _VULGAR_FRACTION.sub(lambda found: f" {normalize('NFKC', found[0])}", text)
-    text = _LATEX_FRACTION.sub(r" \1\2/\3", normalise(text))
+    if _IRRATIONAL.search(text):
+        return [None]
+    # A space keeps a whole number apart from its fraction, as in 1½.
+    text = regex.sub(rf"(?<=\d)(?={_VULGAR_FRACTION.pattern}|\\[dt]?frac)", " ", text)
+    text = _VULGAR_FRACTION.sub(lambda found: normalize("NFKC", found[0]), text)
+    text = _LATEX_FRACTION.sub(r"\1\2/\3", normalise(text))
     return [_value(found, decimal) for found in _NUMBER.finditer(regex.sub(" +", " ", text))]
 
 
@@ -59,7 +66,8 @@ def _value(found: regex.Match[str], decimal: DecimalMark) -> Fraction | None:
         return None
     if not isinstance(value, Fraction):
         return None
-    return value * _SCALES.get((found["scale"] or "").lower(), 1) * (-1 if found["sign"] else 1)
+    scale = prod(_SCALES[each.lower()] for each in found.captures("scale"))
+    return value * scale * (-1 if found["sign"] else 1)
 
 
 def _plain(digits: str, decimal: DecimalMark) -> str | None:

@@ -29,7 +29,8 @@ def read_named(name: StrPath, skip_bad_rows: bool = False, accept: Sequence[str]
         skip = layout.skip_bad_rows or skip_bad_rows
         return {"skip_bad_rows": skip, "accept": (*layout.accept, *accept)}
 
-    if isinstance(name, str) and name in ENTRIES:
+    if isinstance(name, str) and name.removesuffix(":test") in ENTRIES:
+        name = name.removesuffix(":test")
         return ENTRIES[name].read(**also(ENTRIES[name]))
     path = Path(name)
     if path.suffix.lower() == ".toml":

@@ -12,14 +12,13 @@ from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.replies import cues
 from dialectgap.tasks.replies.mentions import Announcement, announcement_of
 from dialectgap.tasks.replies.place import AnswerPlace, find_answers, json_answer
-from dialectgap.tasks.replies.reader import only
+from dialectgap.tasks.replies.reader import before_explanation, only
 from dialectgap.tasks.replies.thinking import without_thinking
 from dialectgap.tasks.replies.words import fold, normalise
 
 _BOXED = regex.compile(r"\\boxed *(?P<group>\{(?P<answer>(?:[^{}]++|(?&group))*+)\})")
 _AS_IN_GSM8K = regex.compile(r"#### *(?P<answer>[-\p{Sc}]{0,2}\d(?:[\d,./]*\d)?)\.? *$", regex.M)
 _LATEX_TEXT = regex.compile(r"\\(?:text|math)(?:bf|rm|it)?\{([^{}]*)\}")
-_IRRATIONAL = regex.compile(r"\\sqrt|\\pi\b|\\pm\b|[√π±]")
 _NUMBER_FIRST = regex.compile(r"[^\w\n]*(?:\\[a-z]+\W*)?\d")
 _LIST_ITEM = regex.compile(r"\n *\d+[.)] \W{0,4}\w")
 _LEAD = regex.compile(r"[\s:*]*")
@@ -29,7 +28,7 @@ _SENTENCE_END = regex.compile(
 )
 _HEADING = regex.compile("conclusi|verdict")
 """These announce a label as well as "Answer:" does, but may head a sentence of the reasoning."""
-_ONE_LETTER = regex.compile(r"\W*\((\w)\)\W*")
+_LETTERED = regex.compile(r"\(?(\w)[.):] +(.+)")
 
 
 class _Statement(NamedTuple):
@@ -54,7 +53,23 @@ def read_open_answer(
     `next_item` is the text with which the prompt opens an item, and `asked` the text that follows
     it there. `cut_off` means that the reply ran out of tokens.
     """
-    text = without_thinking(reply)
+    answer = _find(without_thinking(reply), task, place, next_item, asked, cut_off)
+    # An item may list lettered options in its own text, and a reply may quote one whole.
+    if answer and (lettered := _LETTERED.fullmatch(answer)):
+        letter, option = map(regex.escape, lettered.groups())
+        if regex.search(rf"(?i)\b{letter}[.):]\s+{option}", normalise(asked)):
+            return lettered[1]
+    return answer
+
+
+def _find(
+    text: str,
+    task: AnswerTask,
+    place: AnswerPlace | None,
+    next_item: str,
+    asked: str,
+    cut_off: bool,
+) -> str | None:
     if opening := regex.escape(next_item.strip()):
         # A model may repeat the item before it answers, and invent another one afterwards.
         invented = rf"\S\s*?\K\n *{opening}(?!\s*{regex.escape(asked[:40]) or '(?!)'})"
@@ -81,7 +96,8 @@ def _in_free_text(text: str, task: AnswerTask, cut_off: bool) -> str | None:
         return None
     statements = list(_statements(text, folded, task, cut_off))
     if not statements:
-        return None if cut_off else _unannounced(text.strip(), task)
+        lead = before_explanation(text)
+        return None if cut_off and lead == text else _unannounced(lead.strip(), task)
     last = len(text) if cut_off else max(statement.start for statement in statements)
     turn = max((m.start() for m in cues.SECOND_THOUGHT.finditer(folded, 0, last)), default=0)
     kept = [statement for statement in statements if statement.start >= turn]
@@ -126,7 +142,11 @@ def _unannounced(text: str, task: AnswerTask) -> str | None:
         return None if "\n" in text else _value(text, task)
     *earlier, last = [part for part in _SENTENCE_END.split(text) if part.strip()] or [""]
     alone = not any(map(str.isalpha, last))
-    if last.endswith("?") or (earlier and not (alone or cues.CONCLUSION.match(fold(last)))):
+    concludes = alone or cues.CONCLUSION.match(fold(last))
+    # A closing sentence may also repeat the result of the last sum.
+    _, equals, result = (earlier or [""])[-1].rpartition("=")
+    repeats = equals and _value(result, task) == _value(last, task)
+    if last.endswith("?") or (earlier and not (concludes or repeats)):
         return None
     if alone and earlier and not any(map(str.isalpha, earlier[-1])):
         return _value(text, task)  # A list of numbers, unless they are all the same.
@@ -138,8 +158,8 @@ def _value(said: str, task: AnswerTask) -> str | None:
         return only({_value(answer, task) for answer in boxed})
     said = _LATEX_TEXT.sub(r" \1 ", said)
     if task.match != "number":
-        letter = _ONE_LETTER.fullmatch(said)
-        return task.by_name(letter[1] if letter else said)
-    if _IRRATIONAL.search(said) or cues.NEGATION.search(fold(normalise(said))):
+        return task.by_name(said)
+    if cues.NEGATION.search(fold(normalise(said))):
         return None
+    said = said.rpartition("=")[2] if said.count("=") == 1 else said  # The result of a sum.
     return task.by_name(regex.sub(r"\^\{?\\circ\}?", "", said))

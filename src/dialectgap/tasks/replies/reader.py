@@ -15,10 +15,11 @@ from dialectgap.tasks.replies.place import (
     json_answer,
 )
 from dialectgap.tasks.replies.thinking import without_thinking
-from dialectgap.tasks.replies.words import normalise
+from dialectgap.tasks.replies.words import fold, normalise
 
 VERSION = 2
 """Raise it with any change to how a reply is read. Saved replies are then read again."""
+_EXPLAINED = regex.compile(r"(?i)\s*+([^\n]++)\n[\s*#_]*+(?:explanation|reason(?:ing)?)[*_]*:")
 
 
 class ReplyReader:
@@ -90,12 +91,22 @@ class ChoiceReader(ReplyReader):
         self._exact |= {as_listed(text): label for label, text in reversed(texts.items())}
 
     def _read(self, passage: Passage) -> str | None:
+        if (lead := before_explanation(passage.text)) != passage.text:
+            passage = Passage(lead, cut_off=False)
         if passage.cut_off or as_listed(passage.text) not in self._exact:
             # An option's text then counts as its letter would, and "vitamin C" names no option C.
             text = normalise(passage.text)
             text = self._options.replaced(text, self._letters, cut_off=passage.cut_off)
             passage = passage._replace(text=text)
         return super()._read(passage)
+
+
+def before_explanation(text: str) -> str:
+    """Return the first line of a reply whose rest only explains it, and otherwise the reply."""
+    found = _EXPLAINED.match(text)
+    rest = fold(text[found.end() :]) if found else ""
+    revised = cues.ANNOUNCER.search(rest) or cues.SECOND_THOUGHT.search(rest)
+    return found[1] if found and not revised else text
 
 
 def only(labels: set[str | None]) -> str | None:
