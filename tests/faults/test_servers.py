@@ -36,7 +36,6 @@ REFUSALS = {
     "a filter with status 500": error(500, "input new_sensitive (1026)"),
     "a block with no choice": (200, {"choices": [], "feedback": {"reason": "PROHIBITED_CONTENT"}}),
     "context with status 200": error(200, "This model's maximum context length is 512 tokens."),
-    "no choice and no reason": (200, {"choices": []}),
     "lone surrogate": choice(message={"content": "neutral \ud83d"}),
     "bad utf-8": (200, b'{"choices": [{"message": {"content": "neutr\xe1l"}}]}'),
 }

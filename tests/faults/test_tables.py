@@ -177,7 +177,7 @@ def test_conll_comments_are_a_table_and_an_inspect_log_is_named():
 
 
 def test_a_wrong_value_in_a_benchmark_file_is_described_plainly(cli):
-    Path("b.toml").write_text('standard.file = "s.csv"\ncolumns.texts = ["a", "b", "c"]')
+    Path("b.toml").write_text('standard.file = "s.csv"\ncolumns.texts = []')
     error = cli("data", "check", "b.toml").err
     assert "columns.texts" in error
     assert "Tuple" not in error

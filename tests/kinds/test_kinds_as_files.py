@@ -138,7 +138,7 @@ def test_fine_tuning_leaves_out_the_tasks_without_labels(sets, caplog):
 
 def test_a_study_reports_benchmarks_of_different_tasks(sets, system, server, monkeypatch):
     monkeypatch.setattr(
-        "dialectgap.evaluation.evaluate.open_system", lambda _, task: Function(system, task)
+        "dialectgap.systems.opening.open_system", lambda _, task: Function(system, task)
     )
     llm = f'[llms.chat]\nmodel = "chat"\noptions.base_url = "{server.url}"'
     for job in jobs_of(f"benchmarks = {sets}\n{llm}"):

@@ -114,11 +114,7 @@ def read_response(status: int, content: bytes) -> Success | Failure:
     try:
         completion = _Completion.model_validate(body)
     except ValidationError:
-        failure = _error(body)
-        # Some gateways pass on a filtered prompt as a completion with no choice.
-        if isinstance(body, dict) and not (body.get("choices", True) or failure.message):
-            return Failure(Kind.REJECTED, "its reply has no choices")
-        return failure
+        return _error(body)
     choice, usage = completion.choices[0], completion.usage
     if unfinished := _unfinished(choice):
         return unfinished

@@ -43,6 +43,10 @@ class Function(System):
             identity["code"] = digest(_outline(code))
         self.card = SystemCard(name.rpartition("<locals>.")[2], identity)
         self._benchmarks: list[Benchmark] = []
+
+    def load(self) -> Mapping[str, str]:
+        """Raise InputError if the function cannot take this task's items."""
+        task, function = self._task, self._function
         names = [*task.questions, "options"] if isinstance(task, ChoiceTask) else task.fields
         with suppress(ValueError):  # A built-in function may have no signature.
             try:
@@ -50,6 +54,7 @@ class Function(System):
             except TypeError as error:
                 needed = f"{self.card.name} must take {counted(len(names), 'argument')}"
                 raise InputError(f"{needed} for this benchmark: {', '.join(names)}.") from error
+        return {}
 
     def match(self, benchmark: Benchmark) -> Benchmark:
         self._benchmarks.append(benchmark)
