@@ -88,8 +88,7 @@ def voids_gap(caveat: Caveat) -> bool:
 
 def count_faults(scored: Scored, fault: Fault) -> list[int]:
     """Return how many standard and how many variant predictions have a fault."""
-    sides = scored.benchmark.standard, scored.benchmark.variants
-    return [sum(_has(scored.run.prediction(e), fault) for e in side) for side in sides]
+    return [sum(_has(each, fault) for each in side) for side in scored.predictions]
 
 
 def _has(prediction: Prediction, fault: Fault) -> bool:
@@ -148,8 +147,7 @@ def _unknown_labels(scored: Scored) -> UnknownLabels | None:
         return None
     known = {None, *scored.benchmark.task.labels}
     standard, variant = (
-        Counter(str(p.label) for p in map(scored.run.prediction, side) if p.label not in known)
-        for side in (scored.benchmark.standard, scored.benchmark.variants)
+        Counter(str(p.label) for p in side if p.label not in known) for side in scored.predictions
     )
     labels = tuple(dict((standard + variant).most_common()))
     return UnknownLabels(labels, standard.total(), variant.total()) if labels else None

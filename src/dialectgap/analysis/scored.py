@@ -9,6 +9,7 @@ import pandas as pd
 
 from dialectgap.analysis.gap import Gap, gaps_by, has_partial_scores, measure_gap
 from dialectgap.edits.alignment import Edit, align
+from dialectgap.runs.records import Prediction
 from dialectgap.runs.run import Run
 from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.benchmark import Benchmark
@@ -55,6 +56,12 @@ class Scored:
             for s, v in zip(standard, variants, strict=True)
         ]
         return self._frame([standard, variants], cells)
+
+    @cached_property
+    def predictions(self) -> list[list[Prediction]]:
+        """The prediction for each standard example, and for each variant."""
+        sides = self.benchmark.standard, self.benchmark.variants
+        return [list(map(self.run.prediction, side)) for side in sides]
 
     @property
     def items(self) -> pd.DataFrame:

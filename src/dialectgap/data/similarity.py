@@ -60,7 +60,8 @@ class Rewrites:
     def misfits(self) -> dict[int, Misfit]:
         """Return, by position, the rewrites that fit another sentence, or do not fit their own."""
         own = self.similarity(self.partners)
-        best, rival, typical = self._rivals()
+        # A rewrite that is nearer than this can be neither far nor twice as near to another.
+        best, rival, typical = self._rivals(np.flatnonzero(own < 0.5))
         # A rewrite may resemble a sentence that is like its own. That counts only if the other
         # sentence is also nearer to this rewrite than to one that it is paired with.
         held = np.full(len(self._standard), np.inf)
@@ -79,11 +80,15 @@ class Rewrites:
             found[at] = Misfit(f"{message}{near}.", bool(near), bool(near) and rival[at] in vacant)
         return found
 
-    def _rivals(self) -> tuple[NDArray[np.float64], NDArray[np.intp], NDArray[np.float64]]:
-        """Return each rewrite's highest similarity, the sentence that has it, and the mean one."""
+    def _rivals(
+        self, chosen: NDArray[np.intp]
+    ) -> tuple[NDArray[np.float64], NDArray[np.intp], NDArray[np.float64]]:
+        """Return the chosen rewrites' highest similarity, its sentence, and their mean one."""
         best, typical = np.zeros((2, len(self.partners)))
         rival = np.zeros_like(self.partners)
-        order = np.argsort(self.partners, kind="stable")
+        if not chosen.size:
+            return best, rival, typical
+        order = chosen[np.argsort(self.partners[chosen], kind="stable")]
         starts = np.flatnonzero(np.diff(self.partners[order] // _BLOCK)) + 1
         for rows in np.split(order, np.union1d(starts, np.arange(_BLOCK, len(order), _BLOCK))):
             first = max(self.partners[rows[0]] // _BLOCK * _BLOCK - _NEIGHBOURS, 0)
