@@ -11,10 +11,10 @@ from dialectgap.errors import InputError
 from dialectgap.storage.records import listed_in
 from dialectgap.storage.tables import TextTable
 from dialectgap.storage.toml import Section
-from dialectgap.tasks.choice import LETTERS, ChoiceTask
+from dialectgap.tasks.choice import LETTERS
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import CONVENTIONAL_COLUMNS
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.task import Task, question_fields
 
 TEXTS: tuple[tuple[str, ...], ...] = (
     *CONVENTIONAL_COLUMNS,
@@ -143,7 +143,7 @@ def item_texts(table: TextTable, task: Task) -> list[Texts]:
 
     Raises InputError if there are none.
     """
-    names = task.questions if isinstance(task, ChoiceTask) else task.fields
+    names = question_fields(task)
     if task.kind == "label":
         texts = text_columns(table)
     else:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from dialectgap.data.checks import CHECKS, Suspects, repeated_sources
 from dialectgap.data.paired import PairedRows
@@ -19,7 +20,7 @@ class Limit:
 
     find: Callable[[PairedRows], Suspects]
     fault: str
-    """What is wrong with them, after "3 of 50 rows"."""
+    """What is wrong with them, after "Some rows"."""
     share: float = 0
     voids_gap: bool = False
 
@@ -85,10 +86,11 @@ def find_doubts(rows: PairedRows) -> tuple[tuple[Doubt, ...], list[str]]:
         return "standard rows" if row in standard else f"rows of {quoted(row.dialect)}"
 
     sizes = Counter(map(group, (*rows.used, *left_out)))
+    suspects = cache(lambda find: list(find(rows)))  # A doubt and its note may share a check.
     doubts, notes = [], []
     for name, limit in _LIMITS.items():
         found: dict[str, dict[FileRow, str]] = defaultdict(dict)
-        for row, message in limit.find(rows):
+        for row, message in suspects(limit.find):
             found[group(row)].setdefault(row, message)
         over = [where for where in found if len(found[where]) >= limit.share * sizes[where]]
         if over:
@@ -101,7 +103,7 @@ def find_doubts(rows: PairedRows) -> tuple[tuple[Doubt, ...], list[str]]:
                 notes.append(f"{summary} This was accepted.")
             else:
                 doubts.append(Doubt(name, f"{summary} See {example} {remedy}", limit.voids_gap))
-        elif (limit.voids_gap or name.endswith("typo")) and (few := dict(CHECKS[name](rows))):
+        elif (limit.voids_gap or name.endswith("typo")) and (few := dict(suspects(CHECKS[name]))):
             listed = f'`dialectgap data check` lists {counted(len(few), "row")} under "{name}".'
             notes.append(f"{listed} Sound sets have such rows too, so they are used.")
     return tuple(doubts), notes

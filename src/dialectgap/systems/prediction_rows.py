@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,8 +46,11 @@ def read_predicted_rows(path: Path, task: Task, encoding: Encodings) -> list[Pre
     known = task if isinstance(task, LabelTask) and task.convention else None
     gold = table.find(ROLES["label"]) if task.kind == "label" else None
 
+    # A label means the same in every row, so each spelling is read once.
+    as_label = cache(known.by_name_or_number if known else task.by_name)
+
     def read(raw: str, item: Texts) -> str | None:
-        return known.by_name_or_number(raw) if known else read_answer(task, raw, item)
+        return as_label(raw) if task.kind == "label" else read_answer(task, raw, item)
 
     answers = [cells[answer] for _, cells in table.rows]
     labels = list(map(read, answers, texts))

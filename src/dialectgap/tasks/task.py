@@ -40,6 +40,11 @@ if TYPE_CHECKING:
     _every_kind_fits: tuple[type[TaskKind], ...] = LabelTask, ChoiceTask, AnswerTask
 
 
+def question_fields(task: Task) -> tuple[str, ...]:
+    """Return the names of an item's texts, without its options."""
+    return task.questions if isinstance(task, ChoiceTask) else task.fields
+
+
 def rewritable(task: Task, texts: Texts) -> list[bool]:
     """Tell for each of an item's texts whether a rewriter may change it."""
     fixed = task.asking.untranslated

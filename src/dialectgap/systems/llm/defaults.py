@@ -8,19 +8,19 @@ from typing import assert_never
 
 from dialectgap.data.catalogue.entries import SOURCES
 from dialectgap.systems.llm.prompt_file import PromptFile, read_prompt_file
-from dialectgap.systems.llm.template import literal, question_fields
+from dialectgap.systems.llm.template import literal
 from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.asking import USUAL_ASKING
 from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.label import NLI, LabelTask
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.task import Task, question_fields
 
 _FIVE = ("nli-zero", "nli-few", "qa-zero", "qa-few", "chain")
 NAMES = (*_FIVE, "reason", *(f"paper:{name}" for name in _FIVE))
 """The prompts that were written for NLI. The first is its default."""
 
 
-def is_nli(task: Task) -> bool:
+def takes_nli_prompts(task: Task) -> bool:
     """Tell whether the prompts in NAMES fit a task."""
     return replace(task, asking=USUAL_ASKING) == NLI
 

@@ -16,9 +16,9 @@ from dialectgap.systems.answers import labels_of
 from dialectgap.systems.llm.defaults import (
     NAMES,
     default_template,
-    is_nli,
     nli_prompt,
     readable_answers,
+    takes_nli_prompts,
 )
 from dialectgap.systems.llm.prompt_file import PromptFile, answers_by_label, read_prompt_file
 from dialectgap.systems.llm.template import Template, check_template
@@ -188,7 +188,11 @@ def choose_prompt(options: Model, task: Task) -> Prompt:
 def _look_up(options: Model, task: Task) -> tuple[str, Path | None, PromptFile]:
     """Return a prompt's name, its path if it is a user's file, and its keys."""
     name, asking = options.prompt, task.asking
-    if name is None and is_nli(task) and not (asking.prompt or asking.names or asking.answer_tag):
+    if (
+        name is None
+        and takes_nli_prompts(task)
+        and not (asking.prompt or asking.names or asking.answer_tag)
+    ):
         name = NAMES[0]
     if name is None:
         template = asking.prompt or default_template(task, in_json=options.answer == "json")
@@ -196,7 +200,7 @@ def _look_up(options: Model, task: Task) -> tuple[str, Path | None, PromptFile]:
     if name not in NAMES:
         path = _find(name)
         return path.stem, path, read_prompt_file(path)
-    if not is_nli(task):
+    if not takes_nli_prompts(task):
         raise InputError(
             f'Prompt "{name}" is for NLI, and this benchmark has another task or other labels. '
             "Leave out --prompt to get one that fits, or pass a prompt file."

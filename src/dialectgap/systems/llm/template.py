@@ -9,12 +9,7 @@ from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.replies.place import as_listed
-from dialectgap.tasks.task import Task
-
-
-def question_fields(task: Task) -> tuple[str, ...]:
-    """Return the names of an item's texts, without its options."""
-    return task.questions if isinstance(task, ChoiceTask) else task.fields
+from dialectgap.tasks.task import Task, question_fields
 
 
 def literal(text: str) -> str:

@@ -12,10 +12,10 @@ from jinja2 import TemplateError
 
 from dialectgap.errors import InputError, quoted
 from dialectgap.systems.llm.prompt import Prompt
-from dialectgap.systems.llm.template import question_fields
 from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.replies.thinking import open_thought
+from dialectgap.tasks.task import question_fields
 
 Tokens = tuple[int, ...]
 
