@@ -1,0 +1,43 @@
+"""The sentences that a model or a normaliser has learned from, kept as hashes in its folder."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+import regex
+
+from dialectgap.errors import InputError, refuse_newer_format
+from dialectgap.storage.files import replace_file
+
+# Not .txt or .json, which would count towards the fingerprint of a model's weights.
+LEARNED = "learned.hashes"
+_FORMAT = 1
+_HEADER = "# dialectgap: hashes of the sentences learned from, format"
+_CONTENT = re.compile(rf"{_HEADER} (\d+)((?:\s+[0-9a-f]{{16}})*)\s*")
+_NOT_WORDING = regex.compile(r"[\s\p{P}]+")
+
+
+def sentence_hash(text: str) -> str:
+    """Return a hash that ignores case, spacing and punctuation. Stored files depend on it."""
+    wording = _NOT_WORDING.sub("", unicodedata.normalize("NFKC", text).casefold())
+    return hashlib.sha256(wording.encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+def save_learned(folder: Path, hashes: Iterable[str]) -> None:
+    """Record in a folder the hashes of all that its contents were learned from."""
+    lines = f"{_HEADER} {_FORMAT}", *sorted(set(hashes)), ""
+    replace_file(folder / LEARNED, "\n".join(lines).encode())
+
+
+def read_learned(file: Path | None) -> frozenset[str]:
+    """Return the hashes in a `LEARNED` file, or none without one. Raises InputError if damaged."""
+    if file is None:
+        return frozenset()
+    text = file.read_text(encoding="utf-8", errors="replace")
+    if version := re.match(rf"{_HEADER} (\d+)", text):
+        refuse_newer_format(file, int(version[1]), _FORMAT)
+    if not (found := _CONTENT.fullmatch(text)):
+        raise InputError(f"{file} is damaged. Restore it, or learn again into a new folder.")
+    return frozenset(found[2].split())
