@@ -8,8 +8,9 @@ from dialectgap.storage.hashing import digest
 from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.task import Task
 
-FORMAT = 2
-"""The newest format. It adds the choice and answer tasks; a label task's run is still format 1."""
+_FORMATS = {"label": 1, "choice": 2, "answer": 2, "score": 3}
+"""The oldest format that can hold each kind of task."""
+FORMAT = max(_FORMATS.values())
 FIRST_READER = 1
 """A generating LLM's identity says `parser: 1` whatever the reader, so that its hash stays."""
 
@@ -20,7 +21,8 @@ class Prediction:
 
     texts: Texts
     label: str | None
-    """None where the system replied without a label: unanswered, and counted as wrong."""
+    """None where the system replied without a label: unanswered, and counted as wrong.
+    In an imported run, it is the item's score."""
     probabilities: Mapping[str, float] | None = None
     reply: str | None = None
     truncated: bool = False
@@ -95,4 +97,4 @@ class Manifest:
     @classmethod
     def of(cls, system: SystemCard, task: Task) -> Self:
         """Return the manifest of a new run, in the oldest format that can hold its task."""
-        return cls(format=1 if task.kind == "label" else FORMAT, system=system, task=task)
+        return cls(format=_FORMATS[task.kind], system=system, task=task)

@@ -7,6 +7,7 @@ from dialectgap.tasks.asking import Asking
 from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Example, Texts
 from dialectgap.tasks.label import LabelTask
+from dialectgap.tasks.score import ScoreTask
 
 
 class TaskKind(Protocol):
@@ -33,11 +34,11 @@ class TaskKind(Protocol):
         """Return how right an answer is, from 0 to 1. No other code decides this."""
 
 
-Task: TypeAlias = LabelTask | ChoiceTask | AnswerTask
+Task: TypeAlias = LabelTask | ChoiceTask | AnswerTask | ScoreTask
 """The union of all kinds. After adding one, mypy lists the code that must handle it."""
 
 if TYPE_CHECKING:
-    _every_kind_fits: tuple[type[TaskKind], ...] = LabelTask, ChoiceTask, AnswerTask
+    _every_kind_fits: tuple[type[TaskKind], ...] = LabelTask, ChoiceTask, AnswerTask, ScoreTask
 
 
 def question_fields(task: Task) -> tuple[str, ...]:
