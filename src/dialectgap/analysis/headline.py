@@ -46,6 +46,8 @@ class Measurement(Signed):
     """How many items of each side a server refused for good. They count as unanswered."""
     skipped: Mapping[str, int]
     """How many rows of each side `--skip-bad-rows` left out."""
+    learned: Mapping[str, int]
+    """How many rows of each side were left out because the system has learned from them."""
     doubts: tuple[Doubt, ...]
     tokens: Mapping[str, int] | None
     """The prompt and reply tokens that a server counted."""
@@ -89,6 +91,7 @@ def headline_of(scored: Scored) -> Headline:
         truncated=dict(zip(SIDES, count_faults(scored, "truncated"), strict=True)),
         refused=dict(zip(SIDES, count_faults(scored, "refused"), strict=True)),
         skipped=dict(zip(SIDES, scored.benchmark.skipped, strict=True)),
+        learned=dict(zip(SIDES, scored.benchmark.learned, strict=True)),
         doubts=scored.benchmark.doubts,
         tokens=_tokens(scored),
     )

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence, Sized
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -9,10 +10,13 @@ from dialectgap.backends.advice import Terms, every_item_refused
 from dialectgap.data.catalogue import SAMPLE, load_benchmark
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.evaluation.reuse import choose_folder, review_saved
+from dialectgap.evaluation.unseen import without_learned
 from dialectgap.progress import progress
 from dialectgap.report.results import Results
 from dialectgap.rewriters.opening import open_rewriter
+from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.rewriters.translators.options import Translate
+from dialectgap.runs.records import SystemCard
 from dialectgap.runs.run import Run, missing_items
 from dialectgap.runs.writer import RunWriter, folder_for, open_run
 from dialectgap.storage.files import StrPath
@@ -32,6 +36,8 @@ def evaluate(
     system: SystemLike = DEFAULT_MODEL,
     *,
     translate: str | Translate | None = None,
+    normalise: StrPath | None = None,
+    name: str | None = None,
     limit: int | None = None,
     sample_seed: int = 0,
     out: StrPath | None = None,
@@ -39,21 +45,24 @@ def evaluate(
 ) -> Results:
     """Return a system's results on one or several benchmarks, and keep them in a run folder.
 
-    `system` is a model's name or folder, a `Model`, `Predictions`, or a function of an item's
-    texts. `translate` is an engine that the texts go through first. Raises InputError for bad
-    input, before a model is loaded wherever that is possible, and IncompleteError if the run
-    stopped early; calling again resumes it.
+    `system` is a model's name or folder, a `Model`, `Predictions`, a function of an item's texts,
+    a `Batched` function or a scikit-learn classifier. The texts first go through the normaliser in
+    the folder `normalise`, then through the engine `translate`. `name` is what results call the
+    whole. Items that the model or the normaliser has learned from are left out, and counted.
+
+    Raises InputError for bad input, before a model is loaded wherever that is possible, and
+    IncompleteError if the run stopped early; calling again resumes it.
     """
     chosen = load_benchmarks(benchmarks)
     systems = open_systems(system, (benchmark.task for benchmark in chosen))
-    rewriter = open_rewriter(translate)
-    chosen = [rewriter.prepare(benchmark) for benchmark in chosen]
+    rewriter = open_rewriter(translate, normalise)
+    chosen = [unseen(rewriter.prepare(each), systems[each.task], rewriter) for each in chosen]
     if limit is not None:
         chosen = [benchmark.sample(limit, sample_seed) for benchmark in chosen]
     names = {task: [each.name for each in chosen if each.task == task] for task in systems}
     cards = {task: rewriter.card(opened.card) for task, opened in systems.items()}
     first = chosen[0].task
-    root = choose_folder(systems[first], cards[first], first) if out is None else Path(out)
+    root = choose_folder(systems[first], cards[first], first, name) if out is None else Path(out)
 
     def folder(task: Task) -> Path:
         return folder_for(root, cards[task], task, names[task])
@@ -61,16 +70,45 @@ def evaluate(
     runs = []
     # The root's task comes first, because starting it afresh sets the other tasks aside too.
     for task in sorted(systems, key=lambda task: folder(task) != root):
-        opened, own = systems[task], (each for each in chosen if each.task == task)
-        with open_run(folder(task), cards[task], task, fresh=fresh) as writer:
-            asked = {b.name: opened.match(rewriter.rewrite(b, writer.folder)) for b in own}
-            _complete(writer, opened, list(asked.values()))
-        runs.append(Run(writer.folder, root, writer.manifest, asked, writer.predictions))
+        own, card = [each for each in chosen if each.task == task], named(cards[task], name)
+        run = complete_run(folder(task), card, systems[task], rewriter, own, fresh=fresh)
+        runs.append(replace(run, root=root))
     results = Results(runs, [benchmark.name for benchmark in chosen])
     for result in results:
         for warning in result.warnings:
             log.warning(f"{result.benchmark}: {warning}")
     return results
+
+
+def unseen(benchmark: Benchmark, system: System, rewriter: Rewriter) -> Benchmark:
+    """Return the items that neither has learned from. Raises InputError if there are none."""
+    benchmark = without_learned(benchmark, system.learned, system.card.name)
+    return without_learned(benchmark, rewriter.learned, "the normaliser")
+
+
+def named(card: SystemCard, name: str | None) -> SystemCard:
+    """Return a card with the user's name for it, if any. Raises InputError for a blank one."""
+    if name is None:
+        return card
+    if not name.strip():
+        raise InputError("--name is empty. Give the system a name, or leave the flag out.")
+    return replace(card, name=" ".join(name.split()))
+
+
+def complete_run(
+    folder: Path,
+    card: SystemCard,
+    system: System,
+    rewriter: Rewriter,
+    benchmarks: Sequence[Benchmark],
+    *,
+    fresh: bool = False,
+) -> Run:
+    """Return the run in a folder, once it has every prediction for some benchmarks of one task."""
+    with open_run(folder, card, benchmarks[0].task, fresh=fresh) as writer:
+        asked = {b.name: system.match(rewriter.rewrite(b, folder)) for b in benchmarks}
+        _complete(writer, system, list(asked.values()))
+    return Run(folder, folder, writer.manifest, asked, writer.predictions)
 
 
 def load_benchmarks(names: BenchmarkLike | Sequence[BenchmarkLike]) -> list[Benchmark]:

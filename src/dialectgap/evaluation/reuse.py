@@ -6,6 +6,7 @@ import random
 import secrets
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 
@@ -26,11 +27,11 @@ _SPOT_CHECK_AT_LEAST, _SPOT_CHECK_SHARE = 32, 0.05
 _SAME_PROBABILITY = 1e-3
 
 
-def choose_folder(system: System, card: SystemCard, task: Task) -> Path:
+def choose_folder(system: System, card: SystemCard, task: Task, name: str | None) -> Path:
     """Return the run folder for a call that names none."""
-    folder = default_folder(card, task)
     if system.reuse is not Reuse.ON_REQUEST:
-        return folder
+        return default_folder(card, task)  # Without `name`, so that renaming loses no answers.
+    folder = default_folder(replace(card, name=name or card.name), task)
     earlier = folder.parent.glob(f"{folder.name}*/{MANIFEST}")
     latest = max(earlier, key=lambda manifest: manifest.stat().st_mtime_ns, default=None)
     if latest and _was_interrupted(latest.parent):

@@ -1,14 +1,23 @@
 """The protocol of a step that stands in front of a system and changes what it reads."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from dialectgap.runs.records import SystemCard
 from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example
+from dialectgap.tasks.task import rewritable
+
+E = TypeVar("E", bound=Example)
 
 
 class Rewriter(Protocol):
     """Sets the `translation` of each example. Making one is cheap and loads no weights."""
+
+    learned: frozenset[str] = frozenset()
+    """The hashes of the sentences that it is known to have learned from."""
 
     def card(self, system: SystemCard) -> SystemCard:
         """Return the card of a system that has this rewriter in front of it."""
@@ -24,14 +33,36 @@ class Rewriter(Protocol):
         """
 
 
-class Unchanged:
-    """The rewriter of a system that reads the texts as they are."""
+class InTurn(Rewriter):
+    """Rewriters that each read what the one before has written. With none, nothing changes."""
+
+    def __init__(self, *steps: Rewriter) -> None:
+        self._steps = steps
+        self.learned = frozenset().union(*(step.learned for step in steps))
 
     def card(self, system: SystemCard) -> SystemCard:
+        for step in self._steps:
+            system = step.card(system)
         return system
 
     def prepare(self, benchmark: Benchmark) -> Benchmark:
+        for step in self._steps:
+            benchmark = step.prepare(benchmark)
         return benchmark
 
     def rewrite(self, benchmark: Benchmark, folder: Path) -> Benchmark:
+        for step in self._steps:
+            benchmark = step.rewrite(benchmark, folder)
         return benchmark
+
+
+def rewritten(benchmark: Benchmark, rewrite: Callable[[Example, str], str]) -> Benchmark:
+    """Return a benchmark in which each text that may change is read as `rewrite` returns it."""
+
+    def changed(example: E) -> E:
+        texts = zip(example.seen, rewritable(benchmark.task, example.texts), strict=True)
+        translation = tuple(rewrite(example, text) if free else text for text, free in texts)
+        return replace(example, translation=translation)
+
+    standard, variants = map(changed, benchmark.standard), map(changed, benchmark.variants)
+    return replace(benchmark, standard=tuple(standard), variants=tuple(variants))

@@ -5,28 +5,24 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from itertools import chain, compress
 from pathlib import Path
-from typing import TypeVar
 
 from dialectgap.data.catalogue.translations import with_released_translations
 from dialectgap.errors import InputError, quoted
+from dialectgap.rewriters.protocol import Rewriter, rewritten
 from dialectgap.rewriters.translators.languages import contradicts, language_name, stored_code
 from dialectgap.rewriters.translators.memory import faults, translate_once
 from dialectgap.rewriters.translators.opening import open_translator
 from dialectgap.rewriters.translators.options import RELEASED, Translate
-from dialectgap.rewriters.translators.protocol import Translation
 from dialectgap.runs.records import SystemCard
 from dialectgap.runs.writer import TRANSLATIONS
 from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.example import Example
-from dialectgap.tasks.task import Task, rewritable
+from dialectgap.tasks.task import rewritable
 
 log = logging.getLogger(__name__)
 
-E = TypeVar("E", bound=Example)
 
-
-class TranslateTest:
+class TranslateTest(Rewriter):
     """A translation engine as a rewriter. Raises InputError if there is no such engine."""
 
     def __init__(self, options: Translate) -> None:
@@ -43,7 +39,7 @@ class TranslateTest:
     def rewrite(self, benchmark: Benchmark, folder: Path) -> Benchmark:
         engine, source = self._engine, self._source(benchmark)
         task = benchmark.task
-        each = (compress(e.texts, rewritable(task, e.texts)) for e in benchmark.examples())
+        each = (compress(e.seen, rewritable(task, e.texts)) for e in benchmark.examples())
         texts = chain.from_iterable(each)
         made = translate_once(engine, texts, source, folder / TRANSLATIONS)
         warnings = [_warning(benchmark, *found) for found in faults(made).items()]
@@ -56,9 +52,7 @@ class TranslateTest:
             log.warning(f"{benchmark.name}: {warning}")
         how = f"from {source} to {engine.options.target} by {engine.version(source)}"
         return replace(
-            benchmark,
-            standard=tuple(_translated(example, task, made) for example in benchmark.standard),
-            variants=tuple(_translated(variant, task, made) for variant in benchmark.variants),
+            rewritten(benchmark, lambda _, text: made[text].text),
             notes=(*benchmark.notes, f"The model read translations {how}.", *warnings),
         )
 
@@ -81,7 +75,7 @@ def source_language(options: Translate, benchmark: str, own: str | None) -> str:
     return stored_code(source)
 
 
-class ReleasedTranslations:
+class ReleasedTranslations(Rewriter):
     """The English translations that a built-in benchmark's authors published with it."""
 
     def __init__(self, options: Translate) -> None:
@@ -115,16 +109,11 @@ def _card(
     )
 
 
-def _translated(example: E, task: Task, made: Mapping[str, Translation]) -> E:
-    texts = zip(example.texts, rewritable(task, example.texts), strict=True)
-    return replace(example, translation=tuple(made[t].text if free else t for t, free in texts))
-
-
 def _warning(benchmark: Benchmark, fault: str, texts: set[str]) -> str:
     sides = {"standard items": benchmark.standard, "variant items": benchmark.variants}
     sides = sides if benchmark.variants else {"items": benchmark.standard}
     counts = " and ".join(
-        f"{sum(not texts.isdisjoint(e.texts) for e in side):,} of {len(side):,} {name}"
+        f"{sum(not texts.isdisjoint(e.seen) for e in side):,} of {len(side):,} {name}"
         for name, side in sides.items()
     )
     return (

@@ -18,6 +18,7 @@ from dialectgap.systems.protocol import System
 from dialectgap.systems.remedies import AN_LLM_CAN, USE_AN_LLM, UnfitModelError
 from dialectgap.systems.zero_shot import ZeroShot
 from dialectgap.tasks.answer import AnswerTask
+from dialectgap.tasks.learned import LEARNED, read_learned
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
@@ -59,7 +60,10 @@ def open_system(system: SystemLike, task: Task) -> System:
             f"{error} For another kind of model, pass --function MODULE:NAME with a Python "
             "function that calls it, or --base-url with a server that runs it."
         ) from error
-    return open_checkpoint(options, checkpoint, task)
+    opened = open_checkpoint(options, checkpoint, task)
+    for each in filter(None, (checkpoint, checkpoint.base)):
+        opened.learned |= read_learned(each.file(LEARNED))
+    return opened
 
 
 def open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> System:

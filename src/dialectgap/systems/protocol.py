@@ -32,6 +32,8 @@ class System(Protocol):
 
     card: SystemCard
     reuse: Reuse = Reuse.SAFE
+    learned: frozenset[str] = frozenset()
+    """The hashes of the sentences that it is known to have learned from."""
     reader: str | None = None
     """How an LLM's output becomes a label. It is no part of the identity: see `reread`."""
 

@@ -1,8 +1,9 @@
 """A benchmark: standard examples, and the variants that rewrite them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress, count
 
 from dialectgap.errors import InputError
 from dialectgap.storage.hashing import digest
@@ -40,6 +41,8 @@ class Benchmark:
     doubts: tuple[Doubt, ...] = ()
     skipped: tuple[int, int] = (0, 0)
     """How many standard and variant rows were left out for being in error."""
+    learned: tuple[int, int] = (0, 0)
+    """How many standard and variant rows were left out because the system learned from them."""
 
     def examples(self) -> Iterator[Example]:
         """Yield the standard examples, then the variants."""
@@ -76,24 +79,24 @@ class Benchmark:
         if limit >= len(sources):
             return self
         chosen = set(sorted(sources, key=lambda source: digest([seed, source]))[:limit])
-        standard = _renumber(self.standard, chosen)
-        variants = _renumber(self.variants, chosen)
+        return replace(self.only(e.source in chosen for e in self.standard), sampling=(limit, seed))
+
+    def only(self, kept: Iterable[bool]) -> "Benchmark":
+        """Return the standard examples for which `kept` is true, with all their variants."""
+        standard = _renumber(kept)
+        variants = _renumber(v.standard in standard for v in self.variants)
+        theirs = (self.variants[old] for old in variants)
         return replace(
             self,
             standard=tuple(self.standard[old] for old in standard),
-            variants=tuple(
-                replace(v, standard=standard[v.standard])
-                for v in self.variants
-                if v.source in chosen
-            ),
+            variants=tuple(replace(v, standard=standard[v.standard]) for v in theirs),
             ablations={
                 name: tuple(variants[old] for old in subset if old in variants)
                 for name, subset in self.ablations.items()
             },
-            sampling=(limit, seed),
         )
 
 
-def _renumber(examples: tuple[Example, ...], sources: set[str]) -> dict[int, int]:
-    kept = (old for old, example in enumerate(examples) if example.source in sources)
-    return {old: new for new, old in enumerate(kept)}
+def _renumber(kept: Iterable[bool]) -> dict[int, int]:
+    """Return the new position of each kept row, by its old one."""
+    return {old: new for new, old in enumerate(compress(count(), kept))}

@@ -32,9 +32,14 @@ def save_learned(folder: Path, hashes: Iterable[str]) -> None:
 
 
 def read_learned(file: Path | None) -> frozenset[str]:
-    """Return the hashes in a `LEARNED` file, or none without one. Raises InputError if damaged."""
+    """Return the hashes in a `LEARNED` file, if one is named. Raises InputError if it is bad."""
     if file is None:
         return frozenset()
+    if not file.is_file():
+        raise InputError(
+            f"{file} is missing, so it is not known which sentences must not be scored. Restore "
+            "it, or learn again into a new folder."
+        )
     text = file.read_text(encoding="utf-8", errors="replace")
     if version := re.match(rf"{_HEADER} (\d+)", text):
         refuse_newer_format(file, int(version[1]), _FORMAT)

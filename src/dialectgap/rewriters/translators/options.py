@@ -1,6 +1,7 @@
 """A translation engine and its languages, as users describe them."""
 
 from dataclasses import KW_ONLY
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
@@ -43,6 +44,11 @@ class Translate(Backend):
         _Language, Flag("LANG", "The language to write. An LLM also takes `standard`.", "--to")
     ] = "en"
     max_new_tokens: Annotated[int | None, Field(ge=1), Flag("N", "The longest translation.")] = None
+
+    @property
+    def is_normaliser(self) -> bool:
+        """Whether the engine is a folder that `adapt` wrote."""
+        return self.base_url is None and Path(self.engine, "normaliser.json").expanduser().is_file()
 
     @property
     def is_checkpoint(self) -> bool:

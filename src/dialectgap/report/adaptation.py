@@ -1,0 +1,234 @@
+"""What `adapt` found, as a record, in words and as tables."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from rich.console import Group, RenderableType
+from rich.table import Table as Grid
+
+from dialectgap.analysis.adaptation import Change, FixVerdict, MeasuredFix
+from dialectgap.analysis.gap import Gap, Row
+from dialectgap.analysis.headline import Verdict
+from dialectgap.analysis.scored import ALL, group_name
+from dialectgap.errors import counted
+from dialectgap.report.by_benchmark import JSON_FORMAT
+from dialectgap.report.headline import result_of, warning
+from dialectgap.report.phrases import in_words, interval, listed, points
+from dialectgap.report.terminal import new_table, plain
+from dialectgap.runs.adaptation import AdaptationRecord
+from dialectgap.stats.intervals import Estimate, Sign, sign_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adaptation:
+    """A learned fix. Its fields are the keys of `adapt --json`, which docs/reference.md describes.
+
+    Without a system and labels nothing is measured, and the figures are None or empty.
+    """
+
+    folder: str
+    model: str | None = None
+    learned_from: str
+    pairs: int
+    benchmark: str | None = None
+    system: str | None = None
+    metric: str | None = None
+    folds: int | None = None
+    before: Gap | None = None
+    after: Gap | None = None
+    gain: Estimate | None = None
+    closed: Estimate | None = None
+    standard_change: Estimate | None = None
+    recommended: bool = False
+    dialects: Mapping[str, Change] = field(default_factory=dict)
+    normaliser_alone: Change | None = None
+    curve: Mapping[int, Change] = field(default_factory=dict)
+    learned: Mapping[str, int] | None = None
+    runs: Mapping[str, str] | None = None
+    signatures: Mapping[str, str] | None = None
+    conclusion: str
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def __fspath__(self) -> str:
+        return self.folder
+
+    def __repr__(self) -> str:
+        return self.conclusion
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        curve = [{"pairs": size, **asdict(change)} for size, change in self.curve.items()]
+        return {"format": JSON_FORMAT, "adaptation": {**asdict(self), "curve": curve}}
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for all pairs, whose `dialect` is "all", and one for each dialect."""
+        changes = {"all": overall, **self.dialects} if (overall := self._overall) else {}
+        return pd.DataFrame([{"dialect": d, **change_values(c)} for d, c in changes.items()])
+
+    @property
+    def _overall(self) -> Change | None:
+        if not (self.before and self.after and self.gain and self.standard_change):
+            return None
+        figures = ("before", "after", "gain", "closed", "standard_change")
+        return Change(**{name: getattr(self, name) for name in figures})
+
+
+def change_values(change: Change) -> Row:
+    """Return a change as one flat row."""
+    row: Row = {"pairs": change.before.pairs, "sources": change.before.sources}
+    for when, gap in {"before": change.before, "after": change.after}.items():
+        row |= {f"standard_{when}": gap.standard_accuracy, f"variant_{when}": gap.variant_accuracy}
+        row |= {f"gap_{when}_{key}": getattr(gap, key) for key in ("points", "low", "high")}
+    for name in ("gain", "closed", "standard_change"):
+        estimate = getattr(change, name)
+        row |= {f"{name}_{k}": estimate and getattr(estimate, k) for k in ("points", "low", "high")}
+    return row | {"p": change.p, "p_holm": change.p_holm}
+
+
+def adaptation_of(
+    folder: Path, record: AdaptationRecord, fix: MeasuredFix | None, model: Path | None
+) -> Adaptation:
+    """Return the result of `adapt`. `model` is the folder of the distilled one."""
+    known: dict[str, Any] = {"folder": str(folder), "model": model and str(model)}
+    known |= {"learned_from": record.origin, "pairs": record.pairs}
+    if fix is None:
+        unmeasured = "Whether it helps was not measured: that takes a system and labelled pairs."
+        return Adaptation(**known, conclusion=unmeasured)
+    results = {"before": result_of(fix.before), "after": result_of(fix.after)}
+    figures = {name: each for name, each in vars(fix.overall).items() if name != "p_holm"}
+    return Adaptation(
+        **known,
+        **figures,
+        benchmark=results["before"].benchmark,
+        system=results["before"].system,
+        metric=results["before"].metric,
+        folds=fix.trial.folds,
+        recommended=fix.verdict is FixVerdict.HELPS,
+        dialects=fix.dialects,
+        normaliser_alone=fix.normaliser_alone,
+        curve=fix.curve,
+        learned=results["before"].learned,
+        runs={"before": str(fix.before.scored.run.root), "after": str(fix.after.scored.run.root)},
+        signatures={when: result.signature for when, result in results.items()},
+        conclusion=" ".join(verdict_on(fix)),
+        notes=(method_of(fix), *results["after"].notes),
+        warnings=tuple(dict.fromkeys(w for result in results.values() for w in result.warnings)),
+    )
+
+
+def method_of(fix: MeasuredFix) -> str:
+    """Return a sentence on what the fix learned from, and what it was measured on."""
+    record, gap = fix.record, fix.overall.before
+    tested = f"{counted(gap.pairs, 'pair')} of {fix.before.measured.benchmark}"
+    if fix.trial.folds:
+        return (
+            f"Measured by cross-validation on {tested}: each of {fix.trial.folds} parts of the "
+            "sentences was scored with a fix that had learned from the other parts only."
+        )
+    return f"Learned from {counted(record.pairs, 'pair')} of {record.origin}; measured on {tested}."
+
+
+def verdict_on(fix: MeasuredFix) -> Iterator[str]:
+    """Yield sentences: whether to use the fix, and then why."""
+    change, metric = fix.overall, fix.before.measured.metric
+    if fix.verdict is FixVerdict.NOTHING_MEASURED:
+        spoiled = fix.before if fix.before.verdict is Verdict.NOTHING_MEASURED else fix.after
+        yield "Not recommended: no conclusion can be drawn."
+        yield warning(spoiled.caveats[0])
+        return
+    yield {
+        FixVerdict.HELPS: "Recommended: the fix helps.",
+        FixVerdict.HURTS: "Not recommended: the fix makes things worse.",
+        FixVerdict.NO_CLEAR_GAIN: "Not recommended: the fix does not clearly help.",
+        FixVerdict.CANNOT_TELL: "Not recommended: too few answers changed to tell if it helps.",
+        FixVerdict.COSTS_MORE: "Not recommended: it loses as much on standard text as it gains.",
+    }[fix.verdict]
+    was, now = points(change.before.variant_accuracy), points(change.after.variant_accuracy)
+    gain = in_words(vars(change.gain))
+    yield f"{metric.capitalize()} in dialect goes from {was} to {now}, a change of {gain}."
+    if change.closed is None:
+        yield "There was no clear gap to close."
+    elif fix.verdict is FixVerdict.HELPS:
+        reach = "" if change.closed.low is None else f" ({_percent_range(change.closed)})"
+        yield f"That closes {change.closed.points:z.0f}% of the gap{reach}."
+    cost = change.standard_change
+    if sign_of(cost.low, cost.high) is Sign.NEGATIVE:
+        yield f"It has a cost: on standard text, {metric} changes by {in_words(vars(cost))}."
+    elif cost.points:
+        yield f"On standard text, {metric} changes by {in_words(vars(cost))}."
+    else:
+        yield f"On standard text, {metric} stays the same."
+    if fix.harmed_dialects and len(fix.dialects) > 1:
+        yield f"It clearly makes things worse for {listed(fix.harmed_dialects)}."
+
+
+def _percent_range(share: Estimate) -> str:
+    return f"{share.low:z.0f} to {share.high:z.0f}%"
+
+
+def adaptation_view(found: Adaptation) -> RenderableType:
+    """Return the tables, the notes and signatures and, last, the verdict."""
+    if (overall := found._overall) is None:
+        learned = f"Learned from {counted(found.pairs, 'pair')} of {found.learned_from}."
+        return Group(plain(learned, "bold"), plain(found.conclusion))
+    dialects = {group_name(name): each for name, each in found.dialects.items()}
+    rows = {ALL: overall, **(dialects if len(dialects) > 1 else {})}
+    tables = [_changes("Dialect", rows), _standard(rows)]
+    if found.normaliser_alone:
+        steps = {"Normaliser": found.normaliser_alone, "+ distilled": overall}
+        tables.append(_changes("Fix", steps))
+    if found.curve:
+        tables.append(_changes("Pairs", {f"{n:,}": each for n, each in found.curve.items()}))
+    legend = (
+        f"In dialect, In standard: {found.metric} (%) before → after the fix, each source counted "
+        "once. Closed: the gain as a share of the gap before. In brackets: 95% intervals."
+    )
+    return Group(
+        plain(f"{found.benchmark} · {found.system}", "bold"),
+        *(part for table in tables for part in ("", table)),
+        "",
+        plain(legend, "dim"),
+        *map(plain, found.notes),
+        *(plain(f"{when}: {line}", "dim") for when, line in (found.signatures or {}).items()),
+        "",
+        plain(found.conclusion, "bold"),
+    )
+
+
+def _changes(heading: str, rows: Mapping[str, Change]) -> Grid:
+    table = new_table(heading, "In dialect", "Gain", "", "Closed", "")
+    for name, each in rows.items():
+        closed = each.closed
+        table.add_row(
+            plain(name, "bold" if name == ALL else ""),
+            _arrow(each.before.variant_accuracy, each.after.variant_accuracy),
+            *_with_interval(each.gain),
+            f" {closed.points:z.0f}%" if closed else " no gap",
+            f"[{closed.low:z.0f}, {closed.high:z.0f}]" if closed and closed.low is not None else "",
+        )
+    return table
+
+
+def _standard(rows: Mapping[str, Change]) -> Grid:
+    table = new_table("Dialect", "In standard", "Change", "", "Gap", "Gap after")
+    for name, each in rows.items():
+        table.add_row(
+            plain(name, "bold" if name == ALL else ""),
+            _arrow(each.before.standard_accuracy, each.after.standard_accuracy),
+            *_with_interval(each.standard_change),
+            _arrow(each.before.points, each.after.points),
+            interval(each.after.low, each.after.high),
+        )
+    return table
+
+
+def _arrow(before: float, after: float) -> str:
+    return f" {points(before)} → {points(after)}"
+
+
+def _with_interval(estimate: Estimate) -> tuple[str, str]:
+    return f" {points(estimate.points)}", interval(estimate.low, estimate.high)

@@ -1,0 +1,67 @@
+"""A learned normaliser as the rewriter in front of a system."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+from dialectgap.rewriters.normaliser.normaliser import Normaliser
+from dialectgap.rewriters.protocol import Rewriter, rewritten
+from dialectgap.runs.records import SystemCard
+from dialectgap.storage.files import StrPath
+from dialectgap.storage.hashing import digest
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Example
+from dialectgap.tasks.learned import LEARNED, read_learned
+
+RECIPE_KEY = "normalise"
+"""Where a run keeps its normaliser's folder, or None if the normaliser was not stored."""
+
+
+class Normalising(Rewriter):
+    """Rewrites both sides, since in production nobody says which texts are in a dialect.
+
+    In cross-validation there is a normaliser for each fold, and `folds` gives each source's.
+    """
+
+    def __init__(
+        self,
+        normalisers: Sequence[Normaliser],
+        folds: Mapping[str, int] | None = None,
+        folder: Path | None = None,
+    ) -> None:
+        self._normalisers, self._folds, self._folder = normalisers, folds or {}, folder
+
+    @classmethod
+    def stored_in(cls, folder: StrPath) -> Self:
+        """Return the normaliser in a folder. Raises InputError if it is absent or damaged."""
+        path = Path(folder).expanduser()
+        opened = cls([Normaliser.load(path)], folder=path.resolve())
+        opened.learned = read_learned(path / LEARNED)
+        return opened
+
+    def card(self, system: SystemCard) -> SystemCard:
+        first, *others = (normaliser.identity for normaliser in self._normalisers)
+        return SystemCard(
+            f"{system.name} + normaliser",
+            {**system.identity, "normaliser": digest([first, *others]) if others else first},
+            {**(system.recipe or {}), RECIPE_KEY: self._folder and str(self._folder)},
+        )
+
+    def prepare(self, benchmark: Benchmark) -> Benchmark:
+        return benchmark
+
+    def rewrite(self, benchmark: Benchmark, folder: Path) -> Benchmark:
+        remembering: list[Callable[[str], str]] = [cache(each) for each in self._normalisers]
+        done = rewritten(
+            benchmark, lambda example, text: remembering[self._folds.get(example.source, 0)](text)
+        )
+        sides = {"standard": done.standard, "variant": done.variants}
+        counts = (f"{_changed(side)} {name} items" for name, side in sides.items() if side)
+        note = f"The normaliser changed {' and '.join(counts)}."
+        return replace(done, notes=(*done.notes, note))
+
+
+def _changed(examples: Sequence[Example]) -> str:
+    return f"{sum(example.seen != example.texts for example in examples):,} of {len(examples):,}"

@@ -1,0 +1,52 @@
+"""The record in a folder that `adapt` wrote: what it learned from, and where its runs are."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from dialectgap.storage.files import read_versioned, replace_file
+
+FORMAT = 1
+RECORD = "adaptation.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """The runs of one system on the same held-out items. Paths start from the record's folder."""
+
+    before: str
+    after: str
+    normalised: str | None = None
+    """If `after` is a distilled model's: the run of the original model with the normaliser."""
+    curve: Mapping[int, str] = field(default_factory=dict)
+    """The runs of normalisers that learned from fewer pairs, by their number."""
+    pairs: int
+    """How many pairs the normaliser of `after` learned from: in cross-validation, the fewest."""
+    folds: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdaptationRecord:
+    """The contents of `RECORD`, which docs/formats.md describes."""
+
+    format: int = FORMAT
+    origin: str
+    """The name of the benchmark that the pairs come from."""
+    pairs: int
+    data: str
+    """A hash of the pairs and of any further standard text."""
+    trial: Trial | None = None
+
+    def save(self, folder: Path) -> None:
+        """Write the record into its folder."""
+        replace_file(folder / RECORD, TypeAdapter(AdaptationRecord).dump_json(self, indent=2))
+
+
+def read_adaptation_record(folder: Path) -> AdaptationRecord | None:
+    """Return a folder's record, if it has one. Raises InputError if it is damaged or too new."""
+    if not (folder / RECORD).is_file():
+        return None
+    remedy = "Restore it, or run `dialectgap adapt` into a new folder."
+    return read_versioned(folder / RECORD, AdaptationRecord, FORMAT, remedy)
