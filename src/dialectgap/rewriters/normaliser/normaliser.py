@@ -1,0 +1,69 @@
+"""The normaliser that users call, save and load."""
+
+import json
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+
+from dialectgap.errors import InputError
+from dialectgap.rewriters.normaliser.corrections import Corrections, read_corrections, word_list
+from dialectgap.rewriters.normaliser.model import FORMAT, Model
+from dialectgap.rewriters.normaliser.rewriting import Decoder
+from dialectgap.storage.files import StrPath, read_versioned, replace_file
+from dialectgap.storage.hashing import digest
+
+MODEL_FILE, WORD_LIST = "normaliser.json", "words.tsv"
+
+
+class Normaliser:
+    """Rewrites dialect text in the standard language. `dialectgap adapt` learns one.
+
+    Threads may share it, and it can be pickled for worker processes.
+    """
+
+    def __init__(self, model: Model, corrections: Corrections) -> None:
+        self._model, self._corrections = model, corrections
+        self._decoder = Decoder(model)
+
+    @classmethod
+    def load(cls, folder: StrPath) -> "Normaliser":
+        """Return the normaliser in a folder, with any corrections made to its word list.
+
+        Raises InputError if the folder is missing, damaged or from a later release.
+        """
+        folder = Path(folder)
+        if not (folder / MODEL_FILE).is_file():
+            raise InputError(
+                f"{folder} is not a normaliser: it has no {MODEL_FILE}. "
+                "Name a folder that `dialectgap adapt --out` wrote."
+            )
+        remedy = "Restore it, or run `dialectgap adapt` again."
+        model = read_versioned(folder / MODEL_FILE, Model, FORMAT, remedy)
+        return cls(model, read_corrections(folder / WORD_LIST, model))
+
+    def __call__(self, text: str) -> str:
+        """Return the text with its dialect words replaced, and everything else as it was."""
+        return self._decoder.rewrite(text)
+
+    def save(self, folder: StrPath) -> None:
+        """Write the normaliser's two files into a folder, and leave its other files alone."""
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        words = word_list(folder / WORD_LIST, self._model, self._corrections)
+        replace_file(folder / WORD_LIST, words)
+        # Last, since it marks the folder as a normaliser.
+        content = json.dumps(asdict(self._model), ensure_ascii=False, indent=1) + "\n"
+        replace_file(folder / MODEL_FILE, content.encode())
+
+    @cached_property
+    def identity(self) -> str:
+        """A hash of all that was learned and corrected. It changes if the output may."""
+        return digest([asdict(self._model), self._corrections])
+
+    @property
+    def dialects(self) -> tuple[str, ...]:
+        """The names of the dialects that it learned. Pairs that named none are under ""."""
+        return tuple(self._model.dialects)
+
+    def __reduce__(self) -> tuple[type["Normaliser"], tuple[Model, Corrections]]:
+        return type(self), (self._model, self._corrections)  # The caches cannot be pickled.
