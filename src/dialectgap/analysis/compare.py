@@ -42,6 +42,8 @@ class ComparedRun:
     run: str
     system: str
     signature: str
+    learned: int
+    """How many items it leaves out because its system has learned from them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,8 +125,10 @@ def _figures(runs: Sequence[Scored], in_a: int, shared: SharedScores) -> SystemD
     measures = {
         name: _difference(frame, in_a, shared.partial) for name, frame in shared.by_source().items()
     }
-    signed = ((each.run.root, identify(each)) for each in runs)
-    compared = tuple(ComparedRun(str(folder), s.system, s.signature) for folder, s in signed)
+    compared = tuple(
+        ComparedRun(str(each.run.root), signed.system, signed.signature, each.benchmark.learned[0])
+        for each, signed in zip(runs, map(identify, runs), strict=True)
+    )
     return SystemDifferences(
         benchmark=runs[0].benchmark.name,
         metric=runs[0].metric,

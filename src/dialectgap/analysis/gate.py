@@ -1,6 +1,7 @@
 """A gate for continuous integration: pass only on evidence that the gap is small."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from dialectgap.analysis.caveats import Caveat, ConstantAnswer, UnchangedVariants, voids_gap
@@ -34,11 +35,13 @@ class Judgement:
     """The side whose accuracy is the value, in a benchmark that has two."""
 
 
-def check_gap(headline: Headline, limit: float) -> Judgement:
+def check_gap(headline: Headline, limit: float, dialect: str | None = None) -> Judgement:
     """Compare the gap's interval with a limit. The value is the interval's upper end."""
     gap, caveats = headline.measured.gap, headline.caveats
     if gap is None:
         return Judgement("no_variants")
+    if dialect is not None:
+        return _check_dialect_gap(headline, limit, dialect)
     if void := next(filter(voids_gap, caveats), None):
         return _undecided(void)
     # Copies have no gap, so they would dilute that of the real dialects.
@@ -48,6 +51,19 @@ def check_gap(headline: Headline, limit: float) -> Judgement:
         # They may also hold a few real rewrites, so the worse of the two gaps counts.
         is_worse = rest.high is None or (gap.high is not None and rest.high > gap.high)
         gap, copies = (rest, copies) if is_worse else (gap, ())
+    return replace(_judge_gap(gap, limit, caveats), without=copies)
+
+
+def _check_dialect_gap(headline: Headline, limit: float, dialect: str) -> Judgement:
+    for caveat in headline.caveats:
+        is_copy = isinstance(caveat, UnchangedVariants) and dialect in caveat.dialects
+        if is_copy or voids_gap(caveat):
+            return _undecided(caveat)
+    # All dialects must pass, so their number cannot make a pass likelier, and needs no correction.
+    return _judge_gap(headline.measured.dialects[dialect], limit, headline.caveats)
+
+
+def _judge_gap(gap: Gap, limit: float, caveats: Sequence[Caveat]) -> Judgement:
     outcome: GateOutcome = "sample_too_small"
     if gap.low is not None and gap.low > limit:
         outcome = "proven_gap"
@@ -58,18 +74,22 @@ def check_gap(headline: Headline, limit: float) -> Judgement:
             ):
                 return _undecided(caveat)
         outcome = "passed"
-    return Judgement(outcome, gap.high, gap=gap, without=copies)
+    return Judgement(outcome, gap.high, gap=gap)
 
 
-def check_accuracy(headline: Headline, limit: float) -> Judgement:
+def check_accuracy(headline: Headline, limit: float, dialect: str | None = None) -> Judgement:
     """Compare the accuracy of the lower side with a limit."""
-    value, side = headline.measured.standard.accuracy, None
-    if gap := headline.measured.gap:
+    measured = headline.measured
+    score, gap = measured.standard, measured.gap
+    if dialect is not None:
+        score, gap = measured.unpaired_dialects.get(dialect, score), measured.dialects.get(dialect)
+    value, side = score.accuracy, None
+    if gap:
         value, side = min((gap.standard_accuracy, "standard"), (gap.variant_accuracy, "variant"))
     # A mean of thirds can miss a round limit by its last bit.
     if round(value, 9) < limit:
         return Judgement("low_accuracy", value, side=side)
-    if doubts := headline.measured.doubts:
+    if doubts := measured.doubts:
         return Judgement("doubtful_data", value, doubts[0])
     return Judgement("passed", value, side=side)
 

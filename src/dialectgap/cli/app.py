@@ -11,10 +11,12 @@ import typer
 
 from dialectgap import progress
 from dialectgap.cli import collect, data
+from dialectgap.cli.adapt import adapt
 from dialectgap.cli.compare import compare
 from dialectgap.cli.console import NoteHandler, progress_bar, tell
 from dialectgap.cli.evaluate import evaluate
 from dialectgap.cli.explain import explain
+from dialectgap.cli.gate import gate
 from dialectgap.cli.report import report
 from dialectgap.cli.study import study, study_job
 from dialectgap.cli.train import train
@@ -34,6 +36,8 @@ app.command()(evaluate)
 app.command()(report)
 app.command()(compare)
 app.command()(explain)
+app.command()(adapt)
+app.command()(gate)
 app.command()(train)
 app.command()(translate)
 app.command()(study)
@@ -55,7 +59,7 @@ def _root(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
     ] = False,
 ) -> None:
-    """How much worse does a model get when people write in their own dialect, where, and why?"""
+    """How much worse is a model when people write in their own dialect, why, and what helps?"""
 
 
 def main(arguments: list[str] | None = None) -> None:

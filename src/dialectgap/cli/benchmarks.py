@@ -12,7 +12,11 @@ from dialectgap.storage.text import check_encodings
 
 
 def read_arguments(
-    names: list[str] | None, given: Given, other_tables: Sequence[Path | None] = ()
+    names: list[str] | None,
+    given: Given,
+    other_tables: Sequence[Path | None] = (),
+    *,
+    need_labels: bool = True,
 ) -> list[Reading]:
     """Return the named benchmarks and the one in the user's tables; with neither, the sample.
 
@@ -32,5 +36,5 @@ def read_arguments(
     readings = [read_named(n, tables.skip_bad_rows, tables.accept or ()) for n in names or ()]
     if standard:
         keys = {key: value for key, value in given.items() if key not in ("standard", "variants")}
-        readings.append(read_tables(standard, variants, **keys))
+        readings.append(read_tables(standard, variants, labelled=need_labels or None, **keys))
     return readings

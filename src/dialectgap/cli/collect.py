@@ -78,7 +78,7 @@ def assign(
         raise InputError("Name one standard set: a benchmark, or a table as --standard.")
     names = None if benchmark is None else [benchmark]
     others = informants, allocation
-    [reading] = read_arguments(names, tables, others)
+    [reading] = read_arguments(names, tables, others, need_labels=False)
     design = Design(
         informants=informants,
         allocation=allocation,

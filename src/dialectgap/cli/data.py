@@ -69,7 +69,7 @@ def check(
     from dialectgap.data.summary import summarise
     from dialectgap.report.terminal import plain
 
-    readings = read_arguments(benchmarks, tables)
+    readings = read_arguments(benchmarks, tables, need_labels=False)
     reports = [(summarise(r.benchmark), r.benchmark, r.findings()) for r in readings]
     if as_json:
         listed = [

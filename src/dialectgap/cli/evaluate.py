@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from dialectgap.cli import options
+from dialectgap.cli import options, systems
 from dialectgap.cli.console import safe_lines, show, tell
 from dialectgap.cli.flags import FlagsOf, Given, with_flags
-from dialectgap.cli.gate import MaxGap, MinAccuracy, enforce
+from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy, enforce
 from dialectgap.errors import InputError
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.systems.model import Model
@@ -27,30 +27,30 @@ def evaluate(
         Argument(metavar="[BENCHMARK]...", help=options.BENCHMARK_HELP),
     ] = None,
     tables: options.Tables,
-    limit: Annotated[
-        int | None, Option(metavar="N", help="Use a sample of N source sentences.")
-    ] = None,
+    limit: systems.Limit = None,
     sample_seed: Annotated[int, Option(metavar="N", help="The seed of that sample.")] = 0,
-    model: Annotated[Given, FlagsOf(Model)],
+    model: systems.ModelFlags,
     predictions: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="A table of predictions, in place of a model. Repeatable."),
     ] = None,
-    function: Annotated[
-        str | None, Option(metavar="MODULE:NAME", help="A Python function, in place of a model.")
-    ] = None,
+    function: systems.FunctionName = None,
+    name: systems.Name = None,
     show_prompt: Annotated[
         bool, Option("--show-prompt", help="Print an item's prompt or hypotheses, and stop.")
     ] = False,
+    normalise: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="First rewrite the texts with a normaliser from `adapt`."),
+    ] = None,
     translate: Annotated[Given, FlagsOf(Translate, only=_TRANSLATE, prefix="--translate")],
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run folder. [default: under runs/]")
     ] = None,
-    fresh: Annotated[
-        bool, Option("--fresh", help="Set the saved answers aside and ask again.")
-    ] = False,
+    fresh: systems.Fresh = False,
     max_gap: MaxGap = None,
     min_accuracy: MinAccuracy = None,
+    gate_dialects: GateDialects = False,
     as_json: options.Json = False,
 ) -> None:
     """Measure a model's accuracy on standard and dialect text, and the gap between them."""
@@ -59,30 +59,28 @@ def evaluate(
     from dialectgap.report.gate import Gate
     from dialectgap.report.results import headlines_of
     from dialectgap.report.terminal import result_view
-    from dialectgap.systems.function import import_function
     from dialectgap.systems.opening import SystemLike, open_system
     from dialectgap.systems.prediction_file import Predictions
 
-    gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy)
-    shared = {name: model[name] for name in _ALSO_FOR_THE_TRANSLATOR if name in model}
+    gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
+    shared = {option: model[option] for option in _ALSO_FOR_THE_TRANSLATOR if option in model}
     if translate and "engine" not in translate:
         raise InputError("The --translate-… flags need --translate ENGINE.")
     translation = Translate(**translate, **shared) if translate else None
     system: SystemLike = Model(**model)
-    if sum([model != shared, bool(predictions), bool(function)]) > 1:
-        raise InputError(
-            "--predictions or --function takes the place of --model and its options. Use one."
-        )
+    own = {option: value for option, value in model.items() if option not in shared}
+    if predictions and (own or function):
+        raise InputError(systems.ONE_SYSTEM)
     if predictions:
         system = Predictions(*predictions, encoding=tables.get("encoding"))
     elif function:
-        system = import_function(function)
+        system = systems.function_from(function, own)
 
     readings = read_arguments(benchmarks, tables, predictions or ())
     chosen = [reading.checked() for reading in readings]
     if show_prompt:
-        if translation:
-            tell("note", "This shows the item before its translation.")
+        if translation or normalise:
+            tell("note", "This shows the item before its translation or normalisation.")
         example = (chosen[0].variants or chosen[0].standard)[0]
         prompt = open_system(system, chosen[0].task).render(example.item)
         print(safe_lines(prompt) if sys.stdout.isatty() else prompt, end="")
@@ -92,6 +90,8 @@ def evaluate(
         chosen,
         system,
         translate=translation,
+        normalise=normalise,
+        name=name,
         limit=limit,
         sample_seed=sample_seed,
         out=out,

@@ -1,12 +1,15 @@
-"""`--max-gap` and `--min-accuracy`, which `evaluate` and `report` share."""
+"""`dialectgap gate`, and its flags, which other commands share."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dialectgap.cli import options
 from dialectgap.cli.console import err, out, print_json, tell
+from dialectgap.errors import InputError
 
 if TYPE_CHECKING:
     from dialectgap.analysis.headline import Headline
@@ -22,6 +25,28 @@ MinAccuracy = Annotated[
     float | None,
     typer.Option(metavar="PERCENT", help="Exit 3 if the accuracy on either side is below this."),
 ]
+GateDialects = Annotated[
+    bool, typer.Option("--gate-dialects", help="Hold each dialect to those limits too.")
+]
+
+
+def gate(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Finished runs.")],
+    max_gap: MaxGap = None,
+    min_accuracy: MinAccuracy = None,
+    gate_dialects: GateDialects = False,
+    as_json: options.Json = False,
+) -> None:
+    """Exit 3 unless stored runs keep the limits. It needs no model, and writes no file."""
+    from dialectgap.report.by_benchmark import JSON_FORMAT
+    from dialectgap.report.gate import Gate
+    from dialectgap.report.results import headlines_of, load
+
+    if max_gap is None and min_accuracy is None:
+        raise InputError("A gate needs a limit: --max-gap, --min-accuracy or both.")
+    limits = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
+    found = [headline for run in runs for headline in headlines_of(load(run))]
+    enforce(limits, found, {"format": JSON_FORMAT} if as_json else None)
 
 
 def enforce(gate: "Gate", found: Iterable["Headline"], document: Mapping[str, Any] | None) -> None:
@@ -38,10 +63,7 @@ def enforce(gate: "Gate", found: Iterable["Headline"], document: Mapping[str, An
             "warning", "A model that guesses has no gap. Add --min-accuracy so that it cannot pass."
         )
     console = out if document is None else err
-    several = len({check.system for check in decision.checks}) > 1
-    for check in decision.checks:
-        word, style = ("PASS", "") if check.outcome == "passed" else ("FAIL", "bold red")
-        name = f"{check.benchmark} · {check.system}" if several else check.benchmark
-        console.print(plain(f"{word} {name}: {check.reason}", style), soft_wrap=True)
+    for check, line in zip(decision.checks, decision.lines(), strict=True):
+        console.print(plain(line, "" if check.outcome == "passed" else "bold red"), soft_wrap=True)
     if not decision.passed:
         raise typer.Exit(GATE_FAILED)

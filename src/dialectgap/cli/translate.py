@@ -8,6 +8,7 @@ from typer import Argument, Option
 from dialectgap.cli import options
 from dialectgap.cli.console import tell
 from dialectgap.cli.flags import FlagsOf, Given, with_flags
+from dialectgap.errors import InputError
 from dialectgap.rewriters.translators.options import Translate
 
 
@@ -15,7 +16,7 @@ from dialectgap.rewriters.translators.options import Translate
 def translate(
     *,
     file: Annotated[Path, Argument(metavar="FILE", help="A table with texts, and any options.")],
-    engine: Annotated[Given, FlagsOf(Translate, required=("engine", "source", "target"))],
+    engine: Annotated[Given, FlagsOf(Translate, required=("engine",))],
     out: Annotated[
         Path, Option(metavar="FILE", help="A .tsv, .csv, .jsonl, .parquet or .xlsx file.")
     ],
@@ -28,7 +29,8 @@ def translate(
     """Translate a table's texts, and keep its ids, labels and other columns."""
     from dialectgap.evaluation.translate_file import translate_file
 
-    translate_file(
-        file, Translate(**engine), out, columns=columns or (), encoding=tables.get("encoding")
-    )
+    chosen = Translate(**engine)
+    if not chosen.is_normaliser and not {"source", "target"} <= engine.keys():
+        raise InputError("Name both languages, with --from and --to.")
+    translate_file(file, chosen, out, columns=columns or (), encoding=tables.get("encoding"))
     tell("note", f"The translation is in {out}")

@@ -18,6 +18,7 @@ from dialectgap.collect.informants import read_informants
 from dialectgap.collect.wording import LANGUAGES, built_in, choose_wording, english_name
 from dialectgap.collect.workbook import workbook_bytes
 from dialectgap.data.catalogue.entries import ENTRIES
+from dialectgap.data.notes import NO_LABELS
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.progress import progress
 from dialectgap.storage.files import replace_file, sole_writer
@@ -75,6 +76,9 @@ def _plan(benchmark: Benchmark, design: Design) -> Collection:
             f'{benchmark.name}: informants rewrite the first text, but "{first}" is listed as '
             "untranslated. Put another one first in columns.texts."
         )
+    if not benchmark.labelled:
+        log.warning(f"{NO_LABELS} If the table has labels, name their column with --label-column.")
+    notes = [note for note in benchmark.notes if note != NO_LABELS]
     whole = replace(benchmark, variants=(), ablations={})
     chosen = whole if design.limit is None else whole.sample(design.limit, design.seed)
     standard = tuple(
@@ -112,7 +116,9 @@ def _plan(benchmark: Benchmark, design: Design) -> Collection:
     return Collection(
         origin=f"a sample of {benchmark.name}" if chosen.sampling else benchmark.name,
         language=language,
-        notes=(*benchmark.notes, *([source.credit] if source else [])),
+        notes=tuple(
+            n for n in (*benchmark.notes, source and source.credit) if n and n != NO_LABELS
+        ),
         task=benchmark.task,
         change_types=tuple(dict.fromkeys(types)) or built_in(language).usual_change_types,
         informants=tuple(

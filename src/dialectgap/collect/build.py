@@ -117,6 +117,7 @@ def _layout(benchmark: Benchmark) -> str:
             columns = {"texts": task.questions, "choices": task.fields[len(task.questions) :]}
         case AnswerTask():
             own = {"task": task.kind, "match": task.match, "decimal": task.decimal}
+    label = {"label": "label"} if benchmark.labelled else {}
     layout = {
         "format": 1,
         "name": benchmark.name,
@@ -124,12 +125,13 @@ def _layout(benchmark: Benchmark) -> str:
         "notes": benchmark.notes,
         **own,
         "pair_by": "id",
-        "columns": columns | {"label": "label", "id": "id", "source": "source_id"},
+        "columns": columns
+        | _filled({"label": benchmark.labelled and "label", "id": "id", "source": "source_id"}),
         "asking": _filled(asdict(task.asking) | {"names": dict(task.asking.names)}),
         "standard": {"file": _STANDARD, "quotes": "csv"},
         "variants": [{"file": _VARIANTS, "quotes": "csv"}],
     }
-    return tomli_w.dumps(_filled(layout))
+    return tomli_w.dumps(_filled(layout) | ({} if benchmark.labelled else {"labelled": False}))
 
 
 def _filled(table: Mapping[str, object]) -> dict[str, object]:

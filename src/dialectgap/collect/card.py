@@ -5,12 +5,18 @@ import logging
 from dialectgap.collect.allocation import confounds
 from dialectgap.collect.informants import totals
 from dialectgap.collect.status import Status
+from dialectgap.data.notes import NO_LABELS
 from dialectgap.data.summary import Summary, summarise
 from dialectgap.errors import counted
 from dialectgap.storage.markdown import escape, table
 from dialectgap.tasks.benchmark import Benchmark
 
 log = logging.getLogger(__name__)
+
+_KEEPS_LABEL = (
+    "Each rewrite keeps the label of its standard item. Building the set does not check that the "
+    "label still holds."
+)
 
 
 def card(benchmark: Benchmark, state: Status) -> str:
@@ -33,11 +39,11 @@ def card(benchmark: Benchmark, state: Status) -> str:
     far = sum(finding.check == "misaligned" for finding in state.findings)
     limits = [
         *confounds(informants),
-        "Each rewrite keeps the label of its standard item. Building the set does not check that "
-        "the label still holds.",
+        _KEEPS_LABEL if benchmark.labelled else NO_LABELS,
         f"Pairs whose rewrite equals the standard: {unchanged:,}. They are included.",
         f"Rewrites that are so far from the standard as to look misaligned: {far:,}.",
     ]
+    use = "evaluate benchmark.toml" if benchmark.labelled else "adapt benchmark.toml --out fix"
     blocks = [
         f"# {escape(benchmark.name)}",
         f"{counted(len(informants), 'informant')} wrote {counted(whole.rewrites, 'rewrite')} of "
@@ -45,7 +51,7 @@ def card(benchmark: Benchmark, state: Status) -> str:
         f"{escape(state.collection.origin)}, which gives {counted(whole.pairs, 'pair')}. They "
         f"rewrote the `{benchmark.task.fields[0]}` column, and their workbooks showed no labels.",
         *map(escape, benchmark.notes),
-        "```\ndialectgap evaluate benchmark.toml\n```",
+        f"```\ndialectgap {use}\n```",
         "## Dialects",
         table(
             ("Dialect", "Informants", "Sources", "Rewrites", "Pairs", "Mean edit distance"),
@@ -71,7 +77,7 @@ def card(benchmark: Benchmark, state: Status) -> str:
                 for name, n in summary.change_types.items() or [("", {"rewrites": whole.rewrites})]
             ),
         ),
-        *_labels(summary),
+        *(_labels(summary) if benchmark.labelled else ()),
         "## Limits",
         "\n".join(f"- {escape(limit)}" for limit in limits),
     ]

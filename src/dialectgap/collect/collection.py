@@ -19,8 +19,8 @@ from dialectgap.tasks.asking import USUAL_ASKING
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.task import Task
 
-FORMAT = 2
-"""The newest format. It adds the choice and answer tasks, and a benchmark's `[asking]` table."""
+FORMAT = 3
+"""Format 2 adds the choice and answer tasks and the `[asking]` table, and 3 plain sentences."""
 FILE = "collection.json"
 WORKBOOKS = "workbooks"
 
@@ -44,7 +44,7 @@ class Sentence(NamedTuple):
 class Collection(Section):
     """What `status` and `build` need besides the workbooks."""
 
-    format: Literal[1, 2] = 1
+    format: Literal[1, 2, 3] = 1
     origin: str
     """The name of the standard set."""
     language: str | None
@@ -121,7 +121,8 @@ def save(collection: Collection, folder: Path) -> None:
     fits_first = collection.task.kind == "label" and collection.task.asking == USUAL_ASKING
     if fits_first:
         exclude = {"standard": {"__all__": {*unused, "alternatives"}}, "task": {"asking"}}
-    stamped = collection.model_copy(update={"format": 1 if fits_first else FORMAT})
+    needed = FORMAT if not collection.standard[0].label else 1 if fits_first else 2
+    stamped = collection.model_copy(update={"format": needed})
     replace_file(folder / FILE, stamped.model_dump_json(indent=1, exclude=exclude).encode())
 
 

@@ -100,7 +100,7 @@ def _dialect_typos(rows: PairedRows) -> Suspects:
 
 
 def _single_label(rows: PairedRows) -> Suspects:
-    if len({row.label for row in rows.standard}) == 1:
+    if rows.layout.labelled and len({row.label for row in rows.standard}) == 1:
         first = rows.standard[0]
         yield first, f"Every row has the label {quoted(first.label)}. Is that the label column?"
 

@@ -120,10 +120,12 @@ def role_columns(
     for role in ROLES:
         name = getattr(own, role) or getattr(layout.columns, role)
         names = [name] if name else vocabulary.names(role)
+        if role == "label" and layout.labelled is False:
+            continue
         if role == "label" and layout.kind != "label":
             names = names if name else (*ANSWERS, *names)
             roles[role] = table.column(names, _REMEDY, lists=layout.kind == "answer")
-        elif role == "label" or getattr(own, role):
+        elif (role == "label" and (layout.labelled or name)) or getattr(own, role):
             roles[role] = table.column(names, _REMEDY)
         elif (position := table.find(names)) is not None:
             roles[role] = position

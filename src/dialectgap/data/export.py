@@ -52,7 +52,7 @@ def example_cells(example: Example, task: Task, prefix: str = "") -> dict[str, s
     return {
         **({"id": example.id} if example.id else {}),
         "source_id": example.source,
-        "label": _gold_cell(example, task),
+        **({"label": _gold_cell(example, task)} if example.label else {}),
         **dict(zip((prefix + name for name in task.fields), example.texts, strict=True)),
     }
 

@@ -28,7 +28,7 @@ class GoldReader:
     """Reads the label column of a benchmark's sheets. The standard one comes first."""
 
     def __init__(self, layout: Layout, task: Task) -> None:
-        self._task, self._declared = task, layout.gold
+        self._task, self._declared, self._labelled = task, layout.gold, layout.labelled
         self._form: GoldForm | None = None
 
     def read(self, sheet: Sheet) -> None:
@@ -36,6 +36,10 @@ class GoldReader:
 
         Raises InputError if a choice task's labels can be read in two ways.
         """
+        if not self._labelled or "label" not in sheet.roles:
+            for row in sheet.rows:  # A variant without a label has its partner's.
+                row.label = row.original.label if self._labelled else ""
+            return
         task = self._task
         golds_of = self._reader(sheet)
         unknown: dict[str, list[FileRow]] = defaultdict(list)

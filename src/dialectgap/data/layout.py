@@ -97,6 +97,8 @@ class Layout(Tables):
     """Columns of the standard file that each hold one dialect's rewrite of the first text."""
     pair_by: PairBy | None = None
     columns: Columns = Columns()
+    labelled: bool | None = True
+    """False for sentences without gold labels. With None, the standard table shows which."""
     labels: tuple[str, ...] | None = Field(default=None, min_length=2)
     label_names: dict[str, str] = Field(default_factory=dict)
     dialect_names: dict[str, str] = Field(default_factory=dict)
@@ -121,6 +123,8 @@ class Layout(Tables):
         for key, kind in (given | ({"choices": "choice"} if self.columns.choices else {})).items():
             if kind != self.kind:
                 raise ValueError(f'{key} is for task = "{kind}", and this task is "{self.kind}"')
+        if self.labelled is False and (self.kind != "label" or self.labels or self.columns.label):
+            raise ValueError("labelled = false is for plain sentences, with no task and no labels")
         return self
 
     def in_folder(self, folder: Path) -> Self:

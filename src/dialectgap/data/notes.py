@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dialectgap.data.paired import PairedRows
 from dialectgap.errors import counted, quoted
 
+NO_LABELS = "These sentences have no labels: `adapt` can learn from them, but nothing is scored."
 _LANGUAGE_COLUMNS = "language", "lang", "locale", "variety"
 _OPTION_COLUMNS = {"a", "b", "c"}, {"choices"}, {"options"}, {"choice1"}, {"option_a"}
 _MANY_COPIES = 0.25
@@ -13,6 +14,8 @@ _MANY_COPIES = 0.25
 
 def notes_on(rows: PairedRows) -> Iterator[str]:
     """Yield what was left out, and what a reader might not expect."""
+    if not rows.layout.labelled:
+        yield NO_LABELS
     yield from _unused_columns(rows)
     left_out = {"Dropped for having no gold label": rows.without_gold}
     if rows.layout.skip_bad_rows:

@@ -17,7 +17,9 @@ def pair(standard: Sheet, variant: Sheet, by: PairBy | None) -> None:
 
     Raises InputError if the two files have nothing to be paired by.
     """
-    if by == "position":
+    # Lines of plain text have nothing else to go by, and parallel corpora are aligned like that.
+    plain = all(s.part.file.suffix.lower() == ".txt" and not s.roles for s in (standard, variant))
+    if by == "position" or (by is None and plain):
         if len(standard.rows) != len(variant.rows):
             raise InputError(
                 f"{variant.part.file} has {counted(len(variant.rows), 'row')} and "

@@ -66,6 +66,9 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
     """
     standard, *sheets = read_sheets(layout, vocabulary)
     _check_files(layout, standard, sheets)
+    if layout.labelled is None:
+        has_labels = layout.kind != "label" or any(row.label for row in standard.rows)
+        layout = layout.model_copy(update={"labelled": has_labels})
     names = _file_names(standard.part, [sheet.part for sheet in sheets])
     task = task_of(layout, [standard, *sheets])
     for sheet in (standard, *sheets):

@@ -18,6 +18,7 @@ from dialectgap.data.columns import (
 from dialectgap.data.layout import Layout, Part
 from dialectgap.errors import InputError
 from dialectgap.storage.delimited import NumberedRow, TabQuotes, common_quotes
+from dialectgap.storage.lines import plain_table
 from dialectgap.storage.tables import TextTable
 from dialectgap.storage.text import column_key
 from dialectgap.tasks.example import Texts
@@ -118,7 +119,10 @@ def _read_sheet(
     for columns in (layout.columns, part.columns):
         named = *(columns.texts or ()), *(columns.choices or ())
         expected.update(named, filter(None, (getattr(columns, role) for role in ROLES)))
-    tables = part.tables(expected if layout.kind == "label" else {*expected, *QUESTIONS, *ANSWERS})
+    if layout.kind != "label":
+        expected.update(QUESTIONS, ANSWERS)
+    plain = None if layout.labelled else plain_table(part.file, expected, part.encoding)
+    tables = [plain] if plain else part.tables(expected)
     sheets = [_read_table(table, part, layout, vocabulary, dialect_columns) for table in tables]
     rewrites = {name: [c for s in sheets for c in s.rewrites[name]] for name in sheets[0].rewrites}
     return replace(sheets[0], rows=[row for s in sheets for row in s.rows], rewrites=rewrites)
@@ -152,7 +156,7 @@ def _read_table(
     rows = []
     for number, cells in selected:
         values = {name: cells[at] for name, at in (others | roles).items()}
-        label, dialect = values.pop("label"), values.pop("dialect", "")
+        label, dialect = values.pop("label", ""), values.pop("dialect", "")
         if change := values.get("change_type", "").casefold():
             values["change_type"] = vocabulary.change_types.get(change, change)
         row = FileRow(

@@ -71,6 +71,8 @@ def _check_decimal_mark(layout: Layout, standard: Sheet, golds: Sequence[str]) -
 
 def _label_task(layout: Layout, standard: Sheet) -> LabelTask:
     columns = tuple(map(column_key, standard.text_columns))
+    if not layout.labelled:
+        return declared_task(len(columns), ())
     if layout.labels is None:
         return infer_task(columns, {row.label for row in standard.rows})
     declared = tuple(map(label_key, layout.labels))

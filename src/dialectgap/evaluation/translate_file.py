@@ -58,7 +58,7 @@ def translate_file(
     that holds something else, and IncompleteError if the engine stopped; calling again resumes.
     """
     path, out = Path(file), Path(out)
-    if (source := options.source) is None:
+    if options.source is None and not options.is_normaliser:
         raise InputError(f"Name the language of {path}, with --from.")
     check_encodings(encoding, [path])
     table = read_table(path, {*USUAL_NAMES, *QUESTIONS, *columns}, encoding=encoding)
@@ -75,6 +75,7 @@ def translate_file(
     work = out.with_name(f"{out.name}.translation")
     _check_output(path, out, work)
     translator = open_translator(options)
+    source = options.source or "dialect"
     rows = [cells for _, cells in table.rows]
     job = digest([table.header, rows, chosen.columns, engine_key(translator, source)])
 
@@ -92,7 +93,7 @@ def translate_file(
             card = _Card(
                 format=FORMAT,
                 source=source,
-                target=options.target,
+                target=translator.options.target,
                 route=translator.version(source),
                 identity=translator.identity,
                 job=job,

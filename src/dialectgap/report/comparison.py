@@ -83,7 +83,10 @@ def _load(side: StrPath | Sequence[StrPath]) -> list[Mapping[str, Scored]]:
     loaded = [load_runs(folder, partly=True) for folder in folders]
     identities = [runs[0].manifest.system.identity for runs in loaded]
     kinds = [
-        ({*each} - {"model", "revision", "weights"}, each.get("prompt"), each.get("translate"))
+        (
+            {*each} - {"model", "revision", "weights"},
+            *map(each.get, ("prompt", "translate", "normaliser")),
+        )
         for each in identities
     ]
     if any(kind != kinds[0] for kind in kinds):
@@ -131,6 +134,9 @@ def _notes(verdict: ComparisonVerdict) -> Iterator[str]:
     if larger := [f"{folder} has {n:,}" for folder, n in verdict.larger_runs]:
         shared = counted(verdict.figures.items, "pair" if verdict.figures.gap else "item")
         yield f"The runs cover different items. Compared: {shared} in common; {listed(larger)}."
+    for each in (each for each in (*verdict.figures.a, *verdict.figures.b) if each.learned):
+        items = counted(each.learned, "item")
+        yield f"Not compared: {items} that the system of {each.run} has learned from."
     yield from (f"{folder}: {warning(constant)}" for folder, constant in verdict.constant_answers)
     yield from (doubt.message for doubt in verdict.doubts if not doubt.voids_gap)
     yield from verdict.benchmark_notes

@@ -25,6 +25,10 @@ class GateCheck:
     """The upper end of the gap's interval, or the accuracy."""
     outcome: GateOutcome
     reason: str
+    dialect: str | None = None
+    """None for all dialects together."""
+    learned: int = 0
+    """How many items were left out because the system has learned from them."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,22 @@ class GateDecision:
     passed: bool
     checks: tuple[GateCheck, ...]
 
+    def __bool__(self) -> bool:
+        return self.passed  # Otherwise `assert results.gate(…)` could never fail.
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def lines(self) -> list[str]:
+        """Return each check as a line that starts with PASS or FAIL."""
+        several = len({check.system for check in self.checks}) > 1
+        lines = []
+        for check in self.checks:
+            names = filter(None, (check.benchmark, several and check.system, check.dialect))
+            word = "PASS" if check.outcome == "passed" else "FAIL"
+            lines.append(f"{word} {' · '.join(map(str, names))}: {check.reason}")
+        return lines
+
 
 @dataclass(frozen=True, kw_only=True)
 class Gate:
@@ -41,8 +61,12 @@ class Gate:
 
     max_gap: float | None = None
     min_accuracy: float | None = None
+    dialects: bool = False
+    """Whether each dialect must keep the limits too."""
 
     def __post_init__(self) -> None:
+        if self.dialects and self.max_gap is None and self.min_accuracy is None:
+            raise InputError("--gate-dialects needs a limit: --max-gap, --min-accuracy or both.")
         if self.max_gap is not None and not 0 <= self.max_gap <= 100:
             raise InputError(f"--max-gap is in points, from 0 to 100, not {self.max_gap:g}.")
         # A share such as 0.7 would let every model through.
@@ -54,19 +78,27 @@ class Gate:
         limits: dict[Option, float | None]
         limits = {"max_gap": self.max_gap, "min_accuracy": self.min_accuracy}
         checks = tuple(
-            _check(each, option, limit)
+            _check(each, option, limit, dialect)
             for each in headlines
+            for dialect in [None, *(_dialects(each) if self.dialects else ())]
             for option, limit in limits.items()
             if limit is not None
         )
         return GateDecision({each.outcome for each in checks} == {"passed"}, checks)
 
 
-def _check(headline: Headline, option: Option, limit: float) -> GateCheck:
-    found = (check_gap if option == "max_gap" else check_accuracy)(headline, limit)
-    names = headline.measured.benchmark, headline.measured.system
-    reason = _reason(found, limit, headline.measured.metric)
-    return GateCheck(*names, option, limit, found.value, found.outcome, reason)
+def _dialects(headline: Headline) -> list[str]:
+    return [*headline.measured.dialects, *headline.measured.unpaired_dialects]
+
+
+def _check(headline: Headline, option: Option, limit: float, dialect: str | None) -> GateCheck:
+    measured = headline.measured
+    found = (check_gap if option == "max_gap" else check_accuracy)(headline, limit, dialect)
+    reason, learned = _reason(found, limit, measured.metric), measured.learned["standard"]
+    if learned and dialect is None:
+        reason += f" This leaves out {counted(learned, 'item')} that the system has learned from."
+    names = measured.benchmark, measured.system
+    return GateCheck(*names, option, limit, found.value, found.outcome, reason, dialect, learned)
 
 
 def _reason(found: Judgement, limit: float, metric: str) -> str:

@@ -10,8 +10,10 @@ import pandas as pd
 from dialectgap.analysis.gap import Row, gap_values
 from dialectgap.analysis.headline import Headline, headline_of
 from dialectgap.analysis.scored import PUBLIC_NAMES, SIDES, scored_in
+from dialectgap.errors import InputError
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
 from dialectgap.report.chapters import checked_plan, tables_of
+from dialectgap.report.gate import Gate, GateDecision
 from dialectgap.report.headline import Result, result_of
 from dialectgap.report.table import Table
 from dialectgap.runs.run import Run, load_runs
@@ -59,6 +61,23 @@ class Results(ByBenchmark[Result]):
         if all(each.is_binary for each in paired.values()):
             frame = frame.astype({f"{side}_score": bool for side in SIDES})
         return frame.rename(columns=PUBLIC_NAMES)
+
+    def gate(
+        self,
+        *,
+        max_gap: float | None = None,
+        min_accuracy: float | None = None,
+        dialects: bool = False,
+    ) -> GateDecision:
+        """Return a decision that is true only if every benchmark keeps every limit.
+
+        The gap's whole interval must be below `max_gap`. With `dialects`, each dialect must keep
+        the limits too. Raises InputError if there is no limit, or one is out of range.
+        """
+        if max_gap is None and min_accuracy is None:
+            raise InputError("A gate needs a limit: max_gap, min_accuracy or both.")
+        limits = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=dialects)
+        return limits.judge(self._headlines)
 
     def analyses(
         self, *, by: str | Sequence[str] = (), detect: float = 2

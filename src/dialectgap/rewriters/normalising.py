@@ -52,11 +52,13 @@ class Normalising(Rewriter):
     def prepare(self, benchmark: Benchmark) -> Benchmark:
         return benchmark
 
+    def normalised(self, benchmark: Benchmark) -> Benchmark:
+        """Return a benchmark with each text as its fold's normaliser writes it."""
+        once: list[Callable[[str], str]] = [cache(each) for each in self._normalisers]
+        return rewritten(benchmark, lambda e, text: once[self._folds.get(e.source, 0)](text))
+
     def rewrite(self, benchmark: Benchmark, folder: Path) -> Benchmark:
-        remembering: list[Callable[[str], str]] = [cache(each) for each in self._normalisers]
-        done = rewritten(
-            benchmark, lambda example, text: remembering[self._folds.get(example.source, 0)](text)
-        )
+        done = self.normalised(benchmark)
         sides = {"standard": done.standard, "variant": done.variants}
         counts = (f"{_changed(side)} {name} items" for name, side in sides.items() if side)
         note = f"The normaliser changed {' and '.join(counts)}."

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from dialectgap.storage.files import read_versioned, replace_file
 
 FORMAT = 1
-RECORD = "adaptation.json"
+RECORD, RUNS, MODEL = "adaptation.json", "runs", "model"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -99,24 +99,24 @@ def read_table(
         )
         raise InputError(f"{name} {what}. Use TSV, CSV, JSON, JSONL, CoNLL, Parquet or xlsx.")
     if suffix == ".parquet":
-        return _table(name, record_rows(name, parquet_records(path), expected))
+        return table_of_rows(name, record_rows(name, parquet_records(path), expected))
     if suffix in {".xlsx", ".xlsm"}:
-        return _table(name, _workbook(path, keys, sheet))
+        return table_of_rows(name, _workbook(path, keys, sheet))
     text = read_text(path, encoding)
     if suffix in {".jsonl", ".ndjson", ".json"}:
-        return _table(name, record_rows(name, json_records(name, text, sheet), expected))
+        return table_of_rows(name, record_rows(name, json_records(name, text, sheet), expected))
     if suffix in {".conll", ".conllu"}:
-        return _table(name, record_rows(name, conll_records(name, text), expected))
+        return table_of_rows(name, record_rows(name, conll_records(name, text), expected))
     lines = text.split("\n")
     first, separator = _find_header(lines, keys)
     seen = tab_quotes(lines[first:]) if quotes is None and separator == "\t" else None
-    table = _table(name, split_rows(name, lines, first, separator, quotes, seen))
+    table = table_of_rows(name, split_rows(name, lines, first, separator, quotes, seen))
     return replace(table, quotes=seen)
 
 
 def frame_table(name: str, frame: object, expected: Collection[str]) -> TextTable:
     """Return a DataFrame or a Hugging Face data set as a table. Raises InputError for others."""
-    return _table(name, record_rows(name, frame_records(name, frame), expected))
+    return table_of_rows(name, record_rows(name, frame_records(name, frame), expected))
 
 
 def _header_score(cells: Sequence[str], keys: set[str]) -> tuple[int, bool]:
@@ -133,7 +133,8 @@ def _find_header(lines: list[str], keys: set[str]) -> tuple[int, str]:
     return max(((n, separator) for n in early for separator in _SEPARATORS), key=score)
 
 
-def _table(name: str, raw_rows: Iterable[NumberedRow]) -> TextTable:
+def table_of_rows(name: str, raw_rows: Iterable[NumberedRow]) -> TextTable:
+    """Return the table whose header is the first filled row. Raises InputError for a bad row."""
     header: list[str] = []
     rows = []
     nested: dict[int, NumberedRow] = {}

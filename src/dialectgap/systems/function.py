@@ -1,4 +1,4 @@
-"""A user's Python function as a system."""
+"""A user's Python function or object as a system."""
 
 import inspect
 import math
@@ -6,15 +6,25 @@ import pkgutil
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
 from types import CodeType
+from typing import Any, TypeGuard
 
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.hashing import digest
 from dialectgap.systems.answers import are_probabilities, labels_of, read_answer
+from dialectgap.systems.batched import (
+    Batched,
+    Decided,
+    Estimator,
+    answers_in,
+    estimator_in,
+    in_batches,
+)
 from dialectgap.systems.protocol import Reuse, System
 from dialectgap.systems.unknown_labels import NO_ANSWER, misread_label
 from dialectgap.tasks.answer import AnswerTask
@@ -29,14 +39,26 @@ Classify = Callable[..., str | float | Mapping[str, float] | None]
 answer, or None for no answer."""
 
 
+FunctionLike = Classify | Batched | Estimator
+
+
 class Function(System):
     """Identified by its name and its code. The model that it calls cannot be seen."""
 
     reuse = Reuse.ON_REQUEST
 
-    def __init__(self, function: Classify, task: Task) -> None:
-        self._function, self._task = function, task
-        inner = inspect.unwrap(function.func if isinstance(function, partial) else function)
+    def __init__(self, given: FunctionLike, task: Task) -> None:
+        self._task = task
+        self._names = [*task.questions, "options"] if isinstance(task, ChoiceTask) else task.fields
+        own: Any = given.function if isinstance(given, Batched) else given
+        estimator = estimator_in(own)
+        if estimator is not None:
+            batched = in_batches(estimator, self._names)
+            given = replace(batched, size=given.size) if isinstance(given, Batched) else batched
+        self._batched = given if isinstance(given, Batched) else None
+        self._function: Any = self._batched.function if self._batched else own
+        inner = own if estimator is None else estimator
+        inner = inspect.unwrap(inner.func if isinstance(inner, partial) else inner)
         name = getattr(inner, "__qualname__", type(inner).__qualname__)
         identity = {"function": name}
         if code := getattr(inner, "__code__", None):
@@ -46,11 +68,10 @@ class Function(System):
 
     def load(self) -> Mapping[str, str]:
         """Raise InputError if the function cannot take this task's items."""
-        task, function = self._task, self._function
-        names = [*task.questions, "options"] if isinstance(task, ChoiceTask) else task.fields
+        names = self._names
         with suppress(ValueError):  # A built-in function may have no signature.
             try:
-                inspect.signature(function, follow_wrapped=False).bind(*names)
+                inspect.signature(self._function, follow_wrapped=False).bind(*names)
             except TypeError as error:
                 needed = f"{self.card.name} must take {counted(len(names), 'argument')}"
                 raise InputError(f"{needed} for this benchmark: {', '.join(names)}.") from error
@@ -64,8 +85,8 @@ class Function(System):
         """Yield the predictions. Raises InputError if they seem to be labels in another form."""
         # Unknown labels are held back until the end, so that misread ones are never saved.
         unknown, answers = [], {}
-        for item in items:
-            prediction = self._read(item, self._function(*self._arguments(item)))
+        for item, answer in self._ask(items):
+            prediction = self._read(item, answer)
             answers[item] = prediction.label
             if not self._task.labels or prediction.label in (None, *self._task.labels):
                 yield prediction
@@ -76,12 +97,28 @@ class Function(System):
                 raise InputError(f"{self.card.name}, {fault}")
         yield from unknown
 
+    def _ask(self, items: Sequence[Item]) -> Iterator[tuple[Item, object]]:
+        if (batched := self._batched) is None:
+            yield from ((item, self._function(*self._arguments(item))) for item in items)
+            return
+        for start in range(0, len(items), batched.size):
+            batch = items[start : start + batched.size]
+            columns = zip(*map(self._arguments, batch), strict=True)
+            returned = self._function(*map(list, columns))
+            yield from zip(
+                batch, answers_in(returned, len(batch), batched, self.card.name), strict=True
+            )
+
     def _arguments(self, item: Item) -> Sequence[object]:
         if not isinstance(task := self._task, ChoiceTask):
             return item.texts
         return *item.texts[: len(task.questions)], list(task.options_of(item.texts).values())
 
     def _read(self, item: Item, answer: object) -> Prediction:
+        if isinstance(answer, Decided):
+            scored = self._read(item, answer.probabilities) if self._task.labels else None
+            chosen = self._read(item, answer.answer)
+            return replace(chosen, probabilities=scored and scored.probabilities)
         if answer is None or (isinstance(answer, float) and math.isnan(answer)):
             return Prediction.of(item, None)
         if not self._task.labels:
@@ -116,8 +153,10 @@ class Function(System):
 
     def _text(self, item: Item, answer: object) -> str:
         if isinstance(answer, Sized) and not isinstance(answer, str):
-            shown = quoted(repr(answer))
-            raise self._fault(item, f"it returned {shown}. Return one label or answer, or None.")
+            remedy = "Return one label or answer, or None."
+            if not self._batched:
+                remedy += " If it takes a list of items, pass --batch-size, or wrap it in Batched."
+            raise self._fault(item, f"it returned {quoted(repr(answer))}. {remedy}")
         if not isinstance(answer, float) or not isinstance(self._task, AnswerTask):
             return str(answer)
         # Rounded, so that 0.1 + 0.2 is 0.3, and written with the benchmark's decimal mark.
@@ -127,8 +166,13 @@ class Function(System):
         return InputError(f"{self.card.name}, on {quoted(item.texts[0])}: {reason}")
 
 
-def import_function(name: str) -> Classify:
-    """Return the function `MODULE:NAME`, whose module may be in the working folder.
+def is_function_like(system: object) -> TypeGuard[FunctionLike]:
+    """Tell whether `Function` can ask a system."""
+    return callable(system) or isinstance(system, Batched | Estimator)
+
+
+def import_function(name: str) -> FunctionLike:
+    """Return the function or estimator `MODULE:NAME`, whose module may be in the working folder.
 
     Raises InputError if there is none.
     """
@@ -141,9 +185,12 @@ def import_function(name: str) -> Classify:
         found = pkgutil.resolve_name(f"{Path(module).name.removesuffix('.py')}:{attribute}")
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f'--function "{name}" could not be imported: {error}.') from error
-    if not callable(found):
-        raise InputError(f'--function "{name}" is a {type(found).__name__}, not a function.')
-    function: Classify = found
+    if not is_function_like(found):
+        raise InputError(
+            f'--function "{name}" is a {type(found).__name__}, not a function or an object with '
+            "a predict method."
+        )
+    function: FunctionLike = found
     return function
 
 

@@ -9,7 +9,7 @@ from dialectgap.backends.checkpoint import Checkpoint, NotACheckpointError, find
 from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
 from dialectgap.systems.encoder import Encoder
-from dialectgap.systems.function import Classify, Function
+from dialectgap.systems.function import Function, FunctionLike, is_function_like
 from dialectgap.systems.head import is_nli, match_head
 from dialectgap.systems.hypotheses import hypotheses_for
 from dialectgap.systems.model import PROMPT_OPTIONS, SERVER_OPTIONS, Model
@@ -23,7 +23,7 @@ from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
-SystemLike = StrPath | Model | Predictions | Classify
+SystemLike = StrPath | Model | Predictions | FunctionLike
 _PROMPTED = "An LLM gets a prompt instead, so leave the flag out"
 
 
@@ -44,8 +44,13 @@ def open_system(system: SystemLike, task: Task) -> System:
     """Return the system, with no weights loaded. Raises InputError if it cannot do the task."""
     if isinstance(system, Predictions):
         return PredictionFile(system, task)
-    if callable(system):
+    if is_function_like(system):
         return Function(system, task)
+    if not isinstance(system, Model | str | os.PathLike):
+        raise InputError(
+            f"A {type(system).__name__} is not a system. Pass a model's name or folder, a "
+            "function, or an object with a predict method."
+        )
     options = system if isinstance(system, Model) else Model(os.fspath(system))
     if options.base_url is not None:
         because = f"it needs an NLI classifier, and a server only generates text. {_PROMPTED}"

@@ -44,6 +44,11 @@ class Benchmark:
     learned: tuple[int, int] = (0, 0)
     """How many standard and variant rows were left out because the system learned from them."""
 
+    @property
+    def labelled(self) -> bool:
+        """Whether it has gold answers. Plain sentences have none, and serve only to learn from."""
+        return self.task.kind != "label" or bool(self.task.labels)
+
     def examples(self) -> Iterator[Example]:
         """Yield the standard examples, then the variants."""
         yield from self.standard

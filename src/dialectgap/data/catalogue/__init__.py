@@ -44,9 +44,15 @@ def read_named(name: StrPath, skip_bad_rows: bool = False, accept: Sequence[str]
 def load_benchmark(name: StrPath | Benchmark) -> Benchmark:
     """Return a built-in benchmark, or the one that a TOML file describes.
 
-    Raises InputError, naming the file and row, if any row cannot be read.
+    Raises InputError, naming the file and row, if any row cannot be read, or if it has no labels.
     """
-    return name if isinstance(name, Benchmark) else read_named(name).checked()
+    benchmark = name if isinstance(name, Benchmark) else read_named(name).checked()
+    if not benchmark.labelled:
+        raise InputError(
+            f"{benchmark.name} has no gold labels, so no answer to it can be scored. "
+            "`dialectgap adapt` can learn a fix from its pairs."
+        )
+    return benchmark
 
 
 def read_tables(
@@ -81,6 +87,7 @@ def read_benchmark(
     task: Kind | None = None,
     text_columns: str | Sequence[str] = (),
     label_column: str | None = None,
+    labelled: bool = True,
     choice_columns: str | Sequence[str] = (),
     gold: GoldForm | None = None,
     match: Match | None = None,
@@ -93,8 +100,9 @@ def read_benchmark(
 
     A table is a path, a DataFrame or a Hugging Face data set, and `variants` may map each dialect
     to its table. `encoding` is `NAME` for every table, `FILE=NAME` for one, or a list of those.
-    `accept` names the checks whose doubts you have looked into. Raises InputError, naming the file
-    and row, if any row cannot be read or paired, unless `skip_bad_rows` is set.
+    `labelled=False` reads plain sentences, for `adapt`. `accept` names the checks whose doubts you
+    have looked into. Raises InputError, naming the file and row, if any row cannot be read or
+    paired, unless `skip_bad_rows` is set.
     """
     return read_tables(
         standard,
@@ -104,6 +112,7 @@ def read_benchmark(
         task=task,
         text_columns=text_columns,
         label_column=label_column,
+        labelled=labelled,
         choice_columns=choice_columns,
         gold=gold,
         match=match,

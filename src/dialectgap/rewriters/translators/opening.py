@@ -3,6 +3,7 @@
 from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.errors import InputError, suggestion
 from dialectgap.rewriters.translators.apertium import Apertium
+from dialectgap.rewriters.translators.normaliser import NormaliserEngine
 from dialectgap.rewriters.translators.options import APERTIUM, RELEASED, STANDARD, Translate
 from dialectgap.rewriters.translators.protocol import Translator
 from dialectgap.rewriters.translators.seq2seq import Seq2Seq
@@ -13,6 +14,8 @@ def open_translator(options: Translate) -> Translator:
     """Return the engine, with nothing loaded. Raises InputError if there is no such engine."""
     if options.base_url is not None:
         return ServerTranslator(options)
+    if options.is_normaliser:
+        return NormaliserEngine(options)
     if options.engine == RELEASED:
         raise InputError(
             "The released translations cover only their benchmark's own rows, and cannot "

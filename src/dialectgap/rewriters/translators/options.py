@@ -33,7 +33,11 @@ class Translate(Backend):
     engine: Annotated[
         NameOrPath,
         Field(min_length=1),
-        Flag("ENGINE", "apertium, a translation model, an LLM or, in `evaluate`, released."),
+        Flag(
+            "ENGINE",
+            "apertium, a translation model or an LLM. `evaluate` also takes released, and "
+            "`translate` a folder that `adapt` wrote.",
+        ),
     ]
     _: KW_ONLY
     source: Annotated[
@@ -48,7 +52,9 @@ class Translate(Backend):
     @property
     def is_normaliser(self) -> bool:
         """Whether the engine is a folder that `adapt` wrote."""
-        return self.base_url is None and Path(self.engine, "normaliser.json").expanduser().is_file()
+        from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE
+
+        return self.base_url is None and Path(self.engine, MODEL_FILE).expanduser().is_file()
 
     @property
     def is_checkpoint(self) -> bool:

@@ -1,0 +1,1 @@
+"""`adapt`: learn a fix from sentence pairs, and measure it on others."""
