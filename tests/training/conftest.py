@@ -1,9 +1,12 @@
 """A task that a tiny model can learn in seconds."""
 
 import random
+from contextlib import contextmanager, nullcontext
+from itertools import count
 
 import pytest
 
+from dialectgap import progress
 from dialectgap.training.options import Training
 
 CLUES = {"entailment": "eee", "neutral": "nnn", "contradiction": "ccc"}
@@ -50,3 +53,28 @@ def flags():
         return words
 
     return spell
+
+
+@pytest.fixture
+def ctrl_c():
+    """Return a context in which Ctrl-C is pressed after some steps of training."""
+
+    @contextmanager
+    def pressed(after):
+        steps = count(1)
+
+        def advance(_):
+            if next(steps) == after:
+                raise KeyboardInterrupt
+
+        def display(title, *_):
+            return nullcontext(advance if title == "Training" else lambda _: None)
+
+        token = progress.display.set(display)
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                yield
+        finally:
+            progress.display.reset(token)
+
+    return pressed

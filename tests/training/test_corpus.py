@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,13 +9,14 @@ from hypothesis import strategies as st
 from dialectgap.errors import InputError
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.label import NLI
-from dialectgap.training.corpus import hold_out, read_corpus
+from dialectgap.training.corpus import read_corpus
 from dialectgap.training.hub import HUB_SETS
 from dialectgap.training.options import Training
+from dialectgap.training.split import hold_out
 
 
 def read(data, **more):
-    return read_corpus(Training(model="m", data=str(data), **more))
+    return read_corpus(Training(model="m", data=data, **more))
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.booleans()), max_size=80), st.integers(1, 30))
@@ -79,6 +81,82 @@ def test_training_on_one_side_of_a_benchmark_gets_a_warning(data, caplog):
     assert "its gap there means nothing" in caplog.text
 
 
+@pytest.fixture
+def benchmark(write_table):
+    """Forty sentences, each under two source ids, and each of those with a variant of its own."""
+    rows = [(f"{n}", f"sentence {n % 40}", "ab"[n % 2]) for n in range(80)]
+    variants = [(source, f"sentenz {int(source) % 40} {source}", y) for source, _, y in rows]
+    write_table("s.tsv", ("source_id", "text", "label"), *rows)
+    write_table("v.tsv", ("source_id", "text", "label"), *variants)
+    Path("b.toml").write_text(
+        'pair_by = "position"\nstandard.file = "s.tsv"\nvariants = [{file = "v.tsv"}]'
+    )
+    return "b.toml"
+
+
+@pytest.mark.parametrize(
+    ("data", "side", "words"),
+    [
+        ("b.toml", "standard", {"sentence": 80}),
+        ("b.toml", "variant", {"sentenz": 80}),
+        ("b.toml", "both", {"sentence": 80, "sentenz": 80}),
+        (["s.tsv", "v.tsv"], "standard", {"sentence": 80, "sentenz": 80}),
+        (["b.toml", "s.tsv"], "variant", {"sentence": 80, "sentenz": 80}),
+    ],
+)
+def test_no_sentence_is_split_across_sides_or_files(benchmark, data, side, words):
+    corpus = read(data, side=side)
+    train, dev = ([e.texts[0].split() for e in rows] for rows in (corpus.train, corpus.dev))
+    assert Counter(text[0] for text in train + dev) == words
+    assert not {text[1] for text in train} & {text[1] for text in dev}
+
+
+def test_the_side_applies_to_the_development_rows_and_needs_variants(benchmark):
+    corpus = read(benchmark, side="variant", dev=benchmark)
+    assert {e.texts[0].split()[0] for e in corpus.dev} == {"sentenz"}
+    with pytest.raises(InputError, match="no --data has variants"):
+        read("s.tsv", side="both")
+
+
+def test_several_files_give_what_one_file_with_their_rows_does(write_table, nli_rows):
+    header, *rows = nli_rows(40)
+    whole = read(write_table("whole.tsv", header, *rows))
+    a, b = write_table("a.tsv", header, *rows[::2]), write_table("b.csv", header, *rows[1::2])
+    assert read([a, b]).fingerprint() == read((b, a, b)).fingerprint() == whole.fingerprint()
+
+
+def test_one_file_is_recorded_as_before_however_it_is_given():
+    plain, listed = Training(model="m", data="a"), Training(model="m", data=["a"], side="standard")
+    assert listed.model_dump()["data"] == "a"
+    assert "side" not in plain.settings()
+    assert Training(model="m", data="a", side="both").settings()["side"] == "both"
+    with pytest.raises(InputError, match="--data is wrong: name at least one file"):
+        Training(model="m", data=[])
+
+
+def test_the_labels_and_columns_of_several_files_must_agree(data, write_table):
+    def table(name, *labels):
+        rows = [(f"{name} {n} {label}", label) for label in labels for n in range(5)]
+        return write_table(name, ("text", "label"), *rows)
+
+    full = table("full.tsv", "good", "bad", "mixed")
+    assert read([table("part.tsv", "good", "bad"), full]).task.labels == ("bad", "good", "mixed")
+    with pytest.raises(InputError, match=r'typo.tsv: the label "god" is not in .*full.tsv'):
+        read([table("typo.tsv", "god", "bad"), full])
+    with pytest.raises(InputError, match=r"has \d text columns? and .* Give both the same"):
+        read([data, full])
+
+
+def test_the_splits_of_a_built_in_benchmark_serve_without_a_warning(catalogue, caplog):
+    corpus = read("nusax:train", dev="nusax:dev", side="both")
+    assert (len(corpus.train), len(corpus.dev)) == (500 + 4980, 100 + 995)
+    assert "means nothing" not in caplog.text
+    with pytest.raises(InputError, match="Train on a file, or nusax:dev, nusax:train"):
+        read("nusax:test")
+    with pytest.raises(InputError, match="The splits of nusax are"):
+        read("nusax:valid")
+
+
 @pytest.mark.parametrize(
     ("rows", "dev", "message"),
     [
@@ -137,6 +215,11 @@ def test_a_hub_set_gives_its_train_and_validation_splits_by_label_name(local_hub
             f"{split} 1": "neutral",
             f"{split} 2": "entailment",
         }
+
+
+def test_a_hub_set_joins_a_table_and_its_validation_split_chooses(local_hub, data):
+    corpus = read(["mnli-es", data])
+    assert (len(corpus.train), len(corpus.dev)) == (3 + 120, 3)
 
 
 def test_a_hub_set_that_does_not_load_is_an_input_error(local_hub):

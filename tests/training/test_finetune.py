@@ -13,6 +13,7 @@ from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.cli import train as command
 from dialectgap.errors import InputError
 from dialectgap.storage.files import sole_writer
+from dialectgap.tasks.learned import LEARNED, read_learned, sentence_hash
 from dialectgap.training.finetune import train
 from dialectgap.training.options import Training
 
@@ -172,7 +173,36 @@ def test_a_wrong_option_is_named(cli, flags, options, flag, value, message):
 
 def test_the_command_and_the_library_have_the_papers_defaults():
     parameters = inspect.signature(command.train).parameters
-    defaults = Training(model="m", data="x").model_dump(exclude={"model", "data", "benchmarks"})
+    texts = ("model", "data", "side")  # The command passes on only the texts that it is given.
+    defaults = Training(model="m", data="x").model_dump(exclude={*texts, "benchmarks"})
     assert {name: parameters[f"training_{name}"].default for name in defaults} == defaults
     paper = {"epochs": 10, "learning_rate": 1e-5, "batch_size": 32, "max_length": 128, "seed": 23}
     assert paper.items() <= defaults.items()
+
+
+def test_a_model_records_the_premises_that_it_and_its_base_have_seen(
+    cli, flags, options, write_table, nli_rows
+):
+    def premises(*tables):
+        return {sentence_hash(row[0]) for rows in tables for row in rows[1:]}
+
+    train(options(), "base")
+    assert read_learned(Path("base", LEARNED)) == premises(nli_rows(40))
+    tables = [nli_rows(5, seed=seed) for seed in (1, 2, 3)]
+    first, second, dev = (write_table(f"{n}.tsv", *rows) for n, rows in enumerate(tables))
+    command = flags(options(model="base", data=first, dev=dev), "out")
+    assert cli(*command, "--data", second, "--json").json["train_rows"] == 30
+    assert read_learned(Path("out", LEARNED)) == premises(nli_rows(40), *tables)
+    assert "30 rows of 0.tsv and 1.tsv" in Path("out/README.md").read_text()
+
+
+def test_a_folder_from_before_the_hashes_gets_them_on_request(options, caplog):
+    train(options(), "out")
+    file, identity = Path("out", LEARNED), find_checkpoint("out").identity()
+    written = file.read_bytes()
+    file.unlink()
+    train(options(), "out")
+    assert "--add-hashes" in caplog.text
+    assert find_checkpoint("out").identity() == identity
+    train(options(add_hashes=True), "out")
+    assert file.read_bytes() == written

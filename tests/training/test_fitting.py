@@ -8,15 +8,12 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from dialectgap import progress
 from dialectgap.errors import IncompleteError, InputError
 from dialectgap.training.finetune import train
 
@@ -38,24 +35,15 @@ def stored(folder):
     return {name: Path(folder, name).read_bytes() for name in ("model.safetensors", "README.md")}
 
 
-def interrupt(options, out, after):
+@pytest.fixture
+def interrupt(ctrl_c):
     """Train, and press Ctrl-C after some steps."""
-    steps = count(1)
 
-    def advance(_):
-        if next(steps) == after:
-            raise KeyboardInterrupt
-
-    @contextmanager
-    def display(*_):
-        yield advance
-
-    token = progress.display.set(display)
-    try:
-        with pytest.raises(KeyboardInterrupt):
+    def run(options, out, after):
+        with ctrl_c(after):
             train(options, out)
-    finally:
-        progress.display.reset(token)
+
+    return run
 
 
 def test_a_killed_training_ends_with_the_weights_of_an_unbroken_one(cli, flags, options):
@@ -67,7 +55,9 @@ def test_a_killed_training_ends_with_the_weights_of_an_unbroken_one(cli, flags, 
     assert stored("out") == stored("whole")
 
 
-def test_resuming_twice_from_a_moved_folder_with_a_torn_checkpoint_changes_nothing(options):
+def test_resuming_twice_from_a_moved_folder_with_a_torn_checkpoint_changes_nothing(
+    interrupt, options
+):
     noisy = options(epochs=4, noise=0.2, warmup=0.2, freeze_embeddings=True)
     assert train(noisy, "whole").best_step > 12
     interrupt(noisy, "out", after=8)
@@ -78,14 +68,14 @@ def test_resuming_twice_from_a_moved_folder_with_a_torn_checkpoint_changes_nothi
     assert stored("moved") == stored("whole")
 
 
-def test_a_training_can_go_on_with_low_memory_to_the_same_weights(options):
+def test_a_training_can_go_on_with_low_memory_to_the_same_weights(interrupt, options):
     assert train(options(epochs=3), "whole").best_step > 6
     interrupt(options(epochs=3), "out", after=8)
     train(options(epochs=3, low_memory=True), "out")
     assert stored("out") == stored("whole")
 
 
-def test_a_model_with_old_weight_names_resumes_exactly(options, make_encoder, tmp_path):
+def test_a_model_with_old_weight_names_resumes_exactly(interrupt, options, make_encoder, tmp_path):
     file = make_encoder(tmp_path / "old") / "model.safetensors"
     renamed = {
         name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): value.clone()
@@ -100,7 +90,7 @@ def test_a_model_with_old_weight_names_resumes_exactly(options, make_encoder, tm
 
 
 def test_only_the_last_and_best_checkpoints_stay_and_frozen_weights_have_no_optimiser_state(
-    options, tiny_encoder
+    interrupt, options, tiny_encoder
 ):
     interrupt(options(eval_every=1, freeze_embeddings=True), "out", after=6)
     assert len(list(Path("out/checkpoints").iterdir())) <= 2
@@ -108,7 +98,7 @@ def test_only_the_last_and_best_checkpoints_stay_and_frozen_weights_have_no_opti
     assert len(state) == len(load_file(tiny_encoder / "model.safetensors")) - 1
 
 
-def test_an_unfinished_training_resumes_only_as_itself(options):
+def test_an_unfinished_training_resumes_only_as_itself(interrupt, options):
     interrupt(options(), "out", after=3)
     with pytest.raises(InputError, match="--epochs 1, not 2"):
         train(options(epochs=2), "out")

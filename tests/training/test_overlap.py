@@ -61,6 +61,6 @@ def test_only_built_in_sets_that_fit_the_corpus_are_read(catalogue, data, monkey
 
 def test_a_built_in_dev_split_may_be_learned_from_and_its_test_split_may_not(catalogue):
     warnings = overlap("xsid-it:dev")
-    assert any(warning.startswith("xsid-it has the text of 65 ") for warning in warnings)
+    assert any(warning.startswith("xsid-it has the text of 70 ") for warning in warnings)
     with pytest.raises(InputError, match="xsid-it is a test set"):
         overlap("xsid-it")

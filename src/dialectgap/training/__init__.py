@@ -1,1 +1,1 @@
-"""Fine-tune an encoder."""
+"""Fine-tune an encoder, or distil one for dialect text."""

@@ -9,42 +9,42 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
-from dialectgap.tasks.example import Example
+from dialectgap.tasks.example import Example, Texts
+from dialectgap.training.lessons import Lesson
 from dialectgap.training.noise import Noise
 from dialectgap.training.options import Training
 
+Row = Example | Lesson
 _BATCHES_SORTED_TOGETHER = 50
 _TOKENISED_TOGETHER = 1000
 
 
 @dataclass(frozen=True)
 class Collator:
-    """Turns examples into the model's inputs, padded to the longest of the batch."""
+    """Turns texts into the model's inputs, padded to the longest of the batch."""
 
     tokenizer: Any
-    labels: Sequence[str]
     max_length: int
 
-    def __call__(self, examples: Sequence[Example]) -> Any:
-        batch = self._tokenise(examples, max_length=self.max_length, truncation=True, padding=True)
-        batch["labels"] = [self.labels.index(example.label) for example in examples]
+    def __call__(self, items: Sequence[Texts], **targets: object) -> Any:
+        batch = self._tokenise(items, max_length=self.max_length, truncation=True, padding=True)
+        batch.update(targets)
         return batch.convert_to_tensors("pt")
 
-    def lengths(self, examples: Sequence[Example]) -> list[int]:
-        """Return each example's number of tokens before any cut."""
-        starts = range(0, len(examples), _TOKENISED_TOGETHER)
-        parts = (self._tokenise(examples[at : at + _TOKENISED_TOGETHER]) for at in starts)
+    def lengths(self, items: Sequence[Texts]) -> list[int]:
+        """Return each item's number of tokens before any cut."""
+        starts = range(0, len(items), _TOKENISED_TOGETHER)
+        parts = (self._tokenise(items[at : at + _TOKENISED_TOGETHER]) for at in starts)
         return [len(ids) for part in parts for ids in part["input_ids"]]
 
-    def _tokenise(self, examples: Sequence[Example], **settings: object) -> Any:
-        columns = zip(*(example.texts for example in examples), strict=True)
-        return self.tokenizer(*map(list, columns), **settings)
+    def _tokenise(self, items: Sequence[Texts], **settings: object) -> Any:
+        return self.tokenizer(*map(list, zip(*items, strict=True)), **settings)
 
 
 class Epoch:
     """A data set to read in sequence: shuffled batches of similar lengths, with fresh noise."""
 
-    def __init__(self, rows: Sequence[Example], lengths: Sequence[int], options: Training) -> None:
+    def __init__(self, rows: Sequence[Row], lengths: Sequence[int], options: Training) -> None:
         self._rows, self._lengths, self._options = rows, lengths, options
         texts = (text for row in rows for text in row.texts)
         self._noise = Noise(options.noise, texts) if options.noise else None
@@ -58,7 +58,7 @@ class Epoch:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __getitem__(self, position: int) -> Example:
+    def __getitem__(self, position: int) -> Row:
         row = self._rows[self._order[position]]
         if self._noise is None:
             return row

@@ -1,22 +1,25 @@
 """Read the training data, and set development data aside."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from dialectgap.data.catalogue import NAMES, load_benchmark, read_benchmark
-from dialectgap.data.catalogue.entries import TEST_SETS
+from dialectgap.data.catalogue.entries import TEST, TEST_SETS, splits_of, unknown_benchmark
 from dialectgap.errors import InputError, counted, suggestion
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import Encodings, check_encodings
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.label import NLI, LabelTask
+from dialectgap.tasks.learned import sentence_hash
 from dialectgap.tasks.task import Task
 from dialectgap.training.hub import HUB_SETS, read_hub
 from dialectgap.training.options import Training
+from dialectgap.training.split import dev_size, hold_out
 
 log = logging.getLogger(__name__)
 
@@ -35,35 +38,45 @@ class Corpus:
         sides = [[(e.texts, e.label) for e in side] for side in (self.train, self.dev)]
         return digest([self.task.labels, sides])
 
+    @cached_property
+    def hashes(self) -> list[str]:
+        """The hash of each row's first text: the training rows, then the development rows."""
+        return [sentence_hash(example.texts[0]) for example in (*self.train, *self.dev)]
+
 
 def read_corpus(options: Training) -> Corpus:
-    """Return the rows that the options name. They depend on neither the seed nor a file's order.
+    """Return the rows that the options name. They depend on neither the seed nor any order.
 
-    Raises InputError if they cannot be read whole, or are too few to learn from.
+    Raises InputError if they cannot be read whole, do not agree, or are too few to learn from.
     """
-    tables = (options.data, options.dev, *options.benchmarks)
+    tables = (*options.data_names, options.dev, *options.benchmarks)
     check_encodings(options.encoding, (Path(name).expanduser() for name in tables if name))
-    train: Sequence[Example]
-    dev: Sequence[Example] = ()
-    notes: tuple[str, ...] = ()
-    if options.data in HUB_SETS:
-        task, (train, dev) = NLI, read_hub(options.data)
-    else:
-        data = _read_for_training(options.data, options.encoding)
-        if not isinstance(data.task, LabelTask):
-            raise InputError(f"`train` makes classifiers, and {options.data} has no fixed labels.")
-        task, train, notes = data.task, data.standard, data.notes
-        if data.variants:
-            log.warning(
-                f"{options.data} is a benchmark with variants. A model that is trained on its "
-                "standard side has seen half of every pair, so its gap there means nothing."
-            )
+    parts: dict[str, Benchmark] = {}
+    dev: list[Example] = []
+    for name in options.data_names:
+        if name in HUB_SETS:
+            rows, own_dev = read_hub(name)
+            parts[name] = Benchmark(name=name, task=NLI, standard=tuple(rows))
+            dev += own_dev
+        else:
+            parts[name] = _read_for_training(name, options.encoding)
+    task = _common_task(parts)
+    if options.side != "standard" and not any(part.variants for part in parts.values()):
+        raise InputError(
+            f"--side {options.side} does not apply: no --data has variants. Name a benchmark "
+            "file, or a built-in benchmark's NAME:train or NAME:dev."
+        )
+    train = [example for part in parts.values() for example in _side(part, options.side)]
     if options.dev:
-        dev = _read_dev(options.dev, options.encoding, task)
+        dev = _read_dev(options.dev, options, task)
     if not dev:
-        train, dev = hold_out(train, dev_size(min(len(train), options.max_rows or len(train))))
+        # Variants of one sentence belong together even if its standard row is not trained on.
+        standard = [e for part in parts.values() if part.variants for e in part.standard]
+        size = dev_size(min(len(train), options.max_rows or len(train)))
+        train, dev = hold_out(train, size, standard)
+    notes = tuple(dict.fromkeys(note for part in parts.values() for note in part.notes))
     corpus = Corpus(task, _draw(train, options.max_rows), _draw(dev, options.max_rows), notes)
-    _check_labels(corpus, options.data)
+    _check_labels(corpus, ", ".join(parts))
     return corpus
 
 
@@ -79,74 +92,69 @@ def read_rows(name: str, encoding: Encodings) -> Benchmark:
     return read_benchmark(path, encoding=encoding)
 
 
-def dev_size(rows: int) -> int:
-    """Return 5% of the rows, within 100 to 2,500, but never over a fifth of them."""
-    return max(min(max(rows // 20, 100), 2500, rows // 5), 1)
-
-
-def wording(text: str) -> str:
-    """Return the form in which texts that differ only in case and spacing are equal."""
-    return "".join(text.casefold().split())
-
-
-def hold_out(examples: Sequence[Example], size: int) -> tuple[list[Example], list[Example]]:
-    """Return training rows and about `size` development rows that share no first text.
-
-    Rows with one source id stay together too.
-    """
-    train: list[Example] = []
-    dev: list[Example] = []
-    for group in sorted(_linked(examples), key=lambda rows: digest(min(e.source for e in rows))):
-        fits = len(dev) < size and len(dev) + len(group) <= len(examples) // 2
-        (dev if fits else train).extend(group)
-    if not dev:
-        raise InputError(
-            "The training rows all share one first text or source, so none can be set aside to "
-            "choose the best checkpoint. Add rows, or pass --dev."
-        )
-    return train, dev
-
-
-def _linked(examples: Sequence[Example]) -> list[list[Example]]:
-    """Return the groups of rows that a chain of shared first texts and source ids connects."""
-    from scipy.cluster.hierarchy import DisjointSet
-
-    sources = DisjointSet(example.source for example in examples)
-    first_source: dict[str, str] = {}
-    for e in examples:
-        sources.merge(e.source, first_source.setdefault(wording(e.texts[0]), e.source))
-    groups = defaultdict(list)
-    for example in examples:
-        groups[sources[example.source]].append(example)
-    return list(groups.values())
-
-
 def _read_for_training(name: str, encoding: Encodings) -> Benchmark:
-    if name in TEST_SETS:
-        raise InputError(f"{name} is a test set. Train on a file, or {', '.join(HUB_SETS)}.")
+    if _is_test_set(name):
+        others = [each.name for each in splits_of(TEST_SETS[name.partition(":")[0]])]
+        usable = [*(other for other in others if other not in TEST_SETS), *HUB_SETS]
+        raise InputError(f"{name} is a test set. Train on a file, or {', '.join(usable)}.")
     if name not in NAMES and not Path(name).suffix and not Path(name).expanduser().exists():
+        if name.partition(":")[0] in TEST_SETS:
+            raise InputError(unknown_benchmark(name))
         raise InputError(
-            f'Unknown data "{name}".{suggestion(name, HUB_SETS)} '
-            f"Use a table, a .toml benchmark file, or one of {', '.join(HUB_SETS)}."
+            f'Unknown data "{name}".{suggestion(name, (*HUB_SETS, *NAMES))} Use a table, a .toml '
+            f"benchmark file, NAME:train or NAME:dev, or one of {', '.join(HUB_SETS)}."
         )
-    return read_rows(name, encoding)
+    data = read_rows(name, encoding)
+    if not isinstance(data.task, LabelTask):
+        raise InputError(f"`train` makes classifiers, and {name} has no fixed labels.")
+    if data.variants and name not in NAMES:  # A built-in split is there to be learned from.
+        log.warning(
+            f"{name} is a benchmark with variants. A model that is trained on it has seen its "
+            "sentences, so its gap there means nothing. Measure the gap on other sentences."
+        )
+    return data
 
 
-def _read_dev(name: str, encoding: Encodings, task: Task) -> Sequence[Example]:
-    if name in TEST_SETS:
+def _is_test_set(name: str) -> bool:
+    return name.removesuffix(f":{TEST}") in TEST_SETS
+
+
+def _side(data: Benchmark, side: str) -> list[Example]:
+    """Return the rows of a side. A table without variants has no sides, and gives all its rows."""
+    if side == "both":
+        return list(data.examples())
+    return list(data.variants if side == "variant" and data.variants else data.standard)
+
+
+def _common_task(parts: Mapping[str, Benchmark]) -> Task:
+    """Return the task with the most labels. Raises InputError if another does not fit in it."""
+    fullest = min(parts, key=lambda name: (-len(parts[name].task.labels), parts[name].task.labels))
+    task = parts[fullest].task
+    for name, part in parts.items():
+        _check_agreement(name, part, set(part.task.labels), fullest, task)
+    return task
+
+
+def _read_dev(name: str, options: Training, task: Task) -> list[Example]:
+    if _is_test_set(name):
         raise InputError(f"--dev {name} is a test set, and must not choose the checkpoint.")
-    dev = read_rows(name, encoding)
-    if len(dev.task.fields) != len(task.fields):
+    dev = read_rows(name, options.encoding)
+    rows = _side(dev, options.side)
+    _check_agreement(name, dev, {e.label for e in rows}, "the training data", task)
+    return rows
+
+
+def _check_agreement(name: str, data: Benchmark, labels: set[str], other: str, task: Task) -> None:
+    if len(data.task.fields) != len(task.fields):
         raise InputError(
-            f"{name} has {counted(len(dev.task.fields), 'text column')} and the training data has "
+            f"{name} has {counted(len(data.task.fields), 'text column')} and {other} has "
             f"{len(task.fields)}. Give both the same."
         )
-    if unknown := sorted({e.label for e in dev.standard} - set(task.labels)):
+    if unknown := sorted(labels - set(task.labels)):
         raise InputError(
-            f'{name}: the label "{unknown[0]}" is not in the training data.'
+            f'{name}: the label "{unknown[0]}" is not in {other}.'
             f"{suggestion(unknown[0], task.labels)} Name the labels alike in both."
         )
-    return dev.standard
 
 
 def _draw(examples: Sequence[Example], most: int | None) -> list[Example]:

@@ -6,7 +6,8 @@ from pathlib import Path
 from dialectgap.backends.adapter import MERGE
 from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
 from dialectgap.errors import InputError, counted, require
-from dialectgap.storage.files import StrPath, replace_file
+from dialectgap.storage.files import StrPath
+from dialectgap.tasks.learned import LEARNED, read_learned, save_learned
 from dialectgap.training.card import model_card
 from dialectgap.training.corpus import Corpus, read_corpus
 from dialectgap.training.folder import Folder, Trained, TrainingRecord, is_main_process
@@ -25,6 +26,10 @@ _ALREADY_TUNED = (
     "was already fine-tuned for these labels, and keeps its head. The strategy describes only "
     "this further training, and the model may have seen the development or test rows before."
 )
+_NO_HASHES = (
+    f"has no {LEARNED}, so `evaluate` cannot leave out the items that the model has seen. "
+    "To add it, repeat `dialectgap train` with --add-hashes."
+)
 
 
 def train(options: Training, out: StrPath) -> Trained:
@@ -41,9 +46,15 @@ def train(options: Training, out: StrPath) -> Trained:
     )
     folder = Folder(Path(out).expanduser(), record)
     with folder.claimed() as finished:
-        if not finished:
+        if not isinstance(finished, Trained):
             return _train(base, corpus, options, folder, overlap)
-    log.info(f"{folder.path} already holds this training, and is left as it is.")
+    log.info(f"{folder.path} already holds this training, so nothing is trained.")
+    if not (folder.path / LEARNED).is_file() and is_main_process():
+        if options.add_hashes:
+            save_learned(folder.path, _learned(base, corpus))
+            log.info(f"Added {LEARNED}, so `evaluate` now leaves out the items that it has seen.")
+        else:
+            log.warning(f"{folder.path} {_NO_HASHES}")
     warnings = tuple(dict.fromkeys([*finished.warnings, *overlap]))
     for warning in warnings:
         log.warning(warning)
@@ -60,13 +71,19 @@ def find_base(options: Training) -> Checkpoint:
     return base
 
 
+def _learned(base: Checkpoint, corpus: Corpus) -> set[str]:
+    return {*corpus.hashes, *read_learned(base.file(LEARNED))}
+
+
 def _train(
     base: Checkpoint, corpus: Corpus, options: Training, folder: Folder, overlap: list[str]
 ) -> Trained:
     require("accelerate", "Training")
     from dialectgap.training.fitting import fitted
+    from dialectgap.training.from_labels import FromLabels
     from dialectgap.training.head import reusable_head
 
+    learned = _learned(base, corpus)  # A damaged file should not wait for the training's end.
     warnings = list(overlap)
     if reusable_head(base, corpus.task):
         warnings.append(f"{base.name} {_ALREADY_TUNED}")
@@ -79,23 +96,21 @@ def _train(
         f"{counted(options.epochs, 'epoch')}, with {counted(len(corpus.dev), 'development row')} "
         f"and {counted(len(corpus.task.labels), 'label')}."
     )
-    with fitted(base, corpus, options, folder) as (evaluations, environment):
-        kept = best(evaluations)
+    with fitted(base, FromLabels(corpus, options.allow_pickle), options, folder) as fit:
+        kept = best(fit.evaluations)
         if kept.labels_predicted == 1 and len(corpus.dev) > 1:
             warnings.insert(0, _ONE_LABEL)
             log.warning(_ONE_LABEL)
         result = Trained(
             train_rows=len(corpus.train),
             dev_rows=len(corpus.dev),
-            steps=evaluations[-1].step,
+            steps=fit.steps,
             best_step=kept.step,
             dev_accuracy=kept.accuracy,
             warnings=tuple(warnings),
         )
-        if is_main_process():
-            card = model_card(
-                base, corpus, options, folder.record, result, evaluations, environment
-            )
-            replace_file(folder.path / "README.md", card.encode())
-            folder.save_record(result)
+        card = model_card(
+            base, corpus, options, folder.record, result, fit.evaluations, fit.environment
+        )
+        folder.finish(result, card, learned)
     return result

@@ -1,104 +1,137 @@
-"""Drive the transformers Trainer. This module imports torch."""
+"""Drive the transformers Trainer, to fine-tune or to distil. This module imports torch."""
 
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 import transformers
 from safetensors import SafetensorError
-from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
+from transformers import PrinterCallback, TrainerCallback
 
 from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
 from dialectgap.backends.failures import is_out_of_memory
 from dialectgap.backends.weights import load_tokenizer
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.progress import Advance, progress
-from dialectgap.tasks.example import Example
-from dialectgap.tasks.task import Task
-from dialectgap.training.batches import Collator, Epoch
-from dialectgap.training.corpus import Corpus
+from dialectgap.training.arguments import environment, trainer_arguments
+from dialectgap.training.batches import Collator, Epoch, Row
 from dialectgap.training.folder import Folder, is_main_process
-from dialectgap.training.head import load_classifier
 from dialectgap.training.options import Training
 from dialectgap.training.schedule import Evaluation, best, evaluation_steps, rows_seen
 
 log = logging.getLogger(__name__)
 
-_CHECK_LOSS_EVERY = 10
+
+class Objective(Protocol):
+    """What a model learns: the labels of a corpus, or the outputs of a teacher."""
+
+    if_out_of_memory: str
+    if_not_a_number: str
+    """The remedies, which name the flags of the command in use."""
+
+    @property
+    def rows(self) -> Sequence[Row]:
+        """The rows of one epoch."""
+
+    def load(self, checkpoint: Checkpoint) -> Any:
+        """Return the model to train, from the base or from a checkpoint of this training."""
+
+    def trainer(self, model: Any, collator: Collator, **shared: Any) -> Any:
+        """Return a Trainer with the loss. Its `eval_dataset`, if any, chooses the checkpoint."""
 
 
-@contextmanager
-def _within_memory() -> Iterator[None]:
-    try:
-        yield
-    except (RuntimeError, MemoryError) as error:
-        if not is_out_of_memory(error):
-            raise
-        raise InputError(
-            "The device ran out of memory. Pass --low-memory or --freeze-embeddings, lower "
-            "--batch-size or --max-length, or share the batch among more GPUs with torchrun."
-        ) from error
+@dataclass(frozen=True)
+class Fit:
+    """How a training went."""
+
+    steps: int
+    evaluations: list[Evaluation]
+    environment: dict[str, str]
 
 
 @contextmanager
 def fitted(
-    base: Checkpoint, corpus: Corpus, options: Training, folder: Folder
-) -> Iterator[tuple[list[Evaluation], dict[str, str]]]:
+    base: Checkpoint,
+    objective: Objective,
+    options: Training,
+    folder: Folder,
+    only: torch.device | None = None,
+) -> Iterator[Fit]:
     """Train, or go on from the folder's last checkpoint, and put the best model in the folder.
 
-    Yields the evaluations and the software used. Other processes wait until the block ends.
-    Raises InputError if the model does not suit the options or the loss is not a number.
+    Other processes wait until the block ends. Raises InputError if the model does not suit the
+    options or the loss is not a number.
     """
-    arguments = _arguments(options, folder)
+    arguments = trainer_arguments(options, folder, only)
     done = folder.last_step()
     transformers.set_seed(options.seed)
     # The Trainer restores weights by their stored names, and silently skips those that
     # transformers renames on loading, such as an old BERT's. So they are loaded here first.
     start = find_checkpoint(str(folder.checkpoint(done))) if done else base
-    model = load_classifier(start, corpus.task, options.allow_pickle)
+    model = objective.load(start)
     if options.low_memory and not model.supports_gradient_checkpointing:
         raise InputError(f"--low-memory does not apply: {base.name} cannot recompute activations.")
     model.get_input_embeddings().requires_grad_(not options.freeze_embeddings)
-    labels = [model.config.id2label[number] for number in range(model.config.num_labels)]
-    collator = Collator(checked_tokenizer(base, options), labels, options.max_length)
+    collator = Collator(checked_tokenizer(base, options), options.max_length)
 
-    lengths = collator.lengths(corpus.train)
+    rows = objective.rows
+    lengths = collator.lengths([row.texts for row in rows])
     if cut := sum(length > options.max_length for length in lengths):
         log.info(f"Cut to {options.max_length} tokens: {counted(cut, 'training row')}.")
-    epoch = Epoch(corpus.train, lengths, options)
-    dev = sorted(corpus.dev, key=lambda e: sum(map(len, e.texts)))
-    with _within_memory():  # The Trainer moves the model to the device.
-        trainer = Trainer(
-            model=model,
-            args=arguments,
-            data_collator=collator.__call__,
-            train_dataset=epoch,
-            eval_dataset=dev,
-            compute_metrics=partial(_metrics, corpus.task, dev, labels),
-            preprocess_logits_for_metrics=_predictions,
-        )
+    epoch = Epoch(rows, lengths, options)
+    with _within_memory(objective):  # The Trainer moves the model to the device.
+        trainer = objective.trainer(model, collator, args=arguments, train_dataset=epoch)
     trainer.remove_callback(PrinterCallback)
-    due = evaluation_steps(len(corpus.train), options)
+    due = evaluation_steps(len(rows), options)
     if done:
         log.info(f"Resuming after step {done:,} of {due[-1]:,}.")
-    seen = partial(rows_seen, rows=len(corpus.train), options=options)
+    seen = partial(rows_seen, rows=len(rows), options=options)
     bar = progress("Training", seen(due[-1]) - seen(done), "rows")
     with bar if is_main_process() else nullcontext(lambda rows: None) as advance:
-        trainer.add_callback(_Schedule(epoch, set(due), folder, trainer.accelerator, seen, advance))
-        with _within_memory():
+        trainer.add_callback(_Schedule(epoch, set(due), folder, trainer, seen, advance))
+        trainer.add_callback(_FiniteLoss(objective.if_not_a_number))
+        with _within_memory(objective):
             _run(trainer, start.location if done else None)
-    evaluations = _evaluations(trainer.state)
     if is_main_process():
         # The collator's tokenizer remembers its padding and cut, and would save them.
         load_tokenizer(base).save_pretrained(folder.path)
-        folder.publish(best(evaluations).step)
-    yield evaluations, _environment(arguments)
+        folder.publish(_best_step(trainer.state))
+    yield Fit(due[-1], _evaluations(trainer.state), environment(arguments))
     trainer.accelerator.wait_for_everyone()
+
+
+def longest_input(base: Checkpoint, tokenizer: Any) -> int:
+    """Return the number of tokens that a model can read."""
+    positions = base.config.get("max_position_embeddings", math.inf)
+    return int(min(tokenizer.model_max_length, positions))
+
+
+def checked_tokenizer(base: Checkpoint, options: Training) -> Any:
+    """Return the model's tokenizer. Raises InputError if it does not suit the options."""
+    tokenizer = load_tokenizer(base)
+    if tokenizer.pad_token is None:
+        raise InputError(f"{base.name} has no padding token. Use an encoder, such as XLM-R.")
+    if options.max_length > (longest := longest_input(base, tokenizer)):
+        raise InputError(
+            f"--max-length {options.max_length} is more than {base.name} reads. "
+            f"Use at most {longest}."
+        )
+    return tokenizer
+
+
+@contextmanager
+def _within_memory(objective: Objective) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise InputError(f"The device ran out of memory. {objective.if_out_of_memory}") from error
 
 
 def _run(trainer: Any, checkpoint: str | None) -> None:
@@ -117,12 +150,12 @@ def _run(trainer: Any, checkpoint: str | None) -> None:
 
 @dataclass(eq=False)
 class _Schedule(TrainerCallback):  # type: ignore[misc]
-    """Starts each epoch, asks for evaluations and checkpoints, and stops at a NaN loss."""
+    """Starts each epoch, and asks for evaluations and checkpoints."""
 
     epoch: Epoch
     due: set[int]
     folder: Folder
-    accelerator: Any
+    trainer: Any
     seen: Callable[[int], int]
     advance: Advance
 
@@ -132,93 +165,33 @@ class _Schedule(TrainerCallback):  # type: ignore[misc]
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.advance(self.seen(state.global_step) - self.seen(state.global_step - 1))
         if state.global_step in self.due:
-            control.should_log = control.should_evaluate = control.should_save = True
-
-    def on_log(self, args: Any, state: Any, control: Any, logs: Any, **_: Any) -> None:
-        if not all(math.isfinite(logs.get(key, 0)) for key in ("loss", "eval_loss")):
-            raise InputError(
-                f"The loss is not a number by step {state.global_step:,}, so no model was saved. "
-                "Train again into a new --out, with a lower --learning-rate or --dtype float32."
-            )
+            control.should_log = control.should_save = True
+            control.should_evaluate = self.trainer.eval_dataset is not None
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self.accelerator.wait_for_everyone()  # Each process saves its own random state.
-        if is_main_process():
-            evaluations = _evaluations(state)
-            last = evaluations[-1]
-            self.folder.commit(last.step, keep=(last.step, best(evaluations).step))
+        self.trainer.accelerator.wait_for_everyone()  # Each process saves its own random state.
+        if not is_main_process():
+            return
+        self.folder.commit(state.global_step, keep=(state.global_step, _best_step(state)))
+        for last in _evaluations(state)[-1:]:
             log.info(
                 f"Step {last.step:,} of {state.max_steps:,}: "
                 f"development accuracy {last.accuracy:.1f}%, loss {last.loss:.3f}."
             )
 
 
-def _arguments(options: Training, folder: Folder) -> Any:
-    on_cpu = options.device == "cpu" or not torch.accelerator.is_available()
-    on_cuda = torch.cuda.is_available() and not on_cpu
-    native_bfloat16 = on_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
-    dtype = options.dtype or ("bfloat16" if native_bfloat16 else "float32")
-    if on_cpu and dtype == "float16":
-        raise InputError("--dtype float16 needs a GPU. Use float32 or bfloat16.")
-    if dtype == "bfloat16" and not (on_cpu or transformers.utils.is_torch_bf16_gpu_available()):
-        raise InputError("--dtype bfloat16 is not available on this GPU. Use float16 or float32.")
-    arguments = TrainingArguments(
-        output_dir=str(folder.checkpoints),
-        num_train_epochs=options.epochs,
-        learning_rate=options.learning_rate,
-        warmup_steps=options.warmup,
-        seed=options.seed,
-        per_device_train_batch_size=1,
-        bf16=dtype == "bfloat16",
-        fp16=dtype == "float16",
-        use_cpu=on_cpu,
-        activation_checkpointing=options.low_memory,
-        dataloader_pin_memory=on_cuda,
-        train_sampling_strategy="sequential",
-        remove_unused_columns=False,
-        # A classifier averages its own loss; the default would multiply it by the processes.
-        average_tokens_across_devices=False,
-        save_strategy="no",
-        logging_steps=_CHECK_LOSS_EVERY,
-        logging_nan_inf_filter=False,
-        disable_tqdm=True,
-        report_to="none",
-    )
-    # Only now are the processes known; with a batch of 1 each, this counts the devices.
-    devices = arguments.world_size * arguments.train_batch_size
-    share, rest = divmod(options.batch_size, devices)
-    if rest:
-        raise InputError(
-            f"--batch-size {options.batch_size} cannot be shared evenly among {devices} devices. "
-            f"Use a multiple of {devices}."
-        )
-    arguments.per_device_train_batch_size = arguments.per_device_eval_batch_size = share
-    return arguments
+@dataclass(eq=False)
+class _FiniteLoss(TrainerCallback):  # type: ignore[misc]
+    """Stops at a loss that is not a number."""
 
+    remedy: str
 
-def checked_tokenizer(base: Checkpoint, options: Training) -> Any:
-    """Return the model's tokenizer. Raises InputError if it does not suit the options."""
-    tokenizer = load_tokenizer(base)
-    if tokenizer.pad_token is None:
-        raise InputError(f"{base.name} has no padding token. Use an encoder, such as XLM-R.")
-    longest = min(tokenizer.model_max_length, base.config.get("max_position_embeddings", math.inf))
-    if options.max_length > longest:
-        raise InputError(
-            f"--max-length {options.max_length} is more than {base.name} reads. "
-            f"Use at most {longest}."
-        )
-    return tokenizer
-
-
-def _predictions(outputs: Any, labels: torch.Tensor) -> torch.Tensor:
-    logits: torch.Tensor = outputs[0] if isinstance(outputs, tuple) else outputs
-    return logits.argmax(-1)
-
-
-def _metrics(task: Task, dev: list[Example], labels: list[str], outcome: Any) -> dict[str, float]:
-    answers = [labels[number] for number in outcome.predictions]
-    correct = sum(task.score(*each) for each in zip(dev, answers, strict=True))
-    return {"accuracy": 100 * correct / len(dev), "labels_predicted": len(set(answers))}
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any, **_: Any) -> None:
+        if not all(math.isfinite(logs.get(key, 0)) for key in ("loss", "eval_loss")):
+            raise InputError(
+                f"The loss is not a number by step {state.global_step:,}, so no model was saved. "
+                f"{self.remedy}"
+            )
 
 
 def _evaluations(state: Any) -> list[Evaluation]:
@@ -229,11 +202,7 @@ def _evaluations(state: Any) -> list[Evaluation]:
     ]
 
 
-def _environment(arguments: Any) -> dict[str, str]:
-    return {
-        "device": arguments.device.type,
-        "processes": str(arguments.world_size),
-        "dtype": "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else "float32",
-        "torch": torch.__version__,
-        "transformers": transformers.__version__,
-    }
+def _best_step(state: Any) -> int:
+    """Return the step that did best on the development rows, or without any, the latest."""
+    evaluations = _evaluations(state)
+    return best(evaluations).step if evaluations else int(state.global_step)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -13,6 +13,7 @@ from dialectgap.errors import InputError
 from dialectgap.storage.files import replace_file, sole_writer
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.toml import Section, read_toml, validate
+from dialectgap.tasks.learned import save_learned
 from dialectgap.training.options import Training
 
 # Not JSON, which would count towards the fingerprint of the model's weights.
@@ -33,6 +34,17 @@ class Trained(Section):
     warnings: tuple[str, ...] = ()
 
 
+class Distilled(Section):
+    """The outcome of a distillation, which keeps its last checkpoint."""
+
+    standard_rows: int
+    variant_rows: int
+    steps: int
+
+
+Outcome = Trained | Distilled
+
+
 class TrainingRecord(Section):
     """Everything that affects a folder's weights, and the outcome once training has finished."""
 
@@ -40,7 +52,7 @@ class TrainingRecord(Section):
     model: dict[str, str]
     data: str
     settings: dict[str, object]
-    result: Trained | None = None
+    result: Outcome | None = None
 
 
 def is_main_process() -> bool:
@@ -58,7 +70,7 @@ class Folder:
         self._stamp = digest(record.model_dump()).encode()
 
     @contextmanager
-    def claimed(self) -> Iterator[Trained | None]:
+    def claimed(self) -> Iterator[Outcome | None]:
         """Lock the folder for this training, and yield its outcome if it is already finished.
 
         Raises InputError if the folder holds anything else, or another process is writing to it.
@@ -70,14 +82,16 @@ class Folder:
         self.path.mkdir(parents=True, exist_ok=True)
         with sole_writer(self.path / _LOCK):
             if not (result := self._outcome()):
-                self.save_record(None)
+                self._save_record(None)
             yield result
             shutil.rmtree(self.checkpoints, ignore_errors=True)
 
-    def save_record(self, result: Trained | None) -> None:
-        """Record which training the folder holds. A result marks it as finished."""
-        values = self.record.model_copy(update={"result": result}).model_dump(exclude_none=True)
-        replace_file(self.path / RECORD, tomli_w.dumps(values).encode())
+    def finish(self, result: Outcome, card: str, learned: Iterable[str]) -> None:
+        """Write the model card and the hashes, and only then mark the training as finished."""
+        if is_main_process():
+            replace_file(self.path / "README.md", card.encode())
+            save_learned(self.path, learned)
+            self._save_record(result)
 
     def checkpoint(self, step: int) -> Path:
         """Return where the Trainer saves this step."""
@@ -100,10 +114,14 @@ class Folder:
         for file in (*source.glob("model*.safetensors*"), source / "config.json"):
             shutil.copyfile(file, self.path / file.name)
 
+    def _save_record(self, result: Outcome | None) -> None:
+        values = self.record.model_copy(update={"result": result}).model_dump(exclude_none=True)
+        replace_file(self.path / RECORD, tomli_w.dumps(values).encode())
+
     def _stamps(self) -> list[Path]:
         return list(self.checkpoints.glob(f"checkpoint-*/{_STAMP}"))
 
-    def _outcome(self) -> Trained | None:
+    def _outcome(self) -> Outcome | None:
         file = self.path / RECORD
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--out {self.path} is a file. Name a new folder.")
@@ -127,6 +145,9 @@ class Folder:
 
 
 def _difference(saved: TrainingRecord, wanted: TrainingRecord) -> str | None:
+    old, new = (record.settings.get("method", "fine-tuning") for record in (saved, wanted))
+    if old != new:
+        return f"another method ({old}, not {new})"
     for option in sorted({*saved.settings, *wanted.settings}):
         old, new = (record.settings.get(option, "unset") for record in (saved, wanted))
         if old != new:

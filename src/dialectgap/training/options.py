@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from dialectgap.backends.options import AllowPickle, Dtype, Revision
 from dialectgap.options import Flag, NameOrPath, Options, with_plain_errors
@@ -11,6 +11,15 @@ from dialectgap.storage.toml import Section
 Strategy = Literal["model-transfer", "translate-train", "in-language"]
 _Name = Annotated[NameOrPath, Field(min_length=1)]
 _Count = Annotated[int, Field(ge=1)]
+
+
+def _one_or_several(given: object) -> object:
+    """Return a list of one name as that name, which is how studies have stored it."""
+    if not isinstance(given, list | tuple):
+        return given
+    if not given:
+        raise ValueError("name at least one file")
+    return given[0] if len(given) == 1 else given
 
 
 @with_plain_errors
@@ -25,11 +34,24 @@ class Training(Section, Options):
     allow_pickle: AllowPickle = False
 
     data: Annotated[
-        _Name, Flag("FILE_OR_NAME", "A table, a benchmark file, or mnli-en, mnli-es or mnli-eu.")
+        _Name | tuple[_Name, ...],
+        BeforeValidator(_one_or_several),
+        Flag(
+            "FILE_OR_NAME",
+            "A table, a benchmark file, NAME:train, or mnli-en, mnli-es or mnli-eu. Repeatable.",
+            type=list[str],
+        ),
     ]
+    side: Annotated[
+        Literal["standard", "variant", "both"], Flag(None, "Which rows of a benchmark to use.")
+    ] = "standard"
     dev: Annotated[
         _Name | None,
-        Flag("FILE", "Rows that choose the best checkpoint. [default: part of --data]", type=str),
+        Flag(
+            "FILE_OR_NAME",
+            "Rows that choose the best checkpoint. [default: part of --data]",
+            type=str,
+        ),
     ] = None
     encoding: Annotated[
         str | tuple[str, ...] | None,
@@ -73,10 +95,19 @@ class Training(Section, Options):
         Dtype | None, Flag(None, "Mixed precision. [default: bfloat16 on a GPU that has it]")
     ] = None
     low_memory: Annotated[bool, Flag(None, "Recompute activations: slower, same result.")] = False
+    add_hashes: Annotated[
+        bool, Flag(None, "Add learned.hashes to a finished folder from an earlier release.")
+    ] = False
+
+    @property
+    def data_names(self) -> tuple[str, ...]:
+        """Each distinct file or name in `data`."""
+        return (self.data,) if isinstance(self.data, str) else tuple(dict.fromkeys(self.data))
 
     def settings(self) -> dict[str, object]:
         """Return the options that, with the model's and data's contents, identify a training."""
         places = {"model", "revision", "allow_pickle", "data", "dev", "encoding", "benchmarks"}
-        return self.model_dump(
-            exclude={*places, "strategy", "device", "low_memory"}, exclude_none=True
-        )
+        same_weights = {"strategy", "device", "low_memory", "add_hashes"}
+        # Earlier releases took only the standard side, and their records do not name it.
+        implied = {"side"} if self.side == "standard" else set()
+        return self.model_dump(exclude=places | same_weights | implied, exclude_none=True)

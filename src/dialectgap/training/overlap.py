@@ -9,8 +9,10 @@ from dialectgap.errors import InputError, counted, quoted
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import label_key
-from dialectgap.training.corpus import Corpus, read_rows, wording
+from dialectgap.tasks.learned import LEARNED, sentence_hash
+from dialectgap.training.corpus import Corpus, read_rows
 from dialectgap.training.options import Training
+from dialectgap.training.split import wording
 
 log = logging.getLogger(__name__)
 
@@ -20,25 +22,26 @@ def find_overlap(corpus: Corpus, options: Training) -> list[str]:
 
     Raises InputError if most of a `dev` file is a test set's items.
     """
-    train, dev = ([_wordings(e.texts) for e in side] for side in (corpus.train, corpus.dev))
+    dev = [_hashes(example.texts) for example in corpus.dev]
     warnings = []
     for benchmark in _test_sets(corpus, options):
-        items = {_wordings(t) for e in benchmark.examples() for t in (e.texts, e.item.texts)}
+        items = {_hashes(t) for e in benchmark.examples() for t in (e.texts, e.item.texts)}
         if options.dev and 2 * sum(row in items for row in dev) > len(dev):
             raise InputError(
                 f"--dev {options.dev} is mostly items of the test set {benchmark.name}, which "
                 "must not choose the checkpoint. Leave --dev out to split the training data."
             )
         firsts = {item[0] for item in items}
-        rows = zip((*corpus.train, *corpus.dev), (*train, *dev), strict=True)
-        if shared := [example for example, row in rows if row[0] in firsts]:
+        rows = zip((*corpus.train, *corpus.dev), corpus.hashes, strict=True)
+        if shared := [example for example, first in rows if first in firsts]:
             warnings.append(
                 f"{benchmark.name} has the {corpus.task.fields[0]} of "
                 f"{counted(len(shared), 'training or development row')}, such as "
-                f"{quoted(shared[0].texts[0])}. Results on it may be too good."
+                f"{quoted(shared[0].texts[0])}. `evaluate` leaves such items out, going by the "
+                f"model's {LEARNED}. Results from other tools may be too good."
             )
-    learned = {row[0] for row in train}
-    if repeated := sum(row[0] in learned for row in dev):
+    learned = {wording(example.texts[0]) for example in corpus.train}
+    if repeated := sum(wording(example.texts[0]) in learned for example in corpus.dev):
         warnings.append(
             f"The training data has the {corpus.task.fields[0]} of "
             f"{counted(repeated, 'development row')}, so development accuracy may be too good."
@@ -46,8 +49,8 @@ def find_overlap(corpus: Corpus, options: Training) -> list[str]:
     return warnings
 
 
-def _wordings(texts: Texts) -> Texts:
-    return tuple(map(wording, texts))
+def _hashes(texts: Texts) -> Texts:
+    return tuple(map(sentence_hash, texts))
 
 
 def _test_sets(corpus: Corpus, options: Training) -> Iterator[Benchmark]:

@@ -1,0 +1,156 @@
+"""Teach a copy of a classifier to answer on dialect text as the original does on standard text."""
+
+import logging
+import math
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from dialectgap.backends.adapter import MERGE
+from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
+from dialectgap.errors import InputError, counted, require
+from dialectgap.storage.hashing import digest
+from dialectgap.systems.model import Model
+from dialectgap.tasks.example import Texts
+from dialectgap.tasks.learned import LEARNED, read_learned
+from dialectgap.training.card import student_card
+from dialectgap.training.folder import Distilled, Folder, TrainingRecord
+from dialectgap.training.lessons import Lesson, repeated, weighted_lessons
+from dialectgap.training.options import Training
+
+log = logging.getLogger(__name__)
+
+_ROWS_IN_ALL, _FEWEST_EPOCHS, _MOST_EPOCHS = 8000, 2, 4
+_RATE, _RATE_IS_FOR_WIDTH = 1e-4, 384
+_BATCH_SIZE, _WARMUP, _LONGEST = 16, 0.1, 512
+_NEEDS = "--distil needs the weights of an encoder classifier"
+_LEAVE_OUT = "Leave --distil out: the normaliser works in front of any system."
+
+
+def check_teacher(model: Model) -> None:
+    """Raise InputError unless the model is a whole encoder classifier. No weights are loaded."""
+    _check_encoder(_find_teacher(model))
+
+
+def distil(
+    model: Model,
+    lessons: Sequence[tuple[Texts, Texts]],
+    out: Path,
+    *,
+    learned: Collection[str],
+    credit: str = "",
+    epochs: float | None = None,
+    seed: int = 0,
+) -> None:
+    """Train a copy of the model into the folder `out`. No labels are used.
+
+    A lesson is an item's standard texts, and texts that must get the same answer. `learned` has
+    the hashes of their sentences, and `credit` is Markdown on the data and its licence.
+
+    An interrupted distillation resumes, and a finished one returns at once. Raises InputError if
+    the model or the lessons cannot be used, or `out` holds anything else.
+    """
+    teacher, rows = _find_teacher(model), weighted_lessons(lessons)
+    if epochs is None:
+        epochs = default_epochs(len(rows))
+    elif not 0 < epochs < math.inf:
+        raise InputError(f"--epochs must be above 0, not {epochs}.")
+    # A model that continues another has learned from that one's sentences too.
+    hashes = {*learned, *read_learned(teacher.file(LEARNED))}
+    options = Training(
+        model=teacher.location,
+        data="lessons",
+        epochs=1,  # The rows are repeated instead, which allows a part of an epoch.
+        learning_rate=_learning_rate(teacher),
+        warmup=_WARMUP,
+        batch_size=_BATCH_SIZE,
+        max_length=model.max_length or _LONGEST,
+        seed=seed,
+        freeze_embeddings=True,
+    )
+    record = TrainingRecord(
+        model=teacher.identity(),
+        data=digest([(row.standard, row.texts) for row in rows]),
+        settings={"method": "distillation", **options.settings(), "epochs": float(epochs)},
+    )
+    folder = Folder(out.expanduser(), record)
+    with folder.claimed() as finished:
+        if finished:
+            log.info(f"{folder.path} already holds this distillation, and is left as it is.")
+            return
+        _check_encoder(teacher)
+        _distil(teacher, model, rows, epochs, options, folder, credit, hashes)
+
+
+def default_epochs(rows: int) -> float:
+    """Return more passes over few rows, which need them, and fewer over many, to save time."""
+    return round(min(max(_ROWS_IN_ALL / rows, _FEWEST_EPOCHS), _MOST_EPOCHS), 1)
+
+
+def _distil(
+    teacher: Checkpoint,
+    model: Model,
+    rows: Sequence[Lesson],
+    epochs: float,
+    options: Training,
+    folder: Folder,
+    credit: str,
+    hashes: Collection[str],
+) -> None:
+    from dialectgap.backends.weights import choose_device, load_tokenizer
+    from dialectgap.training.fitting import fitted, longest_input
+    from dialectgap.training.from_teacher import FromTeacher
+
+    standard = sum(row.texts == row.standard for row in rows)
+    log.info(
+        f"Distilling {teacher.name} on {counted(len(rows) - standard, 'dialect row')} and "
+        f"{counted(standard, 'standard row')}, for {epochs:g} epoch{'s' * (epochs != 1)}."
+    )
+    device = choose_device(model.device)
+    here = {
+        "device": "cpu" if device.type == "cpu" else None,
+        "max_length": min(options.max_length, longest_input(teacher, load_tokenizer(teacher))),
+    }
+    objective = FromTeacher(teacher, model, repeated(rows, epochs))
+    with fitted(teacher, objective, options.model_copy(update=here), folder, device) as fit:
+        result = Distilled(
+            standard_rows=standard, variant_rows=len(rows) - standard, steps=fit.steps
+        )
+        card = student_card(teacher, folder.record, result, credit, fit.environment)
+        folder.finish(result, card, hashes)
+
+
+def _find_teacher(model: Model) -> Checkpoint:
+    if model.base_url is not None:
+        raise InputError(f"{_NEEDS}, and a server does not give them. {_LEAVE_OUT}")
+    if model.zero_shot:
+        raise InputError(
+            "--distil does not work with --zero-shot. Leave --distil out, or first make a "
+            "classifier for the task with `dialectgap train`."
+        )
+    teacher = find_checkpoint(model.name, model.revision)
+    if teacher.adapter is not None:
+        raise InputError(f"{_NEEDS}, and {teacher.name} is a PEFT adapter. {MERGE}")
+    architectures = teacher.config.get("architectures") or ()
+    if not any(name.endswith("ForSequenceClassification") for name in architectures):
+        raise InputError(f"{_NEEDS}, and {teacher.name} is no classifier. {_LEAVE_OUT}")
+    return teacher
+
+
+def _check_encoder(teacher: Checkpoint) -> None:
+    """Make the checks that import transformers, which a finished distillation can do without."""
+    require("accelerate", "--distil")
+    from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
+
+    from dialectgap.backends.weights import load_config
+
+    config = load_config(teacher)
+    kind = type(config)
+    decoder = kind in MODEL_FOR_CAUSAL_LM_MAPPING and kind not in MODEL_FOR_MASKED_LM_MAPPING
+    if decoder or config.is_encoder_decoder:
+        raise InputError(f"{_NEEDS}, and {teacher.name} has a decoder. {_LEAVE_OUT}")
+
+
+def _learning_rate(teacher: Checkpoint) -> float:
+    """Return a lower rate for a wider model, as is usual in fine-tuning."""
+    width = teacher.config.get("hidden_size") or teacher.config.get("dim") or 768
+    return float(f"{_RATE * (_RATE_IS_FOR_WIDTH / width) ** 1.5:.2g}")
