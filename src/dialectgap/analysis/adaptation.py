@@ -133,11 +133,12 @@ def _change(old: pd.DataFrame, new: pd.DataFrame) -> Change:
     was, now = (pairs.groupby("source")[columns].mean() for pairs in (old, new))
     gain, gap = (now - was)["variant_score"], was["standard_score"] - was["variant_score"]
     before = measure_gap(old)
+    had_gap = sign_of(before.low, before.high) is Sign.POSITIVE
     return Change(
         before=before,
         after=measure_gap(new),
         gain=mean_difference(gain, partial=partial),
-        closed=share_of(gain, gap) if sign_of(before.low, before.high) is Sign.POSITIVE else None,
+        closed=share_of(gain, gap, partial=partial) if had_gap else None,
         standard_change=mean_difference((now - was)["standard_score"], partial=partial),
     )
 

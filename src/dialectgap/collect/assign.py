@@ -116,9 +116,7 @@ def _plan(benchmark: Benchmark, design: Design) -> Collection:
     return Collection(
         origin=f"a sample of {benchmark.name}" if chosen.sampling else benchmark.name,
         language=language,
-        notes=tuple(
-            n for n in (*benchmark.notes, source and source.credit) if n and n != NO_LABELS
-        ),
+        notes=(*notes, *([source.credit] if source else [])),
         task=benchmark.task,
         change_types=tuple(dict.fromkeys(types)) or built_in(language).usual_change_types,
         informants=tuple(

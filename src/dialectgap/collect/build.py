@@ -125,8 +125,7 @@ def _layout(benchmark: Benchmark) -> str:
         "notes": benchmark.notes,
         **own,
         "pair_by": "id",
-        "columns": columns
-        | _filled({"label": benchmark.labelled and "label", "id": "id", "source": "source_id"}),
+        "columns": columns | label | {"id": "id", "source": "source_id"},
         "asking": _filled(asdict(task.asking) | {"names": dict(task.asking.names)}),
         "standard": {"file": _STANDARD, "quotes": "csv"},
         "variants": [{"file": _VARIANTS, "quotes": "csv"}],

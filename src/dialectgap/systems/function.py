@@ -105,9 +105,8 @@ class Function(System):
             batch = items[start : start + batched.size]
             columns = zip(*map(self._arguments, batch), strict=True)
             returned = self._function(*map(list, columns))
-            yield from zip(
-                batch, answers_in(returned, len(batch), batched, self.card.name), strict=True
-            )
+            answers = answers_in(returned, len(batch), batched, self.card.name)
+            yield from zip(batch, answers, strict=True)
 
     def _arguments(self, item: Item) -> Sequence[object]:
         if not isinstance(task := self._task, ChoiceTask):

@@ -92,6 +92,6 @@ def write_card(folder: Path, material: Material, found: Adaptation, credit: str)
         "## Licence",
         "This folder holds words and sentences of the data, so the data's terms apply to it.",
         credit,
-        *map(escape, material.benchmark.notes),
+        *map(escape, material.benchmark.notes),  # A set that `collect` built has its credit here.
     ]
     replace_file(folder / _CARD, ("\n\n".join(blocks) + "\n").encode())

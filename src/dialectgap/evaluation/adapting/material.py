@@ -85,9 +85,7 @@ class Material:
         own, hashed = own_sentences(self.benchmark), cache(sentence_hash)
         parts = []
         for fold in range(folds):
-            held = [
-                at for at, e in enumerate(self.benchmark.standard) if fold_of.get(e.source) == fold
-            ]
+            held = [fold_of.get(example.source) == fold for example in self.benchmark.standard]
             # One sentence may stand under two sources, so the held-out ones go by wording too.
             theirs = set().union(*(own[at] for at, is_held in enumerate(held) if is_held))
             rest = self.benchmark.only(

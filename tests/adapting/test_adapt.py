@@ -1,0 +1,211 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+import dialectgap
+from dialectgap import InputError, Normaliser
+
+
+@pytest.fixture
+def module(monkeypatch):
+    """Write the keyword rule as a module in the working folder, and return its --function."""
+    monkeypatch.setattr("sys.path", [*sys.path])
+    source = Path(__file__).with_name("conftest.py").read_text()
+    Path("made_up_rules.py").write_text(source)
+    return "--function", "made_up_rules:keywords"
+
+
+def test_a_planted_rule_is_found_and_closes_all_of_the_gap(language):
+    data = language.tables("all", 120)
+    found = dialectgap.adapt(data.toml, language.keywords, out="fix")
+    wrong = sum(language.keywords(row[1]) != row[3] for row in data.variants)
+    assert (found.folds, found.before.pairs, found.before.broken) == (5, 120, wrong)
+    assert found.gain.points == pytest.approx(100 * wrong / 120)
+    assert (found.closed.points, found.standard_change.points) == (100, 0)
+    assert found.after.points == 0
+    assert found.recommended
+    assert found.to_frame()["dialect"].tolist() == ["all", "North"]
+
+
+def test_dialect_words_that_each_occur_in_one_source_show_no_gain(language):
+    # Each source has its word twice, so a split by row instead of by source would show a gain.
+    data = language.tables("all", 120, language.private, dialects=("North", "South"))
+    found = dialectgap.adapt(data.toml, language.keywords, out="fix")
+    assert found.before.low > 20
+    assert found.gain.points == 0
+    assert not found.recommended
+    assert found.conclusion.startswith("Not recommended")
+    # The stored normaliser has seen every pair, and would have shown one.
+    fix = Normaliser.load("fix")
+    assert sum(language.keywords(fix(row[1])) == row[3] for row in data.variants) > 200
+
+
+def test_a_sentence_that_stands_under_two_sources_is_not_learned_from_its_twin(
+    language, write_table
+):
+    data = language.tables("all", 80, language.private)
+    twice = [
+        [[f"{copy}{row[0]}", *row[1:], f"{copy}{row[0]}"] for copy in "ab" for row in side]
+        for side in (data.standard, data.variants)
+    ]
+    standard = write_table("s.csv", ["id", "text", "label", "source_id"], *twice[0])
+    variant = write_table("v.csv", ["id", "text", "dialect", "label", "source_id"], *twice[1])
+    found = dialectgap.adapt(
+        dialectgap.read_benchmark(standard, variant), language.keywords, out="f"
+    )
+    assert (found.before.sources, found.gain.points) == (160, 0)
+
+
+def test_the_command_learns_without_labels_and_measures_on_the_unseen_part_of_a_test_set(
+    cli, language, module
+):
+    pairs, test = language.tables("pairs", 120, labels=False), language.tables("test", 90, skip=110)
+    command = "adapt", *pairs.flags, "--test", test.toml, *module, "--out", "fix", "--curve"
+    document = cli(*command, "--json").json
+    found = document["adaptation"]
+    assert document["format"] == 1
+    assert (found["before"]["pairs"], found["learned"]) == (80, {"standard": 10, "variant": 10})
+    assert found["recommended"] is True
+    assert found["gain"]["low"] > 0
+    assert found["dialects"]["North"]["closed"]["points"] == 100
+    assert [point["pairs"] for point in found["curve"]] == [50, 100, 120]
+    shown = " ".join(cli(*command).out.split())
+    assert "Recommended: the fix helps." in shown
+    assert "Left out because the normaliser has learned from them: 10 items" in shown
+
+    evaluated = cli("evaluate", test.toml, *module, "--normalise", "fix", "--out", "run", "--json")
+    [result] = evaluated.json["results"]
+    assert (result["gap"], result["learned"]) == (found["after"], found["learned"])
+    assert "normaliser:" in result["signature"]
+    assert "learned from" in cli("gate", "run", "--max-gap", 10).out
+    cli("evaluate", test.toml, *module, "--out", "plain")
+    [compared] = cli("compare", "plain", "run", "--json").json["comparisons"]
+    assert (compared["items"], compared["b"][0]["learned"]) == (80, 10)
+    assert any("Not compared: 10 items" in note for note in compared["notes"])
+
+
+def test_nothing_is_scored_if_everything_was_learned(language):
+    data = language.tables("all", 40)
+    dialectgap.adapt(data.toml, out="fix")
+    with pytest.raises(InputError, match="has learned from every item"):
+        dialectgap.evaluate(data.toml, language.keywords, normalise="fix")
+    Path("fix/learned.hashes").unlink()
+    with pytest.raises(InputError, match=r"learned\.hashes is missing"):
+        dialectgap.evaluate(data.toml, language.keywords, normalise="fix")
+
+
+def test_further_standard_text_is_not_learned_where_the_test_set_has_it(language):
+    pairs, test = language.tables("pairs", 40), language.tables("test", 60, skip=40)
+    text = [row[1].upper() + "!" for row in test.standard] + ["mana lisu pole"]
+    options = {"test": test.toml, "standard_text": text}
+    found = dialectgap.adapt(pairs.toml, language.keywords, out="fix", **options)
+    assert found.before.pairs == 60
+    assert "1 line of other standard text" in Path("fix/README.md").read_text()
+
+
+def test_a_system_is_asked_each_text_once_and_a_changed_one_is_asked_again(language):
+    data, asked, state = language.tables("all", 60), [], {"flip": False}
+
+    def system(text):
+        asked.append(text)
+        return (
+            {"yes": "no", "no": "yes"}[language.keywords(text)]
+            if state["flip"]
+            else language.keywords(text)
+        )
+
+    assert dialectgap.adapt(data.toml, system, out="fix").after.variant_accuracy == 100
+    assert len(asked) == len(set(asked)) == 120
+    state["flip"] = True
+    again = dialectgap.adapt(data.toml, system, out="fix")
+    assert (again.after.variant_accuracy, again.recommended, again.closed) == (0, False, None)
+    assert "makes things worse" in again.conclusion
+
+
+def test_a_corrected_word_list_is_kept_and_other_pairs_are_refused(language):
+    data = language.tables("all", 40)
+    dialectgap.adapt(data.toml, out="fix", licence="CC BY 4.0 <b>")
+    words = Path("fix/words.tsv")
+    words.write_text(corrected := words.read_text().replace("talo", "talon"))
+    dialectgap.adapt(data.toml, out="fix", licence="CC BY 4.0 <b>")
+    assert words.read_text() == corrected
+    assert r"CC BY 4.0 \<b\>" in Path("fix/README.md").read_text()
+    with pytest.raises(InputError, match="learned from other text"):
+        dialectgap.adapt(language.tables("more", 50).toml, out="fix")
+
+
+def test_two_files_of_plain_sentences_are_enough_and_a_table_can_be_normalised(cli, language):
+    data = language.tables("all", 40)
+    Path("standard.txt").write_text("\n\n".join(f"{row[1]}, mana" for row in data.standard))
+    Path("North.txt").write_text("".join(f"{row[1]}, mana\r\n" for row in data.variants))
+    flags = "--standard", "standard.txt", "--variant", "North.txt"
+    found = cli("adapt", *flags, "--out", "fix", "--json").json["adaptation"]
+    assert (found["pairs"], found["gain"], found["recommended"]) == (40, None, False)
+    assert cli("translate", "all-v.csv", "--engine", "fix", "--out", "clean.jsonl").code == 0
+    rows = map(json.loads, Path("clean.jsonl").read_text().splitlines())
+    assert [row["text"] for row in rows] == [row[1] for row in data.standard]
+    assert "Pass it as --normalise" in cli("evaluate", "--translate", "fix").err
+
+
+def test_a_normalised_run_can_be_explained(language):
+    dialectgap.adapt(language.tables("pairs", 40).toml, out="fix")
+    test = language.tables("test", 30, language.private, skip=200)
+    run = dialectgap.evaluate(test.toml, language.keywords, normalise="fix")
+    [explained] = dialectgap.explain(run, language.keywords)
+    assert explained.restored == run[0].gap.broken > 0
+
+
+def test_bad_pairs_get_a_clear_message_and_leave_no_folder(cli, language, module, write_table):
+    def error(*flags):
+        outcome = cli("adapt", *flags, "--out", "fix")
+        assert (outcome.code, Path("fix").exists()) == (2, False)
+        return outcome.err
+
+    assert "Too few pairs" in error(*language.tables("few", 8).flags)
+    assert "held out" in error(*language.tables("few", 21).flags, *module)
+    empty = write_table("empty.csv", ["id", "text"])
+    assert "has no rows" in error("--standard", empty, "--variant", empty)
+    data = language.tables("all", 60, labels=False)
+    assert "has no pairs" in error(*data.flags[:2])
+    shifted = [
+        [row[0], *later[1:]] for row, later in zip(data.variants, data.variants[1:], strict=False)
+    ]
+    wrong = write_table("shifted.csv", ["id", "text", "dialect"], *shifted)
+    assert "paired with the wrong sentence" in error(*data.flags[:2], "--variant", wrong)
+    assert "--curve needs a system" in error(*data.flags, "--curve")
+    assert "encoder classifier" in error(*data.flags, *module, "--distil")
+    assert "no gold labels" in cli("evaluate", data.toml, *module).err
+
+
+@pytest.mark.parametrize(
+    ("name", "splits"),
+    [
+        ("xsid-de", ("xsid-de:dev", "xsid-de")),
+        ("nusax", ("nusax:train", "nusax")),
+        ("nusax:dev", ("nusax:dev", "nusax")),
+        ("xnlivar-eu", ("xnlivar-eu", None)),
+    ],
+)
+def test_a_built_in_benchmark_is_never_learned_from_its_test_split_if_it_has_another(name, splits):
+    from dialectgap.evaluation.adapting.adapt import own_splits
+
+    assert own_splits(name) == splits
+
+
+def test_distillation_is_cross_validated_and_its_model_knows_what_it_learned(
+    language, make_encoder
+):
+    teacher = make_encoder("teacher", labels=("yes", "no"))
+    data = language.tables("all", 70)
+    found = dialectgap.adapt(data.toml, teacher, out="fix", distil=True, epochs=0.2, folds=2)
+    assert (found.model, found.after.pairs, found.normaliser_alone.after.pairs) == (
+        "fix/model",
+        70,
+        70,
+    )
+    assert "distilled:" in found.signatures["after"]
+    assert not list(Path("fix/runs").rglob("*.safetensors"))
+    [result] = dialectgap.evaluate(language.tables("later", 20, skip=65).toml, found.model)
+    assert result.learned == {"standard": 5, "variant": 5}
