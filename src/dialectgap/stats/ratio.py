@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from dialectgap.stats.intervals import Estimate, Sign, mean_difference, sign_of
 
-_FARTHEST, _HALVINGS = 64, 24
+_FARTHEST, _HALVINGS = 64, 20
 
 
 def share_of(part: ArrayLike, whole: ArrayLike, *, partial: bool = False) -> Estimate:
