@@ -206,3 +206,10 @@ def test_a_folder_from_before_the_hashes_gets_them_on_request(options, caplog):
     assert find_checkpoint("out").identity() == identity
     train(options(add_hashes=True), "out")
     assert file.read_bytes() == written
+
+
+def test_an_overlap_that_an_earlier_release_worded_otherwise_is_given_once(options, data):
+    checked = options(benchmarks=[str(data)])
+    first, record = train(checked, "out"), Path("out/training.toml")
+    record.write_text(record.read_text().replace("leaves such items out", "used to score them"))
+    assert sorted(train(checked, "out").warnings) == sorted(first.warnings)

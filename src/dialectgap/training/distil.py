@@ -19,9 +19,10 @@ from dialectgap.training.options import Training
 
 log = logging.getLogger(__name__)
 
-_ROWS_IN_ALL, _FEWEST_EPOCHS, _MOST_EPOCHS = 8000, 2, 4
-_RATE, _RATE_IS_FOR_WIDTH = 1e-4, 384
+_EPOCHS, _ROWS_IN_ALL = 2, 10_000
+_RATE, _RATE_IS_FOR_WIDTH = 7e-5, 384
 _BATCH_SIZE, _WARMUP, _LONGEST = 16, 0.1, 512
+_TEACHER_SHARE = 0.4
 _NEEDS = "--distil needs the weights of an encoder classifier"
 _LEAVE_OUT = "Leave --distil out: the normaliser works in front of any system."
 
@@ -51,7 +52,7 @@ def distil(
     """
     teacher, rows = _find_teacher(model), weighted_lessons(lessons)
     if epochs is None:
-        epochs = default_epochs(len(rows))
+        epochs = round(max(min(_EPOCHS, _ROWS_IN_ALL / len(rows)), 1), 1)
     elif not 0 < epochs < math.inf:
         raise InputError(f"--epochs must be above 0, not {epochs}.")
     # A model that continues another has learned from that one's sentences too.
@@ -67,10 +68,12 @@ def distil(
         seed=seed,
         freeze_embeddings=True,
     )
+    settings = {"method": "distillation", **options.settings(), "epochs": float(epochs)}
+    del settings["noise"]
     record = TrainingRecord(
         model=teacher.identity(),
         data=digest([(row.standard, row.texts) for row in rows]),
-        settings={"method": "distillation", **options.settings(), "epochs": float(epochs)},
+        settings=settings | {"teacher_share": _TEACHER_SHARE},
     )
     folder = Folder(out.expanduser(), record)
     with folder.claimed() as finished:
@@ -79,11 +82,6 @@ def distil(
             return
         _check_encoder(teacher)
         _distil(teacher, model, rows, epochs, options, folder, credit, hashes)
-
-
-def default_epochs(rows: int) -> float:
-    """Return more passes over few rows, which need them, and fewer over many, to save time."""
-    return round(min(max(_ROWS_IN_ALL / rows, _FEWEST_EPOCHS), _MOST_EPOCHS), 1)
 
 
 def _distil(
@@ -110,7 +108,7 @@ def _distil(
         "device": "cpu" if device.type == "cpu" else None,
         "max_length": min(options.max_length, longest_input(teacher, load_tokenizer(teacher))),
     }
-    objective = FromTeacher(teacher, model, repeated(rows, epochs))
+    objective = FromTeacher(teacher, model, repeated(rows, epochs), _TEACHER_SHARE)
     with fitted(teacher, objective, options.model_copy(update=here), folder, device) as fit:
         result = Distilled(
             standard_rows=standard, variant_rows=len(rows) - standard, steps=fit.steps

@@ -12,7 +12,7 @@ from dialectgap.training.card import model_card
 from dialectgap.training.corpus import Corpus, read_corpus
 from dialectgap.training.folder import Folder, Trained, TrainingRecord, is_main_process
 from dialectgap.training.options import Training
-from dialectgap.training.overlap import find_overlap
+from dialectgap.training.overlap import HAS_THE, find_overlap
 from dialectgap.training.schedule import best
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,10 @@ def train(options: Training, out: StrPath) -> Trained:
             log.info(f"Added {LEARNED}, so `evaluate` now leaves out the items that it has seen.")
         else:
             log.warning(f"{folder.path} {_NO_HASHES}")
-    warnings = tuple(dict.fromkeys([*finished.warnings, *overlap]))
+    # An earlier release counted and worded the same overlap differently.
+    checked = tuple(warning.partition(HAS_THE)[0] + HAS_THE for warning in overlap)
+    stored = [old for old in finished.warnings if old in overlap or not old.startswith(checked)]
+    warnings = tuple(dict.fromkeys([*stored, *overlap]))
     for warning in warnings:
         log.warning(warning)
     return finished.model_copy(update={"warnings": warnings})

@@ -1,11 +1,12 @@
 """The objective of distillation: a teacher's outputs on standard text. This imports torch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
-from transformers import AutoModelForSequenceClassification, Trainer
+from transformers import AutoModelForSequenceClassification, Trainer, TrainerCallback
 
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.backends.speedups import trim_relative_positions
@@ -28,6 +29,8 @@ class FromTeacher:
     teacher: Checkpoint
     options: Model
     rows: Sequence[Lesson]
+    teacher_share: float
+    """The teacher's part in the final weights."""
 
     if_out_of_memory = "Lower --max-length, or choose another --device."
     if_not_a_number = "Check that the model's weights are sound, or try --device cpu."
@@ -52,7 +55,8 @@ class FromTeacher:
                 weights=torch.outer(torch.tensor([row.weight for row in rows]), scale),
             )
 
-        return _Student(model=model, data_collator=batch, **shared)
+        averaging = _Averaging(partial(self.load, self.teacher), self.teacher_share)
+        return _Student(model=model, data_collator=batch, callbacks=[averaging], **shared)
 
     @torch.no_grad()
     def _teach(self, items: Sequence[Texts], collator: Collator) -> list[torch.Tensor]:
@@ -73,6 +77,24 @@ class _Student(Trainer):  # type: ignore[misc]
         errors = torch.cat(_outputs(model, inputs), dim=1) - targets
         loss: torch.Tensor = (weights * errors.square()).sum(dim=1).mean()
         return loss
+
+
+@dataclass(eq=False)
+class _Averaging(TrainerCallback):  # type: ignore[misc]
+    """Moves the weights part of the way back to the teacher's, before the last checkpoint.
+
+    On development data that halved the change on standard text, and kept the gain on normalised.
+    """
+
+    load_teacher: Callable[[], Any]
+    share: float
+
+    @torch.no_grad()
+    def on_step_end(self, args: Any, state: Any, control: Any, **more: Any) -> None:
+        if state.global_step == state.max_steps:
+            teacher = self.load_teacher()
+            for own, original in zip(more["model"].parameters(), teacher.parameters(), strict=True):
+                own.lerp_(original, self.share)
 
 
 def _outputs(model: Any, inputs: Any) -> list[torch.Tensor]:

@@ -16,6 +16,9 @@ from dialectgap.training.split import wording
 
 log = logging.getLogger(__name__)
 
+HAS_THE = " has the "
+"""In every release's warnings, this follows the name of the set that was checked."""
+
 
 def find_overlap(corpus: Corpus, options: Training) -> list[str]:
     """Return a warning for each test set that shares a first text with the corpus.
@@ -35,7 +38,7 @@ def find_overlap(corpus: Corpus, options: Training) -> list[str]:
         rows = zip((*corpus.train, *corpus.dev), corpus.hashes, strict=True)
         if shared := [example for example, first in rows if first in firsts]:
             warnings.append(
-                f"{benchmark.name} has the {corpus.task.fields[0]} of "
+                f"{benchmark.name}{HAS_THE}{corpus.task.fields[0]} of "
                 f"{counted(len(shared), 'training or development row')}, such as "
                 f"{quoted(shared[0].texts[0])}. `evaluate` leaves such items out, going by the "
                 f"model's {LEARNED}. Results from other tools may be too good."
@@ -43,7 +46,7 @@ def find_overlap(corpus: Corpus, options: Training) -> list[str]:
     learned = {wording(example.texts[0]) for example in corpus.train}
     if repeated := sum(wording(example.texts[0]) in learned for example in corpus.dev):
         warnings.append(
-            f"The training data has the {corpus.task.fields[0]} of "
+            f"The training data{HAS_THE}{corpus.task.fields[0]} of "
             f"{counted(repeated, 'development row')}, so development accuracy may be too good."
         )
     return warnings
