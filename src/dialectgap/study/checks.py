@@ -127,11 +127,12 @@ class _Checker:
             from dialectgap.training.fitting import checked_tokenizer
 
             checked_tokenizer(find_base(options), options)
-        if options.data in HUB_SETS:
-            require("datasets", options.data)
-            self.unchecked.add(options.data)
+        (data,) = options.data_names  # A study has one training set for each language.
+        if data in HUB_SETS:
+            require("datasets", data)
+            self.unchecked.add(data)
             return NLI
-        if isinstance(translating := self._made_by.get(options.data), Translating):
+        if isinstance(translating := self._made_by.get(data), Translating):
             return read_rows(str(translating.file), None).task
         corpus = read_corpus(options)
         here = tuple(filter(self._has_benchmark, options.benchmarks))
