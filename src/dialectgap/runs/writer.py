@@ -40,8 +40,8 @@ LOCK = "run.lock"
 TRANSLATIONS = "translations.jsonl"
 _JOURNALS = (PREDICTIONS, TRANSLATIONS, EXPLANATIONS)
 _BENCHMARKS = "benchmarks"
-_MODEL_KEYS = {"model", "revision", "weights", "server", "query", "function"}
-_MODEL_KEYS |= {"normaliser", "translate", "to"}
+_MODEL_KEYS = {"model", "revision", "weights", "server", "query", "function", "translate", "to"}
+_MODEL_KEYS |= {"imported"}
 """The parts of a system's identity that do not depend on the task."""
 
 

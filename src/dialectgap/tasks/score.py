@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from dialectgap.errors import quoted
 from dialectgap.tasks.asking import USUAL_ASKING, Asking
 from dialectgap.tasks.example import Example
 
@@ -27,6 +28,8 @@ class ScoreTask:
 
     has_text: bool
     """False if the items are known by their ids alone."""
+    scoring: tuple[tuple[str, str], ...] = ()
+    """Which of the tool's scores this is: its metric, filter, scorer or reducer, each by name."""
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -44,3 +47,7 @@ class ScoreTask:
     def score(self, example: Example, answer: str | None) -> float:
         """Return the stored score."""
         return float(answer or 0)
+
+    def unknown_label(self, raw: str) -> str:
+        """Return the message for a value that is no score."""
+        return f"{quoted(raw)} is not a score from 0 to 1."
