@@ -46,29 +46,29 @@ def record_rows(name: str, records: Records, expected: Collection[str]) -> Itera
         path
         for path in sorted(expected)
         if "." in path and column_key(path) not in header
-        if any(_follow(record, path.split(".")) is not None for _, record in records)
+        if any(follow(record, path.split(".")) is not None for _, record in records)
     ]
     yield 0, [*header.values(), *paths]
     for number, record in records:
         cells = {keys[spelling]: cell for spelling, cell in record.items()}
         if len(cells) < len(record):
             raise InputError(f"{name}, row {number}: two keys have the same name. Rename one.")
-        inner = (_follow(record, path.split(".")) for path in paths)
+        inner = (follow(record, path.split(".")) for path in paths)
         yield number, [*map(cell_text, [*map(cells.get, header), *inner])]
 
 
-def _follow(value: object, steps: Sequence[str]) -> object:
+def follow(value: object, steps: Sequence[str]) -> object:
     """Return the value at a path. A number picks from a list, and a key from each of its items."""
     if not steps:
         return value
     step, *rest = steps
     if isinstance(value, Mapping):
-        return _follow(value.get(step), rest)
+        return follow(value.get(step), rest)
     if not isinstance(value, list):
         return None
     if step.isdecimal():
-        return _follow(value[int(step)], rest) if int(step) < len(value) else None
-    return [_follow(item, steps) for item in value]
+        return follow(value[int(step)], rest) if int(step) < len(value) else None
+    return [follow(item, steps) for item in value]
 
 
 def json_records(name: str, text: str, within: str | None) -> Records:

@@ -35,6 +35,8 @@ class TextTable:
     """For each column that holds lists or objects, the first row that does."""
     quotes: TabQuotes | None = None
     """How a TSV's quotes were read, if nobody said and it has any."""
+    original: "TextTable | None" = None
+    """The table as its file has it, if this is a corrected copy."""
 
     def find(self, names: Iterable[str], *, lists: bool = False) -> int | None:
         """Return the position of the first of these columns that exists, in any spelling.
@@ -89,14 +91,11 @@ def read_table(
     Raises InputError for a file that is missing, unreadable, ambiguous or too large.
     """
     name, keys, suffix = str(path), {column_key(n) for n in expected}, path.suffix.lower()
-    if not path.is_file():
-        siblings = [p.name for p in islice(path.parent.glob("*"), 1000)]
-        raise InputError(f"{name}: no such file.{suggestion(path.name, siblings)}")
+    require_file(path)
     check_size(path, path.stat().st_size)
     if suffix in _UNSUPPORTED or suffix == ".eval":
-        what = (
-            "is an Inspect log, not a table" if suffix == ".eval" else "has an unsupported format"
-        )
+        inspect = "is an Inspect log, not a table. `dialectgap import` reads it"
+        what = inspect if suffix == ".eval" else "has an unsupported format"
         raise InputError(f"{name} {what}. Use TSV, CSV, JSON, JSONL, CoNLL, Parquet or xlsx.")
     if suffix == ".parquet":
         return table_of_rows(name, record_rows(name, parquet_records(path), expected))
@@ -112,6 +111,15 @@ def read_table(
     seen = tab_quotes(lines[first:]) if quotes is None and separator == "\t" else None
     table = table_of_rows(name, split_rows(name, lines, first, separator, quotes, seen))
     return replace(table, quotes=seen)
+
+
+def require_file(path: Path) -> None:
+    """Raise InputError, with the nearest name, unless this is a file."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file.")
+    if not path.is_file():
+        siblings = [p.name for p in islice(path.parent.glob("*"), 1000)]
+        raise InputError(f"{path}: no such file.{suggestion(path.name, siblings)}")
 
 
 def frame_table(name: str, frame: object, expected: Collection[str]) -> TextTable:
