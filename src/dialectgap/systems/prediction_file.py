@@ -5,37 +5,61 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal, get_args
 
+from dialectgap.data.columns import item_texts
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import Encodings
-from dialectgap.systems.prediction_rows import PredictedRow, read_predicted_rows
+from dialectgap.systems.prediction_rows import (
+    PredictedRow,
+    check_numbering,
+    predicted_rows,
+    read_prediction_table,
+)
 from dialectgap.systems.protocol import System
 from dialectgap.systems.unknown_labels import misread_label
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Item, Texts
 from dialectgap.tasks.task import Task
 
+MatchBy = Literal["text", "id", "position"]
+_WITHOUT_TEXTS = "To match rows without their texts, pass --match-by id or --match-by position."
+
 
 @dataclass(frozen=True, init=False)
 class Predictions:
-    """Tables with the text columns, a `prediction` column and, if there are any, `p_<label>`."""
+    """Tables with a `prediction` column and, if there are any, `p_<label>`, or CoNLL files.
+
+    A row finds its item by its text columns, its id, or its position in the benchmark's own file.
+    """
 
     files: tuple[Path, ...]
     encoding: Encodings
+    match_by: MatchBy
 
-    def __init__(self, file: StrPath, *more: StrPath, encoding: Encodings = None) -> None:
+    def __init__(
+        self, file: StrPath, *more: StrPath, encoding: Encodings = None, match_by: MatchBy = "text"
+    ) -> None:
+        if match_by not in get_args(MatchBy):
+            raise InputError(f"--match-by must be text, id or position, not {match_by!r}.")
         object.__setattr__(self, "files", tuple(Path(each) for each in (file, *more)))
         object.__setattr__(self, "encoding", encoding)
+        object.__setattr__(self, "match_by", match_by)
+
+    @property
+    def name(self) -> str:
+        """A short name for people."""
+        return "+".join(sorted(file.stem for file in self.files))
 
 
 class PredictionFile(System):
     """Answers by looking the text up. Raises InputError for a table that cannot be read whole."""
 
     def __init__(self, source: Predictions, task: Task) -> None:
-        tables = (read_predicted_rows(file, task, source.encoding) for file in source.files)
+        tables = (_read(file, task, source.encoding) for file in source.files)
         contents = {_fingerprint(rows): rows for rows in tables}
         # Ordered by content, so that an occurrence means the same in any order of the flags.
         self._files = [contents[fingerprint] for fingerprint in sorted(contents)]
@@ -44,8 +68,7 @@ class PredictionFile(System):
             for row in rows:
                 self._rows[row.texts].append(row)
         self._names = ", ".join(map(str, source.files))
-        name = "+".join(sorted(file.stem for file in source.files))
-        self.card = SystemCard(name, {"predictions": digest(sorted(contents))})
+        self.card = SystemCard(source.name, {"predictions": digest(sorted(contents))})
 
     def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
         for item in items:
@@ -106,16 +129,18 @@ class PredictionFile(System):
     def _check_cover(self, benchmark: Benchmark) -> None:
         missing = {e.seen: e for e in benchmark.examples() if e.seen not in self._rows}
         if missing:
+            remedy = "Add the rows: `dialectgap data export` lists the items to predict."
+            if sum(map(len, self._files)) == len(benchmark.places):
+                remedy = (
+                    "If the rows are in the benchmark's own order, pass --match-by position. "
+                    "Otherwise `dialectgap data export` lists the items to predict."
+                )
+            first = _describe(next(iter(missing.values())))
             raise InputError(
                 f"{self._names}: no prediction for {counted(len(missing), 'item')} of "
-                f"{benchmark.name}. The first is {_describe(next(iter(missing.values())))}. "
-                "Add the rows: `dialectgap data export` lists the items to predict."
+                f"{benchmark.name}. The first is {first}. {remedy}"
             )
-        if benchmark.renumbered and any(row.numbered for rows in self._files for row in rows):
-            raise InputError(
-                f"{self._names}: the predictions are numbers, and {benchmark.name} does not "
-                "number its labels as XNLI does. Write the labels' names."
-            )
+        check_numbering(self._names, benchmark, (row for rows in self._files for row in rows))
         golds = [(self._rows[e.seen][0].gold, e.label) for e in benchmark.examples()]
         agree = [theirs == ours for theirs, ours in golds if theirs]
         if 2 * sum(agree) < len(agree):
@@ -145,6 +170,15 @@ class PredictionFile(System):
             for position, row in enumerate(rows):
                 rank[row.file, row.number] = (position < leading_variants, row.number)
         return rank
+
+
+def _read(file: Path, task: Task, encoding: Encodings) -> list[PredictedRow]:
+    table = read_prediction_table(file, task, encoding)
+    try:
+        texts = item_texts(table, task)
+    except InputError as error:
+        raise InputError(f"{error} {_WITHOUT_TEXTS}") from error
+    return predicted_rows(table, task, texts)
 
 
 def _unquoted(texts: Texts) -> Texts:

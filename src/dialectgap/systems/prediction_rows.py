@@ -1,18 +1,19 @@
 """Read one table of predictions."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from dialectgap.data.columns import ROLES, USUAL_NAMES, item_texts
+from dialectgap.data.columns import ROLES, USUAL_NAMES
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.storage.tables import TextTable, read_table
 from dialectgap.storage.text import Encodings
 from dialectgap.systems.answers import are_probabilities, labels_of, read_answer
 from dialectgap.systems.unknown_labels import NO_ANSWER
+from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import LabelTask, label_key
 from dialectgap.tasks.task import Task
@@ -34,14 +35,25 @@ class PredictedRow(NamedTuple):
     numbered: bool
 
 
-def read_predicted_rows(path: Path, task: Task, encoding: Encodings) -> list[PredictedRow]:
-    """Return a table's rows. A label that the task lacks is kept, as a wrong answer.
+def read_prediction_table(path: Path, task: Task, encoding: Encodings) -> TextTable:
+    """Return a file's table. Raises InputError if it cannot be read."""
+    return read_table(path, {*USUAL_NAMES, *_PREDICTION, *task.fields}, encoding=encoding)
+
+
+def prediction_column(table: TextTable) -> int:
+    """Return the position of the predictions. Raises InputError if there are none."""
+    # A tagger writes its answer where its input had the gold label, as in `# intent = …`.
+    is_conll = table.name.lower().endswith((".conll", ".conllu"))
+    remedy = "Rename the column or, if the file has no header, add one."
+    return table.column((*_PREDICTION, *ROLES["label"]) if is_conll else _PREDICTION, remedy)
+
+
+def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list[PredictedRow]:
+    """Return the rows that answer these items. A label that the task lacks is a wrong answer.
 
     Raises InputError if most labels are unknown, and for a bad probability.
     """
-    table = read_table(path, {*USUAL_NAMES, *_PREDICTION, *task.fields}, encoding=encoding)
-    texts = item_texts(table, task)
-    answer = table.column(_PREDICTION)
+    answer = prediction_column(table)
     # Only a well-known task has an order that a number could refer to.
     known = task if isinstance(task, LabelTask) and task.convention else None
     gold = table.find(ROLES["label"]) if task.kind == "label" else None
@@ -74,9 +86,18 @@ def read_predicted_rows(path: Path, task: Task, encoding: Encodings) -> list[Pre
                 f"{place}: prediction {raw} is {label} in XNLI's order, but another "
                 "label has the highest probability. Write the labels' names."
             )
-        own_gold = None if gold is None else read(cells[gold], item)
+        own_gold = None if gold is None or gold == answer else read(cells[gold], item)
         rows.append(PredictedRow(table.name, number, item, label, scores, own_gold, raw in numbers))
     return rows
+
+
+def check_numbering(names: str, benchmark: Benchmark, rows: Iterable[PredictedRow]) -> None:
+    """Raise InputError if the predictions are numbers that the benchmark uses in another order."""
+    if benchmark.renumbered and any(row.numbered for row in rows):
+        raise InputError(
+            f"{names}: the predictions are numbers, and {benchmark.name} does not "
+            "number its labels as XNLI does. Write the labels' names."
+        )
 
 
 def _check_labels(
