@@ -1,0 +1,90 @@
+"""`dialectgap import`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from dialectgap.cli import options
+from dialectgap.cli.console import show, tell
+from dialectgap.cli.gate import MaxGap, MinAccuracy, enforce
+
+
+def _named(described: str, *flag: str) -> Any:
+    return Option(*flag, metavar="NAME", help=described)
+
+
+def import_logs(
+    *,
+    standard: Annotated[Path, Option(metavar="LOG", help="The log of the standard items.")],
+    variants: Annotated[
+        list[str], Option("--variant", metavar="[DIALECT=]LOG", help="A dialect's log. Repeatable.")
+    ],
+    out: Annotated[Path, Option(metavar="RUN", help="The run folder to write.")],
+    metric: Annotated[
+        str | None, _named("The harness's metric, Inspect's scorer or key, or a table's column.")
+    ] = None,
+    filter_name: Annotated[str | None, _named("The harness's filter.", "--filter")] = None,
+    scorer: Annotated[str | None, _named("Inspect's scorer.")] = None,
+    reducer: Annotated[str | None, _named("Inspect's reducer of epochs.")] = None,
+    name: Annotated[
+        str | None, _named("The system's name. [default: the model's]", "--name")
+    ] = None,
+    benchmark: Annotated[str | None, _named("The benchmark's name. [default: the task's]")] = None,
+    id_field: Annotated[str | None, _named("The field by which items are paired.")] = None,
+    source_field: Annotated[str | None, _named("The field that names an item's source.")] = None,
+    dialect_field: Annotated[str | None, _named("The field that names an item's dialect.")] = None,
+    text_fields: Annotated[
+        list[str] | None, _named("A field with an item's text. Repeatable.", "--text-field")
+    ] = None,
+    encoding: Annotated[str | None, _named("The encoding of tables. [default: utf-8]")] = None,
+    skip_bad_rows: Annotated[
+        bool,
+        Option("--skip-bad-rows", help="Leave out the items that do not pair, and count them."),
+    ] = False,
+    accept: Annotated[
+        list[str] | None,
+        Option(metavar="CHECK", help="Pass over a check that you have looked into. Repeatable."),
+    ] = None,
+    max_gap: MaxGap = None,
+    min_accuracy: MinAccuracy = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make a run from the logs of lm-evaluation-harness or Inspect, or from tables of scores."""
+    from dialectgap.evaluation.importing.importer import import_logs as run
+    from dialectgap.report.gate import Gate
+    from dialectgap.report.results import headlines_of
+    from dialectgap.report.terminal import result_view
+
+    gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy)
+    results = run(
+        standard,
+        list(map(_dialect_and_log, variants)),
+        out=out,
+        name=name,
+        benchmark=benchmark,
+        metric=metric,
+        filter=filter_name,
+        scorer=scorer,
+        reducer=reducer,
+        id_field=id_field,
+        source_field=source_field,
+        dialect_field=dialect_field,
+        text_fields=text_fields or (),
+        encoding=encoding,
+        skip_bad_rows=skip_bad_rows,
+        accept=accept or (),
+    )
+    if not as_json:
+        show(map(result_view, results))
+    tell("note", f"The run is in {results.folder}")
+    enforce(gate, headlines_of(results), results.to_dict() if as_json else None)
+
+
+def _dialect_and_log(value: str) -> Path | tuple[str, Path]:
+    """Split `DIALECT=LOG`, unless the sign is part of a path such as `lr=0.1/log.jsonl`."""
+    dialect, sign, rest = value.partition("=")
+    whole, log = Path(value), Path(rest).expanduser()
+    if not sign or whole.exists() or ("/" in dialect and not log.exists()):
+        return whole
+    return dialect, log

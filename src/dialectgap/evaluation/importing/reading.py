@@ -1,0 +1,114 @@
+"""Read the logs of one import, and check that they belong together."""
+
+import filecmp
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+
+from dialectgap.errors import InputError, printable
+from dialectgap.evaluation.importing.harness import read_harness_log
+from dialectgap.evaluation.importing.inspect_log import read_inspect_log
+from dialectgap.evaluation.importing.log import MAX_STREAMED_BYTES, Log, Selection, Tool
+from dialectgap.evaluation.importing.table import read_score_table
+from dialectgap.progress import progress
+from dialectgap.storage.tables import require_file
+from dialectgap.tasks.benchmark import Doubt
+
+_READERS = {"lm-eval": read_harness_log, "inspect": read_inspect_log, "table": read_score_table}
+_WHAT = {
+    "lm-eval": "a log of lm-evaluation-harness",
+    "inspect": "an Inspect log",
+    "table": "a table",
+}
+_ENOUGH_TO_TELL = 1_000_000
+_SAME_FIGURE = 1e-4
+
+
+def read_logs(paths: Sequence[Path], selection: Selection) -> list[Log]:
+    """Return each log. Raises InputError unless they are different logs with one kind of score."""
+    tools = {path: _tool(path) for path in paths}
+    for first, second in combinations(paths, 2):
+        if tools[first] != tools[second]:
+            raise InputError(
+                f"{first} is {_WHAT[tools[first]]}, and {second} is {_WHAT[tools[second]]}. A "
+                "difference could come from the tools. Score both sides with one."
+            )
+        # Two tables of ids and scores can be equal by chance, and a huge log is refused unread.
+        comparable = tools[first] != "table" and first.stat().st_size <= MAX_STREAMED_BYTES
+        copy = comparable and filecmp.cmp(first, second, shallow=False)
+        if copy or first.samefile(second):
+            raise InputError(f"{first} and {second} are the same log. Give each log once.")
+    logs = []
+    with progress("Reading logs", len(paths)) as advance:
+        for path in paths:
+            logs.append(log := _READERS[tools[path]](path, selection))
+            if all(item.score is None for item in log.items):
+                raise InputError(f"{path}: no item has a score by {scoring_in_words(log)}.")
+            if log.scoring != logs[0].scoring:
+                raise InputError(
+                    f"{paths[0]} is scored by {scoring_in_words(logs[0])}, and {path} by "
+                    f"{scoring_in_words(log)}. Score both sides alike."
+                )
+            selection = replace(selection, text_order=logs[0].text_fields)
+            advance(1)
+    return logs
+
+
+def scoring_in_words(log: Log) -> str:
+    """Return which score was read, as in `metric exact_match, filter strict-match`."""
+    return printable(", ".join(f"{kind} {name}" for kind, name in log.scoring.items()))
+
+
+def model_of(log: Log) -> str | None:
+    """Return the model's name. If that is an address, it is without any password or query."""
+    return log.model and printable(re.sub(r"(?<=://)[^/]*@|\?.*", "", log.model))
+
+
+def check_models(logs: Sequence[Log]) -> None:
+    """Raise InputError if the logs name different models."""
+    named = {log.model: log for log in reversed(logs) if log.model}
+    if len(named) > 1:
+        which = ", and ".join(f"{log.path} of {model_of(log)}" for log in reversed(named.values()))
+        raise InputError(
+            f"The logs are of different models: {which}. A gap is one model's, so import each "
+            "model's logs apart, and then use `dialectgap compare`. If these are two names of "
+            "one model, pass --accept models."
+        )
+
+
+def doubts_on(logs: Sequence[Log]) -> Iterator[Doubt]:
+    """Yield the doubts that the logs' own records raise."""
+    known = [log.settings for log in logs if log.settings]
+    if differing := [key for each in known for key in each if each[key] != known[0][key]]:
+        keys = ", ".join(dict.fromkeys(differing))
+        yield Doubt("settings", f"The logs differ in {keys}, which can pass for a gap.")
+    for log in logs:
+        mean = fmean(item.score for item in log.items if item.score is not None)
+        if log.own_mean is not None and abs(mean - log.own_mean) > _SAME_FIGURE:
+            yield Doubt(
+                "mean",
+                f"The scores in {log.path.name} have the mean {mean:.4f}, but the tool reports "
+                f"{log.own_mean:.4f}. Its figure is not a plain mean, or the log was changed.",
+            )
+            return
+
+
+def _tool(path: Path) -> Tool:
+    require_file(path)
+    if path.suffix.lower() == ".eval":
+        return "inspect"
+    with path.open("rb") as file:
+        start = file.read(_ENOUGH_TO_TELL).removeprefix(b"\xef\xbb\xbf").lstrip()
+    if re.match(rb'{\s*"version"\s*:\s*\d+\s*,\s*"status"', start):
+        return "inspect"
+    if re.match(rb'{\s*"results"\s*:\s*{', start):
+        raise InputError(
+            f"{path} has only the totals of lm-evaluation-harness. Name the samples_….jsonl files "
+            "that it writes with --log_samples."
+        )
+    line = start.partition(b"\n")[0]
+    keys = set(re.findall(rb'"(doc_id|doc|filtered_resps|resps|filter)"\s*:', line))
+    return "lm-eval" if line.startswith(b"{") and {b"doc_id"} < keys else "table"

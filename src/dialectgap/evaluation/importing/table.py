@@ -1,0 +1,88 @@
+"""Read a plain table that has an id and a score for each item."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from dialectgap.data.columns import ROLES, USUAL_NAMES, text_columns
+from dialectgap.errors import InputError
+from dialectgap.evaluation.importing.log import (
+    MAX_BYTES_AT_ONCE,
+    Log,
+    LoggedItem,
+    Selection,
+    as_score,
+    check_bytes,
+    check_count,
+    choose,
+    repeated,
+    shortened,
+)
+from dialectgap.storage.tables import TextTable, read_table
+
+_IDS = "id", *(n for n in ROLES["id"] if n != "id"), "sample_id", "question_id", "doc_id"
+_SCORES = "score", "correct", "is_correct", "acc", "accuracy", "exact_match", "f1", "passed"
+# Neither `prompt`, which differs between models, nor `answer`, which may be the model's.
+_QUESTIONS = "context", "passage", "question", "input"
+_GOLDS = "gold", "gold_label", "gold_answer", "label", "target", "reference"
+_REPLIES = "reply", "response", "completion", "output", "prediction"
+
+
+def read_score_table(path: Path, selection: Selection) -> Log:
+    """Return a table's scores. Raises InputError for a missing column, a bad score or a repeat."""
+    selection.refuse(path, "a table", "filter", "scorer", "reducer")
+    check_bytes(path, path.stat().st_size, MAX_BYTES_AT_ONCE, "Keep only the ids and scores.")
+    named = selection.metric, selection.id_field, selection.source_field, selection.dialect_field
+    expected = {*_IDS, *_SCORES, *USUAL_NAMES, *filter(None, named), *selection.text_fields}
+    table = read_table(path, expected, encoding=selection.encoding)
+    check_count(path, len(table.rows))
+
+    def position(name: str | None, flag: str, usual: Sequence[str]) -> int | None:
+        return table.column([name], f"Correct {flag}.") if name else table.find(usual)
+
+    ids = [selection.id_field] if selection.id_field else _IDS
+    columns = {
+        "id": table.column(ids, "Name the column with --id-field."),
+        "source": position(selection.source_field, "--source-field", ROLES["source"]),
+        "dialect": position(selection.dialect_field, "--dialect-field", ROLES["dialect"]),
+        "informant": table.find(ROLES["informant"]),
+        "gold": table.find(_GOLDS, lists=True),
+        "reply": table.find(_REPLIES, lists=True),
+    }
+    texts = _text_columns(table, selection.text_fields)
+    score = _score_column(table, selection.metric, {*columns.values(), *texts})
+    items: dict[tuple[str, ...], LoggedItem] = {}
+    for number, cells in table.rows:
+        place = f"{path}, row {number}"
+        item = LoggedItem(
+            number=number,
+            score=as_score(cells[score], table.header[score], place),
+            texts=tuple(shortened(cells[at]) for at in texts),
+            **{k: shortened(cells[at]) for k, at in columns.items() if at not in (None, score)},
+        )
+        if not item.id:
+            raise InputError(f"{place}: the id is empty. Fill it in, or remove the row.")
+        if (first := items.setdefault((item.id, item.dialect, item.informant), item)) is not item:
+            raise repeated(path, first.number, number, item.id)
+    scoring = {"metric": selection.metric or table.header[score].casefold()}
+    return Log(path=path, tool="table", items=list(items.values()), scoring=scoring)
+
+
+def _score_column(table: TextTable, metric: str | None, taken: set[int | None]) -> int:
+    usual = [name for name in _SCORES if table.find([name]) is not None]
+    others = [name for at, name in enumerate(table.header) if name and at not in taken]
+    if metric is None and (usual or len(others) == 1):
+        metric = choose("metric", None, usual or others, Path(table.name))
+    position = table.column([metric or _SCORES[0]], "Name the score's column with --metric.")
+    if position == table.find(_IDS):
+        raise InputError(f"{table.name}: --metric names the id column. Name that of the score.")
+    return position
+
+
+def _text_columns(table: TextTable, names: tuple[str, ...]) -> tuple[int, ...]:
+    if names:
+        return tuple(table.column([name], "Correct --text-field.", lists=True) for name in names)
+    found = [table.find([name], lists=True) for name in _QUESTIONS]
+    with suppress(InputError):
+        found += text_columns(table)
+    return tuple(position for position in found if position is not None)

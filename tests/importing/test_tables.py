@@ -1,0 +1,191 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import dialectgap
+from dialectgap import InputError, import_logs
+from dialectgap.runs.run import load_runs
+
+HEADER = "id", "score"
+STANDARD = [(f"q{n}", score) for n, score in enumerate([1, 1, 1, 1, 1, 1, 0, 0])]
+VARIANT = [(f"q{n}", score) for n, score in enumerate([0, 0, 0, 1, 1, 1, 1, 0])]
+
+
+@pytest.fixture
+def tables(write_table):
+    return write_table("s.csv", HEADER, *STANDARD), write_table("scots.csv", HEADER, *VARIANT)
+
+
+@pytest.fixture
+def imported(write_table):
+    def run(standard=STANDARD, variant=VARIANT, header=HEADER, out="run", **options):
+        files = write_table("s.tsv", header, *standard), write_table("v.tsv", header, *variant)
+        return import_logs(*files, out=out, **options)[0]
+
+    return run
+
+
+@settings(max_examples=10)
+@given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1)), min_size=1, max_size=9), st.randoms())
+def test_the_gap_is_the_mean_difference_in_any_row_order(imported, scores, chance):
+    standard, variant = ([(f"q{n}", row[side]) for n, row in enumerate(scores)] for side in (0, 1))
+    chance.shuffle(variant)
+    shutil.rmtree("run", ignore_errors=True)
+    expected = 100 * sum(old - new for old, new in scores) / len(scores)
+    assert imported(standard, variant).gap.points == pytest.approx(expected, abs=1e-6)
+    assert dialectgap.load("run")[0].gap.points == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_command_prints_what_evaluate_prints_and_has_its_gate(cli, tables):
+    command = "import", "--standard", tables[0], "--variant", tables[1], "--out", "run"
+    ours, theirs = cli(*command, "--json").json, cli("report", "run", "--json").json
+    [result], [reported] = ours["results"], theirs["results"]
+    assert ours.keys() == {"format", "results", "gate"}
+    assert result == {key: value for key, value in reported.items() if key != "analyses"}
+    assert [result["dialects"]["scots"][k] for k in ("broken", "repaired", "points")] == [3, 1, 25]
+    assert result["warnings"] == []
+    assert cli(*command, "--min-accuracy", 50).code == 0
+    assert cli(*command, "--min-accuracy", 51).code == 3
+
+
+def test_a_path_may_have_an_equals_sign(cli, tables):
+    Path("lr=0.1").mkdir()
+    for name in ("a=b.csv", "c.csv"):
+        shutil.copy(tables[1], f"lr=0.1/{name}")
+    variants = "--variant", "lr=0.1/a=b.csv", "--variant", "Doric=lr=0.1/c.csv"
+    outcome = cli("import", "--standard", tables[0], *variants, "--out", "run", "--json")
+    assert set(outcome.json["results"][0]["dialects"]) == {"a=b", "Doric"}
+
+
+def test_files_of_one_name_are_named_by_their_folders(tables):
+    for name in ("north", "south"):
+        Path(name).mkdir()
+        shutil.copy(tables[1], f"{name}/scores.csv")
+    [result] = import_logs(tables[0], ["north/scores.csv", "south/scores.csv"], out="run")
+    assert list(result.dialects) == ["north", "south"]
+
+
+def test_runs_without_texts_are_compared_by_id(imported):
+    a, b = imported(out="a"), imported(STANDARD[::-1], VARIANT[::-1], out="b")
+    assert (a.benchmark, a.signature.split()[0]) == (b.benchmark, b.signature.split()[0])
+    [compared] = dialectgap.compare("a", "b")
+    assert compared.items == 8
+
+
+@pytest.mark.parametrize(
+    ("cell", "score"), [("TRUE", 1), ("no", 0), ("0,5", 0.5), (" 1.0", 1), ("2.5e-1", 0.25)]
+)
+def test_scores_are_read_as_people_write_them(imported, cell, score):
+    assert imported(variant=[("q0", cell)]).variant.correct == score
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "NA"])
+def test_an_item_without_a_score_is_counted_and_never_wrong(imported, cell):
+    result = imported(variant=[("q0", cell), *VARIANT[1:]])
+    assert (result.standard.correct, result.variant.correct, result.gap.pairs) == (5, 4, 7)
+    assert result.skipped == {"standard": 1, "variant": 1}
+
+
+def test_many_items_without_a_score_raise_a_doubt(imported):
+    variant = [("q0", ""), ("q1", ""), *VARIANT[2:]]
+    assert [doubt.check for doubt in imported(variant=variant).doubts] == ["errors"]
+    assert imported(variant=variant, accept="errors").doubts == ()
+
+
+@pytest.mark.parametrize(
+    ("variant", "message"),
+    [
+        ([("q0", 85)], 'row 2: score is "85", which is outside 0 to 1'),
+        ([("q0", "good")], "not a score"),
+        ([("q0", "inf")], "outside 0 to 1"),
+        ([("q0", "")], "no item has a score"),
+        ([("", 1)], "row 2: the id is empty"),
+        ([("q0", 1), ("q0", 0)], 'rows 2 and 3: the id "q0" occurs twice'),
+        ([("q0", 1), ("x", 0)], 'different items.*1 of the 2 ids.*"x".*--skip-bad-rows'),
+    ],
+)
+def test_a_bad_row_is_named(imported, variant, message):
+    with pytest.raises(InputError, match=message):
+        imported(variant=variant)
+
+
+def test_ids_that_only_number_a_subsets_rows_are_refused(imported):
+    with pytest.raises(InputError, match="only number the rows"):
+        imported([(n, 1) for n in range(1, 9)], [(n, 1) for n in range(1, 5)])
+
+
+def test_the_score_column_is_named_if_there_are_several(imported):
+    rows = [[(*row, 0.5) for row in side] for side in (STANDARD, VARIANT)]
+    with pytest.raises(InputError, match="several metrics: acc, f1"):
+        imported(*rows, header=("id", "acc", "f1"))
+    assert imported(*rows, header=("id", "acc", "f1"), metric="F1").variant.correct == 4
+
+
+def test_equal_texts_keep_their_own_scores_and_long_ones_are_cut(imported):
+    long = "start " * 200 + "{}" + " end" * 200
+    standard = [("a", 1, "Same words"), ("b", 0, "Same words"), ("c", 1, long.format("you"))]
+    variant = [("a", 0, "Same words"), ("b", 1, "Same words"), ("c", 0, long.format("ye"))]
+    result = imported(standard, variant, header=(*HEADER, "text"))
+    assert (result.gap.broken, result.gap.repaired, result.gap.sources) == (2, 1, 2)
+    pair = dialectgap.load("run").pairs().iloc[2]
+    assert pair.standard_text != pair.variant_text
+    assert len(pair.variant_text) <= 1000
+
+
+def test_gold_answers_may_be_in_dialect_but_not_another_items(imported):
+    header, standard = (*HEADER, "gold"), [("a", 1, "house"), ("b", 1, "12")]
+    assert imported(standard, [("a", 0, "hoose"), ("b", 1, "12.0")], header).gap.broken == 1
+    for variant in ([("a", 0, "house"), ("b", 1, "house")], [("a", 0, "house"), ("b", 1, "13")]):
+        with pytest.raises(InputError, match=r"row 3: the label is .*--accept gold"):
+            imported(standard, variant, header, out="other")
+    assert imported(standard, variant, header, out="other", accept="gold").gap.pairs == 2
+
+
+def test_a_table_may_hold_several_dialects_and_informants(write_table, tables):
+    rows = [("q0", 0, "West", "a"), ("q0", 1, "West", "b"), ("q0", 1, "East", "c")]
+    variant = write_table("all.csv", (*HEADER, "dialect", "informant"), *rows)
+    [result] = import_logs(tables[0], variant, out="run")
+    assert {n: (g.points, g.informants) for n, g in result.dialects.items()} == {
+        "East": (0, 1),
+        "West": (50, 2),
+    }
+
+
+def test_low_scores_are_a_result_but_nothing_but_zeros_is_not(imported):
+    zeros = [(f"q{n}", 0) for n in range(99)]
+    assert imported([*zeros, ("z", 1)], [*zeros, ("z", 0)], out="low").warnings == ()
+    assert "Every item scores 0" in imported(zeros, zeros).conclusion
+
+
+def test_importing_again_changes_nothing_and_never_replaces_other_scores(imported):
+    first = imported()
+    stored = {file: file.read_bytes() for file in Path("run").rglob("*.json*")}
+    assert imported() == first
+    with pytest.raises(InputError, match="holds other imported scores"):
+        imported(variant=STANDARD)
+    assert stored == {file: file.read_bytes() for file in Path("run").rglob("*.json*")}
+    imported(name="Mine", benchmark="quiz")
+    assert [(r.system, r.benchmark) for r in dialectgap.load("run")] == [("Mine", "quiz")]
+
+
+def test_imported_and_evaluated_runs_do_not_share_a_folder(imported):
+    imported()
+    with pytest.raises(InputError, match="another system"):
+        dialectgap.evaluate("sample", lambda *texts: "neutral", out="run")
+    dialectgap.evaluate("sample", lambda *texts: "neutral", out="own")
+    with pytest.raises(InputError, match="another system"):
+        imported(out="own")
+    assert json.loads(Path("own/manifest.json").read_text())["format"] == 1
+
+
+def test_commands_that_need_a_model_refuse_an_imported_run(imported, cli):
+    result = imported()
+    assert "imported from another tool" in cli("explain", "run").err
+    assert "run is a run, not a benchmark" in cli("evaluate", "run").err
+    assert "run is a folder" in cli("train", "--data", "run", "--model", "m", "--out", "o").err
+    with pytest.raises(InputError, match="imported from another tool"):
+        dialectgap.evaluate(load_runs(Path("run"))[0].benchmarks[result.benchmark], str.lower)
