@@ -7,6 +7,7 @@ from .errors import InputError as InputError
 from .evaluation.adapting.adapt import adapt as adapt
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.explain import explain as explain
+from .evaluation.importing.importer import import_logs as import_logs
 from .evaluation.translate_file import translate_file as translate_file
 from .report.comparison import compare as compare
 from .report.report import write_report as write_report

@@ -109,6 +109,8 @@ def _excess(scored: Scored, fault: Fault) -> Estimate | None:
 def constant_answers(scored: Scored) -> list[ConstantAnswer]:
     """Return the answer that the system nearly always gives: on both sides, or on each alone."""
     benchmark = scored.benchmark
+    if benchmark.task.kind == "score":  # Its answers are scores. The import checks the replies.
+        return []
     if len(benchmark.standard) + len(benchmark.variants) < _ENOUGH_TO_CALL_CONSTANT:
         return []
     sides = [side for side in (benchmark.standard, benchmark.variants) if side]
@@ -137,7 +139,7 @@ def _constant_answer(scored: Scored, examples: Sequence[Example]) -> ConstantAns
 def _unchanged_variants(scored: Scored) -> UnchangedVariants | None:
     standard, variants = scored.benchmark.standard, scored.benchmark.variants
     totals = Counter(variant.dialect for variant in variants)
-    same = Counter(v.dialect for v in variants if v.texts == standard[v.standard].texts)
+    same = Counter(v.dialect for v in variants if v.texts == standard[v.standard].texts != ())
     copies = tuple(name for name in sorted(same) if same[name] >= _NEARLY_ALL * totals[name])
     return UnchangedVariants(copies, len(copies) == len(totals)) if copies else None
 

@@ -14,6 +14,7 @@ from dialectgap.runs.run import Run
 from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
+from dialectgap.tasks.score import ScoreTask
 
 Metric = Literal["accuracy", "F1"]
 
@@ -86,8 +87,10 @@ class Scored:
 
     @property
     def matching(self) -> dict[str, str]:
-        """The settings by which an open answer is scored. Other tasks have none."""
-        if not isinstance(task := self.benchmark.task, AnswerTask):
+        """The settings by which an open answer or an imported item is scored."""
+        if isinstance(task := self.benchmark.task, ScoreTask):
+            return dict(task.scoring)
+        if not isinstance(task, AnswerTask):
             return {}
         return {"match": task.match} | ({} if task.decimal == "." else {"decimal": task.decimal})
 

@@ -17,6 +17,7 @@ from dialectgap.cli.console import NoteHandler, progress_bar, tell
 from dialectgap.cli.evaluate import evaluate
 from dialectgap.cli.explain import explain
 from dialectgap.cli.gate import gate
+from dialectgap.cli.importing import import_logs
 from dialectgap.cli.report import report
 from dialectgap.cli.study import study, study_job
 from dialectgap.cli.train import train
@@ -33,6 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(evaluate)
+app.command("import")(import_logs)
 app.command()(report)
 app.command()(compare)
 app.command()(explain)

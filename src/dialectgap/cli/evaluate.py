@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -33,6 +33,10 @@ def evaluate(
     predictions: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="A table of predictions, in place of a model. Repeatable."),
+    ] = None,
+    match_by: Annotated[
+        Literal["text", "id", "position"] | None,
+        Option(help="How the predictions find their items. [default: text]"),
     ] = None,
     function: systems.FunctionName = None,
     name: systems.Name = None,
@@ -71,8 +75,11 @@ def evaluate(
     own = {option: value for option, value in model.items() if option not in shared}
     if predictions and (own or function):
         raise InputError(systems.ONE_SYSTEM)
+    if match_by and not predictions:
+        raise InputError("--match-by does not apply: there is no --predictions.")
     if predictions:
-        system = Predictions(*predictions, encoding=tables.get("encoding"))
+        encoding = tables.get("encoding")
+        system = Predictions(*predictions, encoding=encoding, match_by=match_by or "text")
     elif function:
         system = systems.function_from(function, own)
 

@@ -7,7 +7,7 @@ from typer import Option
 
 from dialectgap.cli import options
 from dialectgap.cli.console import show, tell
-from dialectgap.cli.gate import MaxGap, MinAccuracy, enforce
+from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy, enforce
 
 
 def _named(described: str, *flag: str) -> Any:
@@ -48,6 +48,7 @@ def import_logs(
     ] = None,
     max_gap: MaxGap = None,
     min_accuracy: MinAccuracy = None,
+    gate_dialects: GateDialects = False,
     as_json: options.Json = False,
 ) -> None:
     """Make a run from the logs of lm-evaluation-harness or Inspect, or from tables of scores."""
@@ -56,7 +57,7 @@ def import_logs(
     from dialectgap.report.results import headlines_of
     from dialectgap.report.terminal import result_view
 
-    gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy)
+    gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
     results = run(
         standard,
         list(map(_dialect_and_log, variants)),

@@ -74,6 +74,7 @@ class GoldReader:
         if isinstance(task, ChoiceTask):
             form = self._form = self._declared or self._choose_form(task, sheet)
             return lambda row: [*filter(None, [_letter(task, form, row)])]
+        assert isinstance(task, LabelTask)  # No table holds an imported task.
         labels = {raw: task.by_name_or_number(raw) for raw in {row.label for row in sheet.rows}}
         keys = {label_key(raw): label for raw, label in labels.items()}
         if any(label and key.isdecimal() and key != label for key, label in keys.items()):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cache
 
 from dialectgap.data.checks import Finding, find_warnings
 from dialectgap.data.columns import ROLES, Vocabulary
@@ -20,6 +21,7 @@ from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Example, Variant
 from dialectgap.tasks.label import LabelTask
+from dialectgap.tasks.place import Place
 from dialectgap.tasks.task import Task
 
 
@@ -99,7 +101,8 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
     assign_sources(standard.rows, sound, source)
     result = PairedRows.of(layout, task, standard.rows, variants, source)
     problems = dict.fromkeys(row.problem for row in (*standard.rows, *variants) if row.problem)
-    return Reading(_benchmark(result), list(problems), result)
+    places = _places([standard.rows, *files])
+    return Reading(_benchmark(result, places), list(problems), result)
 
 
 def _check_files(layout: Layout, standard: Sheet, variants: list[Sheet]) -> None:
@@ -178,26 +181,43 @@ def _name_dialects(sheet: Sheet, file_name: str) -> None:
         row.dialect = row.dialect or file_name
 
 
-def _benchmark(rows: PairedRows) -> Benchmark:
+def _places(files: Sequence[Sequence[FileRow]]) -> dict[FileRow, Place]:
+    """Return where each row stands in its file. The first file is the standard one."""
+    places, in_column = {}, cache(lambda rows, column: replace(rows, column=column))
+    for number, file in enumerate(files):
+        for row in file:
+            assert row.published
+            rows = row.published[0]
+            dialect, informant = row.dialect if number else None, row.columns.get("informant", "")
+            rows = in_column(rows, row.column) if row.column else rows
+            places[row] = Place(
+                rows, *row.published[1:], row.id, row.texts, row.label, dialect, informant
+            )
+    return places
+
+
+def _benchmark(rows: PairedRows, places: dict[FileRow, Place]) -> Benchmark:
     positions = {row: position for position, row in enumerate(rows.standard)}
     doubts, remarks = find_doubts(rows)
     return Benchmark(
         name=rows.layout.name,
         # In the conventional order, so that any two benchmarks of a well-known task share a run.
         task=rows.task.usual if isinstance(rows.task, LabelTask) else rows.task,
-        standard=tuple(_example(row, row.dialect) for row in rows.standard),
+        standard=tuple(_example(row, places[row], row.dialect) for row in rows.standard),
         variants=tuple(
-            as_variant(_example(row), row.dialect, positions[row.original]) for row in rows.variants
+            as_variant(_example(row, places[row]), row.dialect, positions[row.original])
+            for row in rows.variants
         ),
         language=rows.layout.language,
         notes=(*rows.layout.notes, *notes_on(rows), *remarks),
         doubts=doubts,
         renumbered=renumbers(rows.layout, rows.task),
         skipped=(len(rows.skipped.standard), len(rows.skipped.variants)),
+        places=tuple(places.values()),
     )
 
 
-def _example(row: FileRow, dialect: str = "") -> Example:
+def _example(row: FileRow, place: Place, dialect: str = "") -> Example:
     columns = {**row.columns, "dialect": dialect} if dialect else row.columns
     return Example(
         texts=row.texts,
@@ -206,6 +226,7 @@ def _example(row: FileRow, dialect: str = "") -> Example:
         source=row.source,
         id=row.id,
         columns=columns,
+        place=place,
     )
 
 

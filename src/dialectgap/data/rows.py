@@ -23,6 +23,7 @@ from dialectgap.storage.tables import TextTable
 from dialectgap.storage.text import column_key
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import label_key
+from dialectgap.tasks.place import RowSet
 
 Positions = tuple[int, ...]
 SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
@@ -54,6 +55,8 @@ class FileRow:
     """Why a variant seems to belong to another standard row."""
     misaligned: bool = False
     """Whether that is beyond chance: the row is shifted, or its dialect has many misfits."""
+    published: tuple[RowSet, int, int, str] | None = None
+    """The first fields of its `Place`."""
 
     @property
     def place(self) -> str:
@@ -153,8 +156,15 @@ def _read_table(
     }
 
     selected = _select(table, part)
-    rows = []
+    original = table.original or table
+    published = {number: (at, cells) for at, (number, cells) in enumerate(original.rows)}
+    id_at = roles.get("id")
+    where = ", ".join(f"{key} = {value}" for key, value in part.where.items())
+    row_set = RowSet(table.name, len(selected), len(original.rows), where)
+    rows: list[FileRow] = []
     for number, cells in selected:
+        position, as_published = published[number]
+        own_id = "" if id_at is None else as_published[id_at]
         values = {name: cells[at] for name, at in (others | roles).items()}
         label, dialect = values.pop("label", ""), values.pop("dialect", "")
         if change := values.get("change_type", "").casefold():
@@ -168,6 +178,7 @@ def _read_table(
             source=values.pop("source", ""),
             dialect=part.dialect or dialects.get(dialect.casefold(), dialect),
             columns={name: value for name, value in values.items() if value},
+            published=(row_set, len(rows), position, own_id),
         )
         rows.append(row)
     rewrites = {name: [cells[at] for _, cells in selected] for name, at in wide.items()}

@@ -23,6 +23,7 @@ from dialectgap.systems.opening import SystemLike
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Item, Texts
+from dialectgap.tasks.score import NOT_ASKABLE
 
 
 def explain(
@@ -42,6 +43,8 @@ def explain(
     """
     folder = Path(run)
     runs = load_runs(folder, partly=True)
+    if runs[0].manifest.task.kind == "score":
+        raise InputError(f"The run in {folder} {NOT_ASKABLE}")
     if not any(each.benchmark.variants for each in scored_in(runs).values()):
         raise InputError(f"The run in {folder} has no variants, so it has no edits to explain.")
     keys = [api_key_env] if isinstance(api_key_env, str) else api_key_env

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dialectgap.errors import InputError
 from dialectgap.storage.formats import check_size
-from dialectgap.storage.tables import TextTable, table_of_rows
+from dialectgap.storage.tables import TextTable, require_file, table_of_rows
 from dialectgap.storage.text import Encodings, clean, column_key, read_text
 
 _HEADER_WITHIN = 5
@@ -14,8 +14,7 @@ _HEADER_WITHIN = 5
 
 def read_lines(path: Path, encoding: Encodings = None) -> list[tuple[int, str]]:
     """Return each line that is not empty, with its number. Raises InputError if there is none."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file.")
+    require_file(path)
     check_size(path, path.stat().st_size)
     lines = enumerate(map(clean, read_text(path, encoding).split("\n")), 1)
     if not (filled := [(number, line) for number, line in lines if line]):

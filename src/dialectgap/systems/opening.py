@@ -13,12 +13,14 @@ from dialectgap.systems.function import Function, FunctionLike, is_function_like
 from dialectgap.systems.head import is_nli, match_head
 from dialectgap.systems.hypotheses import hypotheses_for
 from dialectgap.systems.model import PROMPT_OPTIONS, SERVER_OPTIONS, Model
+from dialectgap.systems.prediction_by_place import PlacedPredictions
 from dialectgap.systems.prediction_file import PredictionFile, Predictions
 from dialectgap.systems.protocol import System
 from dialectgap.systems.remedies import AN_LLM_CAN, USE_AN_LLM, UnfitModelError
 from dialectgap.systems.zero_shot import ZeroShot
 from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.learned import LEARNED, read_learned
+from dialectgap.tasks.score import NOT_ASKABLE, ScoreTask
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
@@ -42,8 +44,10 @@ def open_systems(system: SystemLike, tasks: Iterable[Task]) -> dict[Task, System
 
 def open_system(system: SystemLike, task: Task) -> System:
     """Return the system, with no weights loaded. Raises InputError if it cannot do the task."""
+    if isinstance(task, ScoreTask):
+        raise InputError(f"This benchmark {NOT_ASKABLE}")
     if isinstance(system, Predictions):
-        return PredictionFile(system, task)
+        return (PredictionFile if system.match_by == "text" else PlacedPredictions)(system, task)
     if is_function_like(system):
         return Function(system, task)
     if not isinstance(system, Model | str | os.PathLike):
@@ -101,7 +105,7 @@ def _open_classifier(options: Model, checkpoint: Checkpoint, task: Task) -> Syst
     elif is_nli(task):
         # This is no error, so that one command can mix NLI with other tasks.
         log.info("An NLI benchmark has its own hypotheses, so --zero-shot changes nothing there.")
-    elif isinstance(task, AnswerTask):
+    elif isinstance(task, AnswerTask | ScoreTask):
         raise UnfitModelError(
             "--zero-shot does not apply: it chooses among labels or options, and in this task the "
             f"answer is a number or a text. {AN_LLM_CAN}"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from dialectgap.errors import InputError
 from dialectgap.systems.hypotheses import hypotheses_for
-from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.choice import ChoiceTask
+from dialectgap.tasks.label import LabelTask
 from dialectgap.tasks.task import Task
 
 SMALL_LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -41,7 +41,7 @@ class UnfitModelError(InputError):
 
 def nli_model_refused(cause: str, task: Task, *, keep_labels: bool = False) -> InputError:
     """Return the error for an NLI model on another task, with --zero-shot if that would work."""
-    if isinstance(task, AnswerTask):
+    if not isinstance(task, LabelTask | ChoiceTask):
         return UnfitModelError(f"{cause} {AN_LLM_CAN}")
     try:
         hypotheses_for(task)

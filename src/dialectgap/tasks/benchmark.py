@@ -4,10 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import compress, count
+from typing import Annotated
+
+from pydantic import Field
 
 from dialectgap.errors import InputError
 from dialectgap.storage.hashing import digest
 from dialectgap.tasks.example import Example, Variant
+from dialectgap.tasks.place import Place
 from dialectgap.tasks.task import Task
 
 
@@ -43,6 +47,10 @@ class Benchmark:
     """How many standard and variant rows were left out for being in error."""
     learned: tuple[int, int] = (0, 0)
     """How many standard and variant rows were left out because the system learned from them."""
+    places: Annotated[tuple[Place, ...], Field(exclude=True)] = field(
+        default=(), compare=False, repr=False
+    )
+    """Each row of its files, even if it was left out or is not sampled. Runs do not store them."""
 
     @property
     def labelled(self) -> bool:

@@ -2,6 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
+
+from dialectgap.tasks.place import Place
 
 Texts = tuple[str, ...]
 
@@ -34,6 +39,10 @@ class Example:
     translation: Texts | None = None
     """What a rewriter made of the texts."""
     occurrence: int = 0
+    place: Annotated[Place | None, Field(exclude=True)] = field(
+        default=None, compare=False, repr=False
+    )
+    """Its row in the benchmark's own file. Runs do not store it."""
 
     @property
     def seen(self) -> Texts:

@@ -79,7 +79,7 @@ def one_variant_per_source(benchmark: Benchmark, seed: int = _SEED) -> list[int]
     The examples of a source take the same rewrite wherever it covers them all.
     """
     ranked = sorted(
-        (digest([seed, v.source, v.dialect, v.columns.get("informant"), v.texts[0]]), v.texts, at)
+        (digest([seed, v.source, v.dialect, v.columns.get("informant"), *v.texts[:1]]), v.texts, at)
         for at, v in enumerate(benchmark.variants)
     )
     return sorted({benchmark.variants[at].standard: at for _, _, at in ranked}.values())

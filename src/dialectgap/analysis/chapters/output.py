@@ -17,6 +17,7 @@ Reason = Literal[
     "no_shared_sources",
     "no_shared_sources_with",
     "no_informants_or_change_types",
+    "no_texts",
     "no_edits",
     "no_respellings",
     "nothing_broken",

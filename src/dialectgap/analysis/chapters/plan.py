@@ -29,6 +29,9 @@ class Analysis:
         # Only the analyses by a column can do without pairs.
         if not scored.benchmark.variants and "column" not in self.options:
             raise NotApplicable("no_variants")
+        needs_texts = self.function.__module__ in (edits.__name__, distance.__name__)
+        if needs_texts and not scored.benchmark.task.fields:
+            raise NotApplicable("no_texts")
         return self.function(scored, **self.options)
 
 

@@ -36,6 +36,8 @@ def read_named(name: StrPath, skip_bad_rows: bool = False, accept: Sequence[str]
     if path.suffix.lower() == ".toml":
         layout = read_layout(path)
         return read(layout.model_copy(update=also(layout)), VOCABULARY)
+    if (path / "manifest.json").is_file():
+        raise InputError(f"{path} is a run, not a benchmark. `dialectgap report` analyses it.")
     if path.is_file():
         raise InputError(f"{path} is not a .toml benchmark file. Pass a table as --standard.")
     raise InputError(f"{unknown_benchmark(str(name))} Your own is a .toml benchmark file.")

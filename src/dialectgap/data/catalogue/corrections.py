@@ -62,7 +62,7 @@ class CorrectedPart(Part):
 
     def _corrected(self, split: str, expected: Collection[str]) -> TextTable:
         file = split_file(self, split)
-        table = self.model_copy(update={"file": file}).table(expected)
+        table = original = self.model_copy(update={"file": file}).table(expected)
         for correction in self.corrections:
             if correction.concerns(file, split):
                 table = correction.apply(table, self.id_column)
@@ -74,7 +74,7 @@ class CorrectedPart(Part):
             table = _with_cells(table, at, lambda name: {self.id_column: f"{split}/{name}"})
         # A column without a name is not read.
         header = tuple("" if name in self.unused_columns else name for name in table.header)
-        return replace(table, header=header)
+        return replace(table, header=header, original=original)
 
 
 def split_file(part: Part, split: str) -> Path:

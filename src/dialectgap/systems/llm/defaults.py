@@ -13,6 +13,7 @@ from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.asking import USUAL_ASKING
 from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.label import NLI, LabelTask
+from dialectgap.tasks.score import ScoreTask
 from dialectgap.tasks.task import Task, question_fields
 
 _FIVE = ("nli-zero", "nli-few", "qa-zero", "qa-few", "chain")
@@ -22,7 +23,7 @@ NAMES = (*_FIVE, "reason", *(f"paper:{name}" for name in _FIVE))
 
 def takes_nli_prompts(task: Task) -> bool:
     """Tell whether the prompts in NAMES fit a task."""
-    return replace(task, asking=USUAL_ASKING) == NLI
+    return isinstance(task, LabelTask) and replace(task, asking=USUAL_ASKING) == NLI
 
 
 def nli_prompt(name: str) -> PromptFile:
@@ -77,6 +78,8 @@ def default_template(task: Task, *, in_json: bool) -> str:
             ending = in_tag or ' End with a line that has "Final answer:" and the answer alone.'
             how = " Give the answer alone." if in_json else f" You may reason first.{ending}"
             return f"Answer with {form}.{comma}{how}\n\n{texts}Response:"
+        case ScoreTask():
+            raise AssertionError("open_system refuses an imported task")
         case _:
             assert_never(task)
 
