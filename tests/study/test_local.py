@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -7,7 +8,10 @@ import pandas as pd
 import pytest
 
 import dialectgap
+from dialectgap.rewriters.normaliser.learning import learn
+from dialectgap.rewriters.normaliser.pairs import Pair
 from dialectgap.study.worker import do_job
+from dialectgap.tasks.learned import save_learned, sentence_hash
 
 
 def states(outcome):
@@ -61,7 +65,17 @@ def test_a_study_gives_its_tables_and_then_does_only_what_changed(study, cli, st
     page = Path("out/report/report.html").read_text()
     assert "Mind its table 5." in page
     assert "train/tuned/en/seed-1: spanish has the premise of" in page
+    ranked = pd.read_csv("out/report/tables/leaderboard.csv").query("dialect == 'all'")
+    assert dict(zip(ranked.system, ranked.seeds, strict=True)) == {
+        "tuned + model-transfer": 2,
+        "ready + model-transfer": 1,
+    }
+    assert "The gap in each dialect" in page
     shutil.rmtree("out/models")
+    assert {r.system: len(r.runs) for r in dialectgap.leaderboard("out")} == {
+        "tuned-en": 2,
+        "tiny": 1,
+    }
     assert run(*two) == []
 
 
@@ -99,3 +113,60 @@ def test_an_llm_is_loaded_once_for_all_its_prompts(study, cli, started, monkeypa
     )
     assert (outcome.code, len(loads)) == (0, 1)
     assert list(pd.read_csv("out/report/tables/llms-es.csv").setting) == ["nli-zero", "qa-zero"]
+
+
+OTHERS = """
+benchmarks = ["spanish.toml"]
+runs = ["../elsewhere", "../out"]
+predictions.team = { files = ["team.tsv"] }
+functions.plain = { function = "study_rules:judge" }
+functions.helped = { function = "study_rules.py:judge", normalise = "normaliser" }
+"""
+RULES = """
+def judge(premise, hypothesis):
+    return ("entailment", "neutral", "contradiction")[len(premise + hypothesis) % 3]
+"""
+
+
+def test_a_study_ranks_files_functions_and_runs_from_elsewhere(study, cli, started, monkeypatch):
+    monkeypatch.setattr("sys.path", [*sys.path])
+    study.write_text(OTHERS)
+    Path("s/study_rules.py").write_text(RULES)
+    standard, variants = (pd.read_csv(f"s/{n}.tsv", sep="\t") for n in ("standard", "variants"))
+    rows = pd.concat([standard, variants]).rename(columns={"label": "prediction"})
+    rows[["premise", "hypothesis", "prediction"]].to_csv("s/team.tsv", sep="\t", index=False)
+    learn(Pair(f"han llegado {n}", f"han llegao {n}") for n in range(20)).save("s/normaliser")
+    save_learned(Path("s/normaliser"), [sentence_hash(standard.premise[0])])
+    dialectgap.evaluate("s/spanish.toml", lambda *_: "neutral", name="old", out="elsewhere/old")
+    Path("out").mkdir()
+
+    def run(*more):
+        started.clear()
+        outcome = cli("study", study, "--out", "out", *more)
+        assert outcome.code == 0, outcome.err
+        return started
+
+    assert run("--dry-run") == []
+    assert run() == ["evaluate/team", "evaluate/plain", "evaluate/helped", "report"]
+    ranked = json.loads(Path("out/report/tables/leaderboard.json").read_text())["leaderboard"]
+    assert (ranked[0]["system"], ranked[0]["accuracy"], ranked[0]["worst_rank"]) == ("team", 100, 1)
+    # The normaliser has learned from one source, so nobody is ranked on its three pairs.
+    assert {row["system"]: (row["gap"]["pairs"], row["items_left_out"]) for row in ranked} == {
+        **dict.fromkeys(("team", "plain", "old"), (57, 3)),
+        "helped": (57, 0),
+    }
+    table = pd.read_csv("out/report/tables/others-es.csv", index_col="model")
+    assert table.spanish_pairs.to_dict() == {"team": 60, "plain": 60, "helped": 57}
+    assert "helped (function): Left out because" in Path("out/report/report.html").read_text()
+
+    assert run() == []
+    dialectgap.evaluate("s/spanish.toml", lambda *_: None, name="new", out="elsewhere/new")
+    assert run() == ["report"]
+    Path("s/study_rules.py").write_text(f"{RULES}\n")
+    rows[["premise", "hypothesis", "prediction"]][1:].to_csv("s/team.tsv", sep="\t", index=False)
+    refused = cli("study", study, "--out", "out", "--dry-run")
+    assert (refused.code, "evaluate/team would fail" in refused.err) == (2, True)
+    jobs = states(
+        cli("study", study, "--out", "out", "--dry-run", "--json", "--set", "predictions=")
+    )
+    assert jobs["evaluate/plain"] == "to do"

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
 import pandas as pd
 
-from dialectgap.analysis.gap import has_partial_scores
+from dialectgap.analysis.gap import Gap, Row, differences, has_partial_scores, measure_gap, total
 from dialectgap.analysis.scored import SIDES, Scored
-from dialectgap.stats.intervals import Estimate, mean_difference
 from dialectgap.tasks.example import Example
 
 
@@ -42,17 +41,25 @@ class SharedScores:
         variant = self.variant.groupby("source").mean()
         return {"standard": standard, "variant": variant, "gap": standard - variant}
 
-    def gap(self) -> tuple[Spread, Estimate]:
-        """Return one system's gap in each of its runs, and the mean gap's interval over sources."""
-        gaps = self.by_source()["gap"]
-        # Runs answer the same sentences, so more runs are not more sources.
-        return spread(100 * gaps.mean()), mean_difference(gaps.mean(axis=1), partial=self.partial)
-
 
 def spread(values: Iterable[float]) -> Spread:
     """Return the mean and the spread of one figure over at least one run."""
     figures = tuple(map(float, values))
     return Spread(fmean(figures), stdev(figures) if len(figures) > 1 else None, figures)
+
+
+def gap_over_seeds(seeds: Sequence[pd.DataFrame]) -> Gap:
+    """Return one system's mean gap, from each seed's rows of the same pairs. Counts are means."""
+    # Seeds answer the same sentences, so more seeds are not more sources.
+    gap = measure_gap(pd.concat(seeds, ignore_index=True) if len(seeds) > 1 else seeds[0])
+    counts = "pairs", "standard_correct", "variant_correct", "broken", "repaired", "changed"
+    means: Row = {name: total(getattr(gap, name) / len(seeds)) for name in counts}
+    return replace(gap, **means)
+
+
+def gap_spread(seeds: Sequence[pd.DataFrame]) -> Spread:
+    """Return the gap of each seed, from its rows of the same pairs."""
+    return spread(100 * differences(pairs).mean() for pairs in seeds)
 
 
 def shared_scores(runs: Sequence[Scored]) -> SharedScores | None:
@@ -62,7 +69,9 @@ def shared_scores(runs: Sequence[Scored]) -> SharedScores | None:
     dialects are named as in the first run.
     """
     benchmarks = [scored.benchmark for scored in runs]
-    keys = [[(_key(b.standard[v.standard]), _key(v)) for v in b.variants] for b in benchmarks]
+    keys = [
+        [(item_key(b.standard[v.standard]), item_key(v)) for v in b.variants] for b in benchmarks
+    ]
     named = zip(keys, benchmarks, strict=True)
     pairs = _common({n: (ks[n], v.dialect) for n, v in enumerate(b.variants)} for ks, b in named)
     # Two runs can call one dialect by different names, so the rest are matched by their texts.
@@ -72,14 +81,16 @@ def shared_scores(runs: Sequence[Scored]) -> SharedScores | None:
     if pairs[0]:
         rows = [scored.pairs.iloc[kept] for scored, kept in zip(runs, pairs, strict=True)]
         return SharedScores(*(_scores(rows, side) for side in SIDES))
-    items = _common({n: _key(e) for n, e in enumerate(b.standard)} for b in benchmarks)
+    items = _common({n: item_key(e) for n, e in enumerate(b.standard)} for b in benchmarks)
     rows = [scored.standard.iloc[kept] for scored, kept in zip(runs, items, strict=True)]
     return SharedScores(_scores(rows, "standard"), None) if items[0] else None
 
 
-def _key(example: Example) -> Hashable:
+def item_key(example: Example) -> Hashable:
+    """Return what an item has in every run: its texts, or else its id, and its gold answers."""
     # How many empty options end an item depends on the other items of its benchmark.
-    return tuple(filter(None, example.texts)), frozenset((example.label, *example.alternatives))
+    texts = tuple(filter(None, example.texts))
+    return texts or example.id, frozenset((example.label, *example.alternatives))
 
 
 def _common(keys_by_run: Iterable[Mapping[int, Hashable]]) -> list[list[int]]:

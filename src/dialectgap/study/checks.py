@@ -19,7 +19,17 @@ from dialectgap.rewriters.translation import source_language
 from dialectgap.rewriters.translators.opening import open_translator
 from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.rewriters.translators.steering import check_named_pair
-from dialectgap.study.jobs import Cell, Evaluating, FineTuning, Job, Translating, Work, statuses_of
+from dialectgap.study.jobs import (
+    Cell,
+    Evaluating,
+    FineTuning,
+    ImportedFunction,
+    Job,
+    Translating,
+    Work,
+    statuses_of,
+)
+from dialectgap.study.systems import system_of
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import Model
 from dialectgap.systems.opening import open_checkpoint, open_system
@@ -105,7 +115,7 @@ class _Checker:
         if not (engine := cell.translate):
             return
         if engine.engine == RELEASED and engine.base_url is None:
-            open_rewriter(engine)
+            open_rewriter(engine, cell.normalise)
             return
         for name in cell.benchmarks:
             layout = ENTRIES.get(name) or read_layout(Path(name))
@@ -143,8 +153,16 @@ class _Checker:
         if not (names := list(filter(self._has_benchmark, cell.benchmarks))):
             return
         benchmarks = load_benchmarks([self._benchmark(name) for name in names])
-        for benchmark in {each.task: each for each in benchmarks}.values():
-            self._check_task(cell.system, benchmark)
+        if isinstance(cell.system, Model):
+            for benchmark in {each.task: each for each in benchmarks}.values():
+                self._check_task(cell.system, benchmark)
+        elif isinstance(cell.system, ImportedFunction):
+            # Importing it would run the user's code, which may load a model.
+            log.info(f"Not imported, so not checked: {cell.system.function}.")
+        else:
+            for each in benchmarks:
+                sample = each.sample(cell.limit) if cell.limit else each
+                open_system(system_of(cell), each.task).match(sample)
 
     def _check_task(self, options: Model, benchmark: Benchmark) -> None:
         task = benchmark.task

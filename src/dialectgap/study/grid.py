@@ -1,21 +1,22 @@
 """Gather a study's runs by model, setting and benchmark, and measure each over its seeds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
 from dialectgap.analysis.gap import Row
 from dialectgap.analysis.headline import score_of
 from dialectgap.analysis.scored import Scored, scored_in
-from dialectgap.analysis.seeds import SharedScores, shared_scores, spread
+from dialectgap.analysis.seeds import gap_over_seeds, gap_spread, spread
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.report.phrases import points
 from dialectgap.runs.run import load_runs
-from dialectgap.study.jobs import JobRecord, Reporting
-from dialectgap.study.spec import Figures, GridStrategy
+from dialectgap.study.jobs import Cell, JobRecord, Reporting
+from dialectgap.study.spec import FUNCTION, PREDICTED, Figures, GridStrategy
 from dialectgap.tasks.benchmark import Benchmark
+
+KINDS = "Encoders", "LLMs", "Others"
 
 
 @dataclass
@@ -26,12 +27,16 @@ class Measure:
     setting: str
     benchmark: str
     runs: list[Scored] = field(default_factory=list)
+    cells: list[Cell] = field(default_factory=list)
+    """The cell of each run."""
     published: Figures = field(default_factory=Figures)
 
     @property
-    def prompted(self) -> bool:
-        """Whether the setting is an LLM's prompt."""
-        return self.setting not in get_args(GridStrategy)
+    def kind(self) -> str:
+        """The kind of system, which has its own tables."""
+        if self.setting in get_args(GridStrategy):
+            return KINDS[0]
+        return KINDS[2] if self.setting in (PREDICTED, FUNCTION) else KINDS[1]
 
     @property
     def rows(self) -> Benchmark | None:
@@ -56,22 +61,16 @@ class Measure:
 
     def paired(self, variants: Sequence[int]) -> Row:
         """Return some variants' accuracy, their standard originals', and the gap between them."""
-        shared, at = self._shared, list(variants)
-        if shared is None or shared.variant is None or not at:
+        if not (seeds := [run.pairs.iloc[list(variants)] for run in self.runs if variants]):
             return {}
-        subset = SharedScores(shared.standard.iloc[at], shared.variant.iloc[at])
-        over_seeds, paired = subset.gap()
+        gap = gap_over_seeds(seeds)
         return {
-            "pairs": len(at),
-            "same_items": 100 * float(subset.standard.to_numpy().mean()),
+            "pairs": gap.pairs,
+            "same_items": 100 * gap.standard_correct / gap.pairs,
             **self.accuracy("variant", variants),
-            **asdict(paired),
-            "points_sd": over_seeds.sd,
+            **{key: getattr(gap, key) for key in ("points", "low", "high", "p")},
+            "points_sd": gap_spread(seeds).sd,
         }
-
-    @cached_property
-    def _shared(self) -> SharedScores | None:
-        return shared_scores(self.runs) if self.runs else None
 
 
 def gather(work: Reporting, records: Mapping[str, JobRecord]) -> list[Measure]:
@@ -87,11 +86,12 @@ def gather(work: Reporting, records: Mapping[str, JobRecord]) -> list[Measure]:
         finished = record.state == "done" or cell.run.name in record.finished
         found = _load(cell.run) if finished else {}
         for name in cell.names:
-            runs = measure(cell.model, cell.setting, name).runs
+            each = measure(cell.model, cell.setting, name)
             if finished:
                 # After a lower limit, the run still holds its fuller result.
                 run, stored = found[name].run, found[name].benchmark
-                runs.append(Scored(run, stored.sample(cell.limit) if cell.limit else stored))
+                each.runs.append(Scored(run, stored.sample(cell.limit) if cell.limit else stored))
+                each.cells.append(cell)
     for model, settings in work.published.accuracy.items():
         for setting, benchmarks in settings.items():
             for name, figures in benchmarks.items():

@@ -1,5 +1,6 @@
 """Find the files that a study names, and notice when their contents change."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,9 @@ from dialectgap.data.catalogue import NAMES
 from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.data.layout import Kind, read_layout
 from dialectgap.errors import InputError, suggestion
+from dialectgap.report.leaderboard.finding import find_runs
+from dialectgap.rewriters.normaliser.normaliser import Normaliser
+from dialectgap.runs.run import run_folders
 from dialectgap.storage.hashing import file_digest
 
 _TABLES = {".toml", ".tsv", ".csv", ".txt", ".jsonl", ".parquet", ".xlsx"}
@@ -35,12 +39,12 @@ class Inputs:
     """Looks for a path beside the study file, then in the working folder."""
 
     def __init__(self, study_file: Path) -> None:
-        self._file = study_file
+        self._file, self._bases = study_file, (study_file.parent, Path())
         self.find = cache(self._find)
         self.test_set = cache(self._test_set)
 
     def _find(self, value: str) -> Input:
-        for base in (self._file.parent, Path()):
+        for base in self._bases:
             path = (base / Path(value).expanduser()).resolve()
             if path.is_file() and path.suffix:
                 return Input(str(path), file_digest(path))
@@ -49,6 +53,43 @@ class Inputs:
         if Path(value).suffix.lower() in _TABLES or value.startswith((".", "/", "~")):
             raise InputError(f"{self._file}: {value} is not beside it or in the working folder.")
         return Input(value, value)
+
+    def file(self, value: str) -> Input:
+        """Return a file of any kind."""
+        path = self._existing(value, Path.is_file)
+        return Input(str(path), file_digest(path))
+
+    def normaliser(self, value: str) -> Input:
+        """Return the folder of a normaliser. Raises InputError if it is none."""
+        path = self._existing(value, Path.is_dir)
+        return Input(str(path), Normaliser.load(path).identity)
+
+    def function(self, value: str) -> Input:
+        """Return a function, whose contents are its module's file. Nothing is imported."""
+        module, _, name = value.rpartition(":")
+        own = module if module.endswith(".py") else module.replace(".", "/") + ".py"
+        if module != own and not any((base / own).is_file() for base in self._bases):
+            return Input(value, value)
+        file = self.file(own)
+        # A module inside a package must be imported under its full name.
+        in_package = module != own and "." in module
+        return Input(value if in_package else f"{file.value}:{name}", [file.fingerprint, name])
+
+    def runs(self, values: Sequence[str], study: Path) -> list[Input]:
+        """Return the runs in some folders, apart from those in the study's own."""
+        folders = [self._existing(value, Path.is_dir) for value in values]
+        found = (run.resolve() for run in find_runs(folders)) if folders else ()
+        return [
+            Input(str(run), [_sizes_and_dates(each) for each in run_folders(run)])
+            for run in found
+            if not run.is_relative_to(study)
+        ]
+
+    def _existing(self, value: str, is_there: Callable[[Path], bool]) -> Path:
+        paths = ((base / Path(value).expanduser()).resolve() for base in self._bases)
+        if path := next(filter(is_there, paths), None):
+            return path
+        raise InputError(f"{self._file}: {value} is not beside it or in the working folder.")
 
     def data(self, value: str) -> Input:
         """Return a training set: a name on the Hub, a table, or a benchmark file."""

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.storage.files import replace_file
-from dialectgap.study.spec import Published, Resources
+from dialectgap.study.spec import PredictionsEntry, Published, Resources
 from dialectgap.systems.model import Model
 from dialectgap.training.options import Training
 
@@ -18,20 +18,48 @@ State = Literal["to do", "queued", "started", "done", "partial", "failed", "bloc
 
 
 @dataclass(frozen=True, kw_only=True)
+class ImportedFunction:
+    """A function as `MODULE:NAME`, and the study file's folder, where its package may be."""
+
+    function: str
+    folder: Path
+
+
+@dataclass(frozen=True, kw_only=True)
 class Cell:
-    """One run of the grid: a model with one strategy or prompt."""
+    """One run of the grid: a model with one strategy or prompt, a function, or prediction files."""
 
     model: str
     setting: str
     """The strategy or the prompt."""
     job: str
-    system: Model
+    system: Model | PredictionsEntry | ImportedFunction
     translate: Translate | None
+    normalise: Path | None = None
     benchmarks: tuple[str, ...]
     names: tuple[str, ...]
     """The benchmarks' names in the run."""
     limit: int | None
     run: Path
+
+    @property
+    def title(self) -> str:
+        """Its name in the leaderboard."""
+        return f"{self.model} + {self.setting}" if isinstance(self.system, Model) else self.model
+
+    @property
+    def seed(self) -> str | None:
+        """The seed of its model's fine-tuning, if it has one."""
+        return "".join(self.job.split("/")[3:]).removeprefix("seed-") or None
+
+    @property
+    def loads_a_model(self) -> bool:
+        """Whether it may run a model in its own process."""
+        if self.translate and self.translate.is_checkpoint:
+            return True
+        if isinstance(self.system, Model):
+            return self.system.base_url is None
+        return isinstance(self.system, ImportedFunction)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +100,8 @@ class Reporting:
     languages: dict[str, str]
     """Each benchmark's language, or else its name."""
     published: Published
+    runs: tuple[Path, ...] = ()
+    """Runs from elsewhere, for the leaderboard."""
     out: Path
     kind: Literal["report"] = "report"
 
@@ -85,10 +115,7 @@ def loads_a_model(work: Work) -> bool:
         case Translating(options=engine):
             return engine.is_checkpoint
         case Evaluating(cells=cells):
-            engines = [cell.translate for cell in cells if cell.translate]
-            return any(c.system.base_url is None for c in cells) or any(
-                e.is_checkpoint for e in engines
-            )
+            return any(cell.loads_a_model for cell in cells)
     return isinstance(work, FineTuning)
 
 

@@ -19,6 +19,7 @@ from dialectgap.study.jobs import (
     Cell,
     Evaluating,
     FineTuning,
+    ImportedFunction,
     Job,
     Reporting,
     Translating,
@@ -27,13 +28,19 @@ from dialectgap.study.jobs import (
 )
 from dialectgap.study.spec import (
     DEFAULT_PROMPT,
+    FUNCTION,
+    PREDICTED,
     EncoderEntry,
+    FunctionEntry,
     GridStrategy,
     LLMEntry,
     ModelSection,
+    PredictionsEntry,
     Study,
+    SystemSection,
 )
 from dialectgap.systems.llm.defaults import NAMES as PROMPTS
+from dialectgap.systems.model import Model
 from dialectgap.training.options import Training
 
 log = logging.getLogger(__name__)
@@ -41,7 +48,7 @@ log = logging.getLogger(__name__)
 ENGLISH = "en"
 REPORT = "report"
 _SET_BY_THE_GRID = ("model", "data", "seed", "strategy")
-_WITHOUT_A_PROMPT = (*get_args(GridStrategy), DEFAULT_PROMPT)
+_WITHOUT_A_PROMPT = (*get_args(GridStrategy), DEFAULT_PROMPT, PREDICTED, FUNCTION)
 
 
 def plan(study: Study, file: Path, folder: Path) -> list[Job]:
@@ -65,6 +72,10 @@ class _Planner:
                 self._plan_encoder(name, encoder, strategy)
         for name, llm in self._study.llms.items():
             self._plan_llm(name, llm)
+        for name, files in self._study.predictions.items():
+            self._plan_predictions(name, files)
+        for name, function in self._study.functions.items():
+            self._plan_function(name, function)
         self._plan_report()
         return list(self._jobs.values())
 
@@ -98,7 +109,7 @@ class _Planner:
                 else:
                     model, needs = self._fine_tuned(name, entry, language, seed)
                     job += f"/seed-{seed}"
-                cell = self._cell(name, entry, strategy, job, model, tests)
+                cell = self._model_cell(name, entry, strategy, job, model, tests)
                 self._add_evaluation(job, entry, [cell], tests, needs)
 
     def _by_training_language(
@@ -172,10 +183,25 @@ class _Planner:
             model = self._inputs.find(entry.model)
         job, tests = f"evaluate/{name}", self._tests(entry)
         prompts = dict.fromkeys(entry.prompts)
-        cells = [self._cell(name, entry, prompt, job, model, tests) for prompt in prompts]
+        cells = [self._model_cell(name, entry, prompt, job, model, tests) for prompt in prompts]
         self._add_evaluation(job, entry, cells, tests, ())
 
-    def _cell(
+    def _plan_predictions(self, name: str, entry: PredictionsEntry) -> None:
+        files = list(map(self._inputs.file, entry.files))
+        system = entry.model_copy(update={"files": tuple(file.value for file in files)})
+        fingerprint = [[file.fingerprint for file in files], entry.options]
+        job, tests = f"evaluate/{name}", self._tests(entry)
+        cell = self._cell(name, entry, PREDICTED, job, system, fingerprint, tests)
+        self._add_evaluation(job, entry, [cell], tests, ())
+
+    def _plan_function(self, name: str, entry: FunctionEntry) -> None:
+        found = self._inputs.function(entry.function)
+        system = ImportedFunction(function=found.value, folder=self._file.parent.resolve())
+        job, tests = f"evaluate/{name}", self._tests(entry)
+        cell = self._cell(name, entry, FUNCTION, job, system, [found.fingerprint], tests)
+        self._add_evaluation(job, entry, [cell], tests, ())
+
+    def _model_cell(
         self,
         name: str,
         entry: ModelSection,
@@ -188,23 +214,41 @@ class _Planner:
         translate, engine = None, None
         if setting == "translate-test":
             translate, engine = self._engine(self._study.translate_test)
-        # The folder's name depends only on the system, so that another benchmark or limit adds
-        # to the same run.
         options = entry.options.affecting_answers()
-        system = [model.fingerprint, options, prompt and prompt.fingerprint, engine]
-        title = slug(f"{job.removeprefix('evaluate/')} {Path(setting).stem if prompt else ''}")
+        fingerprint = [model.fingerprint, options, prompt and prompt.fingerprint, engine]
+        system = replace(entry.options, name=model.value, prompt=prompt.value if prompt else None)
+        cell = self._cell(name, entry, setting, job, system, fingerprint, tests)
+        return replace(cell, translate=translate)
+
+    def _cell(
+        self,
+        name: str,
+        entry: SystemSection,
+        setting: str,
+        job: str,
+        system: Model | PredictionsEntry | ImportedFunction,
+        fingerprint: Sequence[object],
+        tests: list[TestSet],
+    ) -> Cell:
+        normalise = None
+        if isinstance(entry, ModelSection | FunctionEntry) and entry.normalise:
+            normaliser = self._inputs.normaliser(entry.normalise)
+            normalise, fingerprint = Path(normaliser.value), [*fingerprint, normaliser.fingerprint]
+        prompt = "" if setting in _WITHOUT_A_PROMPT else Path(setting).stem
+        title = slug(f"{job.removeprefix('evaluate/')} {prompt}")
         return Cell(
             model=name,
             setting=setting,
             job=job,
-            system=replace(
-                entry.options, name=model.value, prompt=prompt.value if prompt else None
-            ),
-            translate=translate,
+            system=system,
+            translate=None,
+            normalise=normalise,
             benchmarks=tuple(test.value for test in tests),
             names=tuple(test.name for test in tests),
             limit=entry.limit or self._study.limit,
-            run=self._folder / "runs" / f"{title}-{digest(system)[:8]}",
+            # The folder's name depends only on the system, so that another benchmark or limit
+            # adds to the same run.
+            run=self._folder / "runs" / f"{title}-{digest(fingerprint)[:8]}",
         )
 
     def _engine(self, options: Translate) -> tuple[Translate, object]:
@@ -215,7 +259,7 @@ class _Planner:
     def _add_evaluation(
         self,
         job: str,
-        entry: ModelSection,
+        entry: SystemSection,
         cells: list[Cell],
         tests: list[TestSet],
         needs: Sequence[str],
@@ -229,8 +273,8 @@ class _Planner:
     def _plan_report(self) -> None:
         study, out = self._study, self._folder / REPORT
         works = {n: j.work for n, j in self._jobs.items() if isinstance(j.work, Evaluating)}
-        entries = [*study.encoders.values(), *study.llms.values()]
-        tests = [test for entry in entries for test in self._tests(entry)]
+        tests = [test for _, entry in study.systems for test in self._tests(entry)]
+        runs = self._inputs.runs(study.runs, self._folder)
         work = Reporting(
             title=study.name,
             cells=tuple(cell for each in works.values() for cell in each.cells),
@@ -238,13 +282,14 @@ class _Planner:
             languages={name: each.language or name for name, each in DOWNLOADED.items()}
             | {test.name: test.language or test.name for test in tests},
             published=study.published,
+            runs=tuple(Path(run.value) for run in runs),
             out=out,
         )
         _check_published(work, self._file)
-        key = digest([work.title, work.keys, study.published.model_dump()])
+        key = digest([work.title, work.keys, study.published.model_dump(), *map(vars, runs)])
         self._add(REPORT, None, key, list(works), work, [out / "report.html"])
 
-    def _tests(self, entry: ModelSection) -> list[TestSet]:
+    def _tests(self, entry: SystemSection) -> list[TestSet]:
         """Return the benchmarks whose kind of task a model can do."""
         if not isinstance(entry, EncoderEntry):
             return self._listed(entry)
@@ -252,7 +297,7 @@ class _Planner:
         kinds = ("label", "choice") if chooses else ("label",)
         return [test for test in self._listed(entry) if test.kind in kinds]
 
-    def _listed(self, entry: ModelSection) -> list[TestSet]:
+    def _listed(self, entry: SystemSection) -> list[TestSet]:
         return list(
             map(self._inputs.test_set, dict.fromkeys(entry.benchmarks or self._study.benchmarks))
         )
@@ -260,7 +305,7 @@ class _Planner:
     def _add(
         self,
         name: str,
-        entry: ModelSection | None,
+        entry: SystemSection | None,
         key: str,
         needs: Sequence[str],
         work: Work,
@@ -275,7 +320,7 @@ class _Planner:
             resources = resources.overridden(entry.slurm)
         self._jobs[name] = Job(
             name=name,
-            model=entry.model if entry else None,
+            model=entry.model if isinstance(entry, ModelSection) else None,
             key=key,
             needs=tuple(needs),
             work=work,

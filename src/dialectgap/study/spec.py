@@ -1,4 +1,4 @@
-"""The study file: a grid of models, strategies, seeds and prompts over some benchmarks."""
+"""The study file: a grid of systems, strategies, seeds and prompts over some benchmarks."""
 
 import re
 import tomllib
@@ -15,6 +15,8 @@ from dialectgap.storage.toml import Section, read_toml, validate
 from dialectgap.systems.model import Model
 
 GridStrategy = Literal["model-transfer", "translate-train", "translate-test"]
+PREDICTED, FUNCTION = "predictions", "function"
+"""The settings of the systems that have neither a strategy nor a prompt."""
 DEFAULT_PROMPT = "default"
 """Stands for the prompt that `evaluate` gives each benchmark when none is named."""
 _DURATION = re.compile(r"(\d+-)?\d+:[0-5]\d:[0-5]\d")
@@ -82,14 +84,40 @@ class Resources(Section):
         return self.model_copy(update={"gpus": 0, "sbatch": kept})
 
 
-class ModelSection(Section):
+class SystemSection(Section):
+    """What all the systems of a study have in common."""
+
+    benchmarks: tuple[str, ...] | None = None
+    limit: int | None = Field(default=None, ge=1)
+    slurm: Resources = Resources()
+
+
+class PredictionsEntry(SystemSection):
+    """Files of predictions that were made elsewhere."""
+
+    files: tuple[str, ...] = Field(min_length=1)
+    match_by: Literal["text", "id", "position"] | None = None
+    encoding: str | tuple[str, ...] | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options of `Predictions` that are set."""
+        return self.model_dump(include={"match_by", "encoding"}, exclude_none=True)
+
+
+class FunctionEntry(SystemSection):
+    """A Python function."""
+
+    function: Annotated[str, _made_of(r"[^\0]+:[^:/\\]+", "MODULE:NAME, such as my_model:predict")]
+    normalise: str | None = None
+
+
+class ModelSection(SystemSection):
     """What encoders and LLMs have in common."""
 
     model: str = Field(min_length=1)
     options: Model = Model()
-    benchmarks: tuple[str, ...] | None = None
-    limit: int | None = Field(default=None, ge=1)
-    slurm: Resources = Resources()
+    normalise: str | None = None
 
     @field_validator("options")
     @classmethod
@@ -143,7 +171,7 @@ class Study(Section):
 
     format: Literal[1] = 1
     name: str = Field(min_length=1)
-    benchmarks: tuple[str, ...] = Field(min_length=1)
+    benchmarks: tuple[str, ...] = ()
     limit: int | None = Field(default=None, ge=1)
     seeds: tuple[int, ...] = Field(default=(23,), min_length=1)
     data: dict[Language, str] = Field(default_factory=dict)
@@ -152,16 +180,31 @@ class Study(Section):
     training: dict[str, Any] = Field(default_factory=dict)
     encoders: dict[Name, EncoderEntry] = Field(default_factory=dict)
     llms: dict[Name, LLMEntry] = Field(default_factory=dict)
+    predictions: dict[Name, PredictionsEntry] = Field(default_factory=dict)
+    functions: dict[Name, FunctionEntry] = Field(default_factory=dict)
+    runs: tuple[str, ...] = ()
+    """Finished runs, or folders of them, that join the leaderboard."""
     slurm: Resources = Resources()
     cpu_slurm: Resources = Resources()
     report_slurm: Resources = Resources()
     published: Published = Published()
 
+    @property
+    def systems(self) -> list[tuple[str, SystemSection]]:
+        """Each system that the study evaluates, after its name."""
+        tables = self.encoders, self.llms, self.predictions, self.functions
+        return [each for table in tables for each in table.items()]
+
     @model_validator(mode="after")
     def _has_a_grid(self) -> Self:
-        names = [name.casefold() for name in (*self.encoders, *self.llms)]
-        if not names:
-            raise ValueError("add a model, as [encoders.NAME] or [llms.NAME]")
+        names = [name.casefold() for name, _ in self.systems]
+        if not (names or self.runs):
+            raise ValueError(
+                "add a model, as [encoders.NAME] or [llms.NAME], or [predictions.NAME], "
+                "[functions.NAME] or runs"
+            )
+        if not all(entry.benchmarks or self.benchmarks for _, entry in self.systems):
+            raise ValueError('benchmarks is needed, such as benchmarks = ["xnlivar-eu"]')
         if len(set(names)) < len(names) or len(set(self.seeds)) < len(self.seeds):
             raise ValueError("a model's name or a seed is listed twice")
         entries = (*self.encoders.values(), *self.llms.values())

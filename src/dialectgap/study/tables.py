@@ -10,7 +10,7 @@ from dialectgap.analysis.gap import Row
 from dialectgap.analysis.headline import headline_of
 from dialectgap.report.headline import result_of
 from dialectgap.report.table import Column, Table
-from dialectgap.study.grid import Measure
+from dialectgap.study.grid import KINDS, Measure
 
 _READING = (
     "Accuracy is over rows, as papers report it, with the mean ± the standard deviation over "
@@ -24,9 +24,9 @@ def study_tables(grid: Sequence[Measure], languages: Mapping[str, str]) -> list[
     """Return accuracy by language (the paper's tables 4, 5, 11 and 12), the ablations (6), the
     dialects (13 and 14) and the signatures.
     """
-    groups: dict[tuple[bool, str], list[Measure]] = defaultdict(list)
-    for each in sorted(grid, key=lambda m: m.prompted):
-        groups[each.prompted, languages.get(each.benchmark, each.benchmark)].append(each)
+    groups: dict[tuple[str, str], list[Measure]] = defaultdict(list)
+    for each in sorted(grid, key=lambda m: KINDS.index(m.kind)):
+        groups[each.kind, languages.get(each.benchmark, each.benchmark)].append(each)
     tables = [_headline(measures, language) for (_, language), measures in groups.items()]
     for subsets in (_ablations, _dialects):
         for name in dict.fromkeys(each.benchmark for each in grid):
@@ -58,7 +58,7 @@ def _headline(measures: Sequence[Measure], language: str) -> Table:
             columns.append(Column(f"{name}_{side}", heading, "written"))
             columns.append(Column(f"{name}_{side}_published", "Published", "hundredths"))
         columns += _gap_columns(f"{name}_") if has_variants else []
-    kind = "LLMs" if measures[0].prompted else "Encoders"
+    kind = measures[0].kind
     columns.append(Column("caution", "Caution", "text"))
     title = f"{kind}: {language}"
     return _table(f"{kind.lower()}-{language}", title, [*rows.values()], columns, _notes(measures))
@@ -138,18 +138,28 @@ def _who(m: Measure) -> Row:
 
 
 def _notes(measures: Sequence[Measure]) -> str:
-    settings: dict[tuple[str, str], set[str]] = defaultdict(set)
+    noted: dict[tuple[str, str], list[Measure]] = defaultdict(list)
     for m in measures:
         for note in m.rows.notes if m.rows else ():
-            settings[m.benchmark, note].add(m.setting)
-    every = {m.setting for m in measures if m.rows}
+            noted[m.benchmark, note].append(m)
     notes = [
-        f"{', '.join([benchmark, *sorted(some if some != every else ())])}: {note}"
-        for (benchmark, note), some in settings.items()
+        f"{', '.join([benchmark, *_whose(some, measures)])}: {note}"
+        for (benchmark, note), some in noted.items()
     ]
     by_f1 = dict.fromkeys(m.benchmark for m in measures for run in m.runs if run.metric == "F1")
     metrics = [f"{name}: the figures are mean token F1, not accuracy." for name in by_f1]
     return " ".join([_READING, *metrics, *notes])
+
+
+def _whose(some: Sequence[Measure], measures: Sequence[Measure]) -> list[str]:
+    """Name some rows of a benchmark by their settings or, where need be, by their models."""
+    every = [m for m in measures if m.rows and m.benchmark == some[0].benchmark]
+    settings = {m.setting for m in some}
+    if len(some) == len(every):
+        return []
+    if len(some) == sum(m.setting in settings for m in every):
+        return sorted(settings)
+    return [f"{m.model} ({m.setting})" for m in some]
 
 
 def _gap_columns(prefix: str) -> list[Column]:

@@ -20,6 +20,7 @@ from dialectgap.study.jobs import (
     read_record,
     write_record,
 )
+from dialectgap.systems.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +46,7 @@ def _reason(error: Exception) -> str:
 def _evaluate(job: Job, cells: Sequence[Cell]) -> list[str]:
     """Try every cell, and return the warnings. Raises at the end if any cell failed."""
     from dialectgap.evaluation.evaluate import evaluate
+    from dialectgap.study.systems import system_of
 
     warnings: list[str] = []
     finished: list[str] = []
@@ -52,7 +54,13 @@ def _evaluate(job: Job, cells: Sequence[Cell]) -> list[str]:
     for c in cells:
         try:
             results = evaluate(
-                c.benchmarks, c.system, translate=c.translate, limit=c.limit, out=c.run
+                c.benchmarks,
+                system_of(c),
+                translate=c.translate,
+                normalise=c.normalise,
+                name=None if isinstance(c.system, Model) else c.model,
+                limit=c.limit,
+                out=c.run,
             )
         except Exception as error:
             if len(cells) == 1:

@@ -1,0 +1,38 @@
+"""`dialectgap leaderboard`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dialectgap.cli import options
+from dialectgap.cli.console import out as terminal
+from dialectgap.cli.console import print_json, tell
+
+_WIDTH = 100
+
+
+def leaderboard(
+    runs: Annotated[
+        list[Path], Argument(metavar="RUN...", help="Runs, or folders that hold runs at any depth.")
+    ],
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Write a page, a LaTeX table and figures into this folder."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Rank many systems by their accuracy in dialect, on each benchmark."""
+    from dialectgap.report.leaderboard.leaderboard import boards_of
+    from dialectgap.report.leaderboard.leaderboard import leaderboard as rank
+    from dialectgap.report.leaderboard.tables import board_view
+    from dialectgap.report.leaderboard.wording import PAGE
+
+    ranked = rank(runs, out=out)
+    if as_json:
+        print_json(ranked.to_dict())
+    else:
+        for board in boards_of(ranked):
+            terminal.print(board_view(board), "", sep="\n", width=min(terminal.width, _WIDTH))
+    if out is not None:
+        tell("note", f"The page is {out / PAGE}")

@@ -1,0 +1,1 @@
+"""The leaderboard: finding runs, and its words, tables, figures and page."""

@@ -1,0 +1,84 @@
+"""Find the runs in some folders, and read each one once."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dialectgap.analysis.leaderboard_entries import Entry, entry_of
+from dialectgap.analysis.scored import Scored
+from dialectgap.errors import DialectgapError, InputError
+from dialectgap.progress import progress
+from dialectgap.report.phrases import listed
+from dialectgap.runs.run import MANIFEST, PREDICTIONS, TASKS, load_runs
+from dialectgap.runs.writer import LOCK
+
+_SET_ASIDE = "set-aside"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A run, or a part of one, that is not in the leaderboard."""
+
+    run: str
+    reason: str
+
+
+@dataclass
+class Found:
+    """What some run folders hold."""
+
+    entries: list[Entry] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    errors: list[DialectgapError] = field(default_factory=list)
+    """Why whole runs could not be read."""
+
+
+def find_runs(paths: Sequence[Path]) -> list[Path]:
+    """Return each run in some folders once, at any depth. Raises InputError if there is none."""
+    if not paths:
+        raise InputError("Name at least one run, or a folder of runs.")
+    if absent := [str(path) for path in paths if not path.exists()]:
+        raise InputError(f"There is no folder {listed(absent)}. Name runs, or a folder of them.")
+    seen: set[Path] = set()
+    if runs := [run for path in paths for run in _runs_in(path, seen)]:
+        return runs
+    raise InputError(
+        f"There is no run in {listed(list(map(str, paths)))}. Name the folders that `dialectgap "
+        "evaluate` or `dialectgap import` wrote, or a folder that holds them."
+    )
+
+
+def _runs_in(top: Path, seen: set[Path]) -> Iterator[Path]:
+    for name, folders, files in os.walk(top, followlinks=True):
+        real = Path(name).resolve()
+        if real in seen or _SET_ASIDE in real.parts[-2:]:
+            folders.clear()
+            continue
+        seen.add(real)
+        is_run = LOCK in files or {MANIFEST, PREDICTIONS} <= set(files)
+        if is_run:
+            yield Path(name)
+        # A run is read with its further tasks.
+        folders[:] = sorted(f for f in folders if f[0] != "." and not (is_run and f == TASKS))
+
+
+def read_runs(folders: Sequence[Path]) -> Found:
+    """Return the finished results in some runs, and what is unfinished or damaged."""
+    found = Found()
+    with progress("Reading", len(folders), "runs") as advance:
+        for folder in folders:
+            try:
+                runs = load_runs(folder, partly=True)
+            except (DialectgapError, OSError) as error:
+                fault = error if isinstance(error, DialectgapError) else InputError(f"{error}.")
+                found.errors.append(fault)
+                found.left_out.append(LeftOut(str(folder), str(fault)))
+            else:
+                each = (Scored(run, one) for run in runs for one in run.benchmarks.values())
+                found.entries += map(entry_of, each)
+                if unfinished := runs[0].unfinished:
+                    reason = f"It has not finished {listed(unfinished)}. Its other results count."
+                    found.left_out.append(LeftOut(str(folder), reason))
+            advance(1)
+    return found
