@@ -10,6 +10,8 @@ from .evaluation.explain import explain as explain
 from .evaluation.importing.importer import import_logs as import_logs
 from .evaluation.translate_file import translate_file as translate_file
 from .report.comparison import compare as compare
+from .report.leaderboard.leaderboard import Leaderboard as Leaderboard
+from .report.leaderboard.leaderboard import leaderboard as leaderboard
 from .report.report import write_report as write_report
 from .report.results import Results as Results
 from .report.results import load as load

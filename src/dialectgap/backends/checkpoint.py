@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from dialectgap.errors import InputError
-from dialectgap.storage.hashing import digest, file_digest
+from dialectgap.storage.model_folder import weights_digest
 
 log = logging.getLogger(__name__)
 
 CONFIG, ADAPTER_CONFIG = "config.json", "adapter_config.json"
-_MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".spm", ".txt", ".jinja"}
 _WEIGHTS = [
     f + end for f in ("model.safetensors", "pytorch_model.bin") for end in ("", ".index.json")
 ]
@@ -50,8 +49,7 @@ class Checkpoint:
         if self.revision:
             identity = {"model": self.location, "revision": self.revision}
         else:
-            files = sorted(p for p in Path(self.location).iterdir() if p.suffix in _MODEL_FILES)
-            identity = {"weights": digest([(file.name, file_digest(file)) for file in files])}
+            identity = {"weights": weights_digest(Path(self.location))}
         if self.adapter is not None:
             identity["adapter"] = str(self.adapter.get("peft_type")).lower()
         if self.base:

@@ -18,6 +18,7 @@ from dialectgap.cli.evaluate import evaluate
 from dialectgap.cli.explain import explain
 from dialectgap.cli.gate import gate
 from dialectgap.cli.importing import import_logs
+from dialectgap.cli.leaderboard import leaderboard
 from dialectgap.cli.report import report
 from dialectgap.cli.study import study, study_job
 from dialectgap.cli.train import train
@@ -37,6 +38,7 @@ app.command()(evaluate)
 app.command("import")(import_logs)
 app.command()(report)
 app.command()(compare)
+app.command()(leaderboard)
 app.command()(explain)
 app.command()(adapt)
 app.command()(gate)

@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.runs.records import Prediction, SystemCard
+from dialectgap.storage.model_folder import training_of
 from dialectgap.systems.head import Head
 from dialectgap.systems.model import Model
 from dialectgap.systems.protocol import System
@@ -32,7 +34,9 @@ class Encoder(System):
         self.card = SystemCard(checkpoint.name, identity, asdict(recipe))
 
     def load(self) -> Mapping[str, str]:
-        return self._classifier.settings
+        # With these, a leaderboard finds the seeds of one training even after its models are gone.
+        training = {} if self._checkpoint.revision else training_of(Path(self._checkpoint.location))
+        return {**self._classifier.settings, **training}
 
     def match(self, benchmark: Benchmark) -> Benchmark:
         return replace(benchmark, notes=(*benchmark.notes, *self._head.notes))
