@@ -62,3 +62,55 @@ def report(runs, tmp_path_factory):
 
     explain(runs[0], keyword)
     return write_report(runs, tmp_path_factory.mktemp("report"))
+
+
+def paired(name, rows, dialects=("North",), **keys):
+    """Return a benchmark from `(standard text, label, one rewrite for each dialect)`."""
+    standard = [Example(texts=(r[0],), label=r[1], source=f"{name}{n}") for n, r in enumerate(rows)]
+    variants = [
+        Variant(texts=(text,), label=label, source=f"{name}{n}", dialect=dialect, standard=n)
+        for n, (_, label, *rewrites) in enumerate(rows)
+        for dialect, text in zip(dialects, rewrites, strict=True)
+    ]
+    task = LabelTask(("text",), ("yes", "no"))
+    return Benchmark(
+        name=name, task=task, standard=tuple(standard), variants=tuple(variants), **keys
+    )
+
+
+@pytest.fixture(scope="session")
+def make_benchmark():
+    return paired
+
+
+@pytest.fixture(scope="session")
+def arabic(tmp_path_factory):
+    """The report on a system that knows the standard word for "want", but not the dialect's."""
+    from dialectgap.evaluation.explain import explain
+
+    def system(text):
+        return "yes" if "أريد" in text else "no"
+
+    rows = [(f"أريد كِتاب {n}", "yes", f"بغيت كتاب {n}") for n in range(15)]
+    rows += [(f"هذا قلم {n}", "no", f"هادا قلم {n}") for n in range(15)]
+    data = paired("shop", rows, ["الدارجة"], language="ar")
+    run = dialectgap.evaluate(data, system, out=tmp_path_factory.mktemp("arabic") / "run").folder
+    explain(run, system)
+    return write_report(run)
+
+
+@pytest.fixture(scope="session")
+def adaptation(tmp_path_factory):
+    """A folder that `adapt` wrote, with a normaliser that has learned `caha → casa`."""
+
+    def rows(numbers):
+        words = (("casa", "yes", "caha") if n % 2 else ("piso", "no", "piho") for n in numbers)
+        return [
+            (f"la {old} número {n}", label, f"la {new} número {n}")
+            for n, (old, label, new) in zip(numbers, words, strict=True)
+        ]
+
+    pairs, test = paired("pairs", rows(range(60))), paired("test", rows(range(100, 130)))
+    folder = tmp_path_factory.mktemp("adaptation") / "fix"
+    dialectgap.adapt(pairs, keyword, test=test, out=folder)
+    return folder

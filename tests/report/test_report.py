@@ -2,11 +2,15 @@ import json
 import re
 import shutil
 import subprocess
+from base64 import b64decode
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import dialectgap
+from dialectgap.report.chart import Line, Mark, plot_of
 from dialectgap.report.report import write_report
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
@@ -26,11 +30,29 @@ def unpaired(tmp_path):
     return dialectgap.evaluate(data, lambda text: "a", out=tmp_path / "unpaired").folder
 
 
-def test_every_link_leads_to_a_file_and_every_file_is_linked(report):
-    links = set(re.findall(r'<a href="([^#"]+)"', report.read_text(encoding="utf-8")))
-    files = {path.relative_to(report.parent).as_posix() for path in report.parent.glob("*/*")}
-    assert links == files
-    assert {link.rsplit(".")[-1] for link in links} == {"csv", "md", "tex", "pdf"}
+def test_every_file_is_also_inside_the_page(report):
+    links = re.findall(r'data-file="(.*?)".*? href="data:.*?,(.*?)"', report.read_text("utf-8"))
+    files = {p.relative_to(report.parent).as_posix(): p for p in report.parent.glob("*/*")}
+    assert {name: b64decode(data) for name, data in links} == {
+        name: path.read_bytes() for name, path in files.items()
+    }
+    assert {path.suffix for path in files.values()} == {".csv", ".md", ".tex", ".pdf"}
+
+
+def test_a_figure_embeds_its_font_and_joins_arabic_letters(arabic, need):
+    need(shutil.which("pdffonts"), "pdffonts and pdftotext")
+    figure = arabic.parent / "figures" / "shop-gap.pdf"
+    fonts = subprocess.run(["pdffonts", figure], capture_output=True, text=True, check=True)
+    assert (fonts.stderr, bool(re.search(r"TrueType +\S+ +yes", fonts.stdout))) == ("", True)
+    printed = subprocess.check_output(["pdftotext", figure, "-"]).decode()
+    assert "\ufe8d\ufedf\ufeaa\ufe8d\ufead\ufe9f\ufe94" in printed
+
+
+@given(st.floats(0, 100), st.floats(0, 100))
+def test_a_scale_of_percentages_covers_its_marks_and_ends_at_100(a, b):
+    scale = plot_of("", [Line("", [Mark("range", "grey", a, b)])]).scale
+    assert 0 <= scale.low <= min(a, b) + 1e-6
+    assert max(a, b) - 1e-6 <= scale.high <= 100 + 1e-6
 
 
 def test_names_stay_text_in_the_figures_and_the_csv(report, awkward, need):
@@ -56,7 +78,7 @@ def test_json_adds_the_analyses_to_each_result(cli, run):
 def test_the_terminal_fits_80_columns_and_cuts_no_number(cli, reference, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     cli("evaluate", "xnlivar-eu", "--predictions", reference, "--out", "run")
-    outcome = cli("report", "run", "--out", "out", "--max-gap", 5, "--min-accuracy", 60)
+    outcome = cli("report", "run", "--full", "--out", "out", "--max-gap", 5, "--min-accuracy", 60)
     tables, verdict = outcome.out.split("The report is out/report.html\n")
     assert max(map(len, tables.splitlines())) <= 80
     assert not re.search(r"\d…", outcome.out)
@@ -64,12 +86,24 @@ def test_the_terminal_fits_80_columns_and_cuts_no_number(cli, reference, monkeyp
     assert (outcome.code, "FAIL" in verdict) == (3, True)
 
 
+def test_the_summary_fits_one_screen_and_ends_with_a_command(cli, arabic):
+    lines = cli("report", arabic.parents[1], "--out", "out").out.splitlines()
+    assert (lines[0], len(lines) < 24) == ("Arabic (shop): 50.0 points worse in dialect", True)
+    assert "Changes that break answers: أريد \u200e→ بغيت." in lines
+    assert "  dialectgap adapt BENCHMARK --function MODULE:NAME --out shop-fix" in lines
+
+
+def test_a_gate_on_an_adaptation_judges_the_fixed_system(cli, adaptation):
+    outcome = cli("report", adaptation, "--out", "out", "--min-accuracy", 90)
+    assert (outcome.code, outcome.out.splitlines()[0]) == (0, "test: Recommended: the fix helps.")
+
+
 def test_a_new_report_removes_the_last_ones_files_and_no_others(unpaired, report, tmp_path):
     out = shutil.copytree(report.parent, tmp_path / "out")
     (out / "tables" / "mine.csv").write_text("mine")
     page = write_report(unpaired, out).read_text(encoding="utf-8")
     assert "50.0% accuracy" in page
-    assert "no benchmark has variants" in page
+    assert "This benchmark has no variants" in page
     assert {path.name.split("-")[0] for path in out.glob("*/*")} == {"plain", "mine.csv"}
 
 

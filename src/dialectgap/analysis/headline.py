@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import Enum
+from enum import StrEnum, auto
 
+import numpy as np
 import pandas as pd
 
 from dialectgap.analysis.caveats import Caveat, count_faults, find_caveats, voids_gap
 from dialectgap.analysis.gap import Gap, total
 from dialectgap.analysis.scored import SIDES, Metric, Scored
 from dialectgap.analysis.signature import Signed, identify
-from dialectgap.stats.intervals import Sign, is_clear, sign_of
+from dialectgap.stats.intervals import Estimate, Sign, is_clear, sign_of
 from dialectgap.tasks.benchmark import Doubt
+
+SMALL_GAP = 2
+"""In points. A gap is small if its whole interval lies below this."""
 
 
 @dataclass(frozen=True)
@@ -53,16 +57,21 @@ class Measurement(Signed):
     """The prompt and reply tokens that a server counted."""
 
 
-class Verdict(Enum):
-    """Whether the system is worse in dialect. The first four are the sign of the gap's interval."""
+class Verdict(StrEnum):
+    """Whether the system is worse in dialect. docs/analysis.md gives the rules."""
 
-    WORSE = Sign.POSITIVE
-    BETTER = Sign.NEGATIVE
-    NO_CLEAR_GAP = Sign.UNCLEAR
-    CANNOT_TELL = Sign.NO_INTERVAL
-    NOTHING_MEASURED = "nothing_measured"
+    WORSE = auto()
+    BETTER = auto()
+    ANY_GAP_IS_SMALL = auto()
+    NO_CLEAR_GAP = auto()
+    """There is too little data: the interval includes both zero and a gap that is not small."""
+    CANNOT_TELL = auto()
+    """There is too little data for an interval."""
+    MAY_BE_CHANCE = auto()
+    """One dialect's interval excludes zero, but not once the number of dialects is allowed for."""
+    NOTHING_MEASURED = auto()
     """The gap is meaningless, and the first caveat is the cause."""
-    NO_VARIANTS = "no_variants"
+    NO_VARIANTS = auto()
 
 
 @dataclass(frozen=True)
@@ -73,8 +82,6 @@ class Headline:
     measured: Measurement
     verdict: Verdict
     caveats: tuple[Caveat, ...]
-    clear_dialects: tuple[str, ...]
-    """The dialects whose own gap is significant after Holm's correction."""
 
 
 def headline_of(scored: Scored) -> Headline:
@@ -101,9 +108,38 @@ def headline_of(scored: Scored) -> Headline:
     elif any(map(voids_gap, caveats)):
         verdict = Verdict.NOTHING_MEASURED
     else:
-        verdict = Verdict(sign_of(scored.gap.low, scored.gap.high))
-    clear = tuple(name for name, gap in measured.dialects.items() if is_clear(gap.p_holm))
-    return Headline(scored, measured, verdict, caveats, clear)
+        verdict = verdict_of(scored.gap)
+    return Headline(scored, measured, verdict, caveats)
+
+
+def verdict_of(gap: Gap | Estimate) -> Verdict:
+    """Return what a gap's interval shows. A dialect's gap must also pass Holm's correction."""
+    sign = sign_of(gap.low, gap.high)
+    if sign is Sign.NO_INTERVAL:
+        return Verdict.CANNOT_TELL
+    if sign is Sign.UNCLEAR:
+        return Verdict.ANY_GAP_IS_SMALL if is_small(gap) else Verdict.NO_CLEAR_GAP
+    if isinstance(gap, Gap) and gap.p_holm is not None and not is_clear(gap.p_holm):
+        return Verdict.MAY_BE_CHANCE
+    return Verdict.WORSE if sign is Sign.POSITIVE else Verdict.BETTER
+
+
+def is_small(gap: Gap | Estimate) -> bool:
+    """Tell whether a loss of `SMALL_GAP` points is ruled out."""
+    return gap.high is not None and gap.high < SMALL_GAP
+
+
+def survives_pooling(gap: Gap) -> bool | None:
+    """Tell whether the verdict stays with pairs weighted equally, or None if that is the same."""
+    if np.allclose([gap.points, gap.high or 0], [gap.pooled.points, gap.pooled.high or 0]):
+        return None
+    return verdict_of(gap.pooled) is verdict_of(gap)
+
+
+def dialects_with(verdict: Verdict, dialects: Mapping[str, Gap]) -> list[str]:
+    """Return the dialects that have this verdict, from the largest gap down."""
+    having = (name for name, gap in dialects.items() if verdict_of(gap) is verdict)
+    return sorted(having, key=lambda name: -dialects[name].points)
 
 
 def score_of(rows: pd.DataFrame, side: str) -> Score:

@@ -6,12 +6,16 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dialectgap.cli import options
+from dialectgap.cli.console import out as console
 from dialectgap.cli.console import show, tell
-from dialectgap.cli.gate import MaxGap, MinAccuracy, enforce
+from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy, enforce
+from dialectgap.errors import InputError
 
 
 def report(
-    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Folders that evaluate wrote.")],
+    runs: Annotated[
+        list[Path], Argument(metavar="RUN...", help="Folders that evaluate, import or adapt wrote.")
+    ],
     by: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Break the results down by a column too. Repeatable."),
@@ -25,22 +29,32 @@ def report(
     ] = None,
     max_gap: MaxGap = None,
     min_accuracy: MinAccuracy = None,
+    gate_dialects: GateDialects = False,
+    full: Annotated[bool, Option("--full", help="Print every analysis, not a summary.")] = False,
     quiet: Annotated[bool, Option("--quiet", help="Print only the page's path.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Analyse where runs fail and why, and write report.html with its tables and figures."""
+    """Say if a model is worse in dialect, for whom, why and what to do, and write report.html."""
     from dialectgap.report.gate import Gate
     from dialectgap.report.report import build_report
-    from dialectgap.report.terminal import result_view, table_view
+    from dialectgap.report.summary import next_step_lines, summary_views
+    from dialectgap.report.terminal import plain, result_view, table_view
 
-    gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy)
+    if full and (quiet or as_json):
+        raise InputError("--full does not apply: --quiet and --json print no tables.")
+    gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
     # A gate must not pass because a benchmark was left out.
     written = build_report(runs, out, by or (), detect, partly=gate == Gate())
     for panel in written.panels:
         for warning in panel.result.warnings:
             tell("warning", f"{panel.name or panel.result.benchmark}: {warning}")
-    for panel in [] if quiet or as_json else written.panels:
+    for panel in written.panels if full else []:
         show([result_view(panel.result), *map(table_view, panel.tables.values())])
+    if not (quiet or as_json):
+        show(summary_views(written))
+        for line in [*next_step_lines(written), ""]:
+            console.print(plain(line), soft_wrap=True)
     if not as_json:
         print(written.path if quiet else f"The report is {written.path}")
-    enforce(gate, (p.headline for p in written.panels), written.to_dict() if as_json else None)
+    gated = [written.fix.after] if written.fix else written.panels
+    enforce(gate, (p.headline for p in gated), written.to_dict() if as_json else None)

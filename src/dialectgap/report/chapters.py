@@ -6,6 +6,7 @@ from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dialectgap.analysis.chapters.breakdowns import MOST_GROUPS
@@ -20,6 +21,7 @@ from dialectgap.report.table import Column, Table
 from dialectgap.storage.text import column_key
 
 _WORDING = tomllib.loads((files(__package__) / "wording.toml").read_text(encoding="utf-8"))
+CHAPTER_TITLES: Mapping[str, str] = _WORDING["chapters"]
 _SMALLEST_TARGET, _MOST_NAMES = 0.01, 12
 _CELLS_AS_TEXT: Mapping[str, Callable[[Any], str]] = {
     "band": lambda ends: "{:.1f} to {:.1f}".format(*ends),
@@ -74,7 +76,8 @@ def _table(analysis: Analysis, scored: Scored) -> Table:
         if key in filled or style == "interval"
     ]
     finding = getattr(findings, kind)(rows, output.summary)
-    return replace(table, finding=finding, frame=frame, columns=columns, preview=preview)
+    shown: Row = {"frame": frame, "columns": columns, "preview": preview}
+    return replace(table, finding=finding, summary=output.summary, **shown)
 
 
 def _worded(row: Row, names: Mapping[str, Mapping[str, str]]) -> Row:
@@ -89,7 +92,10 @@ def _frame(rows: Sequence[Row]) -> pd.DataFrame:
         {key for row in rows for key, value in row.items() if isinstance(value, kind)}
         for kind in (int, float)
     )
-    return pd.DataFrame(rows).astype(dict.fromkeys(whole - fractional, "Int64"))
+    keys = dict.fromkeys(key for row in rows for key in row)
+    columns: Row = {key: [row.get(key, np.nan) for row in rows] for key in keys}
+    counts = {key: pd.array(columns[key], dtype="Int64") for key in whole - fractional}
+    return pd.DataFrame(columns | counts)
 
 
 def _column(name: str, scored: Sequence[Scored]) -> str:

@@ -1,20 +1,15 @@
-"""The look that all charts share, and a chart as inline SVG and as PDF."""
+"""A matplotlib figure as inline SVG and as PDF, for what is not a row chart of chart.py."""
 
 import io
 import logging
 import re
-import textwrap
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from matplotlib import style
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
-from matplotlib.ticker import MaxNLocator
-
-from dialectgap.report.phrases import one_line
 
 log = logging.getLogger(__name__)
 
@@ -80,28 +75,3 @@ def _inline(document: str) -> str:
     element = document[document.index("<svg") :]
     element = re.sub(r"<style.*?</style>", "", element, flags=re.DOTALL)
     return re.sub(r'<g id="[^"]*"', "<g", element)
-
-
-def label(text: str, width: int = 17) -> str:
-    """Return a user's name for something, on at most two lines of a chart."""
-    lines = textwrap.wrap(one_line(text), width)
-    # Names that are alike mostly differ at the end.
-    return "\n".join([lines[0], f"…{' '.join(lines)[1 - width :]}"] if lines[2:] else lines)
-
-
-def row_chart(names: Sequence[str], measure: str, row: float = 0.34, extra: float = 0.6) -> Axes:
-    """Return axes with a row for each name, the first on top, and `measure` along the bottom."""
-    axes = Figure((WIDTH, extra + row * len(names))).subplots()
-    axes.set_yticks(range(len(names)), [label(name) for name in names])
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.set_xlabel(measure)
-    axes.spines[["left", "bottom"]].set_visible(False)
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.grid(axis="x")
-    return axes
-
-
-def figure_of(axes: Axes) -> Figure:
-    """Return the figure that some axes are on."""
-    assert isinstance(axes.figure, Figure)
-    return axes.figure

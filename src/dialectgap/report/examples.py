@@ -1,13 +1,16 @@
 """The pairs of the example browser, as compact JSON values."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+from urllib.parse import urlencode
 
-from dialectgap.analysis.diagnosis import diagnose
+from dialectgap.analysis.diagnosis import Diagnosis
 from dialectgap.analysis.gap import total
 from dialectgap.analysis.scored import Scored
 from dialectgap.edits.alignment import KINDS, Edit, Span
+from dialectgap.edits.words import fold
+from dialectgap.report.naming import language_of
 from dialectgap.tasks.example import Example
 
 Pieces = tuple[str | tuple[str, int], ...]
@@ -21,25 +24,35 @@ class _Pool(dict[Any, int]):
         return self.setdefault(value, len(self))
 
 
-def example_data(runs: Mapping[Scored, str]) -> dict[str, Any]:
+def examples_link(**filters: str) -> str:
+    """Return the address, within the page, of the pairs that some filters of examples.js select."""
+    return f"#examples?{urlencode(filters)}"
+
+
+def example_data(runs: Iterable[tuple[Scored, str, Diagnosis | None]]) -> dict[str, Any]:
     """Return the pairs of some runs, each once, with the answers of each run's named system.
 
     A pair is `[set, dialect, golds, origin, texts, answers]`. `golds` has each side's gold answers,
     and `texts` has `[standard, variant]` for each field. An answer is `[system, standard side,
-    variant side, restoring edits]`, and a side `[prediction, gold label's probability, translation,
-    score]`. Strings are positions in `words`, and texts in `texts`. A set is `[name, language,
-    fields, kind of task, options' letters, metric]`.
+    variant side, restoring edits]`, and a side `[prediction, gold label's probability, rewritten
+    text, score]`. Strings are positions in `words`, and texts in `texts`. A set is `[name, language
+    code, language, fields, kind of task, options' letters, metric]`, and a system `[name, what its
+    rewriter does]`.
     """
     words, texts, sets, systems = _Pool(), _Pool(), _Pool(), _Pool()
     pairs: dict[object, list[Any]] = {}
-    for scored, system in runs.items():
+    for scored, system, diagnosis in runs:
         benchmark, seen = scored.benchmark, Counter[object]()
         if not benchmark.variants:
             continue
         task = benchmark.task
         asks = task.fields, task.kind, task.labels if task.kind == "choice" else ()
-        where = sets[benchmark.name, benchmark.language, *asks, scored.metric]
-        restoring = _restoring(scored)
+        where = sets[
+            benchmark.name, benchmark.language, language_of(benchmark), *asks, scored.metric
+        ]
+        is_normalised = "normaliser" in scored.run.manifest.system.identity
+        who = systems[system, "Normalised" if is_normalised else "Translated"]
+        restoring = _restoring(diagnosis)
         for at, (variant, edits) in enumerate(zip(benchmark.variants, scored.edits, strict=True)):
             standard = benchmark.standard[variant.standard]
             columns = (variant.columns.get(name) for name in ("informant", "change_type"))
@@ -53,7 +66,7 @@ def example_data(runs: Mapping[Scored, str]) -> dict[str, Any]:
                 marked = map(_both_sides, standard.texts, variant.texts, edits)
                 pairs[key, seen[key]] = [*names, [[texts[a], texts[b]] for a, b in marked], []]
             sides = (_side(scored, example, words) for example in (standard, variant))
-            pairs[key, seen[key]][-1].append([systems[system], *sides, restoring.get(at)])
+            pairs[key, seen[key]][-1].append([who, *sides, restoring.get(at)])
     pools = {"words": words, "texts": texts, "sets": sets, "systems": systems}
     return {name: list(pool) for name, pool in pools.items()} | {
         "kinds": KINDS,
@@ -62,25 +75,29 @@ def example_data(runs: Mapping[Scored, str]) -> dict[str, Any]:
 
 
 def _golds(example: Example, words: _Pool) -> tuple[int, ...]:
-    return tuple(words[gold] for gold in (example.label, *example.alternatives))
+    return tuple(words[gold] for gold in (example.label, *example.alternatives) if gold)
 
 
 def _side(scored: Scored, example: Example, words: _Pool) -> list[float | None]:
     answer = scored.run.prediction(example)
     chance = (answer.probabilities or {}).get(example.label)
+    rewritten = [new for old, new in zip(example.texts, example.seen, strict=True) if new != old]
+    # An imported run stores the score in the label's place.
+    said = answer.reply if scored.benchmark.task.kind == "score" else answer.label
     return [
-        None if answer.label is None else words[answer.label],
+        None if said is None else words[said],
         None if chance is None else round(100 * chance),
-        words[" | ".join(filter(None, example.translation))] if example.translation else None,
+        words[" | ".join(rewritten)] if rewritten else None,
         total(scored.run.score(example)),
     ]
 
 
-def _restoring(scored: Scored) -> dict[int, list[tuple[str, str]]]:
-    items = diagnosis.effects.items if (diagnosis := diagnose(scored)) else ()
+def _restoring(diagnosis: Diagnosis | None) -> dict[int, list[tuple[str, str]]]:
     return {
-        item.pair: [(t.edit.standard, t.edit.variant) for t in item.trials if t.restores]
-        for item in items
+        item.pair: [
+            (fold(t.edit.standard), fold(t.edit.variant)) for t in item.trials if t.restores
+        ]
+        for item in (diagnosis.effects.items if diagnosis else ())
     }
 
 

@@ -12,7 +12,8 @@ from dialectgap.analysis.caveats import (
 )
 from dialectgap.analysis.headline import Headline, Measurement, Verdict, with_one_informant
 from dialectgap.errors import counted, quoted
-from dialectgap.report.phrases import in_words, listed, points, size_of
+from dialectgap.report import verdicts
+from dialectgap.report.phrases import in_words, listed
 from dialectgap.stats.intervals import Sign, sign_of
 from dialectgap.tasks.benchmark import Doubt
 
@@ -23,6 +24,7 @@ NO_CONCLUSION = "No conclusion can be drawn until the data is checked."
 class Result(Measurement):
     """Its fields are the keys of a result in `--json`, which docs/reference.md describes."""
 
+    verdict: Verdict
     conclusion: str
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
@@ -40,6 +42,7 @@ def result_of(headline: Headline) -> Result:
         warnings.append(f"Left out because the run has not finished them: {listed(unfinished)}.")
     return Result(
         **vars(measured),
+        verdict=headline.verdict,
         conclusion=_conclusion(headline),
         notes=tuple(filter(None, notes)),
         warnings=tuple(warnings),
@@ -60,24 +63,8 @@ def _conclusion(headline: Headline) -> str:
     if headline.verdict is Verdict.NOTHING_MEASURED:
         cause = headline.caveats[0]
         return f"{NO_CONCLUSION} {cause.message}" if isinstance(cause, Doubt) else warning(cause)
-    if gap.low is None or gap.high is None:
-        return f"With {counted(gap.sources, 'source')}, too few differ to tell if there is a gap."
-    if headline.verdict is Verdict.NO_CLEAR_GAP:
-        overall = (
-            f"No clear difference: {metric} in dialect may be from {points(-gap.low)} points "
-            f"higher to {points(gap.high)} lower"
-        )
-    else:
-        direction = "lower in dialect" if headline.verdict is Verdict.WORSE else "higher in dialect"
-        overall = f"{metric.capitalize()} is {size_of(gap.points, gap.low, gap.high, direction)}"
-    if len(dialects) < 2:
-        return f"{overall}."
-    clear = [
-        f"{name} ({'lower' if dialects[name].points > 0 else 'higher'})"
-        for name in headline.clear_dialects
-    ]
-    alone = f"a difference is clear for {listed(clear)}" if clear else "none shows a clear gap"
-    return f"{overall}; of the dialects taken one by one, {alone}."
+    sentences = verdicts.difference(gap, metric), verdicts.certainty(gap), verdicts.weighting(gap)
+    return " ".join(filter(None, [*sentences, verdicts.by_dialect(dialects, headline.verdict)]))
 
 
 def informant_note(dialects: Sequence[str]) -> str | None:

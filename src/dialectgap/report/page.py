@@ -4,35 +4,27 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files
 from itertools import count
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-from matplotlib.figure import Figure
+from markupsafe import Markup, escape
 
 from dialectgap.errors import InputError, counted
-from dialectgap.report.drawing import render
+from dialectgap.report.chart import Chart
+from dialectgap.report.figures import as_pdfs
 from dialectgap.report.formats import WRITERS
+from dialectgap.report.phrases import RIGHT_TO_LEFT
 from dialectgap.report.table import Table
 from dialectgap.storage.files import replace_file, slug
 
 PAGE = "report.html"
 
 _OURS = b'<meta name="generator" content="dialectgap'
-_LINKED = re.compile(rb'<a href="((?:tables|figures)/\w[\w.-]*)"')
-
-
-@dataclass(frozen=True)
-class Chart:
-    """A chart in a page, and the path of its PDF."""
-
-    svg: Markup
-    pdf: str
+# Earlier releases linked to the files.
+_LISTED = re.compile(rb'<a (?:href|data-file)="((?:tables|figures)/\w[\w.-]*)"')
 
 
 class Page:
@@ -42,13 +34,14 @@ class Page:
         """Raises InputError if the folder has a report.html that dialectgap did not write."""
         self._path = folder / PAGE
         self._files: dict[str, bytes] = {}
+        self._charts: dict[str, Chart] = {}
         self._stems: set[str] = set()
         if folder.is_file():
             raise InputError(f"{folder} is a file. --out takes the folder for {PAGE}.")
         earlier = self._path.read_bytes() if self._path.exists() else _OURS
         if _OURS not in earlier:
             raise InputError(f"{self._path} is not dialectgap's. Move it, or choose another --out.")
-        self._earlier = {name.decode() for name in _LINKED.findall(earlier)}
+        self._earlier = {name.decode() for name in _LISTED.findall(earlier)}
 
     def add_table(self, name: str, table: Table) -> dict[str, str]:
         """Keep a table in each format, if it has rows, and return the files' paths by suffix."""
@@ -58,11 +51,11 @@ class Page:
         self._files |= {f"{stem}.{end}": write(table).encode() for end, write in WRITERS.items()}
         return {end: f"{stem}.{end}" for end in WRITERS}
 
-    def add_chart(self, name: str, draw: Callable[[], Figure]) -> Chart:
-        """Draw a chart for the page, and keep its PDF."""
-        stem = self._stem("figures", name)
-        svg, self._files[f"{stem}.pdf"] = render(stem, draw)
-        return Chart(Markup(svg), f"{stem}.pdf")
+    def add_chart(self, name: str, chart: Chart) -> str:
+        """Keep a chart as a PDF, and return that file's path."""
+        path = f"{self._stem('figures', name)}.pdf"
+        self._charts[path] = chart
+        return path
 
     def _stem(self, folder: str, name: str) -> str:
         stems = (f"{folder}/{slug(name)}{f'-{n}' if n > 1 else ''}" for n in count(1))
@@ -72,7 +65,10 @@ class Page:
 
     def write(self, template: str, **values: object) -> Path:
         """Write the files and the page, from a template that extends base.html. Return its path."""
-        content = _environment().get_template(template).render(values)
+        self._files |= as_pdfs(self._charts) if self._charts else {}
+        environment = _environment()
+        environment.globals["embedded"] = self._embedded
+        content = environment.get_template(template).render(values)
         # An earlier report's table would otherwise lie among these and pass for one of them.
         for name in self._earlier - set(self._files):
             (self._path.parent / name).unlink(missing_ok=True)
@@ -82,6 +78,12 @@ class Page:
             replace_file(path, data)
         return self._path
 
+    def _embedded(self, path: str) -> str:
+        """Return a file as an address, so that the page needs nothing beside it."""
+        return (
+            f"data:application/octet-stream;base64,{base64.b64encode(self._files[path]).decode()}"
+        )
+
 
 def _environment() -> Environment:
     environment = Environment(
@@ -90,14 +92,21 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # A template is rendered once, so optimising it costs more than it saves.
     )
     environment.globals |= {"version": version("dialectgap"), "asset": _asset}
     environment.filters |= {"counted": counted, "sha256": _sha256, "as_data": _as_data}
+    environment.filters["isolated"] = _isolated
     return environment
 
 
 def _asset(name: str) -> Markup:
     return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
+
+
+def _isolated(text: str) -> Markup:
+    """Return a text whose right-to-left phrases cannot reorder what stands around them."""
+    return Markup(RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", str(escape(text))))
 
 
 def _sha256(text: str) -> str:

@@ -4,6 +4,13 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import regex
+
+RIGHT_TO_LEFT = regex.compile(
+    r"[…_]?[\p{bc=R}\p{bc=AL}](?:[\p{M}\s_'’-]*[\p{bc=R}\p{bc=AL}])*\p{M}*[…_]?"
+)
+"""A phrase in a script such as Arabic or Hebrew, with the signs of a respelling's pattern."""
+
 
 def points(value: float) -> str:
     """Return a difference or an accuracy with one decimal, or two if one would hide its sign."""
@@ -51,3 +58,8 @@ def listed(names: Sequence[str]) -> str:
 def one_line(text: str) -> str:
     """Return a text without line breaks or other control characters."""
     return "".join(" " if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in text)
+
+
+def keep_arrows(text: str) -> str:
+    """Return a text whose arrows point at what follows them, also between right-to-left words."""
+    return text.replace("→", "\u200e→") if RIGHT_TO_LEFT.search(text) else text

@@ -1,4 +1,4 @@
-"""The report on one or several runs: findings, analyses and examples in one page."""
+"""The report on one or several runs, or on an adaptation: findings, examples and analyses."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,35 +6,28 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from dialectgap.analysis.gap import Row
-from dialectgap.analysis.headline import Headline, headline_of
-from dialectgap.analysis.scored import ALL, Scored, group_name
+from dialectgap.analysis.adaptation import MeasuredFix, read_adaptation
+from dialectgap.analysis.chapters.plan import Plan
+from dialectgap.analysis.headline import SMALL_GAP, headline_of, survives_pooling
+from dialectgap.analysis.scored import Scored
 from dialectgap.errors import InputError
 from dialectgap.progress import progress
+from dialectgap.report import verdicts
+from dialectgap.report.advice import Step, steps_for
 from dialectgap.report.by_benchmark import JSON_FORMAT
-from dialectgap.report.chapters import checked_plan, tables_of
-from dialectgap.report.charts import MOST_ROWS, chart_for, gap_chart
-from dialectgap.report.examples import example_data
-from dialectgap.report.headline import Result, result_of
-from dialectgap.report.page import Chart, Page
+from dialectgap.report.chapters import CHAPTER_TITLES, checked_plan, tables_of
+from dialectgap.report.chart import Chart
+from dialectgap.report.charts import chart_for
+from dialectgap.report.examples import example_data, examples_link
+from dialectgap.report.fix import AFTER, BEFORE, FixOverview
+from dialectgap.report.headline import result_of
+from dialectgap.report.naming import language_of
+from dialectgap.report.overview import Lead, Panel, answers, by_urgency, distinct_steps
+from dialectgap.report.page import Page
+from dialectgap.report.reasons import breaking_words, reasons
 from dialectgap.report.table import Table
 from dialectgap.runs.run import Run, load_runs
 from dialectgap.storage.files import StrPath, as_paths
-
-
-@dataclass(frozen=True)
-class Panel:
-    """The part of the page for one run on one benchmark."""
-
-    headline: Headline
-    result: Result
-    system: str
-    """The system's name, made unique among the runs."""
-    name: str
-    """What tells this panel from the others; empty if there are none."""
-    tables: Mapping[str, Table]
-    files: Mapping[str, Mapping[str, str]]
-    charts: Mapping[str, Chart]
 
 
 @dataclass(frozen=True)
@@ -43,6 +36,11 @@ class Report:
 
     path: Path
     panels: Sequence[Panel]
+    leads: Sequence[Lead]
+    """The most urgent first."""
+    fix: FixOverview | None
+    steps: Mapping[Step, Sequence[Lead]]
+    """What to do next, and on which benchmarks' account."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `report --json` prints."""
@@ -64,8 +62,9 @@ def write_report(
 ) -> Path:
     """Write report.html, its tables and its figures into a folder, and return the page's path.
 
-    The folder is `report` inside a single run, or else in the working directory. Raises InputError
-    for a folder that is no run or is damaged, and IncompleteError if no benchmark is finished.
+    `runs` may also be a folder that `adapt` wrote. The report's folder is `report` inside a single
+    run, or else in the working directory. Raises InputError for a folder that is no run or is
+    damaged, and IncompleteError if no benchmark is finished.
     """
     return build_report(as_paths(runs), out, by, detect).path
 
@@ -80,36 +79,92 @@ def build_report(
     """Do as `write_report` does, and return the analyses too. `partly` is `load_runs`'s."""
     if not runs:
         raise InputError("Name at least one run.")
-    folders = {run.resolve(): run for run in runs}.values()
-    loaded = [run for folder in folders for run in load_runs(folder, partly=partly)]
-    page = Page(Path(out or (loaded[0].root / "report" if len(folders) == 1 else "report")))
+    folders = list({run.resolve(): run for run in runs}.values())
+    fixes = {folder: read_adaptation(folder) for folder in folders}
+    loaded = _load(fixes, partly)
+    page = Page(Path(out or (folders[0] / "report" if len(folders) == 1 else "report")))
+    fix = fixes[folders[0]] if len(folders) == 1 else None
+    systems = _system_names(loaded)
+    if fix:
+        systems = dict(zip(systems, (BEFORE, AFTER), strict=True))
     groups = _by_benchmark(loaded)
-    everything = [scored for group in groups.values() for scored in group]
-    chapters, systems = checked_plan(everything, by, detect), _system_names(loaded)
-    leads, panels, several = [], [], len(folders) > 1
-    with progress("Analysing", len(everything), "results") as advance:
-        for benchmark, group in groups.items():
-            for scored in group:
-                folder, system = scored.run.root, systems[scored.run.root]
-                name = " · ".join([benchmark] * (len(groups) > 1) + [system] * several)
-                stem = f"{benchmark}-{folder.resolve().name}" if several else benchmark
-                headline, tables = headline_of(scored), tables_of(scored, chapters)
-                doubts = "".join(f"; doubt: {each.check}" for each in scored.benchmark.doubts)
-                kept = _keep(page, stem, f"{benchmark}, {system}{doubts}", tables)
-                panels.append(Panel(headline, result_of(headline), system, name, tables, *kept))
-                advance(1)
-            leads.append(_lead(page, benchmark, panels[-len(group) :]))
-    examples = example_data({panel.headline.scored: panel.system for panel in panels})
+    chapters = checked_plan([scored for group in groups.values() for scored in group], by, detect)
+    leads = _leads(page, groups, systems, chapters, detect)
+    panels, leads = [panel for lead in leads for panel in lead.panels], by_urgency(leads)
+    overview = FixOverview(fix, *panels) if fix else None
+    steps = dict.fromkeys(overview.steps, leads) if overview else distinct_steps(leads)
+    shown = ((p.headline.scored, p.system, p.tables["causes"].summary) for p in panels)
+    charts: dict[str, Chart | None] = {f"{lead.name}-gap": lead.chart for lead in leads}
+    charts |= overview.charts if overview else {}
     path = page.write(
         "report.html",
         systems=list(systems.values()),
         leads=leads,
-        chapters=chapters,
+        answers=answers(leads),
+        fix=overview,
+        fix_files=overview and page.add_table("fix-by_dialect", overview.table),
+        figures={name: page.add_chart(name, each) for name, each in charts.items() if each},
+        steps=steps,
+        chapters={CHAPTER_TITLES[name]: analyses for name, analyses in chapters.items()},
         panels=panels,
-        tables_by_name={name: [p.tables[name] for p in panels] for name in panels[0].tables},
-        examples=examples,
+        examples=example_data(shown) | {"is_fix": bool(fix)},
+        tables_named=lambda name: [panel.tables[name] for panel in panels],
+        small_gap=SMALL_GAP,
+        survives_pooling=survives_pooling,
+        verdicts=verdicts,
+        reasons=reasons,
+        breaking_words=breaking_words,
+        examples_link=examples_link,
     )
-    return Report(path, panels)
+    return Report(path, panels, leads, overview, steps)
+
+
+def _load(folders: Mapping[Path, MeasuredFix | None], partly: bool) -> list[Run]:
+    """Return the folders' runs. An adaptation has two: before and after its fix."""
+    loaded = []
+    for folder, fix in folders.items():
+        loaded += (
+            [fix.before.scored.run, fix.after.scored.run]
+            if fix
+            else load_runs(folder, partly=partly)
+        )
+    return list({run.folder.resolve(): run for run in loaded}.values())
+
+
+def _leads(
+    page: Page,
+    groups: Mapping[str, Sequence[Scored]],
+    systems: Mapping[Path, str],
+    chapters: Plan,
+    detect: float,
+) -> list[Lead]:
+    leads, several = [], len(systems) > 1
+    with progress("Analysing", sum(map(len, groups.values())), "results") as advance:
+        for benchmark, title in _titles(groups).items():
+            panels = []
+            for scored in groups[benchmark]:
+                folder, system = scored.run.root, systems[scored.run.root]
+                name = " · ".join([title] * (len(groups) > 1) + [system] * several)
+                stem = f"{benchmark}-{folder.resolve().name}" if several else benchmark
+                headline, tables = headline_of(scored), tables_of(scored, chapters)
+                doubts = "".join(f"; doubt: {each.check}" for each in scored.benchmark.doubts)
+                kept = _keep(page, stem, f"{benchmark}, {system}{doubts}", tables)
+                steps = steps_for(headline, detect, is_explained=bool(tables["causes"].summary))
+                result = result_of(headline)
+                panels.append(Panel(headline, result, system, name, tables, *kept, steps))
+                advance(1)
+            leads.append(Lead(benchmark, title, panels))
+    return leads
+
+
+def _titles(groups: Mapping[str, Sequence[Scored]]) -> dict[str, str]:
+    """Return each benchmark's language, with its name where that is not enough."""
+    languages = {name: language_of(group[0].benchmark) for name, group in groups.items()}
+    uses = Counter(languages.values())
+    return {
+        name: name if not language else language if uses[language] == 1 else f"{language} ({name})"
+        for name, language in languages.items()
+    }
 
 
 def _by_benchmark(runs: Sequence[Run]) -> dict[str, list[Scored]]:
@@ -145,24 +200,9 @@ def _keep(
         # A file may end up far from the page, so it says what it is about.
         signed = replace(table, note=f"{table.note} ({about})")
         files[name] = page.add_table(f"{stem[:50]}-{name}", signed)
-        if draw := chart_for(table):
-            charts[name] = page.add_chart(f"{stem[:50]}-{name}", draw)
-            files[name]["pdf"] = charts[name].pdf
+        if chart := chart_for(table):
+            charts[name], files[name]["pdf"] = chart, page.add_chart(f"{stem[:50]}-{name}", chart)
     return files, charts
-
-
-def _lead(page: Page, benchmark: str, panels: Sequence[Panel]) -> dict[str, Any]:
-    """Return a benchmark's part of the first screen."""
-    series = {panel.system: _gaps(panel.result) for panel in panels if panel.result.gap}
-    chart = page.add_chart(f"{benchmark}-gap", lambda: gap_chart(series)) if series else None
-    hidden = max(0, len(panels[0].result.dialects) + 1 - MOST_ROWS)
-    return {"benchmark": benchmark, "panels": panels, "chart": chart, "hidden": hidden}
-
-
-def _gaps(result: Result) -> dict[str, Row]:
-    largest = sorted(result.dialects.items(), key=lambda each: -each[1].points)
-    each = {group_name(name): vars(gap) for name, gap in largest}
-    return each if len(each) == 1 else {ALL: vars(result.gap), **each}
 
 
 def _values(table: Table) -> dict[str, Any]:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from dialectgap.analysis.gap import Row
@@ -52,16 +53,17 @@ class Table:
     metric: Metric = "accuracy"
     frame: pd.DataFrame = field(default_factory=pd.DataFrame)
     columns: Sequence[Column] = ()
+    summary: Any = None
+    """What the analysis concluded, as its docstring describes."""
     preview: int = 16
     """How many rows to show where there is little room."""
 
     @cached_property
     def rows(self) -> list[Row]:
         """The frame's rows as JSON values."""
-        return [
-            {str(key): None if pd.isna(value) else value for key, value in row.items()}
-            for row in self.frame.to_dict("records")
-        ]
+        keys, values = list(map(str, self.frame)), self.frame.to_numpy(object)
+        rows = np.where(pd.isna(values), np.array(None), values).tolist()
+        return [dict(zip(keys, row, strict=True)) for row in rows]
 
     def cells(self, limit: int | None = None) -> list[list[str]]:
         """Return the rows as people read them: the chosen columns, rounded."""

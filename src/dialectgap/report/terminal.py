@@ -8,11 +8,13 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from dialectgap.analysis.gap import Gap
+from dialectgap.analysis.headline import Verdict, verdict_of
 from dialectgap.analysis.signature import Signed
 from dialectgap.errors import counted
 from dialectgap.report.headline import Result
-from dialectgap.report.phrases import count, interval, one_line, p_value, points
+from dialectgap.report.phrases import count, keep_arrows, one_line, points
 from dialectgap.report.table import Table
+from dialectgap.report.verdicts import LABELS
 
 _TOKENS = "Tokens: {prompt:,} in prompts, {reply:,} in replies."
 _TOTALS = {"accuracy": "Right", "F1": "Sum of F1"}
@@ -20,7 +22,7 @@ _TOTALS = {"accuracy": "Right", "F1": "Sum of F1"}
 
 def plain(text: str, style: str = "") -> Text:
     """Return a user's text with nothing in it that a terminal would act on."""
-    return Text(one_line(text), style)
+    return Text(keep_arrows(one_line(text)), style)
 
 
 def new_table(first: str, *numeric: str) -> Grid:
@@ -72,38 +74,32 @@ def framed(of: Signed, conclusion: str, notes: Iterable[str], body: list[Rendera
 
 
 def _gaps(result: Result, overall: Gap) -> Iterator[RenderableType]:
-    headings = "Pairs", "Inf.", "Standard", "Variant", "Gap", "95% interval", "p", "Changed"
-    table = new_table("Dialect", *headings)
-    table.add_row("All", *_cells(overall, overall.p), style="bold")
-    for dialect, gap in result.dialects.items():
-        table.add_row(plain(dialect), *_cells(gap, gap.p_holm))
+    table = new_table("Dialect", " Pairs", " Standard", " In dialect", " Gap", " Likely range")
+    table.add_column(" Verdict", no_wrap=True)
+    void = result.verdict is Verdict.NOTHING_MEASURED
+    for n, (name, gap) in enumerate([("All", overall), *result.dialects.items()]):
+        verdict = LABELS[result.verdict if void else verdict_of(gap)]
+        table.add_row(plain(name), *_cells(gap), f" {verdict}", style="" if n else "bold")
     yield table
     yield ""
+    sources = counted(overall.sources, "source sentence")
     yield Text(
-        f"Standard, Variant: {result.metric} (%) on the same items, each source counted once.\n"
-        f"The interval is over {counted(overall.sources, 'source sentence')}.\n"
-        "Inf.: informants. Changed: another prediction. A dialect's p is Holm-corrected.",
+        f"Standard, In dialect: {result.metric} (%) over {sources}.\n"
+        "Gap: points lost in dialect. Likely range: its 95% confidence interval.",
         "dim",
     )
     sides = {"standard": result.standard, "variant": result.variant or result.standard}
-    raw = (f"{side} {_share(s.correct, s.n)}" for side, s in sides.items())
-    yield Text(f"{_TOTALS[result.metric]}, over all rows: {', '.join(raw)}.", "dim")
     if any(score.unanswered for score in sides.values()):
         rates = (f"{side} {_share(s.unanswered, s.n)}" for side, s in sides.items())
         yield Text(f"Unanswered, so wrong: {', '.join(rates)}.")
 
 
-def _cells(gap: Gap, p: float | None) -> tuple[str, ...]:
-    return (
-        f"{gap.pairs:,}",
-        str(gap.informants or "?"),
-        points(gap.standard_accuracy),
-        points(gap.variant_accuracy),
-        f" {points(gap.points)}",
-        f" {interval(gap.low, gap.high)}",
-        f" {p_value(p)}",
-        f"{gap.changed / gap.pairs:.1%}",
+def _cells(gap: Gap) -> tuple[str, ...]:
+    reach = (
+        "" if gap.low is None or gap.high is None else f"{points(gap.low)} to {points(gap.high)}"
     )
+    accuracies = points(gap.standard_accuracy), points(gap.variant_accuracy)
+    return f"{gap.pairs:,}", *accuracies, f" {points(gap.points)}", f" {reach}"
 
 
 def _accuracies(result: Result) -> Grid:

@@ -4,7 +4,7 @@ These are the paper's figures 1 and 2.
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -139,7 +139,11 @@ def _texts(scored: Scored, side: str) -> tuple["pd.Series[str]", "pd.Series[str]
 
 def _shared_words(scored: Scored, side: str) -> "pd.Series[float]":
     """Return the percentage of the second text's distinct words that the first text has."""
-    distinct = cache(lambda text: frozenset(words(text)))
-    first, second = (map(distinct, texts.tolist()) for texts in _texts(scored, side))
+    first, second = (map(_distinct_words, texts.tolist()) for texts in _texts(scored, side))
     shares = [100 * len(a & b) / max(len(b), 1) for a, b in zip(first, second, strict=True)]
     return pd.Series(shares, scored.pairs.index)
+
+
+@lru_cache(maxsize=2**14)
+def _distinct_words(text: str) -> frozenset[str]:
+    return frozenset(words(text))

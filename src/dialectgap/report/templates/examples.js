@@ -1,190 +1,131 @@
-"use strict";
-// The example browser. examples.py describes the data. Text is only ever added as text nodes.
+// The filters of the examples, and links to a part of the page. The address holds all their state:
+// `#examples?dialect=Western&outcome=broken`, `#examples?pair=17` or an analysis's name.
 
-const PAGE = 12;
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const word = (position) => (position === null ? null : data.words[position]);
-const bare = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-const whole = (text) => data.texts[text].map((p) => (typeof p === "string" ? p : p[0])).join("");
+const FIRST_SHOWN = 5;
+const THEN_SHOWN = 20;
 
-const sets = data.sets.map(([name, language, fields, kind, letters, metric]) => ({
-  name, language, fields, kind, letters, metric,
-}));
-const pairs = data.pairs.map(([set, dialect, golds, origin, texts, answers]) => ({
-  set, dialect, golds, origin, texts,
-  answers: answers.map(([system, standard, variant, restoring]) => ({
-    system, standard, variant, restoring,
-    before: standard[3],
-    after: variant[3],
-  })),
-}));
-
-const OUTCOMES = {
-  Broken: (a) => a.after < a.before,
-  Repaired: (a) => a.after > a.before,
-  "Right in both": (a) => a.before === 1 && a.after === 1,
-  "Wrong in both": (a) => a.before === 0 && a.after === 0,
-  "Partly right in both": (a) => a.before === a.after && a.before > 0 && a.before < 1,
-  "Prediction changed": (a) => a.standard[0] !== a.variant[0],
-  Unanswered: (a) => a.standard[0] === null || a.variant[0] === null,
-};
-const outcomeOf = (answer) => Object.keys(OUTCOMES).find((name) => OUTCOMES[name](answer));
-
-// Broken pairs are what a reader comes for, so they go first.
-const isBroken = (pair) => pair.answers.some(OUTCOMES.Broken);
-pairs.sort((a, b) => isBroken(b) - isBroken(a));
+const differ = (pair, value) => new Set(pair.answers.map((a) => value(a.variant))).size > 1;
+const gain = ({ answers: [before, after] }) => after.variant.score - before.variant.score;
+// What can become of a pair that several systems have answered.
+const CONTRASTS = data.is_fix
+  ? { fixed: ["Fixed", (pair) => gain(pair) > 0], spoiled: ["Spoiled by the fix", (pair) => gain(pair) < 0] }
+  : { disagree: ["The systems disagree", (pair) => differ(pair, (side) => (pair.set.kind === "score" ? side.score : side.said))] };
 
 let found = [];
+let shownFor = null;
+let describing = "";
 
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
+function offer(id, everything, choices, chosen) {
+  // A choice that this report lacks is kept, so that the menu says why nothing matches.
+  const all = new Map([["", everything], ...choices]);
+  if (!all.has(chosen)) all.set(chosen, chosen);
+  byId(id).replaceChildren(...[...all].map(([value, name]) => new Option(name, value, false, value === chosen)));
 }
 
-function offer(id, everything, choices) {
-  const select = byId(id);
-  const chosen = select.value;
-  const options = choices.map(([value, name]) => new Option(name, value));
-  select.replaceChildren(new Option(everything, ""), ...options);
-  if (options.some((option) => option.value === chosen)) select.value = chosen;
-}
-
-function offerDialects() {
-  const set = byId("set").value;
-  const used = new Set(pairs.filter((p) => !set || p.set === +set).map((p) => p.dialect));
-  const named = [...used].map((dialect) => [dialect, word(dialect)]);
-  offer("dialect", "All dialects", named.sort((a, b) => a[1].localeCompare(b[1])));
+function showFilters(filters) {
+  const chosen = (name) => filters.get(name) ?? "";
+  const inSet = pairs.filter((pair) => !chosen("set") || pair.set.name === chosen("set"));
+  const dialects = [...new Set(inSet.map((pair) => pair.dialect))].sort((a, b) => a.localeCompare(b));
+  const outcomes = [...(data.systems.length > 1 ? Object.entries(CONTRASTS) : []), ...Object.entries(OUTCOMES)]
+    .filter(([key]) => key !== "partly" || pairs.some((pair) => pair.answers.some(OUTCOMES.partly[1])));
+  const titled = ({ name, language }) => [name, language ? `${language} (${name})` : name];
+  offer("set", "All", sets.map(titled), chosen("set"));
+  offer("dialect", "All dialects", dialects.map((name) => [name, name]), chosen("dialect"));
+  offer("outcome", "All outcomes", outcomes.map(([key, [name]]) => [key, name]), chosen("outcome"));
+  offer("system", "Any system", data.systems.map(([name]) => [name, name]), chosen("system"));
+  if (byId("search").value !== chosen("search")) byId("search").value = chosen("search");
+  byId("clear").hidden = !String(filters);
 }
 
 function searchable(pair) {
-  const translations = pair.answers.flatMap((a) => [word(a.standard[2]), word(a.variant[2])]);
-  const texts = [...new Set(pair.texts.flat())].map(whole);
-  return bare([...texts, ...translations, word(pair.origin)].join("\n"));
+  const rewritten = pair.answers.flatMap((a) => [a.standard.rewritten, a.variant.rewritten]);
+  return bare([...[...new Set(pair.texts.flat())].map(whole), ...rewritten, pair.origin].join(" | "));
 }
 
-function filter() {
-  const [set, dialect, outcome, system, search] = ["set", "dialect", "outcome", "system", "search"]
-    .map((id) => byId(id).value);
-  const query = bare(search.trim());
-  const fits = (a) => (!system || a.system === +system) && (!outcome || OUTCOMES[outcome](a));
+function showPairs(filters) {
+  const { set, dialect, outcome, system, search, pair: number, standard, variant } = Object.fromEntries(filters);
+  const edit = standard || variant ? [standard ?? "", variant ?? ""] : null;
+  const patterns = patternsOf(search ?? "");
+  const ofPair = Object.hasOwn(CONTRASTS, outcome) ? CONTRASTS[outcome][1] : null;
+  const fits = (answer, pair) =>
+    (!system || answer.system === system) &&
+    (!outcome || ofPair || OUTCOMES[outcome]?.[1]?.(answer, pair)) &&
+    (!edit || answer.restoring?.some(([from, to]) => from === edit[0] && to === edit[1]));
   found = pairs.filter((pair) =>
-    (!set || pair.set === +set) &&
-    (!dialect || pair.dialect === +dialect) &&
-    pair.answers.some(fits) &&
-    (!query || (pair.searchable ??= searchable(pair)).includes(query)));
-  const [some, all] = [found, pairs].map((list) => list.length.toLocaleString("en"));
-  byId("count").textContent = found.length ? `${some} of ${all} pairs` : "No pair matches.";
+    (!number || pair.number === +number) &&
+    (!set || pair.set.name === set) &&
+    (!dialect || pair.dialect === dialect) &&
+    (!ofPair || ofPair(pair)) &&
+    pair.answers.some((answer) => fits(answer, pair)) &&
+    patterns.every((pattern) => (pair.searchable ??= searchable(pair)).search(pattern) >= 0));
+  highlighted = [...patterns, ...(edit ?? []).filter(Boolean).map(patternFor)];
+  describing = edit ? ` are broken by \u2068${edit[0] || "Ø"}\u2069 → \u2068${edit[1] || "Ø"}\u2069` : "";
   byId("pairs").replaceChildren();
-  showMore();
+  showMore(FIRST_SHOWN);
 }
 
-function showMore() {
+function showMore(number) {
   const list = byId("pairs");
-  const cards = found.slice(list.children.length, list.children.length + PAGE).map(card);
+  const cards = found.slice(list.children.length, list.children.length + number).map(card);
   list.append(...cards);
-  byId("more").hidden = list.children.length >= found.length;
+  const [some, all, shown] = [found, pairs, list.children].map((each) => each.length.toLocaleString("en"));
+  const part = shown === some ? "" : `. The first ${shown} are shown.`;
+  byId("count").textContent = found.length ? `${some} of ${all} pairs${describing}${part}` : "No pair matches.";
+  byId("more").hidden = shown === some;
   return cards[0];
 }
 
-function sentence(text, language) {
-  const pieces = data.texts[text].map((piece) => {
-    if (typeof piece === "string") return piece;
-    const kind = data.kinds[piece[1]];
-    return Object.assign(element("mark", kind, piece[0]), { title: kind });
-  });
-  return Object.assign(element("dd", "sentence", ...pieces), { dir: "auto", lang: language ?? "" });
+function address() {
+  const [name, query = ""] = location.hash.slice(1).split(/\?(.*)/s);
+  const place = new URLSearchParams(`=${name}`).get(""); // It decodes, and never throws.
+  return { place, filters: new URLSearchParams(place === "examples" ? query : "") };
 }
 
-const row = (name, value) => [element("dt", "", name), value];
-
-// The standard and the variant text of each option that the item has, by its letter.
-function optionsOf(pair) {
-  const { fields, letters } = sets[pair.set];
-  const options = letters.map((letter, n) => [letter, pair.texts[fields.length - letters.length + n]]);
-  return new Map(options.filter(([, [standard]]) => whole(standard)));
+function showAddress() {
+  const { filters } = address();
+  if (!pairs.length) return;
+  showFilters(filters);
+  if (shownFor !== String(filters)) showPairs(filters);
+  shownFor = String(filters);
 }
 
-function questions(pair) {
-  const { language, fields, kind, letters } = sets[pair.set];
-  return pair.texts.slice(0, fields.length - letters.length).flatMap(([standard, variant], n) => {
-    const text = (name, which) => row(name, sentence(which, language));
-    if (standard === variant && (n > 0 || kind !== "label")) return text(fields[n], standard);
-    const prefix = n > 0 ? `${fields[n]}, ` : "";
-    return [...text(`${prefix}standard`, standard), ...text(`${prefix}variant`, variant)];
-  });
+function goToAddress() {
+  showAddress();
+  const target = byId(address().place);
+  if (target?.matches("details")) target.open = true;
+  target?.scrollIntoView();
 }
 
-function options(pair) {
-  return [...optionsOf(pair)].flatMap(([letter, [standard, variant]]) => {
-    const text = sentence(standard, sets[pair.set].language);
-    if (variant !== standard) text.append(element("span", "small", " → "), ...sentence(variant).childNodes);
-    if (letter === word(pair.golds[0][0])) text.append(element("b", "gold", "gold"));
-    text.classList.add("option");
-    return row(`option ${letter}`, text);
-  });
+function setFilters(filters, replace) {
+  history[replace ? "replaceState" : "pushState"](null, "", `#examples${String(filters) ? "?" : ""}${filters}`);
+  showAddress();
 }
 
-function golds(pair) {
-  const [standard, variant] = pair.golds;
-  const named = (name, some) => row(name, element("dd", "golds", ...some.map((gold) => element("bdi", "", word(gold)))));
-  if (sets[pair.set].kind === "label") return named("gold label", standard);
-  const added = variant.filter((gold) => !standard.includes(gold));
-  const name = standard.length > 1 ? "gold answers" : "gold answer";
-  return [...named(name, standard), ...(added.length ? named("in dialect also", added) : [])];
+function onInput({ target }) {
+  const { filters } = address();
+  // Typing goes on in one entry of the history.
+  const isTyping = target.id === "search" && filters.has("search");
+  filters.delete("pair");
+  if (target.id === "set") filters.delete("dialect");
+  if (target.value) filters.set(target.id, target.value);
+  else filters.delete(target.id);
+  setFilters(filters, isTyping);
 }
 
-function texts(pair) {
-  const ending = sets[pair.set].kind === "choice" ? options : golds;
-  return element("dl", "", ...questions(pair), ...ending(pair));
-}
+// What a reader comes for goes first: the pairs that a fix mends, or else the broken ones.
+const isTelling = data.is_fix ? CONTRASTS.fixed[1] : (pair) => pair.answers.some(OUTCOMES.broken[1]);
+pairs.sort((a, b) => isTelling(b) - isTelling(a));
 
-function side(pair, n, [prediction, chance, translation, score]) {
-  const partial = ["", `${sets[pair.set].metric} ${score.toFixed(2)} ·`];
-  const [look, mark] = { 0: ["wrong", "✗"], 1: ["right", "✓"] }[score] ?? partial;
-  const said = element("dd", "", element("b", look, `${mark} `));
-  said.append(word(prediction) ?? "no answer");
-  const chosen = optionsOf(pair).get(word(prediction));
-  if (chosen) said.append(": ", element("bdi", "", whole(chosen[n])));
-  const gold = sets[pair.set].kind === "choice" ? "option" : "label";
-  if (chance !== null) said.append(element("span", "small", ` · ${chance}% for the gold ${gold}`));
-  if (translation !== null) said.append(element("p", "small", `Translated: ${word(translation)}`));
-  return row(["standard", "variant"][n], said);
-}
-
-function restoredBy(edits) {
-  const changes = edits.map(([standard, variant]) => `${standard || "Ø"} → ${variant || "Ø"}`);
-  return [element("dt", "", "broken by"), element("dd", "", changes.join("; ") || "no single edit")];
-}
-
-function answer(pair, a) {
-  const outcome = outcomeOf(a);
-  const heading = element("p", "", element("span", `outcome ${outcome.toLowerCase()}`, outcome));
-  if (data.systems.length > 1) heading.append(element("span", "small", ` ${data.systems[a.system]}`));
-  const rows = [...side(pair, 0, a.standard), ...side(pair, 1, a.variant)];
-  if (a.restoring) rows.push(...restoredBy(a.restoring));
-  return element("div", "answer", heading, element("dl", "", ...rows));
-}
-
-function card(pair) {
-  const origin = element("span", "small", ` · ${word(pair.origin)}`);
-  const heading = element("p", "", element("strong", "", word(pair.dialect)), origin);
-  const answers = element("div", "answers", ...pair.answers.map((a) => answer(pair, a)));
-  return Object.assign(element("li", "pair", element("div", "", heading, texts(pair)), answers), {
-    tabIndex: -1,
+if (pairs.length) {
+  byId("filters").addEventListener("input", onInput);
+  byId("filters").addEventListener("submit", (event) => event.preventDefault());
+  byId("more").addEventListener("click", () => showMore(THEN_SHOWN).focus());
+  byId("clear").addEventListener("click", () => {
+    setFilters(new URLSearchParams(), false);
+    byId("search").focus();
   });
 }
-
-offer("set", "All benchmarks", sets.map(({ name }, position) => [position, name]));
-offer("system", "Any system", [...data.systems.entries()]);
-const occurs = (name) => pairs.some((pair) => pair.answers.some(OUTCOMES[name]));
-const outcomes = Object.keys(OUTCOMES).filter((name) => name !== "Partly right in both" || occurs(name));
-offer("outcome", "All outcomes", outcomes.map((name) => [name, name]));
-offerDialects();
-byId("set").addEventListener("input", offerDialects);
-byId("filters").addEventListener("input", filter);
-byId("filters").addEventListener("submit", (event) => event.preventDefault());
-byId("more").addEventListener("click", () => showMore().focus());
-filter();
+addEventListener("hashchange", goToAddress);
+// A link to the present address fires no hashchange.
+addEventListener("click", ({ target }) => target.closest("a")?.href === location.href && goToAddress());
+goToAddress();

@@ -1,0 +1,181 @@
+"""The next steps in words, each with a command for a shell."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from math import floor
+from pathlib import Path
+from typing import Any
+
+from dialectgap.analysis.headline import SMALL_GAP, Headline
+from dialectgap.analysis.next_steps import Action, is_rewritten, next_actions, sources_to_add
+from dialectgap.analysis.scored import Scored
+from dialectgap.storage.files import slug
+
+# The options of a model that can change an answer, and the variable with its server's key.
+_FLAGS = {"name": "--model", "labels": "--model-labels", "request_options": "--request-option"}
+_FLAGS |= {
+    option: "--" + option.replace("_", "-")
+    for option in (
+        *("revision", "base_url", "api_key_env", "zero_shot", "hypothesis", "max_length"),
+        *("prompt", "answer", "chat_template", "max_new_tokens", "temperature", "seed", "dtype"),
+    )
+}
+_BLANKS = {
+    "BENCHMARK": "your benchmark file, or its --standard and --variant flags",
+    "MODEL": "the model that gave these answers",
+    "MODULE:NAME": "the function's module and name",
+    "NEW_RUN": "the new run's folder",
+}
+_INFORMANTS = "informants.csv lists the speakers, with the columns id and dialect."
+
+
+@dataclass(frozen=True)
+class Step:
+    """Something to do, why, and how."""
+
+    title: str
+    reason: str
+    commands: tuple[str, ...] = ()
+    hint: str = ""
+    """What the user must supply before the command can run."""
+
+
+def steps_for(headline: Headline, detect: float, *, is_explained: bool) -> list[Step]:
+    """Return the next steps for a result. There is at least one."""
+    actions = next_actions(headline, is_explained=is_explained)
+    return [_step(action, headline.scored, detect) for action in actions]
+
+
+def _step(action: Action, scored: Scored, detect: float) -> Step:
+    run, benchmark = argument(scored.run.root), benchmark_argument(scored)
+    imported = scored.benchmark.task.kind == "score"
+    match action:
+        case Action.EXPLAIN:
+            return _explain(scored)
+        case Action.ADAPT:
+            name = scored.benchmark.name.partition(":")[0]
+            out = f"{slug(name)}-fix"
+            return with_command(
+                "Learn a fix, and test it",
+                "This learns to rewrite dialect text into the standard before the model reads it, "
+                "and measures the gain on sentences that it did not learn from.",
+                ["adapt", benchmark, *system_flags(scored), "--out", out],
+            )
+        case Action.TRY_ANOTHER_SYSTEM:
+            how = "Import the scores of" if imported else "Evaluate"
+            reason = f"{how} another model or prompt on the same items, and compare the two."
+            return with_command("Try another system", reason, ["report", run, "NEW_RUN"])
+        case Action.COLLECT_MORE:
+            return _collect_more(scored, detect)
+        case Action.USE_ALL_SENTENCES:
+            reason = "This was a sample. The rest of the benchmark will narrow the range."
+            command = ["evaluate", benchmark, *system_flags(scored)]
+            hint = "Add the flags of this run's translator or normaliser." * is_rewritten(scored)
+            return with_command("Evaluate on all the sentences", reason, command, hint)
+        case Action.ADD_VARIANTS:
+            reason = "A gap needs the same sentences in the standard and in dialect."
+            step = Step("Have speakers rewrite the sentences in dialect", reason)
+            return step if imported else collecting(step, scored)
+        case Action.GUARD:
+            least = floor(
+                min(scored.gap.standard_accuracy, scored.gap.variant_accuracy) - SMALL_GAP
+            )
+            return with_command(
+                "Keep the gap small",
+                "There is nothing to fix. Check each new version: this fails unless the gap is "
+                f"below {SMALL_GAP} points and the model is about as good as now.",
+                ["gate", run, "--max-gap", str(SMALL_GAP), "--min-accuracy", str(max(least, 1))],
+            )
+        case Action.CHECK_SYSTEM:
+            reason = "See that it was made for this task, and that its labels are read rightly."
+            return Step("Check the model", reason)
+    step = Step("Check the data", "Correct what the warning names, and measure again.")
+    return step if imported else with_command(step.title, step.reason, ["data", "check", benchmark])
+
+
+def _explain(scored: Scored) -> Step:
+    title, card = "Find the words that break answers", scored.run.manifest.system
+    reason = (
+        "This puts each changed word back into its standard form and asks the model again. "
+        "The next report names the words."
+    )
+    if "function" in card.identity:
+        call = f"dialectgap.explain({str(scored.run.root)!r}, system=function)"
+        return Step(title, reason, (call,), "This is Python. Pass the function that was evaluated.")
+    recipe = card.recipe or {}
+    keys = (each.get("api_key_env") for each in (recipe, recipe.get("translate", {})))
+    flags = [part for key in dict.fromkeys(keys) if key for part in ("--api-key-env", key)]
+    return with_command(title, reason, ["explain", argument(scored.run.root), *flags])
+
+
+def _collect_more(scored: Scored, detect: float) -> Step:
+    title = "Collect more sentences"
+    reason = "New sentences narrow the range; more rewrites of the same ones do little."
+    if needed := sources_to_add(scored, detect):
+        more, target = needed
+        rounded = round(more, min(0, 2 - len(str(more))))
+        title = f"Collect about {rounded:,} more sentences"
+        reason = f"With those, a gap of {target:g} points would show 4 times in 5. {reason}"
+    if scored.benchmark.task.kind == "score":
+        return Step(title, f"{reason} Score them with the same tool, and import the logs again.")
+    return collecting(Step(title, reason), scored)
+
+
+def collecting(step: Step, scored: Scored) -> Step:
+    """Return a step with the command that asks speakers for rewrites.
+
+    They rewrite the benchmark's own sentences if it has no variants yet, and otherwise new ones.
+    """
+    benchmark, hint = scored.benchmark, _INFORMANTS
+    sentences = [benchmark_argument(scored)]
+    if benchmark.variants:
+        sentences = ["--standard", "new.csv", "--task", benchmark.task.kind]
+        hint = f"new.csv has the new items with their right answers. {hint}"
+    flags = ["--informants", "informants.csv", "--every-dialect", "--out", "rewrites"]
+    command = ["collect", "assign", *sentences, *flags]
+    return with_command(step.title, step.reason, command, hint)
+
+
+def with_command(title: str, reason: str, arguments: list[str], hint: str = "") -> Step:
+    """Return a step with a quoted command, and a hint for each blank that the user must fill."""
+    blanks = (f"For {name}, put {what}." for name, what in _BLANKS.items() if name in arguments)
+    command = shlex.join(["dialectgap", *arguments])
+    return Step(title, reason, (command,), " ".join([hint, *blanks]).strip())
+
+
+def argument(path: Path) -> str:
+    """Return a path in a form that cannot be taken for a flag."""
+    return f"./{path}" if str(path).startswith("-") else str(path)
+
+
+def benchmark_argument(scored: Scored) -> str:
+    """Return a built-in benchmark's name. A run does not record the files of a user's own."""
+    # The catalogue itself takes long to import, and only its names are needed.
+    entry = f"data/catalogue/benchmarks/{scored.benchmark.name.partition(':')[0]}.toml"
+    # A table of the user's that happens to have such a name has no language and no notes.
+    is_described = scored.benchmark.language or scored.benchmark.notes
+    is_built_in = is_described and (files("dialectgap") / entry).is_file()
+    return scored.benchmark.name if is_built_in else "BENCHMARK"
+
+
+def system_flags(scored: Scored) -> list[str]:
+    """Return the flags that name a run's system, without any rewriter in front of it."""
+    card = scored.run.manifest.system
+    if "function" in card.identity:
+        return ["--function", "MODULE:NAME"]
+    return list(_model_flags(card.recipe or {})) or ["--model", "MODEL"]
+
+
+def _model_flags(recipe: Mapping[str, Any]) -> Iterator[str]:
+    for option, flag in _FLAGS.items():
+        value = recipe.get(option)
+        if value is True:
+            yield flag
+        elif value is False:
+            yield from ["--no-chat-template"] * (option == "chat_template")
+        elif value is not None:
+            listed = value if isinstance(value, list) else [value]
+            for each in [",".join(map(str, listed))] if option == "labels" else listed:
+                yield from (flag, str(each))

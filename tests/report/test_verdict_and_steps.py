@@ -1,0 +1,106 @@
+"""The verdict and the next step that a result gets."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+import dialectgap
+from dialectgap.analysis.headline import Verdict, verdict_of
+from dialectgap.report.advice import _FLAGS, steps_for
+from dialectgap.report.report import build_report
+from dialectgap.report.results import headlines_of
+from dialectgap.systems.model import Model
+
+
+def says(text):
+    return text.split()[0]
+
+
+@pytest.fixture
+def measure(make_benchmark):
+    """Evaluate on `size` sources. Each dialect has `(broken, repaired)` of them."""
+
+    def measure(size, system=says, out=None, **dialects):
+        rows = []
+        for n in range(size):
+            gold, other = ("yes", "no") if n % 2 else ("no", "yes")
+            wrong = size - max(repaired for _, repaired in dialects.values()) <= n
+            texts = [
+                f"{gold if n >= (size - repaired if wrong else broken) else other} {n} {name}"
+                for name, (broken, repaired) in dialects.items()
+            ]
+            rows.append((f"{other if wrong else gold} {n}", gold, *texts))
+        return dialectgap.evaluate(make_benchmark("own", rows, list(dialects)), system, out=out)
+
+    return measure
+
+
+def steps(results):
+    return steps_for(headlines_of(results)[0], 2, is_explained=False)
+
+
+def test_a_small_gap_is_told_from_too_little_data(measure, cli):
+    large, small = measure(1000, out="my run", North=(10, 10)), measure(60, North=(3, 3))
+    assert (large[0].verdict, small[0].verdict) == ("any_gap_is_small", "no_clear_gap")
+    assert "very likely below 0.9 points" in large[0].conclusion
+    [guard] = steps(large)
+    assert cli(*shlex.split(guard.commands[0])[1:]).code == 0
+    # With a tenth of sources changing, 80% power for 2 points takes 2.8² × 0.1 / 0.02² sources.
+    assert steps(small)[0].title == "Collect about 1,900 more sentences"
+
+
+def test_the_command_to_collect_more_runs(measure, cli, write_table):
+    [step] = steps(measure(60, North=(3, 3)))
+    write_table("new.csv", ("text", "label"), ("One.", "yes"), ("Two.", "no"))
+    write_table("informants.csv", ("id", "dialect"), ("ana", "North"))
+    assert cli(*shlex.split(step.commands[0])[1:]).code == 0
+
+
+def test_a_bar_clear_of_zero_is_never_called_no_gap(measure):
+    [result] = measure(200, A=(16, 6), B=(6, 6), C=(6, 6), D=(6, 6))
+    gap = result.dialects["A"]
+    assert (gap.low > 0, gap.p_holm > 0.05, verdict_of(gap)) == (True, True, Verdict.MAY_BE_CHANCE)
+    assert "A stands out, but among 4 dialects" in result.conclusion
+
+
+def test_a_dialect_that_the_average_hides_leads_the_summary(measure, cli):
+    results = measure(200, A=(44, 20), B=(0, 20), C=(18, 20))
+    assert results[0].verdict != "worse"
+    assert "own: 12.0 points worse in A" in cli("report", results.folder).out
+
+
+def test_the_conclusion_says_when_the_other_weighting_changes_the_verdict(reference):
+    results = dialectgap.evaluate("xnlivar-eu", dialectgap.Predictions(reference))
+    assert "the gap is 2.5 points, and no longer certain" in results[0].conclusion
+    [step] = steps(results)  # A file of predictions cannot be explained.
+    assert step.commands == ("dialectgap adapt xnlivar-eu --model MODEL --out xnlivar-eu-fix",)
+
+
+def test_the_commands_for_a_model_run_when_pasted(measure, cli, server):
+    server.respond = lambda prompt, body: says(prompt)
+    Path("my prompt.toml").write_text('template = "{text}"')
+    model = Model("a model", base_url=server.url, prompt="my prompt.toml", max_new_tokens=3)
+    results = measure(20, model, "-it's here", North=(10, 0))
+    explain, adapt = (shlex.split(step.commands[0])[1:] for step in steps(results))
+    assert cli(*explain).code == 0
+    flags = adapt[2:-2]
+    assert flags[:4] == ["--model", "a model", "--base-url", server.url]
+    assert flags[-2:] == ["--max-new-tokens", "3"]
+
+
+def test_every_option_that_changes_an_answer_has_its_flag():
+    options = {name for name, flag in Model.flags().items() if flag.affects_answers}
+    assert {name: Model.flag(name) for name in options | {"api_key_env"}} == _FLAGS
+
+
+def test_the_better_system_is_named_and_a_note_stays_with_its_system(measure):
+    def sturdy(text):
+        number = int(text.split()[1])
+        return "maybe" if number == 0 else ("no", "yes")[number % 2]
+
+    runs = [measure(40, system, North=(15, 0)).folder for system in (says, sturdy)]
+    [lead] = build_report(runs, "out", (), 2).leads
+    assert lead.answer == "sturdy is the better system on dialect text"
+    assert lead.margins[0].startswith("sturdy is 35.0 points ahead of says")
+    assert (lead.notes, [len(panel.result.notes) for panel in lead.panels]) == ([], [0, 1])
