@@ -1,12 +1,16 @@
-"""Time `dialectgap report`, and its page in Chromium, on XNLIvar and on 15,000 pairs.
+"""Time `dialectgap report` beside an earlier release, and time its page in Chromium.
 
-Usage: python benchmarks/report.py [--run RUN]. It needs the `dev` extra and chromium. RUN is a run
-on both XNLIvar sets; without one, a seeded function stands in for the model.
+Usage: python benchmarks/report.py [--baseline CHECKOUT] [--run RUN] [--repeats N] [--quick].
+It needs the `dev` extra and chromium. CHECKOUT is a clone at the commit to compare with; without
+one, commit 3ca330a is taken from this repository. RUN is a run on both XNLIvar sets; without one, a
+seeded function stands in for the model. --quick leaves out nusax and the 15,000 pairs.
 """
 
 import argparse
+import os
 import random
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -21,6 +25,7 @@ from dialectgap.data.catalogue import load_benchmark
 from dialectgap.tasks.example import Variant
 from dialectgap.tasks.label import NLI
 
+REPOSITORY, BASELINE = Path(__file__).parents[1], "3ca330a"
 RESPELLINGS = {"East": ("s", "h"), "North": ("d", ""), "South": ("c", "s")}
 
 # From an input event to the frame after the one that shows its result.
@@ -64,31 +69,65 @@ def large_benchmark():
     return replace(spanish, name="large", standard=standard, variants=variants)
 
 
-def measure(run, out, browser):
-    """Return the command's seconds, the page's MB, and the milliseconds to open, filter, search."""
-    started = time.perf_counter()
+def sentiment(text):
+    return random.Random(text.split()[0]).choice(["negative", "neutral", "positive"])
+
+
+def checkout(folder):
+    """Return a folder with the baseline's sources."""
+    archive = folder / "baseline.tar"
+    subprocess.run(["git", "-C", REPOSITORY, "archive", "-o", archive, BASELINE, "src"], check=True)
+    shutil.unpack_archive(archive, folder / "baseline")
+    return folder / "baseline"
+
+
+def time_report(sources, run, out):
+    """Return the seconds that the command takes in a new process, from some checkout."""
     command = [sys.executable, "-m", "dialectgap", "report", run, "--out", out]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    seconds, path = time.perf_counter() - started, out / "report.html"
+    environment = os.environ | {"PYTHONPATH": str(sources / "src")}
+    started = time.perf_counter()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment)
+    return time.perf_counter() - started
+
+
+def compare(baseline, run, folder, repeats):
+    """Print both releases' median times. They take turns, after a run that warms the caches."""
+    releases = {"old": baseline, "new": REPOSITORY}
+    turns = [
+        [time_report(sources, run, folder / name) for name, sources in releases.items()]
+        for _ in range(repeats + 1)
+    ]
+    old, new = map(statistics.median, zip(*turns[1:], strict=True))
+    print(f"Both XNLIvar sets: {new:.1f} s, {new / old:.0%} of the baseline's {old:.1f} s.\n")
+
+
+def measure(run, out, browser):
+    """Return the command's seconds, the page's MB, and the milliseconds to open, search, filter."""
+    seconds, path = time_report(REPOSITORY, run, out), out / "report.html"
     page = browser.new_page()
     page.goto(f"{path.as_uri()}#examples")
     opening = page.evaluate("performance.getEntriesByType('navigation')[0].domComplete")
     searching = page.evaluate(REACTION, ["search", "la"])
-    filtering = page.evaluate(REACTION, ["outcome", "Broken"])
+    filtering = page.evaluate(REACTION, ["outcome", "broken"])
     return seconds, path.stat().st_size / 1e6, opening, searching, filtering
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--baseline", type=Path)
     parser.add_argument("--run", type=Path)
-    given = parser.parse_args().run
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--quick", action="store_true")
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
-        folder = Path(name)
-        both = ["xnlivar-eu", "xnlivar-es"]
-        runs = {
-            "Both XNLIvar sets": given or dialectgap.evaluate(both, stand_in, out=folder / "both"),
-            "15,000 pairs": dialectgap.evaluate(large_benchmark(), stand_in, out=folder / "large"),
-        }
+        folder, both = Path(name), ["xnlivar-eu", "xnlivar-es"]
+        xnlivar = given.run or dialectgap.evaluate(both, stand_in, out=folder / "both")
+        compare(given.baseline or checkout(folder), xnlivar, folder, given.repeats)
+        runs = {"Both XNLIvar sets": xnlivar}
+        if not given.quick:
+            runs["nusax"] = dialectgap.evaluate("nusax", sentiment, out=folder / "nusax")
+            large = large_benchmark()
+            runs["15,000 pairs"] = dialectgap.evaluate(large, stand_in, out=folder / "large")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         print("| Run | Command | Page | Opens in | First search | Filter |")
         print("|:--|--:|--:|--:|--:|--:|")
