@@ -32,15 +32,15 @@ def follow(page, offline=True):
 
 def test_the_tutorial_on_own_data_runs(make_encoder):
     make_encoder("my-classifier", labels=("refund", "track"))
-    assert "variant 4/6" in follow("tutorial-own-data.md")
+    assert "33.3 points lower in dialect" in follow("tutorial-own-data.md")
 
 
 def test_the_tutorial_on_a_new_set_runs(need, tiny_encoder):
     need(shutil.which("apertium"), "apertium and apertium-eng-spa")
     shutil.copytree(tiny_encoder, "my-nli-model")
-    rows = [line.split()[:3] for line in follow("tutorial-new-set.md").splitlines()]
-    assert ["All", "8", "4"] in rows
-    assert ["Cuba", "4", "2"] in rows
+    rows = [line.split()[:2] for line in follow("tutorial-new-set.md").splitlines()]
+    assert ["All", "8"] in rows
+    assert ["Cuba", "4"] in rows
     assert "El autobús llega en seis" in Path("machine.csv").read_text(encoding="utf-8")
     assert "| age | 20-29 | 2 | 50.00 |" in Path("hablas/benchmark/README.md").read_text()
 

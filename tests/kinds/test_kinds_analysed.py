@@ -148,12 +148,12 @@ def test_the_examples_show_options_gold_answers_and_partial_scores(need, system)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(report.resolve().as_uri())
-        page.select_option("#set", label="choice")
+        page.select_option("#set", "choice")
         card = page.locator(".pair").nth(1)
         options = card.locator(".option").all_inner_texts()
-        assert options == ["a red door 1", "the house 1 → the hoose 1gold"]
-        assert "✗ A: a red door 1 · 30% for the gold option" in card.inner_text()
-        page.select_option("#set", label="f1")
+        assert options == ["a red door 1", "the house 1 → the hoose 1expected"]
+        assert "✗ A: a red door 1 · 30% for the expected one" in card.inner_text()
+        page.select_option("#set", "f1")
         golds = card.locator(".golds bdi").all_inner_texts()
         assert golds == ["the old house 1", "number 1", "the auld hoose 1"]
         assert "F1 0.40 · house" in card.inner_text()

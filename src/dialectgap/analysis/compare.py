@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import pandas as pd
-from scipy import stats
+import scipy  # It loads scipy.stats, which is slow, only when that is used.
 
 from dialectgap.analysis.caveats import ConstantAnswer, constant_answers
 from dialectgap.analysis.gap import with_holm
@@ -150,7 +150,7 @@ def _difference(by_source: pd.DataFrame, in_a: int, partial: bool) -> Difference
     p_seeds = None
     if a.sd is not None and b.sd is not None and a.sd + b.sd > 0:
         summaries = a.mean, a.sd, len(a.values), b.mean, b.sd, len(b.values)
-        p_seeds = float(stats.ttest_ind_from_stats(*summaries, equal_var=False).pvalue)
+        p_seeds = float(scipy.stats.ttest_ind_from_stats(*summaries, equal_var=False).pvalue)
     return Difference(a=a, b=b, **asdict(estimate), p_seeds=p_seeds)
 
 

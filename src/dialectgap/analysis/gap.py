@@ -54,29 +54,31 @@ def has_partial_scores(*scores: ArrayLike) -> bool:
 
 def measure_gap(pairs: pd.DataFrame) -> Gap:
     """Return the gap over some rows of `Scored.pairs`. There must be at least one."""
-    standard, variant = pairs["standard_score"], pairs["variant_score"]
-    sources = pairs.groupby("source")[["standard_score", "variant_score"]]
-    accuracy = sources.mean()
-    differences = accuracy["standard_score"] - accuracy["variant_score"]
+    # In NumPy, since a report measures about forty gaps for each benchmark.
+    standard, variant = pairs["standard_score"].to_numpy(), pairs["variant_score"].to_numpy()
+    sources, _ = pd.factorize(pairs["source"], sort=True)
+    sizes = np.bincount(sources)
+    before, after = np.bincount(sources, standard) / sizes, np.bincount(sources, variant) / sizes
+    differences = before - after
     partial = has_partial_scores(standard, variant)
     estimate = mean_difference(differences, partial=partial)
     informants = set(pairs["informant"].unique()) if "informant" in pairs else {""}
     return Gap(
         pairs=len(pairs),
-        sources=len(accuracy),
+        sources=len(sizes),
         informants=None if "" in informants else len(informants),
         standard_correct=total(standard.sum()),
         variant_correct=total(variant.sum()),
         broken=int((variant < standard).sum()),
         repaired=int((variant > standard).sum()),
         changed=int((pairs["standard_prediction"] != pairs["variant_prediction"]).sum()),
-        standard_accuracy=100 * float(accuracy["standard_score"].mean()),
-        variant_accuracy=100 * float(accuracy["variant_score"].mean()),
+        standard_accuracy=100 * float(before.mean()),
+        variant_accuracy=100 * float(after.mean()),
         points=estimate.points,
         low=estimate.low,
         high=estimate.high,
         p=estimate.p,
-        pooled=mean_difference(differences, weights=sources.size(), partial=partial),
+        pooled=mean_difference(differences, weights=sizes, partial=partial),
     )
 
 

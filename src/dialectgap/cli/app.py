@@ -1,5 +1,6 @@
 """The `dialectgap` command: its subcommands, and the exit code for each way of failing."""
 
+import atexit
 import errno
 import gc
 import logging
@@ -73,6 +74,7 @@ def main(arguments: list[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     progress.display.set(progress_bar)
     gc.set_threshold(50_000)  # Most objects here live to the end, so frequent sweeps find nothing.
+    atexit.register(gc.freeze)  # Nor does the last sweep.
     try:
         app(arguments, prog_name="dialectgap")
     except SystemExit as stop:

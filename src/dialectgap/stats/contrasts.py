@@ -3,7 +3,7 @@
 from math import prod, sqrt
 
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from dialectgap.stats.intervals import Estimate, mean_difference, t_estimate
 
@@ -47,4 +47,4 @@ def _variance_of_mean(
     if mean.low is None or mean.high is None:
         return None
     reach = max(mean.high - mean.points, mean.points - mean.low) / 100
-    return float(reach / stats.t.ppf(0.975, len(values) - 1)) ** 2
+    return float(reach / special.stdtrit(len(values) - 1, 0.975)) ** 2

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special  # scipy.stats takes a second longer to import.
 
 Floats = NDArray[np.float64]
 
@@ -58,8 +58,8 @@ def count_nonzero(differences: ArrayLike) -> int:
 
 def t_estimate(points: float, error: float, degrees: float) -> Estimate:
     """Return a difference with the t interval and the p that its standard error gives."""
-    reach = float(stats.t.ppf(0.975, degrees)) * error
-    p = 2 * float(stats.t.sf(abs(points) / error, degrees))
+    reach = float(special.stdtrit(degrees, 0.975)) * error
+    p = 2 * float(special.stdtr(degrees, -abs(points) / error))
     return Estimate(points, points - reach, points + reach, p)
 
 
@@ -105,7 +105,7 @@ def mean_difference(
         fits += [_fit(values, sizes, unseen=sign * step, share=share) for sign in (-1, 1)]
 
     degrees = _bell_mccaffrey(sizes / sizes.sum())
-    reach = float(stats.t.ppf(0.975, degrees))
+    reach = float(special.stdtrit(degrees, 0.975))
     # The interval leaves out zero exactly when every fit does, and p agrees with it.
     least_t = min((np.sign(mean) * centre / error for centre, error in fits if error), default=0)
     bound = np.ceil(np.abs(values).max()) or 1  # No difference of shares is larger.
@@ -113,7 +113,7 @@ def mean_difference(
         points=100 * mean,
         low=100 * float(max(-bound, min(centre - reach * error for centre, error in fits))),
         high=100 * float(min(bound, max(centre + reach * error for centre, error in fits))),
-        p=min(1.0, 2 * float(stats.t.sf(least_t, degrees))),
+        p=min(1.0, 2 * float(special.stdtr(degrees, -least_t))),
     )
 
 
@@ -122,10 +122,8 @@ def expected_widening(worse: float, better: float) -> float:
 
     `worse` and `better` are the expected numbers of sources that change in each direction.
     """
-    rarer = stats.poisson.cdf(_ENOUGH_EACH_WAY - 1, max(0, min(worse, better)))
-    return float(
-        _UNSEEN_SOURCE * rarer * stats.poisson.cdf(_ENOUGH_THAT_DIFFER - 1, worse + better)
-    )
+    rarer = special.pdtr(_ENOUGH_EACH_WAY - 1, max(0, min(worse, better)))
+    return float(_UNSEEN_SOURCE * rarer * special.pdtr(_ENOUGH_THAT_DIFFER - 1, worse + better))
 
 
 def _fit(values: Floats, sizes: Floats, unseen: float = 0, share: float = 0) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from math import ceil, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, stats
+from scipy import special
 
 from dialectgap.stats.intervals import Floats, expected_widening
 
@@ -27,7 +27,11 @@ def sources_needed(by_source: ArrayLike, points: float) -> int:
 
 
 def _root(function: Callable[[float], float], low: float, high: float) -> float:
-    return float(optimize.brentq(function, low, high, maxiter=500))
+    """Return where a function turns positive. This is quicker than importing scipy.optimize."""
+    while high - low > 1e-13 * max(high, 1):
+        middle = (low + high) / 2
+        low, high = (low, middle) if function(middle) > 0 else (middle, high)
+    return high
 
 
 def _margin(values: Floats, sources: float, gap: float) -> float:
@@ -41,7 +45,7 @@ def _margin(values: Floats, sources: float, gap: float) -> float:
     squares = max(float(size @ size) / len(size), gap * step)
     # Even if all sources moved alike, the interval would allow for one that does not.
     variance = max(squares - gap**2, squares / sources)
-    reach = float(np.sum(stats.t.ppf([0.975, _POWER], sources - 1)))
+    reach = float(np.sum(special.stdtrit(sources - 1, [0.975, _POWER])))
     moved, net = sources * squares / step**2, sources * gap / step
     unseen = expected_widening((moved + net) / 2, (moved - net) / 2) / sources
     return gap - unseen * (step + gap) - reach * sqrt(variance / sources) - 1e-12
