@@ -3,94 +3,169 @@
 A correction is any difference between the rows in the file and the rows that were learned.
 """
 
+import codecs
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from dialectgap.errors import InputError, quoted, suggestion
-from dialectgap.rewriters.normaliser.model import Model
+from dialectgap.errors import InputError, quoted
+from dialectgap.rewriters.normaliser.model import Counts, Model
 from dialectgap.rewriters.normaliser.tokens import as_written, phrase, tokenise
 from dialectgap.storage.tables import read_table
 from dialectgap.storage.text import clean
 from dialectgap.storage.writing import table_bytes
 
-Corrections = dict[str, dict[str, list[str]]]
-"""For a phrase and a dialect's name, the only standard phrases that it may become, as written."""
-
 _COLUMNS = ("variant", "standard", "dialects", "count")
 _BETWEEN_DIALECTS = "|"
 
 
-def word_list(path: Path, model: Model, corrections: Corrections) -> bytes:
+@dataclass(frozen=True)
+class Corrections:
+    """How a word list differs from what was learned, by phrase and then by dialect."""
+
+    added: dict[str, dict[str | None, str]] = field(default_factory=dict)
+    """Replacements as they were typed. The dialect None is any text."""
+    kept: dict[str, dict[str, dict[str, bool]]] = field(default_factory=dict)
+    """For each phrase that has lost a row, whether each of its learned rows is still there."""
+    file: bytes | None = None
+    """The list as it was read, so that saving it again keeps its order and any notes."""
+
+    def replacement(self, old: str, dialect: str | None, is_standard: bool) -> str | None:
+        """Return what a phrase must become, perhaps itself, or None if the list leaves it open.
+
+        `dialect` is None in a sentence that was taken for standard or foreign.
+        """
+        added, rows = self.added.get(old, {}), self.kept.get(old, {})
+        if typed := added.get(dialect) or added.get(None):
+            return typed
+        # Dialects are easily mistaken for each other, and a short sentence for the standard.
+        if added and (not is_standard if dialect is None else dialect not in rows):
+            return next(iter(added.values()))
+        if rows and dialect is not None and self._remaining(old, dialect) <= {old}:
+            return old
+        return None
+
+    def allows(self, old: str, new: str, dialect: str) -> bool:
+        """Tell whether the rows that were deleted leave this choice."""
+        if old not in self.kept:
+            return True
+        if new == old:
+            return self.kept[old].get(dialect, {}).get(old, True)
+        return new in self._remaining(old, dialect)
+
+    def _remaining(self, old: str, dialect: str) -> set[str]:
+        rows = self.kept[old]
+        own = [rows[dialect]] if dialect in rows else rows.values()
+        return {new for kept in own for new in kept if kept[new]}
+
+
+def word_list(path: Path, model: Model) -> bytes:
     """Return the table of what each word may become, with the most frequent words first."""
-    rows: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    learned = _learned(model)
-    for old in learned.keys() | corrections.keys():
-        for name in model.dialects:
-            counts = learned.get(old, {}).get(name, {})
-            for new in corrections.get(old, {}).get(name, counts):
-                written = model.cased(new) if new in counts else new
-                rows[old][written][_label(name)] += counts.get(new, 0)
-    totals = {old: sum(counts.total() for counts in rows[old].values()) for old in rows}
-    cells = [
-        (as_written(old), as_written(new), _BETWEEN_DIALECTS.join(counts), str(counts.total()))
-        for old in sorted(rows, key=lambda old: (-totals[old], old))
-        for new, counts in sorted(rows[old].items(), key=lambda row: (-row[1].total(), row[0]))
-    ]
-    # Without the byte order mark, Excel would not read the file as UTF-8.
-    table = [dict(zip(_COLUMNS, row, strict=True)) for row in cells or [("",) * len(_COLUMNS)]]
-    return "\ufeff".encode() + table_bytes(path, table)
+    table = []
+    for old, by_dialect in _learned(model).items():
+        rows: dict[str, Counter[str]] = defaultdict(Counter)
+        for name, counts in by_dialect.items():
+            for new, count in counts.items():
+                rows[new][_label(name)] += count
+        changes = sum(rows[new].total() for new in rows if new != old)
+        for new, labels in rows.items():
+            count = labels.total()
+            cells = as_written(old), as_written(model.cased(new)), _BETWEEN_DIALECTS.join(labels)
+            table.append(((-changes, old, -count), (*cells, str(count))))
+    lines = [cells for _, cells in sorted(table)] or [("", "", "", "")]
+    content = table_bytes(path, [dict(zip(_COLUMNS, cells, strict=True)) for cells in lines])
+    return codecs.BOM_UTF8 + content  # Without the mark, Excel would not read it as UTF-8.
 
 
 def read_corrections(path: Path, model: Model) -> Corrections:
     """Return how a word list differs from what was learned. Raises InputError for a bad row."""
-    learned = _learned(model)
-    kept: dict[tuple[str, str], set[str]] = defaultdict(set)
-    added: dict[tuple[str, str], tuple[int, str]] = {}
-    for number, old, written, name in _rows(path, model):
-        new = phrase(tokenise(written))
-        if new in learned.get(old, {}).get(name, {}):
-            kept[old, name].add(new)
-        elif (first := added.setdefault((old, name), (number, written)))[1] != written:
-            raise InputError(
-                f"{path}, rows {first[0]} and {number}: {quoted(as_written(old))} is corrected to "
-                f"both {quoted(first[1])} and {quoted(written)}. Keep one of the rows."
-            )
-    corrections: Corrections = defaultdict(dict)
-    for old, by_dialect in learned.items():
-        for name, counts in by_dialect.items():
-            if kept[old, name] != counts.keys():
-                corrections[old][name] = sorted(kept[old, name]) or [old]
-    for (old, name), (_, written) in added.items():
-        corrections[old][name] = [written]
-    return dict(corrections)
+    content = path.read_bytes()
+    kept = {
+        old: {name: dict.fromkeys(counts, False) for name, counts in by_dialect.items()}
+        for old, by_dialect in _learned(model).items()
+    }
+    added: dict[str, dict[str | None, str]] = {}
+    for number, variant, standard, names in _rows(path, content, model):
+        old, new = phrase(tokenise(variant)), phrase(tokenise(standard))
+        typed = old if standard in ("", variant) else standard
+        for name in names:
+            # A row that is there twice was changed to agree with another.
+            if name is not None and kept.get(old, {}).get(name, {}).get(new) is False:
+                kept[old][name][new] = True
+            elif (other := added.setdefault(old, {}).setdefault(name, typed)) != typed:
+                raise InputError(
+                    f"{path}, row {number}: {quoted(variant)} is corrected to {quoted(typed)} "
+                    f"here, and to {quoted(other)} in another row. Keep one of the two rows."
+                )
+    changed = {
+        old: rows
+        for old, rows in kept.items()
+        if old in added or not all(all(own.values()) for own in rows.values())
+    }
+    # In a fixed order, so that sorting the rows changes nothing.
+    order = [None, *model.dialects]
+    added = {old: {n: own[n] for n in order if n in own} for old, own in sorted(added.items())}
+    return Corrections(added, changed, content)
 
 
-def _learned(model: Model) -> dict[str, dict[str, dict[str, int]]]:
+def _learned(model: Model) -> dict[str, Counts]:
     """Return the counts of each phrase that some dialect changes, by phrase and dialect."""
-    learned: dict[str, dict[str, dict[str, int]]] = defaultdict(dict)
+    learned: dict[str, Counts] = defaultdict(dict)
     for name, dialect in model.dialects.items():
         for old, counts in dialect.phrases.items():
-            if counts.keys() - {old, ""}:
-                learned[old][name] = {new: count for new, count in counts.items() if new}
-    return learned
+            if linked := {new: count for new, count in counts.items() if new}:
+                learned[old][name] = linked
+    return {old: own for old, own in learned.items() if set().union(*own.values()) != {old}}
 
 
 def _label(name: str) -> str:
     return " ".join(clean(name).replace(_BETWEEN_DIALECTS, " ").split()) or "unnamed"
 
 
-def _rows(path: Path, model: Model) -> Iterator[tuple[int, str, str, str]]:
-    """Yield each row's number, phrase and standard text, once for each dialect that it names."""
-    table = read_table(path, _COLUMNS)
-    positions = [table.column([name]) for name in _COLUMNS[:3]]
-    labels = {name: _label(name).casefold() for name in model.dialects}
+def _rows(
+    path: Path, content: bytes, model: Model
+) -> Iterator[tuple[int, str, str, list[str | None]]]:
+    """Yield each row's number, its two texts, and its dialects, which are [None] for any text."""
+    # Excel saves tab-separated "Unicode text" as UTF-16.
+    encoding = (
+        "utf-16" if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+    )
+    try:
+        text = content.decode(encoding)
+    except UnicodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+    if [token.folded for token in tokenise(text[:1000]) if token.is_word] == list(_COLUMNS):
+        return  # Every row was deleted.
+    table = read_table(path, _COLUMNS, encoding=encoding)
+    remedy = f"The header must be: {', '.join(_COLUMNS)}."
+    positions = [table.column([name], remedy) for name in _COLUMNS[:3]]
+    labels = {name: _label(name) for name in model.dialects}
     for number, cells in table.rows:
         variant, standard, dialects = (cells[position] for position in positions)
-        old = phrase(tokenise(variant))
-        named = {clean(label).casefold() for label in dialects.split(_BETWEEN_DIALECTS)} - {""}
-        for label in named.difference(labels.values()):
-            raise InputError(f"{path}, row {number}: no dialect.{suggestion(label, labels)}")
-        for name, label in labels.items():
-            if label in named or not named:
-                yield number, old, standard or old, name
+        if not any(map(str.isalpha, variant)):
+            raise InputError(
+                f'{path}, row {number}: {quoted(variant)} under "variant" is not a word. '
+                "Correct or delete the row."
+            )
+        if not standard and re.search("[ ,;]", variant):
+            raise InputError(
+                f'{path}, row {number}: {quoted(variant)} has nothing under "standard". Separate '
+                "the cells as in the header. To leave a phrase alone, write it in both."
+            )
+        names: list[str | None] = []
+        for label in filter(str.strip, dialects.split(_BETWEEN_DIALECTS)):
+            names += _named(_label(label), labels, f"{path}, row {number}")
+        yield number, variant, standard, list(dict.fromkeys(names)) or [None]
+
+
+def _named(label: str, labels: dict[str, str], place: str) -> list[str]:
+    names = [name for name in labels if labels[name] == label]
+    names = names or [name for name in labels if labels[name].casefold() == label.casefold()]
+    if not names:
+        raise InputError(
+            f"{place}: the dialect {quoted(label)} is not one of {', '.join(labels.values())}. "
+            f"Separate several with {_BETWEEN_DIALECTS}, or empty the cell to correct any text."
+        )
+    return names

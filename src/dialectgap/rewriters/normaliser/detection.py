@@ -1,74 +1,107 @@
 """Tell whether a sentence is in one of the dialects, in the standard language, or in neither."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from math import exp, log
 
-from dialectgap.rewriters.normaliser.language import LetterModel, StandardModel
+from dialectgap.rewriters.normaliser.language import (
+    LetterModel,
+    StandardModel,
+    WordModel,
+)
 from dialectgap.rewriters.normaliser.model import Model
+from dialectgap.rewriters.normaliser.tokens import Token, is_unspaced
 
-STANDARD, FOREIGN = 0, 1
-_MARGIN = 1.0
-_FOREIGN_MARGIN = 0.0
-_SWITCH = 6.0
-_BORROW = 0.2
-_FLAT = 0.5
-_ORDER = 3
-_FORDER = 1
-_FKNOWN = 0.1
-_FLOOR = 0.001
+CACHED_WORDS = 50_000  # This bounds the memory of a long-running process.
 
-
-class _WordModel:
-    """The frequencies of one variety's words, with a letter model for those not seen."""
-
-    def __init__(self, counts: Mapping[str, int], order: int) -> None:
-        self._counts, self._total = counts, sum(counts.values()) + len(counts) + 1
-        self._letters = LetterModel(counts, order)
-
-    def probability(self, word: str) -> float:
-        unseen = (len(self._counts) + 1) * exp(self._letters.score(word))
-        return (self._counts.get(word, 0) + unseen) / self._total
+_STANDARD_PRIOR, _FOREIGN_PRIOR = 2.0, -1.0  # Log odds against a dialect, before any word is read.
+_SWITCH = 6.0  # The log odds that a sentence needs to differ from the rest of its text.
+_STANDARD_IN_DIALECT = 0.1  # The share of dialect text that may be any standard word.
+_OTHER_DIALECTS = 0.1  # The share that may be a word of any dialect.
+# Short words such as "a" and "in" are as frequent in other languages. Each further letter makes
+# it so much less likely that a foreign language has the word too.
+_SHARED_LENGTH = 2
+_SHARED_PER_LETTER = 0.3
+_STRAY = 0.01  # Any variety may quote another, which limits the weight of one word.
+_NAME_WEIGHT = 0.3  # A capitalised word may be a name, which says little about its sentence.
+_BORROWED = 10  # A dialect word seen so often is rewritten in a standard sentence too.
 
 
 class Detector:
-    """A naive Bayes classifier over words."""
+    """A naive Bayes classifier over words. Scores are for standard, foreign, and each dialect."""
 
-    def __init__(self, model: Model, standard: StandardModel) -> None:
-        self._names = list(model.dialects)
-        counts = [
-            {old: sum(new.values()) for old, new in dialect.phrases.items() if " " not in old}
-            for dialect in model.dialects.values()
-        ]
-        self._dialects = [_WordModel(words, _ORDER) for words in counts]
-        self._standard = _WordModel(model.paired_words, _ORDER)
+    def __init__(self, model: Model, standard: StandardModel, order: int) -> None:
+        self.dialects = {
+            name: WordModel(
+                {w: sum(c.values()) for w, c in one.phrases.items() if " " not in w}, order
+            )
+            for name, one in model.dialects.items()
+        }
+        self._paired = WordModel(model.paired_words, order)
         self._vocabulary, self._total = standard.words, sum(standard.words.values()) + 1
-        self._foreign = LetterModel(set(model.paired_words).union(*counts), _FORDER)
-        self._scores = lru_cache(maxsize=50_000)(self._score)
+        words = set(model.paired_words).union(*(one.counts for one in self.dialects.values()))
+        # A foreign language shares only the shorter runs of letters with these.
+        self._foreign = LetterModel(words, order // 2)
+        self._word_scores = lru_cache(CACHED_WORDS)(self._score_word)
 
-    def detect(self, sentences: Sequence[Sequence[str]]) -> list[str | int]:
-        """Return the variety of each sentence."""
-        prior = (_MARGIN, _FOREIGN_MARGIN, *(0.0 for _ in self._names))
-        scores = [
-            list(map(sum, zip((0.0,) * len(prior), *map(self._scores, words), strict=True)))
-            for words in sentences
-        ]
-        overall = list(map(sum, zip(prior, *scores, strict=True)))
-        main = overall.index(max(overall))
-        varieties: list[str | int] = [STANDARD, FOREIGN, *self._names]
-        found = []
-        for score in scores:
-            score[main] += _SWITCH
-            found.append(varieties[score.index(max(score))])
+    def detect(self, sentences: Sequence[Sequence[Token]]) -> list[list[str | None]]:
+        """Return the dialect of each token of a text, or None where it is standard or foreign."""
+        varieties = [None, None, *self.dialects]
+        prior = [_STANDARD_PRIOR, _FOREIGN_PRIOR, *(0.0 for _ in self.dialects)]
+        evidence = [list(self._score_words(sentence)) for sentence in sentences]
+        overall = _added([prior, *chain.from_iterable(evidence)])
+        prior[overall.index(max(overall))] += _SWITCH
+        found: list[list[str | None]] = []
+        for sentence, words in zip(sentences, evidence, strict=True):
+            scores = _added([prior, *words])
+            if best := scores.index(max(scores)):
+                found.append([varieties[best]] * len(sentence))
+            else:
+                found.append([self._borrowed_from(token.folded) for token in sentence])
         return found
 
-    def _score(self, word: str) -> tuple[float, ...]:
-        standard = (
-            self._standard.probability(word) + self._vocabulary.get(word, 0) / self._total
-        ) / 2
-        own = [dialect.probability(word) for dialect in self._dialects]
+    def _borrowed_from(self, word: str) -> str | None:
+        """Return the dialect of a word that is clearly dialect even in a standard sentence."""
+        if word in self._vocabulary or _shared_with_foreign(word) == 1:
+            return None
+        count, name = max((one.counts.get(word, 0), name) for name, one in self.dialects.items())
+        return name if count >= _BORROWED else None
+
+    def _score_words(self, sentence: Sequence[Token]) -> Iterable[Sequence[float]]:
+        words = [token for token in sentence if token.is_word]
+        cased = not all(token.has_capital for token in words)
+        for position, token in enumerate(words):
+            scores = self._word_scores(token.folded)
+            maybe_name = cased and position and token.has_capital
+            yield [_NAME_WEIGHT * score for score in scores] if maybe_name else scores
+
+    def _score_word(self, word: str) -> tuple[float, ...]:
+        # The pairs compare the varieties on the same sentences. Further text knows more words.
+        standard = _mix(
+            self._paired.probability(word), self._vocabulary.get(word, 0) / self._total, 0.5
+        )
+        own = [dialect.probability(word) for dialect in self.dialects.values()]
         mean = sum(own) / len(own)
-        dialects = [(1 - _BORROW) * (0.9 * p + 0.1 * mean) + _BORROW * standard for p in own]
-        foreign = (1 - _FKNOWN) * exp(self._foreign.score(word)) + _FKNOWN * (mean + standard) / 2
-        floor = _FLOOR * max(standard, foreign, *dialects) + 1e-300
+        dialects = [
+            _mix(_mix(p, mean, _OTHER_DIALECTS), standard, _STANDARD_IN_DIALECT) for p in own
+        ]
+        foreign = (
+            exp(self._foreign.score(word)) + _shared_with_foreign(word) * (mean + standard) / 2
+        )
+        floor = _STRAY * max(standard, foreign, *dialects) or 1.0
         return tuple(log(p + floor) for p in (standard, foreign, *dialects))
+
+
+def _shared_with_foreign(word: str) -> float:
+    if is_unspaced(word):  # One letter, but as telling as a long word.
+        return 0.0
+    return _SHARED_PER_LETTER ** max(0, len(word) - _SHARED_LENGTH)
+
+
+def _mix(first: float, second: float, share_of_second: float) -> float:
+    return (1 - share_of_second) * first + share_of_second * second
+
+
+def _added(rows: Iterable[Sequence[float]]) -> list[float]:
+    return [sum(column) for column in zip(*rows, strict=True)]

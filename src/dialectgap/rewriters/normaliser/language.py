@@ -1,17 +1,22 @@
-"""Small language models: of the letters in a word, and of the words in a standard sentence."""
+"""Small language models: of the letters in a word, of a variety's words, and of word order."""
 
 from collections import Counter
-from collections.abc import Iterable
-from math import log
+from collections.abc import Collection, Iterable, Mapping
+from math import exp, log
+from zlib import crc32
 
 from dialectgap.rewriters.normaliser.model import Counts
 
-_ORDER = 4
-_CONTEXT = 4.0
+_UNSEEN_LETTER = 0.001  # The probability of a letter that no word has.
+# Witten-Bell smoothing keeps this many counts, for each kind that was seen, for kinds that were
+# not. The usual 1 trusts a few hundred sentences too much.
+_NEW_LETTERS, _NEW_NEIGHBOURS = 2, 4
+_TRIED_WORDS = 4_000  # Enough to compare two orders.
+_ORDERS = (2, 4)  # Letters in an n-gram. With very few words, long ones find every new word odd.
 
 
 class LetterModel:
-    """Letter n-grams of a list of words, with Witten-Bell smoothing."""
+    """Letter n-grams of a list of words."""
 
     def __init__(self, words: Iterable[str], order: int) -> None:
         self._order = order
@@ -22,8 +27,8 @@ class LetterModel:
                 self._counts[gram[start:]] += count
         self._contexts: dict[str, tuple[int, int]] = {}
         for gram, count in self._counts.items():
-            total, kinds = self._contexts.get(gram[:-1], (0, 0))
-            self._contexts[gram[:-1]] = total + count, kinds + 1
+            total, reserved = self._contexts.get(gram[:-1], (0, 0))
+            self._contexts[gram[:-1]] = total + count, reserved + _NEW_LETTERS
         self._seen = {gram: self._smoothed(gram) for gram in grams}
 
     def score(self, word: str) -> float:
@@ -35,32 +40,60 @@ class LetterModel:
         return [padded[i : i + self._order] for i in range(len(word) + 1)]
 
     def _smoothed(self, gram: str) -> float:
-        probability = 0.001
+        probability = _UNSEEN_LETTER
         for start in reversed(range(self._order)):
             if not (context := self._contexts.get(gram[start:-1])):
                 break
-            total, kinds = context[0], context[1] * 2
-            probability = (self._counts.get(gram[start:], 0) + kinds * probability) / (
-                total + kinds
-            )
+            total, reserved = context
+            count = self._counts.get(gram[start:], 0)
+            probability = (count + reserved * probability) / (total + reserved)
         return log(probability)
+
+
+def best_order(words: Collection[str]) -> int:
+    """Return the order of the letter model that best predicts words which it has not seen."""
+    sample = sorted(words, key=lambda word: crc32(word.encode()))[:_TRIED_WORDS]
+    held_out = len(sample) // 5
+
+    def fit(order: int) -> float:
+        return sum(map(LetterModel(sample[held_out:], order).score, sample[:held_out]))
+
+    return max(_ORDERS, key=fit)
+
+
+class WordModel:
+    """The frequencies of one variety's words, with a letter model for those not seen."""
+
+    def __init__(self, counts: Mapping[str, int], order: int) -> None:
+        self.counts = counts
+        self.letters = LetterModel(counts, order)
+        self._total = sum(counts.values()) + 2
+        # The chance of a new word. Good-Turing's estimate is too low where sentences repeat, and
+        # Witten-Bell's where few words do.
+        good_turing = (sum(count == 1 for count in counts.values()) + 1) / self._total
+        self._new = max(good_turing, len(counts) / (len(counts) + self._total))
+
+    def probability(self, word: str) -> float:
+        """Return the probability that the variety's next word is this one."""
+        seen = self.counts.get(word, 0) / self._total
+        return (1 - self._new) * seen + self._new * exp(self.letters.score(word))
 
 
 class StandardModel:
     """The words of the standard language, and which of them follow each other."""
 
-    def __init__(self, bigrams: Counts) -> None:
+    def __init__(self, bigrams: Counts, order: int) -> None:
         self._bigrams = bigrams
-        self._counts = {word: sum(following.values()) for word, following in bigrams.items()}
+        self._counts = {word: sum(after.values()) for word, after in bigrams.items() if after}
         self._total = sum(self._counts.values())
-        self.words = {word: count for word, count in self._counts.items() if word}
-        self.letters = LetterModel(self.words, _ORDER)
+        self.words = {word: count for word, count in self._counts.items() if word[:1].isalpha()}
+        self.letters = LetterModel(self.words, order)
 
     def affinity(self, first: str, second: str) -> float:
         """Return log P(second | first) / P(second), which is 0 if either word is unknown."""
         following = self._bigrams.get(first)
         if not following or second not in self._counts:
             return 0.0
-        unseen = _CONTEXT * len(following)
+        reserved = _NEW_NEIGHBOURS * len(following)
         lift = following.get(second, 0) * self._total / self._counts[second]
-        return log((lift + unseen) / (self._counts[first] + unseen))
+        return log((lift + reserved) / (self._counts[first] + reserved))

@@ -4,82 +4,79 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import chain, pairwise
 
+from dialectgap.errors import InputError
+from dialectgap.rewriters.normaliser.corrections import Corrections
 from dialectgap.rewriters.normaliser.model import FORMAT, Counts, Dialect, Model
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
-from dialectgap.rewriters.normaliser.pairs import Pair, usable_pairs
+from dialectgap.rewriters.normaliser.pairs import MAX_CHARACTERS, Pair, usable_pairs
+from dialectgap.rewriters.normaliser.phrases import Phrases, count_phrases
 from dialectgap.rewriters.normaliser.spelling import count_rules, estimate_rules
-from dialectgap.rewriters.normaliser.tokens import sentences, tokenise
-
-Phrases = Counter[tuple[str, str]]
-_SHARE = 1.0
-_RULE_SHARE = 1.0
+from dialectgap.rewriters.normaliser.tokens import context_word, sentences, tokenise
 
 
 def learn(pairs: Iterable[Pair], *, standard_text: Iterable[str] = ()) -> Normaliser:
-    from dialectgap.rewriters.normaliser.alignment import count_phrases  # Only this needs numpy.
+    """Return a normaliser for all the dialects of the pairs. Their order makes no difference.
 
+    `standard_text` is further sentences in the standard language, which add to its vocabulary.
+    Raises InputError for pairs that are empty, misaligned, too few or too many.
+    """
     by_dialect = usable_pairs(pairs)
-    phrases = {
-        name: count_phrases([(tokenise(p.standard), tokenise(p.variant)) for p in own])
-        for name, own in by_dialect.items()
-    }
-    paired = dict.fromkeys(pair.standard for own in by_dialect.values() for pair in own)
-    bigrams, capitalised = _read_standard(dict.fromkeys(chain(paired, standard_text)))
+    paired = {pair.standard for own in by_dialect.values() for pair in own}
+    bigrams, capitals = _read_standard(paired | _distinct(standard_text))
     words = Counter(token.folded for text in paired for token in tokenise(text) if token.is_word)
-    changed = {new for counts in phrases.values() for old, new in counts if old != new}
-    return Normaliser(
-        Model(
-            FORMAT,
-            _dialects(phrases),
-            _nested(bigrams),
-            dict(words),
-            sorted(capitalised & changed),
-            sorted(capitalised - changed),
-        ),
-        {},
-    )
+    dialects = _dialects({name: count_phrases(own) for name, own in by_dialect.items()})
+    model = Model(FORMAT, dialects, bigrams, dict(sorted(words.items())), capitals)
+    return Normaliser(model, Corrections())
+
+
+def _distinct(standard_text: Iterable[str]) -> set[str]:
+    texts, characters = set(), 0
+    for text in [standard_text] if isinstance(standard_text, str) else standard_text:
+        texts.add(text)
+        if (characters := characters + len(text)) > MAX_CHARACTERS:
+            raise InputError(
+                f"The standard text has over {MAX_CHARACTERS:,} characters. Use a sample of it."
+            )
+    return texts
 
 
 def _dialects(phrases: dict[str, Phrases]) -> dict[str, Dialect]:
-    letters: dict[str, Phrases] = {name: Counter() for name in phrases}
+    """Give each dialect its rules. It borrows from another as far as their replacements agree."""
+    letters: dict[str, Counter[tuple[str, str]]] = {name: Counter() for name in phrases}
     for name, counts in phrases.items():
-        for old, new in counts:
+        for old, new in sorted(counts):
             letters[name].update(count_rules(old, new))
     changes = {
-        name: {key for key in counts if key[1] not in ("", key[0])}
+        name: {(old, new) for old, new in counts if new not in ("", old)}
         for name, counts in phrases.items()
     }
     dialects = {}
-    for name, counts in phrases.items():
+    for name, own in changes.items():
         sharing = {
-            other: 1.0
-            if other == name
-            else round(
-                min(
-                    1, _SHARE * (len(changes[name] & changes[other]) + 1) / (len(changes[name]) + 1)
-                ),
-                3,
-            )
-            for other in phrases
+            other: round((len(own & theirs) + 1) / (len(own) + 1), 3)
+            for other, theirs in changes.items()
         }
-        shared: dict[tuple[str, str], float] = defaultdict(float)
+        rules: dict[tuple[str, str], float] = defaultdict(float)
         for other, share in sharing.items():
             for rule, count in letters[other].items():
-                shared[rule] += share * count * (1 if other == name else _RULE_SHARE)
-        dialects[name] = Dialect(_nested(counts), *estimate_rules(shared), sharing)
+                rules[rule] += share * count
+        dialects[name] = Dialect(_nested(phrases[name]), *estimate_rules(rules), sharing)
     return dialects
 
 
-def _read_standard(texts: Iterable[str]) -> tuple[Phrases, set[str]]:
+def _read_standard(texts: Iterable[str]) -> tuple[Counts, dict[str, str]]:
     """Return the bigrams of standard text, and the words that mostly have a capital."""
-    bigrams: Phrases = Counter()
-    capitals: Counter[str] = Counter()
+    bigrams: Counter[tuple[str, str]] = Counter()
+    spellings: Counter[tuple[str, str]] = Counter()
     for sentence in chain.from_iterable(map(sentences, texts)):
-        bigrams.update(pairwise(["", *(t.folded if t.is_word else "" for t in sentence), ""]))
-        for token in [token for token in sentence if token.is_word][1:]:
-            capitals[token.folded] += 1 if token.text[0].isupper() else -1
+        bigrams.update(pairwise(["", *map(context_word, sentence), ""]))
+        inside = [token for token in sentence if token.is_word][1:]
+        spellings.update((t.folded, t.text if t.has_capital else "") for t in inside)
     del bigrams["", ""]
-    return bigrams, {word for word, lead in capitals.items() if lead > 0}
+    usual = {
+        word: max(counts, key=counts.__getitem__) for word, counts in _nested(spellings).items()
+    }
+    return _nested(bigrams), {word: written for word, written in usual.items() if written}
 
 
 def _nested(counts: Mapping[tuple[str, str], int]) -> Counts:

@@ -1,7 +1,6 @@
 """The normaliser that users call, save and load."""
 
 import json
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from dialectgap.storage.files import StrPath, read_versioned, replace_file
 from dialectgap.storage.hashing import digest
 
 MODEL_FILE, WORD_LIST = "normaliser.json", "words.tsv"
+_REMEDY = "Restore it, or run `dialectgap adapt` again."
 
 
 class Normaliser:
@@ -23,7 +23,7 @@ class Normaliser:
 
     def __init__(self, model: Model, corrections: Corrections) -> None:
         self._model, self._corrections = model, corrections
-        self._decoder = Decoder(model)
+        self._decoder = Decoder(model, corrections)
 
     @classmethod
     def load(cls, folder: StrPath) -> "Normaliser":
@@ -32,33 +32,33 @@ class Normaliser:
         Raises InputError if the folder is missing, damaged or from a later release.
         """
         folder = Path(folder)
-        if not (folder / MODEL_FILE).is_file():
-            raise InputError(
-                f"{folder} is not a normaliser: it has no {MODEL_FILE}. "
-                "Name a folder that `dialectgap adapt --out` wrote."
-            )
-        remedy = "Restore it, or run `dialectgap adapt` again."
-        model = read_versioned(folder / MODEL_FILE, Model, FORMAT, remedy)
-        return cls(model, read_corrections(folder / WORD_LIST, model))
+        try:
+            model = read_versioned(folder / MODEL_FILE, Model, FORMAT, _REMEDY)
+            return cls(model, read_corrections(folder / WORD_LIST, model))
+        except OSError as error:
+            raise InputError(_unreadable(folder, error)) from error
 
     def __call__(self, text: str) -> str:
         """Return the text with its dialect words replaced, and everything else as it was."""
+        if not isinstance(text, str):
+            raise InputError(f"A normaliser takes one text, not a {type(text).__name__}.")
         return self._decoder.rewrite(text)
 
     def save(self, folder: StrPath) -> None:
         """Write the normaliser's two files into a folder, and leave its other files alone."""
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        words = word_list(folder / WORD_LIST, self._model, self._corrections)
+        words = self._corrections.file or word_list(folder / WORD_LIST, self._model)
         replace_file(folder / WORD_LIST, words)
         # Last, since it marks the folder as a normaliser.
-        content = json.dumps(asdict(self._model), ensure_ascii=False, indent=1) + "\n"
+        content = json.dumps(_as_json(self._model), ensure_ascii=False, indent=1) + "\n"
         replace_file(folder / MODEL_FILE, content.encode())
 
     @cached_property
     def identity(self) -> str:
         """A hash of all that was learned and corrected. It changes if the output may."""
-        return digest([asdict(self._model), self._corrections])
+        added = {old: list(own.items()) for old, own in self._corrections.added.items()}
+        return digest([_as_json(self._model), added, self._corrections.kept])
 
     @property
     def dialects(self) -> tuple[str, ...]:
@@ -67,3 +67,18 @@ class Normaliser:
 
     def __reduce__(self) -> tuple[type["Normaliser"], tuple[Model, Corrections]]:
         return type(self), (self._model, self._corrections)  # The caches cannot be pickled.
+
+
+def _as_json(model: Model) -> dict[str, object]:
+    return vars(model) | {"dialects": {name: vars(one) for name, one in model.dialects.items()}}
+
+
+def _unreadable(folder: Path, error: OSError) -> str:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        return f"{error.filename}: {error.strerror}."
+    if (folder / MODEL_FILE).exists():
+        return f"{folder} has no {WORD_LIST}. {_REMEDY}"
+    return (
+        f"{folder} is not a normaliser: it has no {MODEL_FILE}. "
+        "Name a folder that `dialectgap adapt --out` wrote."
+    )

@@ -3,101 +3,165 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dialectgap.rewriters.normaliser.corrections import Corrections
 from dialectgap.rewriters.normaliser.detection import Detector
-from dialectgap.rewriters.normaliser.language import StandardModel
+from dialectgap.rewriters.normaliser.language import StandardModel, best_order
 from dialectgap.rewriters.normaliser.lexicon import Lexicon
 from dialectgap.rewriters.normaliser.model import Model
-from dialectgap.rewriters.normaliser.tokens import Token, as_written, phrase, sentences
+from dialectgap.rewriters.normaliser.tokens import (
+    Token,
+    as_written,
+    context_word,
+    phrase,
+    plainly_spaced,
+    sentences,
+)
 
-_CONTEXT = 0.7
-_CHANGE = 0.0
-_NAME = 2.0
-_FIRST = 0.0
+_CONTEXT = 0.7  # The weight of the neighbouring words, against 1 for the word itself.
+_NAME = 3.0  # The log odds that an unseen word with a capital is a name, and must stay.
 
 
-class _Step(NamedTuple):
-    score: float
-    previous: "_Step | None"
+class _Option(NamedTuple):
+    """A way to rewrite some tokens. Without a `standard` phrase, they stay as they are."""
+
     tokens: Sequence[Token]
-    standard: str
+    standard: str | None = None
+    score: float = 0.0
+    by_hand: bool = False
+
+
+class _Path(NamedTuple):
+    score: float
+    last: _Option | None = None
+    before: "_Path | None" = None
 
 
 class Decoder:
-    def __init__(self, model: Model) -> None:
-        self._standard = StandardModel(model.bigrams)
-        self._detector = Detector(model, self._standard)
-        self._lexicon = Lexicon(model, self._standard)
-        self._capitalised = frozenset(model.capitalised)
+    """Everything that is built from a model to rewrite text. It changes nothing but its caches."""
+
+    def __init__(self, model: Model, corrections: Corrections) -> None:
+        self._model, self._corrections = model, corrections
+        order = best_order(model.paired_words)
+        self._standard = StandardModel(model.bigrams, order + 1)  # It also judges endings.
+        self._detector = Detector(model, self._standard, order)
+        self._lexicon = Lexicon(model, corrections, self._standard, self._detector.dialects)
         self._seen = {old for dialect in model.dialects.values() for old in dialect.phrases}
-        self._longest = {}
-        for old in self._seen:
-            first, *rest = old.split()
-            self._longest[first] = max(self._longest.get(first, 1), 1 + len(rest))
+        self._longest: dict[str, int] = {}
+        for old in self._seen.union(corrections.added):
+            first, *rest = old.split(" ")
+            if rest:
+                self._longest[first] = max(self._longest.get(first, 1), 1 + len(rest))
 
     def rewrite(self, text: str) -> str:
+        """Return the text with its dialect words replaced."""
         split = list(sentences(text))
-        varieties = self._detector.detect([[t.folded for t in s if t.is_word] for s in split])
-        pieces, done = [], 0
-        for sentence, variety in zip(split, varieties, strict=True):
-            if isinstance(variety, str):
-                for step in self._best_path(text, sentence, variety):
-                    if step.standard != phrase(step.tokens):
-                        pieces += text[done : step.tokens[0].start], _in_case(step, sentence)
-                        done = step.tokens[-1].end
+        lower_case = text == text.lower()
+        pieces: list[str] = []
+        done = 0
+        for sentence, dialects in zip(split, self._detector.detect(split), strict=True):
+            shouted = _in_capitals(sentence)
+            options = self._options(text, sentence, dialects, shouted)
+            for tokens, new, _, by_hand in self._best(options):
+                if new is not None:
+                    new = (
+                        new
+                        if by_hand
+                        else as_written(new if lower_case else self._model.cased(new))
+                    )
+                    pieces += text[done : tokens[0].start], _in_case_of(tokens[0], new, shouted)
+                    done = tokens[-1].end
         return "".join(pieces) + text[done:]
 
-    def _best_path(self, text: str, sentence: list[Token], dialect: str) -> list[_Step]:
-        paths: list[dict[str, _Step]] = [{} for _ in range(len(sentence) + 1)]
-        paths[0][""] = _Step(0.0, None, (), "")
-        first = next((t for t in sentence if t.is_word), None)
-        for start in range(len(sentence)):
-            for tokens, new, score in self._options(
-                text, sentence, start, dialect, sentence[start] is first
-            ):
-                words = new.split() if tokens[0].is_word else [""]
-                total, before = max(
-                    (step.score + _CONTEXT * self._standard.affinity(last, words[0]), last)
-                    for last, step in paths[start].items()
-                )
-                ahead = paths[start + len(tokens)]
-                if words[-1] not in ahead or total + score > ahead[words[-1]].score:
-                    ahead[words[-1]] = _Step(total + score, paths[start][before], tokens, new)
-        step = max(paths[-1].values(), key=lambda step: step.score)
-        steps = []
-        while step.previous:
-            steps.append(step)
-            step = step.previous
-        return steps[::-1]
-
     def _options(
-        self, text, sentence, start, dialect, first
-    ) -> Iterator[tuple[Sequence[Token], str, float]]:
-        token = sentence[start]
-        if not token.is_word:
-            yield [token], token.folded, 0.0
-            return
-        for end in range(
-            start + 1, min(start + self._longest.get(token.folded, 1), len(sentence)) + 1
-        ):
-            tokens = sentence[start:end]
-            old = phrase(tokens)
-            if len(tokens) > 1 and old not in self._seen:
+        self, text: str, sentence: list[Token], dialects: list[str | None], shouted: bool
+    ) -> list[list[_Option]]:
+        """Return the options that begin at each token. Nothing else overlaps a correction."""
+        options: list[list[_Option]] = [[] for _ in sentence]
+        corrected: set[Token] = set()
+        for start, token in enumerate(sentence):
+            for tokens in self._spans(text, sentence, start):
+                if token not in corrected and (found := self._corrected(tokens, dialects[start])):
+                    options[start].append(found)
+                    corrected.update(tokens)
+        first = next((token for token in sentence if token.is_word), None)
+        for start, token in enumerate(sentence):
+            if token in corrected:
                 continue
-            capital = token.text != token.text.lower()
-            for new, score in self._lexicon.choices(old, dialect).items():
-                if new != old:
-                    score -= _CHANGE
-                    if capital and not first and new not in self._capitalised:
-                        continue
-                    if capital and old not in self._seen:
-                        score -= _FIRST if first else _NAME
-                elif len(tokens) > 1:
-                    continue
-                yield tokens, new, score
+            if (dialect := dialects[start]) is not None and token.is_word:
+                for tokens in self._spans(text, sentence, start):
+                    if corrected.isdisjoint(tokens):
+                        options[start] += self._learned(tokens, dialect, first, shouted)
+            if all(len(option.tokens) > 1 for option in options[start]):
+                options[start].append(_Option([token]))
+        return options
+
+    def _spans(self, text: str, sentence: list[Token], start: int) -> Iterator[list[Token]]:
+        """Yield the runs of tokens from here that may be phrases, longest first."""
+        longest = min(self._longest.get(sentence[start].folded, 1), len(sentence) - start)
+        for end in range(start + longest, start, -1):
+            if plainly_spaced(tokens := sentence[start:end], text):
+                yield tokens
+
+    def _corrected(self, tokens: list[Token], dialect: str | None) -> _Option | None:
+        old = phrase(tokens)
+        new = self._corrections.replacement(old, dialect, old in self._standard.words)
+        if new is None:
+            return None
+        return _Option(tokens, None if new == old else new, by_hand=True)
+
+    def _learned(
+        self, tokens: list[Token], dialect: str, first: Token | None, shouted: bool
+    ) -> Iterator[_Option]:
+        """Yield the lexicon's choices for some tokens, except those that may spoil a name."""
+        old = phrase(tokens)
+        if len(tokens) > 1 and old not in self._seen:
+            return
+        capitals = [] if shouted else [token for token in tokens if token.has_capital]
+        inside = any(token is not first for token in capitals)
+        may_be_name = bool(capitals) and old not in self._seen
+        for new, score in self._lexicon.choices(old, dialect).items():
+            if new == old:
+                yield _Option(tokens, None, score)
+            elif inside and new not in self._lexicon.nouns:
+                continue
+            elif not may_be_name:
+                yield _Option(tokens, new, score)
+            elif new in self._standard.words:
+                yield _Option(tokens, new, score - _NAME)
+
+    def _best(self, options: list[list[_Option]]) -> list[_Option]:
+        """Return the options that cover a sentence with the highest score, by Viterbi search."""
+        # For each position, the best path to it that ends in each word.
+        paths: list[dict[str, _Path]] = [{"": _Path(0.0)}, *({} for _ in options)]
+        for start, beginning_here in enumerate(options):
+            for option in beginning_here:
+                words = (option.standard or "").split() or list(map(context_word, option.tokens))
+                score, last = self._best_before(words[0], paths[start])
+                score += option.score
+                ahead = paths[start + len(option.tokens)]
+                if words[-1] not in ahead or score > ahead[words[-1]].score:
+                    ahead[words[-1]] = _Path(score, option, paths[start][last])
+        path = paths[-1][self._best_before("", paths[-1])[1]]
+        chosen = []
+        while path.last and path.before:
+            chosen.append(path.last)
+            path = path.before
+        return chosen[::-1]
+
+    def _best_before(self, word: str, paths: dict[str, _Path]) -> tuple[float, str]:
+        """Return the score and the last word of the path that this word continues best."""
+        affinity = self._standard.affinity
+        return max(
+            (path.score + _CONTEXT * affinity(last, word), last) for last, path in paths.items()
+        )
 
 
-def _in_case(step: _Step, sentence) -> str:
-    new, old = as_written(step.standard), step.tokens[0].text
-    if old.isupper() and len(old) > 1:
+def _in_capitals(sentence: list[Token]) -> bool:
+    words = [token.text for token in sentence if token.is_word]
+    return all(map(str.isupper, words)) and len("".join(words)) > 1
+
+
+def _in_case_of(old: Token, new: str, shouted: bool) -> str:
+    if shouted or (len(old.text) > 1 and old.text.isupper()):
         return new.upper()
-    return new[0].title() + new[1:] if old[0].isupper() else new
+    return new[0].title() + new[1:] if old.text[0].isupper() else new

@@ -1,43 +1,49 @@
 """Learn how a dialect respells letters, and propose standard words for a word not seen before.
 
-Rules are those of Brill and Moore (2000): a few letters become a few others. `^` and `$` mark the
-ends of a word.
+In a rule, a few letters become a few others, as in Brill and Moore's model of spelling errors.
+`^` and `$` mark the ends of a word. A space on the standard side splits the word in two.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from heapq import nlargest
 from math import exp, inf, log
+from operator import itemgetter
 
 from rapidfuzz.distance import Levenshtein
 
 from dialectgap.rewriters.normaliser.language import StandardModel
 from dialectgap.rewriters.normaliser.model import Dialect, Rules
 
-_LONGEST_RULE = 4
-_ALIKE = 0.4
-_DISCOUNT = 0.7
-_RAREST = 0.002
-_PER = 12
-_BEAM = 12
-_WIDTH = 10.0
-_FREQUENCY = 0.5
-_KEEP = 0.0
-_SURE = 0.7
-_SURE_WORDS = 4
-_GUESS = -1.0
-_CHANNEL = 1.0
+_LONGEST_RULE = 4  # Letters on the dialect's side.
+_ALIKE = 0.4  # Words less alike than this are different words, and teach no spelling.
+_DISCOUNT = 0.7  # Taken off each rule's count, since one word may be a coincidence.
+_RAREST = 0.002  # Less probable rules are dropped.
+_RULES_PER_LETTERS = 12
+_REGULAR_WORDS, _REGULAR_SHARE = 3, 0.25  # A regular rule holds in so many words with its letters.
+
+_SHORTEST_GUESS = 3  # Almost any shorter word is one rule away from another.
+_BEAM = 12  # Spellings that the search keeps at each letter.
+_LOWEST_SCORE, _PER_LETTER = -10.0, -0.3  # The search drops a less probable spelling.
+_FREQUENCY = 0.5  # An exponent. Frequent words have mostly been seen in their dialect forms.
+# Log odds against a standard word that was never seen, for what else a new dialect word may be:
+_KNOWN_WORD = -3.0  # a known standard word,
+_OWN_WORD = -2.0  # or a word of the dialect's own, times the share of its words that are so.
+_WHOLE_WORDS = re.compile(r"\^([^ '^$]+(?:[ '][^ '^$]+)*)\$")
 
 
 def count_rules(variant: str, standard: str) -> Counter[tuple[str, str]]:
     """Count the (dialect letters, standard letters) in two spellings of a word, if they are so."""
-    old, new = f"^{variant}$", f"^{standard}$"
-    if Levenshtein.normalized_similarity(variant, standard) < _ALIKE:
+    has_prefix = variant != standard and variant.endswith(standard)  # It may mean something.
+    if has_prefix or Levenshtein.normalized_similarity(variant, standard) < _ALIKE:
         return Counter()
+    old, new = f"^{variant}$", f"^{standard}$"
     cuts = [(0, 0)]
     for _, i, i_end, j, j_end in Levenshtein.opcodes(old, new).as_list():
-        steps = range(1, max(i_end - i, j_end - j) + 1)
-        cuts += [(min(i + step, i_end), min(j + step, j_end)) for step in steps]
+        if i == i_end:  # Added letters, such as a whole word, stay together.
+            cuts.append((i, j_end))
+        cuts += [(i + step, min(j + step, j_end)) for step in range(1, i_end - i + 1)]
     return Counter(
         (old[i:i_end], new[j:j_end])
         for at, (i, j) in enumerate(cuts)
@@ -46,58 +52,90 @@ def count_rules(variant: str, standard: str) -> Counter[tuple[str, str]]:
     )
 
 
-def estimate_rules(counts: Mapping[tuple[str, str], float]) -> tuple[Rules, dict[str, str]]:
-    """Return a dialect's `rules` and `sure_rules` from the counts over its distinct words."""
-    by_old: dict[str, float] = defaultdict(float)
-    by_new: dict[str, float] = defaultdict(float)
+def estimate_rules(counts: Mapping[tuple[str, str], float]) -> tuple[Rules, Rules]:
+    """Return a dialect's `rules` and `regular_rules` from the counts over its distinct words."""
+    by_old: dict[str, float] = defaultdict(lambda: 1.0)
+    by_new: dict[str, float] = defaultdict(lambda: 1.0)
     for (old, new), count in counts.items():
         by_old[old] += count
         by_new[new] += count
-    rules: Rules = defaultdict(dict)
-    sure = {}
+    rules: Rules = {}
+    regular: Rules = {}
     for (old, new), count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
-        probability = (count - _DISCOUNT) / (by_new[new] + 1)
-        if old == new and len(old) == 1:
-            rules[old][new] = round(log((count + 1) / (by_new[new] + 1)), 2)
-        elif old != new and probability > _RAREST and len(rules[old]) < _PER:
-            rules[old][new] = round(log(probability), 2)
-            if count >= _SURE_WORDS and count > _SURE * (by_old[old] + 1):
-                sure[old] = new
-    return dict(rules), sure
+        if old == new:
+            if len(old) == 1:
+                score = round(log((count + 1) / by_new[new]), 2)
+                rules.setdefault(old, {})[new] = regular.setdefault(old, {})[new] = score
+            continue
+        probability = (count - _DISCOUNT) / by_new[new]
+        if probability > _RAREST and len(rules.get(old, ())) < _RULES_PER_LETTERS:
+            rules.setdefault(old, {})[new] = round(log(probability), 2)
+            if count >= max(_REGULAR_WORDS, _REGULAR_SHARE * by_old[old]):
+                regular.setdefault(old, {})[new] = rules[old][new]
+    return dict(sorted(rules.items())), dict(sorted(regular.items()))
+
+
+def own_word_share(dialect: Dialect) -> float:
+    """Return the share of a dialect's words that respell no standard word."""
+    own = sum(
+        all(Levenshtein.normalized_similarity(old, new) < _ALIKE for new in counts)
+        for old, counts in dialect.phrases.items()
+    )
+    return (own + 1) / (len(dialect.phrases) + 1)
+
+
+def drops_letters(variant: str, standard: str) -> bool:
+    """Tell whether a respelling loses the first letter, or two in a row: perhaps a negation."""
+    old, new = variant.replace(" ", ""), standard.replace(" ", "")
+    distance = Levenshtein.distance(old, new)
+    if len(old) <= len(new):
+        return False
+    loses_first = old[1:2] == new[:1] and Levenshtein.distance(old[1:], new) < distance
+    return loses_first or any(
+        Levenshtein.distance(old[:at] + old[at + 2 :], new) == distance - 2
+        for at in range(len(old) - 1)
+    )
 
 
 class Speller:
     """Undoes a dialect's spelling rules, looking for words of the standard language."""
 
-    def __init__(self, standard: StandardModel, names: frozenset[str]) -> None:
-        self._standard = standard
+    def __init__(self, standard: StandardModel, names: set[str]) -> None:
+        self._standard, self._names = standard, names
         words = standard.words.keys() - names
         self._prefixes = {f"^{word}$"[:end] for word in words for end in range(1, len(word) + 3)}
         self._log_total = log(sum(count**_FREQUENCY for count in standard.words.values()) + 1)
 
-    def propose(self, word: str, dialect: Dialect) -> dict[str, float]:
-        """Return the probability of each standard phrase that a word may be, itself included."""
-        marked = f"^{word}$"
-        found = _search(marked, dialect.rules, self._begins_known_words)
-        guess = "".join(_apply(marked, dialect.sure_rules))
-        if guess != marked and guess not in found:
-            guessed = _search(marked, dialect.rules, guess.startswith)
-            found |= {new: score + _GUESS for new, score in guessed.items()}
-        found = {new: score for new, score in found.items() if not _is_cut(word, new[1:-1])}
-        found[marked] = sum(dialect.rules.get(c, {}).get(c, 0) for c in marked)
+    def propose(self, word: str, dialect: Dialect, as_own_word: float) -> dict[str, float]:
+        """Return the probability of each standard phrase that a word may be, itself included.
+
+        `as_own_word` is the log probability that the dialect has a word of its own spelled so.
+        """
+        if len(word) < _SHORTEST_GUESS:
+            return {word: 1.0}
+        found = _search(word, dialect.regular_rules, lambda _: True)
+        # Inside a word, a regular rule is evidence enough for dropping letters: `sch` may be `s`.
+        vouched = {new for new in found if (new[0], new[-1]) == (word[0], word[-1])}
+        found |= _search(word, dialect.rules, self._begins_known_words)
+        found[word] = sum(dialect.rules.get(c, {}).get(c, 0) for c in f"^{word}$")
         scores = {
-            new[1:-1]: _CHANNEL * score + sum(map(self._score, new[1:-1].split()))
+            new: score + sum(map(self._score, new.split()))
             for new, score in found.items()
+            if new == word
+            or (new not in self._names and (new in vouched or not drops_letters(word, new)))
         }
-        best = max(scores.values())
-        total = sum(exp(score - best) for score in scores.values())
-        return {new: exp(score - best) / total for new, score in scores.items()}
+        own_word = as_own_word + _OWN_WORD
+        best = max(own_word, *scores.values())
+        weights = {new: exp(score - best) for new, score in scores.items()}
+        weights[word] += exp(own_word - best)
+        total = sum(weights.values())
+        return {new: weight / total for new, weight in weights.items()}
 
     def _score(self, word: str) -> float:
         """Return the log probability that a new dialect word stands for this standard word."""
         if count := self._standard.words.get(word):
-            return _FREQUENCY * log(count) - self._log_total
-        return self._standard.letters.score(word) + _KEEP
+            return _KNOWN_WORD + _FREQUENCY * log(count) - self._log_total
+        return self._standard.letters.score(word)
 
     def _begins_known_words(self, letters: str) -> bool:
         if " " not in letters:
@@ -107,32 +145,21 @@ class Speller:
 
 
 def _search(word: str, rules: Rules, allowed: Callable[[str], bool]) -> dict[str, float]:
-    """Return the allowed spellings that the rules turn into this word, by beam search."""
-    reached: list[dict[str, float]] = [{} for _ in range(len(word) + 1)]
-    reached[0][""] = 0.0
-    for start in range(len(word)):
-        beam = nlargest(_BEAM, reached[start].items(), key=lambda item: item[1])
-        for end in range(start + 1, min(start + _LONGEST_RULE, len(word)) + 1):
-            ahead, old = reached[end], word[start:end]
+    """Return the spellings that the rules turn into this word, with their log probabilities.
+
+    It is a beam search from left to right, through the beginnings that are `allowed`.
+    """
+    marked = f"^{word}$"
+    reached: list[dict[str, float]] = [{"": 0.0}, *({} for _ in marked)]
+    for start in range(len(marked)):
+        beam = nlargest(_BEAM, reached[start].items(), key=itemgetter(1))
+        for end in range(start + 1, min(start + _LONGEST_RULE, len(marked)) + 1):
+            ahead, old, lowest = reached[end], marked[start:end], _LOWEST_SCORE + _PER_LETTER * end
             for new, cost in rules.get(old, {old: 0.0} if len(old) == 1 else {}).items():
                 for letters, score in beam:
-                    if score + cost < -_WIDTH - 0.3 * end:
+                    if (total := score + cost) < lowest:
                         break
-                    if allowed(longer := letters + new) and score + cost > ahead.get(longer, -inf):
-                        ahead[longer] = score + cost
-    return {new: score for new, score in reached[-1].items() if new[0] + new[-1] == "^$"}
-
-
-def _apply(word: str, rules: dict[str, str]) -> Iterator[str]:
-    """Yield the pieces of a word with the rules applied from left to right, longest first."""
-    start = 0
-    while start < len(word):
-        pieces = (word[start : start + size] for size in range(_LONGEST_RULE, 0, -1))
-        old = next((piece for piece in pieces if piece in rules), word[start])
-        yield rules.get(old, old)
-        start += len(old)
-
-
-def _is_cut(word: str, standard: str) -> bool:
-    """Tell whether a respelling cuts off letters that may mean something, such as a negation."""
-    return len(word) - len(standard) >= 2 and (word.startswith(standard) or word.endswith(standard))
+                    if allowed(longer := letters + new) and total > ahead.get(longer, -inf):
+                        ahead[longer] = total
+    best = nlargest(_BEAM, reached[-1].items(), key=itemgetter(1))
+    return {found[1]: score for new, score in best if (found := _WHOLE_WORDS.fullmatch(new))}
