@@ -21,33 +21,41 @@ class LetterModel:
     def __init__(self, words: Iterable[str], order: int) -> None:
         self._order = order
         grams = Counter(gram for word in words for gram in self._grams(word))
-        self._counts: Counter[str] = Counter()
-        for gram, count in grams.items():
-            for start in range(order):
-                self._counts[gram[start:]] += count
-        self._contexts: dict[str, tuple[int, int]] = {}
-        for gram, count in self._counts.items():
-            total, reserved = self._contexts.get(gram[:-1], (0, 0))
-            self._contexts[gram[:-1]] = total + count, reserved + _NEW_LETTERS
-        self._seen = {gram: self._smoothed(gram) for gram in grams}
+        self._scores: dict[str, float] = {"": log(_UNSEEN_LETTER)}
+        self._back_off: dict[str, float] = {}
+        by_length = [grams]
+        while len(by_length) < order:
+            shorter: Counter[str] = Counter()
+            for gram, count in by_length[-1].items():
+                shorter[gram[1:]] += count
+            by_length.append(shorter)
+        for counts in reversed(by_length):
+            self._smooth(counts)
+
+    def _smooth(self, counts: Counter[str]) -> None:
+        """Score the n-grams of one length, once the shorter ones have their scores."""
+        reserved = {c: _NEW_LETTERS * n for c, n in Counter(gram[:-1] for gram in counts).items()}
+        totals = dict(reserved)
+        for gram, count in counts.items():
+            totals[gram[:-1]] += count
+        for gram, count in counts.items():
+            shorter = reserved[gram[:-1]] * exp(self._scores[gram[1:]])
+            self._scores[gram] = log((count + shorter) / totals[gram[:-1]])
+        self._back_off |= {context: log(reserved[context] / totals[context]) for context in totals}
 
     def score(self, word: str) -> float:
         """Return the log probability of a spelling."""
-        return sum(self._seen.get(gram) or self._smoothed(gram) for gram in self._grams(word))
+        total, scores = 0.0, self._scores
+        for gram in self._grams(word):
+            while gram not in scores:
+                total += self._back_off.get(gram[:-1], 0.0)
+                gram = gram[1:]
+            total += scores[gram]
+        return total
 
     def _grams(self, word: str) -> list[str]:
         padded = "^" * (self._order - 1) + word + "$"
         return [padded[i : i + self._order] for i in range(len(word) + 1)]
-
-    def _smoothed(self, gram: str) -> float:
-        probability = _UNSEEN_LETTER
-        for start in reversed(range(self._order)):
-            if not (context := self._contexts.get(gram[start:-1])):
-                break
-            total, reserved = context
-            count = self._counts.get(gram[start:], 0)
-            probability = (count + reserved * probability) / (total + reserved)
-        return log(probability)
 
 
 def best_order(words: Collection[str]) -> int:

@@ -6,8 +6,7 @@ In a rule, a few letters become a few others, as in Brill and Moore's model of s
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
-from heapq import nlargest
+from collections.abc import Mapping
 from math import exp, inf, log
 from operator import itemgetter
 
@@ -103,7 +102,14 @@ class Speller:
     def __init__(self, standard: StandardModel, names: set[str]) -> None:
         self._standard, self._names = standard, names
         words = standard.words.keys() - names
-        self._prefixes = {f"^{word}$"[:end] for word in words for end in range(1, len(word) + 3)}
+        self._prefixes: dict[str, str] = {"": "^"}
+        """Each beginning of a known word, and what may follow it: a letter, its end or a space."""
+        for word in words:
+            marked = f"^{word}$ "
+            for end in range(1, len(marked)):
+                following = self._prefixes.get(marked[:end], "")
+                if marked[end] not in following:
+                    self._prefixes[marked[:end]] = following + marked[end].replace("$", "$ ")
         self._log_total = log(sum(count**_FREQUENCY for count in standard.words.values()) + 1)
 
     def propose(self, word: str, dialect: Dialect, as_own_word: float) -> dict[str, float]:
@@ -113,10 +119,10 @@ class Speller:
         """
         if len(word) < _SHORTEST_GUESS:
             return {word: 1.0}
-        found = _search(word, dialect.regular_rules, lambda _: True)
+        found = _search(word, dialect.regular_rules)
         # Inside a word, a regular rule is evidence enough for dropping letters: `sch` may be `s`.
         vouched = {new for new in found if (new[0], new[-1]) == (word[0], word[-1])}
-        found |= _search(word, dialect.rules, self._begins_known_words)
+        found |= _search(word, dialect.rules, self._prefixes)
         found[word] = sum(dialect.rules.get(c, {}).get(c, 0) for c in f"^{word}$")
         scores = {
             new: score + sum(map(self._score, new.split()))
@@ -137,29 +143,43 @@ class Speller:
             return _KNOWN_WORD + _FREQUENCY * log(count) - self._log_total
         return self._standard.letters.score(word)
 
-    def _begins_known_words(self, letters: str) -> bool:
-        if " " not in letters:
-            return letters in self._prefixes
-        first, _, second = letters.partition(" ")
-        return f"{first}$" in self._prefixes and f"^{second}" in self._prefixes
 
-
-def _search(word: str, rules: Rules, allowed: Callable[[str], bool]) -> dict[str, float]:
+def _search(word: str, rules: Rules, prefixes: dict[str, str] | None = None) -> dict[str, float]:
     """Return the spellings that the rules turn into this word, with their log probabilities.
 
-    It is a beam search from left to right, through the beginnings that are `allowed`.
+    It is a beam search from left to right. With `prefixes`, it finds only one or two known words.
     """
     marked = f"^{word}$"
     reached: list[dict[str, float]] = [{"": 0.0}, *({} for _ in marked)]
     for start in range(len(marked)):
-        beam = nlargest(_BEAM, reached[start].items(), key=itemgetter(1))
+        beam = [
+            (letters, score, prefixes and prefixes.get(letters))
+            for letters, score in _best(reached[start])
+        ]
         for end in range(start + 1, min(start + _LONGEST_RULE, len(marked)) + 1):
             ahead, old, lowest = reached[end], marked[start:end], _LOWEST_SCORE + _PER_LETTER * end
             for new, cost in rules.get(old, {old: 0.0} if len(old) == 1 else {}).items():
-                for letters, score in beam:
+                first = new[:1]
+                for letters, score, following in beam:
+                    if following and first not in following:  # A quick test, which most fail.
+                        continue
                     if (total := score + cost) < lowest:
                         break
-                    if allowed(longer := letters + new) and total > ahead.get(longer, -inf):
+                    longer = letters + new
+                    if (
+                        prefixes is None
+                        or longer in prefixes
+                        or (" " in longer and _begins_two_words(longer, prefixes))
+                    ) and total > ahead.get(longer, -inf):
                         ahead[longer] = total
-    best = nlargest(_BEAM, reached[-1].items(), key=itemgetter(1))
+    best = _best(reached[-1])
     return {found[1]: score for new, score in best if (found := _WHOLE_WORDS.fullmatch(new))}
+
+
+def _best(scores: dict[str, float]) -> list[tuple[str, float]]:
+    return sorted(scores.items(), key=itemgetter(1), reverse=True)[:_BEAM]
+
+
+def _begins_two_words(letters: str, prefixes: dict[str, str]) -> bool:
+    first, _, second = letters.partition(" ")
+    return f"{first}$" in prefixes and f"^{second}" in prefixes
