@@ -12,8 +12,12 @@ import dialectgap
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def follow(page, offline=True):
-    """Return the output of the page's last command."""
+def spaced(text):
+    return " ".join(text.split())
+
+
+def follow(page, offline=True, outputs=None):
+    """Return the output of the page's last command, and keep each block's in `outputs`."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = {**os.environ, "PATH": path, "COLUMNS": "80", "HF_HUB_OFFLINE": f"{offline:d}"}
     markdown = (DOCS / page).read_text(encoding="utf-8")
@@ -25,8 +29,10 @@ def follow(page, offline=True):
             )
             assert done.returncode == 0, f"{block}\n{done.stderr}"
             output = done.stdout
+            if outputs is not None:
+                outputs[block.strip()] = output
         elif kind == "text":
-            assert " ".join(block.split()) in " ".join(output.split()), output
+            assert spaced(block) in spaced(output), output
     return output
 
 
@@ -48,3 +54,16 @@ def test_the_tutorial_on_a_new_set_runs(need, tiny_encoder):
 def test_a_choice_set_goes_from_a_spreadsheet_to_a_report():
     follow("tasks.md", offline=False)
     assert dialectgap.load("runs/quiz")[0].gap.pairs == 4
+
+
+def test_the_tutorial_on_a_fix_ends_in_a_passing_gate_and_the_readme_shows_its_output(
+    catalogue, cli
+):
+    outputs = {}
+    follow("tutorial-adapt.md", outputs=outputs)
+    assert cli("gate", "runs/intents", "--max-gap", 15).code == 3
+    readme = (DOCS.parent / "README.md").read_text(encoding="utf-8")
+    shown = re.findall(r"^```console\n\$ (.*?)\n(.*?)^```$", readme, re.DOTALL | re.MULTILINE)
+    assert len(shown) == 3
+    for command, text in shown:
+        assert spaced(text) in spaced(outputs[command])

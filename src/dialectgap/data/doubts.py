@@ -103,6 +103,8 @@ def find_doubts(rows: PairedRows) -> tuple[tuple[Doubt, ...], list[str]]:
                 notes.append(f"{summary} This was accepted.")
             else:
                 doubts.append(Doubt(name, f"{summary} See {example} {remedy}", limit.voids_gap))
+        elif rows.layout.reviewed:
+            continue
         elif (limit.voids_gap or name.endswith("typo")) and (few := dict(suspects(CHECKS[name]))):
             listed = f'`dialectgap data check` lists {counted(len(few), "row")} under "{name}".'
             notes.append(f"{listed} Sound sets have such rows too, so they are used.")

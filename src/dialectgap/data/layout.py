@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -87,6 +87,9 @@ class Tables(Section):
 
 class Layout(Tables):
     """The contents of a benchmark file."""
+
+    reviewed: ClassVar[bool] = False
+    """Whether its own notes describe its few odd rows, so that results need not point to them."""
 
     format: Literal[1] = 1
     name: str = Field(min_length=1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import Field, field_validator
 
@@ -39,6 +39,8 @@ class Entry(Layout):
 
     Its paths start from the root of its source.
     """
+
+    reviewed: ClassVar[bool] = True
 
     description: str
     task_name: str
