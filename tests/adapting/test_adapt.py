@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -148,16 +147,6 @@ def test_two_files_of_plain_sentences_are_enough_and_a_table_can_be_normalised(c
     rows = map(json.loads, Path("clean.jsonl").read_text().splitlines())
     assert [row["text"] for row in rows] == [row[1] for row in data.standard]
     assert "Pass it as --normalise" in cli("evaluate", "--translate", "fix").err
-
-
-def test_the_normaliser_loads_without_torch_or_pandas(language):
-    dialectgap.adapt(language.tables("pairs", 40).toml, out="fix")
-    program = (
-        "import sys, dialectgap; print(dialectgap.Normaliser.load('fix')('mana lisu dhalo pole'),"
-        "{'torch', 'pandas'} & set(sys.modules))"
-    )
-    output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
-    assert output == "mana lisu talo pole set()\n"
 
 
 def test_a_normalised_run_can_be_explained(language):

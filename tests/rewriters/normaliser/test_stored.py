@@ -50,7 +50,7 @@ def test_a_saved_normaliser_is_the_same_when_loaded(normaliser, folder):
 
 def test_production_use_imports_no_heavy_package(folder):
     code = (
-        "import sys; from dialectgap.rewriters.normaliser.normaliser import Normaliser;"
+        "import sys; from dialectgap import Normaliser;"
         "print(Normaliser.load(sys.argv[1])(sys.argv[2]), {'torch', 'pandas'} & set(sys.modules))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code, folder, VARIANT], text=True)
