@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from dialectgap.analysis.leaderboard_entries import entry_of
+from dialectgap.analysis.leaderboard.entries import entry_of
 from dialectgap.report.leaderboard.finding import read_runs
 from dialectgap.report.leaderboard.leaderboard import Leaderboard, boards_of
 from dialectgap.report.leaderboard.page import LeaderboardPage

@@ -8,7 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from dialectgap.analysis.gap import Gap, Row
-from dialectgap.analysis.leaderboard import Board
+from dialectgap.analysis.leaderboard.boards import Board
 from dialectgap.report.drawing import COLOURS, GREY, INK, MUTED, WIDTH
 from dialectgap.report.leaderboard import wording
 from dialectgap.report.phrases import one_line

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dialectgap.analysis.leaderboard_entries import Entry, entry_of
+from dialectgap.analysis.leaderboard.entries import Entry, entry_of
 from dialectgap.analysis.scored import Scored
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.progress import progress

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-from dialectgap.analysis.leaderboard import Board, Standing
+from dialectgap.analysis.leaderboard.boards import Board, Standing
 from dialectgap.report.formats import _latex as escape
 from dialectgap.report.leaderboard import wording
 from dialectgap.report.phrases import interval, points

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from dialectgap.analysis.leaderboard import Board, Standing, rank_groups
-from dialectgap.analysis.leaderboard_items import group_entries
+from dialectgap.analysis.leaderboard.boards import Board, Standing, rank_groups
+from dialectgap.analysis.leaderboard.groups import group_entries
 from dialectgap.report.by_benchmark import JSON_FORMAT
 from dialectgap.report.leaderboard import wording
 from dialectgap.report.leaderboard.finding import Found, LeftOut, find_runs, read_runs

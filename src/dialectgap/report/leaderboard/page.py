@@ -12,7 +12,7 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 from markupsafe import Markup
 
-from dialectgap.analysis.leaderboard import Board
+from dialectgap.analysis.leaderboard.boards import Board
 from dialectgap.errors import InputError
 from dialectgap.report.drawing import render
 from dialectgap.report.formats import as_csv, as_markdown

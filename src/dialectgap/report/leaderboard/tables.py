@@ -7,7 +7,7 @@ import pandas as pd
 from rich.console import Group, RenderableType
 
 from dialectgap.analysis.gap import Row, gap_values
-from dialectgap.analysis.leaderboard import Board, Standing
+from dialectgap.analysis.leaderboard.boards import Board, Standing
 from dialectgap.report.leaderboard import wording
 from dialectgap.report.table import Column, Table
 from dialectgap.report.terminal import plain, table_view

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from dialectgap.analysis.caveats import voids_gap
 from dialectgap.analysis.gap import Gap
-from dialectgap.analysis.leaderboard import Board, Standing
-from dialectgap.analysis.leaderboard_entries import Entry
+from dialectgap.analysis.leaderboard.boards import Board, Standing
+from dialectgap.analysis.leaderboard.entries import Entry
 from dialectgap.errors import counted
 from dialectgap.report.headline import _is_note, warning
 from dialectgap.report.phrases import listed, points

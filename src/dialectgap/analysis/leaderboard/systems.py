@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from dialectgap.analysis.leaderboard_entries import Entry
-from dialectgap.analysis.leaderboard_items import Group
+from dialectgap.analysis.leaderboard.entries import Entry
+from dialectgap.analysis.leaderboard.groups import Group
 
 _MODEL_KEYS = {"model", "revision", "weights", "training", "server", "query", "function", "code"}
 _MODEL_KEYS |= {"normaliser", "translate", "to"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from dialectgap.analysis.leaderboard_entries import Entry
+from dialectgap.analysis.leaderboard.entries import Entry
 from dialectgap.errors import counted
 
 _LEAST_SHARE = 0.5

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from dialectgap.analysis.gap import Gap, has_partial_scores, with_holm
-from dialectgap.analysis.leaderboard_entries import Entry
-from dialectgap.analysis.leaderboard_items import Group
-from dialectgap.analysis.leaderboard_systems import systems_of
+from dialectgap.analysis.leaderboard.entries import Entry
+from dialectgap.analysis.leaderboard.groups import Group
+from dialectgap.analysis.leaderboard.systems import systems_of
 from dialectgap.analysis.scored import Metric
 from dialectgap.analysis.seeds import gap_over_seeds, gap_spread, spread
 from dialectgap.stats.intervals import Floats
