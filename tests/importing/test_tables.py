@@ -76,6 +76,13 @@ def test_runs_without_texts_are_compared_by_id(imported):
     assert compared.items == 8
 
 
+def test_columns_of_different_metrics_are_not_compared(imported):
+    for metric in ("f1", "exact_match"):
+        imported(header=("id", metric), out=metric)
+    with pytest.raises(InputError, match="different rules"):
+        dialectgap.compare("f1", "exact_match")
+
+
 @pytest.mark.parametrize(
     ("cell", "score"), [("TRUE", 1), ("no", 0), ("0,5", 0.5), (" 1.0", 1), ("2.5e-1", 0.25)]
 )

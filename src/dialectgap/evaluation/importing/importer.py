@@ -30,6 +30,7 @@ from dialectgap.tasks.score import ScoreTask
 log = logging.getLogger(__name__)
 
 VariantLogs = StrPath | Sequence[StrPath | tuple[str, StrPath]] | Mapping[str, StrPath]
+_NAMED_METRICS = "exact_match", "f1", "bleu", "chrf", "rouge", "rouge1", "rouge2", "rougel", "comet"
 
 
 def import_logs(
@@ -81,8 +82,7 @@ def import_logs(
         logs, dialects, trust_ids=bool(id_field), skip_bad_rows=skip_bad_rows, accept=accept
     )
     first = logs[0]
-    # A table's columns may each be a system's, so their names say nothing about the scoring.
-    task = ScoreTask(pairs.has_text, () if first.tool == "table" else tuple(first.scoring.items()))
+    task = ScoreTask(pairs.has_text, _rule(first))
     built, predictions = build_benchmark(
         pairs,
         _name(benchmark, "--benchmark") or _benchmark_name(first),
@@ -140,6 +140,15 @@ def _dialects(logs: Sequence[Log], given: Sequence[str | None]) -> list[str | No
         f"Several logs would be the one dialect {printable(max(from_tasks, key=from_tasks.count))}"
         ". Name each, as in --variant DIALECT=LOG."
     )
+
+
+def _rule(log: Log) -> tuple[tuple[str, str], ...]:
+    """Return the choices that runs must share to be compared."""
+    if log.tool != "table":
+        return tuple(log.scoring.items())
+    # A table's columns may each be a system's, so only a metric's own name says what they hold.
+    metric = log.scoring["metric"].casefold()
+    return (("metric", metric),) if metric in _NAMED_METRICS else ()
 
 
 def _benchmark_name(standard: Log) -> str:
