@@ -192,3 +192,58 @@ def test_seeds_of_one_training_are_one_row_and_other_trainings_are_not(make_enco
     assert rows() == expected
     record(make_encoder(Path("longer"), seed=4), 4, 2)
     assert rows() == {"bert": ["1", "2"], "longer": [None]}
+
+
+@pytest.fixture
+def imported(write_table):
+    """Import a system that is right on 40 standard items, and wrong on the first few in dialect."""
+
+    def make(out, wrong, size=40, dialect="Scots", column="score", **options):
+        header = "id", column
+        standard = write_table("s.csv", header, *((f"q{n}", 1) for n in range(size)))
+        variant = write_table("v.csv", header, *((f"q{n}", int(n >= wrong)) for n in range(size)))
+        options = {"benchmark": "quiz", "name": Path(out).name} | options
+        dialectgap.import_logs(standard, {dialect: variant}, out=out, **options)
+
+    return make
+
+
+def test_imports_are_seeds_only_where_the_user_says_so(imported, cli):
+    for out, wrong in {"bert/first": 2, "bert/second": 4, "third": 12, "other": 20}.items():
+        imported(f"runs/{out}", wrong)
+    assert len(leaderboard("runs")) == 4
+    shutil.copytree("runs/bert/first", "runs/bert/first-copy")
+    flags = "--seeds", "bert=runs/bert", "--seeds", f"bert={Path('runs/third').resolve()}"
+    bert, other = cli("leaderboard", "runs", *flags, "--json").json["leaderboard"]
+    assert (bert["system"], len(bert["runs"]), other["system"]) == ("bert", 3, "other")
+    assert (bert["accuracy"], bert["accuracy_sd"]) == pytest.approx((85, stdev([95, 90, 70])))
+    assert (bert["gap"]["points"], bert["gap"]["sources"]) == (pytest.approx(15), 40)
+    assert "bert (3 seeds)" in cli("leaderboard", *flags).out
+    assert "is not NAME=RUN" in cli("leaderboard", "--seeds", "runs/bert").err
+    with pytest.raises(InputError, match="a seed of a and of b"):
+        leaderboard(seeds={"a": "runs", "b": ["runs/third"]})
+
+
+def test_an_import_of_part_of_a_systems_scores_shrinks_nobody(imported):
+    imported("runs/a", 4)
+    imported("runs/b", 4)
+    imported("runs/trial", 4, size=30, name="a")
+    assert sizes(leaderboard("runs")) == {("quiz", "a"): 40, ("quiz", "b"): 40}
+
+
+def test_an_import_joins_the_run_of_its_name_on_another_benchmark(imported, run):
+    imported("runs/quiz", 4, name="bert")
+    run("runs/town", name="bert")
+    assert sizes(leaderboard("runs")).keys() == {("quiz", "bert"), ("town", "bert")}
+
+
+def test_tables_with_another_metric_or_dialect_are_apart_and_say_why(imported):
+    imported("runs/a", 4)
+    imported("runs/b", 8, column="correct")
+    imported("runs/c", 8, column="F1")
+    imported("runs/d", 8, dialect="Irish")
+    boards = leaderboard("runs").to_dict()["benchmarks"]
+    notes = {each["benchmark"]: " ".join(each["notes"]) for each in boards}
+    assert "another rule" in notes.pop("quiz (metric f1)")
+    assert "under the same names" in notes.pop("quiz (other data, 40 pairs)")
+    assert list(notes) == ["quiz"]

@@ -10,7 +10,6 @@ from dialectgap.report.leaderboard.finding import read_runs
 from dialectgap.report.leaderboard.leaderboard import Leaderboard, boards_of
 from dialectgap.report.leaderboard.page import LeaderboardPage
 from dialectgap.report.page import Page
-from dialectgap.storage.hashing import digest
 from dialectgap.study.grid import Measure, gather
 from dialectgap.study.jobs import JobRecord, Reporting
 from dialectgap.study.tables import study_tables
@@ -43,12 +42,10 @@ def write_study_report(work: Reporting, records: Mapping[str, JobRecord]) -> Non
 
 def _leaderboard(work: Reporting, grid: Sequence[Measure]) -> Markup:
     """Write the leaderboard's own page and files, and return its content."""
-    found = read_runs(work.runs)
+    found = read_runs(dict.fromkeys(work.runs))
     # The study knows which runs are seeds of one system, and what its user calls that system.
     found.entries[:0] = (
-        replace(
-            entry_of(run), name=cell.title, settings={"study": digest(cell.title)}, seed=cell.seed
-        )
+        replace(entry_of(run), stated_system=cell.title, seed=cell.seed)
         for each in grid
         for run, cell in zip(each.runs, each.cells, strict=True)
     )

@@ -76,6 +76,10 @@ class Board:
     """What else the runs call this benchmark."""
     apart_from: str | None
     """The benchmark whose main board these runs do not fit."""
+    has_other_rule: bool
+    """Whether that is for their scoring, rather than their items."""
+    has_text: bool
+    """False if the items are known by their ids alone."""
     notes: tuple[str, ...]
     """Those that all its runs have. A standing has the rest."""
 
@@ -136,6 +140,8 @@ def _board(group: Group, systems: Mapping[str, Sequence[Entry]], describe: Descr
         lost_dialects=tuple(sorted(had - set(rows[first]["dialect"].unique()))),
         other_names=tuple(sorted(called)),
         apart_from=group.apart_from,
+        has_other_rule=group.has_other_rule,
+        has_text=bool(first.task.fields),
         notes=notes,
     )
 

@@ -18,6 +18,9 @@ from dialectgap.storage.model_folder import TRAINING_KEYS, training_of, weights_
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.task import Task
 
+ANSWER_HASHES = frozenset({"predictions", "scores"})
+"""The settings by which prediction files and imports are known. They change with the items."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Entry:
@@ -30,8 +33,8 @@ class Entry:
     """All that the run says about its system and that affects the answers, apart from the seed."""
     seed: str | None
     """The seed of the training or of the sampled replies, if the system has one."""
-    from_files: bool
-    """Whether `settings` describe files of answers, and so change with the benchmark."""
+    stated_system: str | None = None
+    """The system that the user or a study says this is a run of, whatever its name and settings."""
     benchmark: str
     task: Task
     metric: Metric
@@ -52,9 +55,16 @@ class Entry:
         """Whether its gap is meaningless."""
         return self.paired and any(map(voids_gap, self.caveats))
 
+    @property
+    def known_by_name(self) -> bool:
+        """Whether only its name can show which system it is on another benchmark."""
+        return bool(self.stated_system or ANSWER_HASHES & self.settings.keys())
+
     @cached_property
     def system(self) -> str:
         """A key that the seeds of one system share, whatever they are called."""
+        if self.stated_system:
+            return digest([self.stated_system])
         return digest([self.settings, self.name if self.seed is None else None])
 
 
@@ -68,7 +78,6 @@ def entry_of(scored: Scored) -> Entry:
         signature=signed.signature,
         settings=settings,
         seed=seed,
-        from_files="predictions" in settings or scored.benchmark.task.kind == "score",
         benchmark=signed.benchmark,
         task=scored.benchmark.task,
         metric=scored.metric,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from dialectgap.analysis.leaderboard.entries import Entry
+from dialectgap.analysis.leaderboard.entries import ANSWER_HASHES, Entry
 from dialectgap.errors import counted
 
 _LEAST_SHARE = 0.5
@@ -24,6 +24,8 @@ class Group:
     common: Keys
     apart_from: str | None = None
     """The main group of this benchmark, if this is another."""
+    has_other_rule: bool = False
+    """Whether it is apart for its scoring, rather than its items."""
 
     def common_rows(self) -> dict[Entry, pd.DataFrame]:
         """Return each run's common items, in one order and with the same sources."""
@@ -101,12 +103,16 @@ def _repeats(entry: Entry, other: Entry) -> bool:
 
     Equal settings do not show that: a function or a server can change behind its name.
     """
-    if (entry.system, entry.seed, entry.matching) != (other.system, other.seed, other.matching):
-        return False
-    if not entry.items.index.isin(other.items.index).all():
+    if _origin(entry) != _origin(other) or not entry.items.index.isin(other.items.index).all():
         return False
     answers = entry.items.filter(like="_prediction")
     return answers.equals(other.items.loc[answers.index, list(answers)])
+
+
+def _origin(entry: Entry) -> tuple[object, ...]:
+    """Return what a run has in common with a copy or a sample of it."""
+    settings = {key: value for key, value in entry.settings.items() if key not in ANSWER_HASHES}
+    return entry.stated_system, settings, entry.seed or entry.name, entry.matching
 
 
 def _split(entries: Sequence[Entry]) -> list[Group]:
@@ -147,13 +153,14 @@ def _named(benchmark: str, groups: Sequence[Group], taken: set[str]) -> Iterator
         size = counted(len(group.common), "pair" if first.paired else "item")
         rule = ", ".join(f"{key} {value}" for key, value in first.matching.items())
         detail = size if group in samples else f"other data, {size}"
-        if first.matching != main.entries[0].matching:
-            detail = rule or detail
+        if other_rule := first.matching != main.entries[0].matching:
+            detail = rule or "other scoring"
         name = wanted = benchmark if group is main else f"{benchmark} ({detail})"
         for number in range(2, len(taken) + 2):
             name = f"{wanted} {number}" if name in taken else name
         taken.add(name)
-        yield replace(group, name=name, apart_from=None if group is main else benchmark)
+        apart_from = None if group is main else benchmark
+        yield replace(group, name=name, apart_from=apart_from, has_other_rule=other_rule)
 
 
 def _is_sample(group: Group, larger: Group) -> bool:

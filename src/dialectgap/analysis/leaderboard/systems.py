@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from pathlib import Path
 
 from dialectgap.analysis.leaderboard.entries import Entry
 from dialectgap.analysis.leaderboard.groups import Group
@@ -26,7 +27,7 @@ def systems_of(groups: Sequence[Group]) -> dict[Group, dict[str, tuple[Entry, ..
     """Return the runs of each system in each group, by a name that no other system has."""
     names = defaultdict(list)
     for entry in (entry for group in groups for entry in group.entries):
-        names[entry.system].append(entry.name)
+        names[entry.system].append(entry.stated_system or entry.name)
     namesakes = defaultdict(list)
     for group in groups:
         for runs in _grouped(group.entries, lambda entry: entry.system):
@@ -55,11 +56,15 @@ def _seeds(runs: Sequence[Entry]) -> Iterator[tuple[Entry, ...]]:
     """Yield the rows for runs with equal settings. A seed that occurs twice means two systems."""
 
     def are_seeds(entries: Sequence[Entry]) -> bool:
-        return len({entry.seed for entry in entries}) == len(entries)
+        distinct = len({entry.seed for entry in entries}) == len(entries)
+        return distinct or bool(entries[0].stated_system)
+
+    def order(entry: Entry) -> tuple[int, str, Path]:
+        return len(entry.seed or ""), entry.seed or "", entry.run
 
     for named in [runs] if are_seeds(runs) else _grouped(runs, lambda entry: entry.name):
         if are_seeds(named):
-            yield tuple(sorted(named, key=lambda entry: (len(entry.seed or ""), entry.seed)))
+            yield tuple(sorted(named, key=order))
         else:
             yield from ((entry,) for entry in named)
 
@@ -99,7 +104,9 @@ def _are_different(first: _Row, second: _Row) -> bool:
     a, b = first.seeds[0], second.seeds[0]
     if first.group is second.group:
         return True
+    if a.known_by_name or b.known_by_name:
+        return False
     keys = {*a.settings, *b.settings}
-    if a.task != b.task or a.from_files:
+    if a.task != b.task:
         keys &= _MODEL_KEYS
     return any(a.settings.get(key) != b.settings.get(key) for key in keys)

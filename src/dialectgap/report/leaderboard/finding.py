@@ -1,8 +1,8 @@
 """Find the runs in some folders, and read each one once."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dialectgap.analysis.leaderboard.entries import Entry, entry_of
@@ -63,11 +63,35 @@ def _runs_in(top: Path, seen: set[Path]) -> Iterator[Path]:
         folders[:] = sorted(f for f in folders if f[0] != "." and not (is_run and f == TASKS))
 
 
-def read_runs(folders: Sequence[Path]) -> Found:
-    """Return the finished results in some runs, and what is unfinished or damaged."""
+def find_systems(
+    paths: Sequence[Path], seeds: Mapping[str, Sequence[Path]]
+) -> dict[Path, str | None]:
+    """Return each run once, with the system that `seeds` says it is a seed of, if any.
+
+    Raises InputError if some folders have no run, or if a run would be a seed of two systems.
+    """
+    found: dict[Path, tuple[Path, str | None]] = {}
+    if paths or not seeds:
+        found |= {run.resolve(): (run, None) for run in find_runs(paths)}
+    for system, folders in seeds.items():
+        if not (system.strip() and folders):
+            raise InputError("Seeds need a system's name and its runs, as in bert=runs/bert.")
+        for run in (run for folder in folders for run in find_runs([folder])):
+            _, other = found.get(run.resolve(), (run, None))
+            if other not in (None, system):
+                raise InputError(f"{run} is given as a seed of {other} and of {system}. Keep one.")
+            found[run.resolve()] = run, system
+    return dict(found.values())
+
+
+def read_runs(systems: Mapping[Path, str | None]) -> Found:
+    """Return the finished results in some runs, and what is unfinished or damaged.
+
+    `systems` has each run's folder, with the system that it is a seed of if the user has said so.
+    """
     found = Found()
-    with progress("Reading", len(folders), "runs") as advance:
-        for folder in folders:
+    with progress("Reading", len(systems), "runs") as advance:
+        for folder, system in systems.items():
             try:
                 runs = load_runs(folder, partly=True)
             except (DialectgapError, OSError) as error:
@@ -76,7 +100,7 @@ def read_runs(folders: Sequence[Path]) -> Found:
                 found.left_out.append(LeftOut(str(folder), str(fault)))
             else:
                 each = (Scored(run, one) for run in runs for one in run.benchmarks.values())
-                found.entries += map(entry_of, each)
+                found.entries += (replace(entry_of(one), stated_system=system) for one in each)
                 if unfinished := runs[0].unfinished:
                     reason = f"It has not finished {listed(unfinished)}. Its other results count."
                     found.left_out.append(LeftOut(str(folder), reason))

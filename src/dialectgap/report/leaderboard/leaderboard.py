@@ -1,7 +1,7 @@
 """`leaderboard`: rank the systems of many runs."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from dialectgap.analysis.leaderboard.boards import Board, Standing, rank_groups
 from dialectgap.analysis.leaderboard.groups import group_entries
 from dialectgap.report.by_benchmark import JSON_FORMAT
 from dialectgap.report.leaderboard import wording
-from dialectgap.report.leaderboard.finding import Found, LeftOut, find_runs, read_runs
+from dialectgap.report.leaderboard.finding import Found, LeftOut, find_systems, read_runs
 from dialectgap.report.leaderboard.tables import frame_of
 from dialectgap.storage.files import StrPath, as_paths
 
@@ -68,19 +68,26 @@ def boards_of(ranked: Leaderboard) -> list[Board]:
     return ranked._boards
 
 
-def leaderboard(runs: StrPath | Sequence[StrPath], *, out: StrPath | None = None) -> Leaderboard:
+def leaderboard(
+    runs: StrPath | Sequence[StrPath] = (),
+    *,
+    seeds: Mapping[str, StrPath | Sequence[StrPath]] | None = None,
+    out: StrPath | None = None,
+) -> Leaderboard:
     """Rank the systems of some runs, or of all the runs in some folders, on each benchmark.
 
-    With `out`, write leaderboard.html and its tables and figures into that folder. Unfinished and
+    `seeds` maps a system's name to the runs or folders that are its seeds, and so one row. With
+    `out`, write leaderboard.html and its tables and figures into that folder. Unfinished and
     damaged runs are left out with a warning. Raises InputError or IncompleteError if none remains.
     """
-    folders = find_runs(as_paths(runs))
+    stated = {system: as_paths(own) for system, own in (seeds or {}).items()}
+    systems = find_systems(as_paths(runs), stated)
     if out is not None:
         # Imported here, since only a page needs matplotlib.
         from dialectgap.report.leaderboard.page import LeaderboardPage
 
         page = LeaderboardPage(Path(out))
-    found = read_runs(folders)
+    found = read_runs(systems)
     if not found.entries:
         raise found.errors[0]
     ranked = Leaderboard(found)

@@ -112,10 +112,18 @@ def legend(board: Board) -> Iterator[str]:
 def coverage(board: Board) -> Iterator[str]:
     """Yield what limits the items or the systems of a board."""
     if board.apart_from:
+        why = "have under half of the items in"
+        why = "are scored by another rule than those in" if board.has_other_rule else why
         yield (
-            f"This table is for runs that have under half of the items in {board.apart_from}, or "
-            "score them by another rule. Do not compare figures between the two tables. "
+            f"This table is for runs that {why} {board.apart_from}. Do not compare figures "
+            "between the two tables."
+        )
+    if board.apart_from and not board.has_other_rule:
+        yield (
             "`dialectgap compare` tests two runs on the items that they share."
+            if board.has_text
+            else "Items without a text are matched by id and dialect. If these are the same "
+            "dialects, import them under the same names, with --variant DIALECT=LOG."
         )
     if board.other_names:
         yield f"Some runs have the same items under another name: {listed(board.other_names)}."
