@@ -170,3 +170,33 @@ def test_a_study_ranks_files_functions_and_runs_from_elsewhere(study, cli, start
         cli("study", study, "--out", "out", "--dry-run", "--json", "--set", "predictions=")
     )
     assert jobs["evaluate/plain"] == "to do"
+
+
+SEEDS = """
+benchmarks = ["spanish.toml"]
+runs = ["../out/runs/kept"]
+predictions.team = { seeds = ["1.tsv", ["2.tsv"]], match_by = "position" }
+"""
+
+
+def test_prediction_files_that_are_listed_as_seeds_are_one_row(study, cli, started):
+    study.write_text(SEEDS)
+    standard, variants = (pd.read_csv(f"s/{n}.tsv", sep="\t") for n in ("standard", "variants"))
+
+    def write(name, *answers):
+        Path("s", name).write_text("\n".join(["prediction", *answers]))
+
+    write("1.tsv", *standard.label, *variants.label)
+    write("2.tsv", *standard.label, *["unk"] * 12, *variants.label[12:])
+    dialectgap.evaluate("s/spanish.toml", lambda *_: None, name="kept", out="out/runs/kept")
+    assert cli("study", study, "--out", "out").code == 0
+    team, kept = json.loads(Path("out/report/tables/leaderboard.json").read_text())["leaderboard"]
+    assert (team["system"], kept["system"]) == ("team", "kept")
+    assert ([each["seed"] for each in team["runs"]], team["gap"]["broken"]) == (["1", "2"], 6)
+    [row] = pd.read_csv("out/report/tables/others-es.csv").itertuples()
+    assert (row.runs, row.spanish_variant_mean) == (2, 90)
+
+    write("3-variants.tsv", *variants.label)
+    other = 'predictions.team.seeds=["1.tsv", "3-variants.tsv"]'
+    outcome = cli("study", study, "--out", "out", "--set", other)
+    assert (outcome.code, "answer different items" in outcome.out + outcome.err) == (2, True)

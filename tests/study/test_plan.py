@@ -96,6 +96,12 @@ def test_a_change_reaches_just_the_jobs_that_it_can_move(study, override, edited
         ("functions.f.function=absent.py:f", "absent.py is not beside it"),
         ('functions.ready.function="a:b"', "listed twice"),
         ('predictions.p.files=["absent.conll"]', "absent.conll is not beside it"),
+        ('predictions.p.match_by="id"', "give either files"),
+        ('predictions.p.seeds=["a.tsv", ["a.tsv"]]', "listed twice"),
+        (
+            'predictions.p={ files = ["a"], match_by = "id", benchmarks = ["xsid-no", "xnli-es"] }',
+            "only one benchmark",
+        ),
         ("encoders.ready.normalise=tiny", "is not a normaliser"),
         ('runs=["tiny"]', "There is no run in"),
         ("seeds", "is not KEY=VALUE"),

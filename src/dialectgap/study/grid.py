@@ -92,11 +92,22 @@ def gather(work: Reporting, records: Mapping[str, JobRecord]) -> list[Measure]:
                 run, stored = found[name].run, found[name].benchmark
                 each.runs.append(Scored(run, stored.sample(cell.limit) if cell.limit else stored))
                 each.cells.append(cell)
+                _check_same_rows(each)
     for model, settings in work.published.accuracy.items():
         for setting, benchmarks in settings.items():
             for name, figures in benchmarks.items():
                 measure(model, setting, name).published = figures
     return list(grid.values())
+
+
+def _check_same_rows(each: Measure) -> None:
+    """Refuse a seed that has other rows than the first, since they are averaged by position."""
+    first, last = each.runs[0].benchmark, each.runs[-1].benchmark
+    if first is not last and first.fingerprint() != last.fingerprint():
+        raise InputError(
+            f"{each.cells[0].job} and {each.cells[-1].job} answer different items of "
+            f"{each.benchmark}, so they cannot be averaged. Give each seed the same dialects."
+        )
 
 
 def _load(folder: Path) -> dict[str, Scored]:

@@ -76,13 +76,14 @@ class Inputs:
         return Input(value if in_package else f"{file.value}:{name}", [file.fingerprint, name])
 
     def runs(self, values: Sequence[str], study: Path) -> list[Input]:
-        """Return the runs in some folders, apart from those in the study's own."""
-        folders = [self._existing(value, Path.is_dir) for value in values]
+        """Return the runs in some folders, but not the study's own if a folder holds them all."""
+        folders, own = [self._existing(value, Path.is_dir) for value in values], study / "runs"
+        inner = [folder for folder in folders if not own.is_relative_to(folder)]
         found = (run.resolve() for run in find_runs(folders)) if folders else ()
         return [
             Input(str(run), [_sizes_and_dates(each) for each in run_folders(run)])
             for run in found
-            if not run.is_relative_to(study)
+            if not run.is_relative_to(own) or any(map(run.is_relative_to, inner))
         ]
 
     def _existing(self, value: str, is_there: Callable[[Path], bool]) -> Path:

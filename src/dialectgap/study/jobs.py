@@ -49,7 +49,7 @@ class Cell:
 
     @property
     def seed(self) -> str | None:
-        """The seed of its model's fine-tuning, if it has one."""
+        """The seed of its model's fine-tuning, or its place among an entry's `seeds`, if any."""
         return "".join(self.job.split("/")[3:]).removeprefix("seed-") or None
 
     @property

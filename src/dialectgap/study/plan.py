@@ -187,12 +187,20 @@ class _Planner:
         self._add_evaluation(job, entry, cells, tests, ())
 
     def _plan_predictions(self, name: str, entry: PredictionsEntry) -> None:
-        files = list(map(self._inputs.file, entry.files))
-        system = entry.model_copy(update={"files": tuple(file.value for file in files)})
-        fingerprint = [[file.fingerprint for file in files], entry.options]
-        job, tests = f"evaluate/{name}", self._tests(entry)
-        cell = self._cell(name, entry, PREDICTED, job, system, fingerprint, tests)
-        self._add_evaluation(job, entry, [cell], tests, ())
+        tests = self._tests(entry)
+        if entry.match_by in ("id", "position") and len(tests) > 1:
+            raise InputError(
+                f"{self._file}: predictions.{name} is matched by {entry.match_by}, so it can "
+                f'answer only one benchmark. Name it there, as in benchmarks = ["{tests[0].name}"].'
+            )
+        for seed, paths in enumerate(entry.files_by_seed, 1):
+            files = list(map(self._inputs.file, paths))
+            system = entry.model_copy(update={"files": tuple(f.value for f in files), "seeds": ()})
+            # A file's name can decide which side or dialect it answers.
+            fingerprint = [[(Path(f.value).name, f.fingerprint) for f in files], entry.options]
+            job = f"evaluate/{name}/{PREDICTED}/seed-{seed}" if entry.seeds else f"evaluate/{name}"
+            cell = self._cell(name, entry, PREDICTED, job, system, fingerprint, tests)
+            self._add_evaluation(job, entry, [cell], tests, ())
 
     def _plan_function(self, name: str, entry: FunctionEntry) -> None:
         found = self._inputs.function(entry.function)

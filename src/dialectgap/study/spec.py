@@ -95,9 +95,24 @@ class SystemSection(Section):
 class PredictionsEntry(SystemSection):
     """Files of predictions that were made elsewhere."""
 
-    files: tuple[str, ...] = Field(min_length=1)
+    files: tuple[str, ...] = ()
+    seeds: tuple[str | Annotated[tuple[str, ...], Field(min_length=1)], ...] = ()
+    """In place of `files`: each seed's file, or its files."""
     match_by: Literal["text", "id", "position"] | None = None
     encoding: str | tuple[str, ...] | None = None
+
+    @model_validator(mode="after")
+    def _has_files_or_seeds(self) -> Self:
+        if bool(self.files) == bool(self.seeds):
+            raise ValueError("give either files, for one run, or seeds, with a file for each seed")
+        if len(set(map(frozenset, self.files_by_seed))) < len(self.seeds):
+            raise ValueError("a seed's file is listed twice")
+        return self
+
+    @property
+    def files_by_seed(self) -> list[tuple[str, ...]]:
+        """The files of each run."""
+        return [(each,) if isinstance(each, str) else each for each in self.seeds or [self.files]]
 
     @property
     def options(self) -> dict[str, Any]:
