@@ -69,6 +69,17 @@ def test_a_value_that_inspect_takes_for_0_is_refused(logs):
         import_logs(logs[0], "odd.json", scorer="judge", reducer="mean", out="run")
 
 
+def test_a_corrected_score_counts_and_raises_a_doubt(logs):
+    log = json.loads(logs[1].with_suffix(".json").read_text())
+    for sample in log["samples"]:
+        if not sample.get("error"):
+            sample["scores"]["judge"]["value"] = "C"
+    Path("fixed.json").write_text(json.dumps(log))
+    [result] = import_logs(logs[0], "fixed.json", scorer="judge", reducer="mean", out="run")
+    assert result.gap.variant_accuracy == 100
+    assert "or the log was changed" in " ".join(result.warnings)
+
+
 def test_metadata_names_the_source(logs):
     [result] = import_logs(*logs, scorer="match", reducer="max", source_field="group", out="run")
     assert result.gap.sources == 3

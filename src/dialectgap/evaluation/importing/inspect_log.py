@@ -61,7 +61,9 @@ def read_inspect_log(path: Path, selection: Selection) -> Log:
     scorer, key = _choose_score(path, samples, selection)
     reductions = {r.reducer or "mean": r for r in header.reductions or () if r.scorer == scorer}
     reducer = choose("reducer", selection.reducer, reductions or ["mean"], path)
-    reduced = {str(s.sample_id): s.value for s in reductions[reducer].samples} if reductions else {}
+    # A mean is taken here, so that a score which was corrected after the run counts.
+    stored = () if reducer == "mean" else reductions[reducer].samples
+    reduced = {str(sample.sample_id): sample.value for sample in stored}
 
     def score(name: str, value: Any) -> float | None:
         value = value.get(key) if key and isinstance(value, dict) else value
