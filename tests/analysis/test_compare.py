@@ -8,7 +8,7 @@ from scipy import stats
 
 from dialectgap import InputError, Predictions, compare, evaluate
 from dialectgap.analysis.scored import Scored
-from dialectgap.analysis.seeds import shared_scores
+from dialectgap.analysis.seeds import gap_over_seeds, gap_spread
 from dialectgap.runs.run import load_runs
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
@@ -91,9 +91,9 @@ def test_seeds_give_their_spread_and_no_more_sources():
     assert found.gap.p_seeds == pytest.approx(welch.pvalue)
 
     loaded = [load_runs(results.folder)[0] for results in runs_a]
-    over_seeds, paired = shared_scores([Scored(r, r.benchmarks["set"]) for r in loaded]).gap()
-    assert over_seeds == found.gap.a
-    assert_is_paired_t(paired, gaps_a.mean(axis=0))
+    seeds = [Scored(r, r.benchmarks["set"]).pairs for r in loaded]
+    assert gap_spread(seeds).values == pytest.approx(found.gap.a.values)
+    assert_is_paired_t(gap_over_seeds(seeds), gaps_a.mean(axis=0))
 
 
 def test_one_failed_seed_is_not_called_a_better_system():

@@ -247,3 +247,21 @@ def test_tables_with_another_metric_or_dialect_are_apart_and_say_why(imported):
     assert "another rule" in notes.pop("quiz (metric f1)")
     assert "under the same names" in notes.pop("quiz (other data, 40 pairs)")
     assert list(notes) == ["quiz"]
+
+
+def test_an_import_shares_its_items_with_a_run_whatever_the_case_of_its_labels(run, write_table):
+    def table(side):
+        rows = ((n, f"{side} item {n}", ("EVEN", "odd")[n % 2], 1) for n in range(100))
+        return write_table(f"{side}.csv", ("id", "text", "label", "score"), *rows)
+
+    run("runs/own")
+    variants = [table("North"), table("South")]
+    dialectgap.import_logs(table("standard"), variants, out="runs/b", name="b", benchmark="town")
+    assert sizes(leaderboard("runs")) == {("town", "own"): 200, ("town", "b"): 200}
+
+
+def test_ids_alone_do_not_pair_two_dialects_and_imported_f1_is_called_f1(imported):
+    imported("a", 4, column="f1")
+    imported("b", 8, column="f1", dialect="Irish")
+    assert dialectgap.compare("a", "b")[0].variant is None
+    assert [row.metric for row in leaderboard("a")] == ["F1"]

@@ -82,8 +82,8 @@ class Scored:
     @property
     def metric(self) -> Metric:
         """What the mean of the scores is called."""
-        task = self.benchmark.task
-        return "F1" if isinstance(task, AnswerTask) and task.match == "f1" else "accuracy"
+        rule = self.matching
+        return "F1" if rule.get("match", rule.get("metric")) == "f1" else "accuracy"
 
     @property
     def matching(self) -> dict[str, str]:

@@ -75,9 +75,11 @@ def shared_scores(runs: Sequence[Scored]) -> SharedScores | None:
     named = zip(keys, benchmarks, strict=True)
     pairs = _common({n: (ks[n], v.dialect) for n, v in enumerate(b.variants)} for ks, b in named)
     # Two runs can call one dialect by different names, so the rest are matched by their texts.
-    matched = zip(keys, map(set, pairs), strict=True)
-    rest = ({n: key for n, key in enumerate(ks) if n not in done} for ks, done in matched)
-    pairs = [first + second for first, second in zip(pairs, _common(rest), strict=True)]
+    # Ids would not do, since all dialects share them.
+    if benchmarks[0].task.fields:
+        matched = zip(keys, map(set, pairs), strict=True)
+        rest = ({n: key for n, key in enumerate(ks) if n not in done} for ks, done in matched)
+        pairs = [first + second for first, second in zip(pairs, _common(rest), strict=True)]
     if pairs[0]:
         rows = [scored.pairs.iloc[kept] for scored, kept in zip(runs, pairs, strict=True)]
         return SharedScores(*(_scores(rows, side) for side in SIDES))
@@ -90,7 +92,9 @@ def item_key(example: Example) -> Hashable:
     """Return what an item has in every run: its texts, or else its id, and its gold answers."""
     # How many empty options end an item depends on the other items of its benchmark.
     texts = tuple(filter(None, example.texts))
-    return texts or example.id, frozenset((example.label, *example.alternatives))
+    # A benchmark's labels are in lower case, and an imported log's are as they were written.
+    golds = map(str.casefold, (example.label, *example.alternatives))
+    return texts or example.id, frozenset(golds)
 
 
 def _common(keys_by_run: Iterable[Mapping[int, Hashable]]) -> list[list[int]]:
