@@ -57,7 +57,7 @@ class Function(System):
             given = replace(batched, size=given.size) if isinstance(given, Batched) else batched
         self._batched = given if isinstance(given, Batched) else None
         self._function: Any = self._batched.function if self._batched else own
-        inner = own if estimator is None else estimator
+        inner: Any = own if estimator is None else estimator
         inner = inspect.unwrap(inner.func if isinstance(inner, partial) else inner)
         name = getattr(inner, "__qualname__", type(inner).__qualname__)
         identity = {"function": name}
@@ -117,7 +117,7 @@ class Function(System):
         if isinstance(answer, Decided):
             scored = self._read(item, answer.probabilities) if self._task.labels else None
             chosen = self._read(item, answer.answer)
-            return replace(chosen, probabilities=scored and scored.probabilities)
+            return replace(chosen, probabilities=scored.probabilities if scored else None)
         if answer is None or (isinstance(answer, float) and math.isnan(answer)):
             return Prediction.of(item, None)
         if not self._task.labels:

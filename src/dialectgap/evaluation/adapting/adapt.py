@@ -88,7 +88,7 @@ def adapt(
             distillation.train(material, folder / MODEL)
         if opened and split:
             replace(record, trial=None).save(folder)  # Its runs may change from here on.
-            student = distillation and _student(distillation, opened, split, folder)
+            student = _student(distillation, opened, split, folder) if distillation else None
             normalising = in_folds or Normalising.stored_in(folder)
             trial = run_trial(folder, split, opened, normalising, student, curve=curve, fresh=fresh)
             replace(record, trial=trial).save(folder)
