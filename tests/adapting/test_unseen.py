@@ -42,3 +42,11 @@ def test_stored_hashes_are_read_back(tmp_path, texts):
 def test_the_hash_is_the_one_that_stored_folders_have():
     # printf 'grüssdich' | sha256sum
     assert sentence_hash("Grüß  dich!") == "ac79c5944f9d7e82"
+
+
+def test_a_short_text_after_a_shared_instruction_gives_its_item_away():
+    queries = ["Play jazz", "Stop", "Wake me", "Call Ann", "Snooze", "Go home"]
+    table = {"id": [*"abcdef"], "source_id": [*"abcdef"], "label": [*"xyxyxy"]}
+    table |= {"sentence1": "Name the intent", "sentence2": queries}
+    benchmark = dialectgap.read_benchmark(pd.DataFrame(table))
+    assert left(benchmark, "Name the intent", "Stop", "Wake me")[0] == [*"adef"]

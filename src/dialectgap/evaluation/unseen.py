@@ -29,10 +29,11 @@ def own_sentences(benchmark: Benchmark) -> dict[int, set[str]]:
 
     found = defaultdict(set)
     for position, example in rows:
-        for first, *rest in {example.texts, example.seen}:
-            if not rest or len(sources[hashed(first)]) <= most:
-                found[position].add(hashed(first))
-            later = (hashed(text) for text in rest if length(text) >= _FEWEST_WORDS)
+        for texts in {example.texts, example.seen}:
+            # After an instruction, the next text is the item's main one, however short it is.
+            main = (text for text in texts if text and len(sources[hashed(text)]) <= most)
+            found[position].add(hashed(next(main, texts[0])))
+            later = (hashed(text) for text in texts[1:] if length(text) >= _FEWEST_WORDS)
             found[position].update(each for each in later if len(sources[each]) <= _FEW_SOURCES)
     return found
 
