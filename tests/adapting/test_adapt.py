@@ -124,6 +124,19 @@ def test_a_system_is_asked_each_text_once_and_a_changed_one_is_asked_again(langu
     assert "makes things worse" in again.conclusion
 
 
+def test_a_function_that_differs_on_one_item_is_not_given_the_earlier_answers(language):
+    data, wrong = language.tables("all", 200), set()
+
+    def system(text):
+        return None if text in wrong else language.keywords(text)
+
+    for row in data.standard[:3]:
+        found = dialectgap.adapt(data.toml, system, out="fix", folds=2)
+        accuracies = found.before.standard_accuracy, found.after.standard_accuracy
+        assert accuracies == pytest.approx([100 - len(wrong) / 2] * 2)
+        wrong.add(row[1])
+
+
 def test_a_corrected_word_list_is_kept_and_other_pairs_are_refused(language):
     data = language.tables("all", 40)
     dialectgap.adapt(data.toml, out="fix", licence="CC BY 4.0 <b>")

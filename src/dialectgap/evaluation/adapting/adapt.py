@@ -26,7 +26,7 @@ from dialectgap.storage.text import Encodings, clean
 from dialectgap.systems.model import Model
 from dialectgap.systems.opening import SystemLike, open_system
 from dialectgap.systems.prediction_file import Predictions
-from dialectgap.systems.protocol import System
+from dialectgap.systems.protocol import Reuse, System
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.training.distil import check_teacher
 
@@ -87,6 +87,8 @@ def adapt(
         if distillation:
             distillation.train(material, folder / MODEL)
         if opened and split:
+            # Two pipelines have one identity, so only an unfinished trial of one is resumed.
+            fresh = fresh or (opened.reuse is Reuse.ON_REQUEST and record.trial is not None)
             replace(record, trial=None).save(folder)  # Its runs may change from here on.
             student = _student(distillation, opened, split, folder) if distillation else None
             normalising = in_folds or Normalising.stored_in(folder)

@@ -25,7 +25,7 @@ class Remembering(System):
 
     def __init__(self, system: System, answers: Mapping[Item, Prediction]) -> None:
         self._system, self._answers = system, dict(answers)
-        self.card, self.reader = system.card, system.reader
+        self.card, self.reader, self.reuse = system.card, system.reader, system.reuse
 
     def load(self) -> Mapping[str, str]:
         return self._system.load()

@@ -34,7 +34,7 @@ def run_trial(
 ) -> Trial:
     """Complete the runs in a folder that `adapt` has locked, and return where they are."""
     test = split.test
-    # Each run's folder is named after all that it depends on, so no saved answer can be stale.
+    # Each run's folder is named after the items, the folds and the system's identity.
     basis: list[object] = [test.name, test.fingerprint(), asdict(test.task), split.fold_of]
 
     def run(stage: str, asked: System, rewriter: Rewriter, card: SystemCard) -> Run:
