@@ -142,7 +142,7 @@ def test_a_corrected_word_list_is_kept_and_other_pairs_are_refused(language):
     dialectgap.adapt(data.toml, out="fix", licence="CC BY 4.0 <b>")
     words = Path("fix/words.tsv")
     words.write_text(corrected := words.read_text().replace("talo", "talon"))
-    dialectgap.adapt(data.toml, out="fix", licence="CC BY 4.0 <b>")
+    dialectgap.adapt(data.toml, out="fix")
     assert words.read_text() == corrected
     assert r"CC BY 4.0 \<b\>" in Path("fix/README.md").read_text()
     with pytest.raises(InputError, match="learned from other text"):

@@ -11,7 +11,12 @@ from dialectgap.analysis.adaptation import read_adaptation
 from dialectgap.data.catalogue import load_benchmark, read_named
 from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.errors import InputError
-from dialectgap.evaluation.adapting.folder import credit_for, holding_normaliser, write_card
+from dialectgap.evaluation.adapting.folder import (
+    credit_for,
+    holding_normaliser,
+    kept_licence,
+    write_card,
+)
 from dialectgap.evaluation.adapting.material import FOLDS, Material, Split
 from dialectgap.evaluation.adapting.systems import Distillation, FoldStudents
 from dialectgap.evaluation.adapting.trial import run_trial
@@ -71,8 +76,7 @@ def adapt(
         scored, folds = material.benchmark, FOLDS if folds is None else folds
     elif system is not None and not distil:
         log.warning("The pairs have no labels, so the system is not asked. --test names some.")
-    credit = credit_for(material.benchmark, licence)
-    distillation = Distillation(_teacher(system), epochs, credit) if distil else None
+    teacher = _teacher(system) if distil else None
 
     opened = split = None
     if system is not None and scored:
@@ -84,6 +88,8 @@ def adapt(
     in_folds = split.normalising() if split and split.fold_of else None
 
     with holding_normaliser(folder, material) as record:
+        credit = credit_for(material.benchmark, kept_licence(folder, licence))
+        distillation = Distillation(teacher, epochs, credit) if teacher else None
         if distillation:
             distillation.train(material, folder / MODEL)
         if opened and split:

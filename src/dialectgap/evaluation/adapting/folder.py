@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dialectgap.data.catalogue.entries import ENTRIES
+from dialectgap.data.notes import NO_LABELS
 from dialectgap.errors import InputError, counted
 from dialectgap.evaluation.adapting.material import Material
 from dialectgap.report.adaptation import Adaptation
@@ -13,12 +14,13 @@ from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE, WORD_LIST
 from dialectgap.runs.adaptation import RECORD, AdaptationRecord, read_adaptation_record
 from dialectgap.storage.files import replace_file, sole_writer
 from dialectgap.storage.markdown import escape
+from dialectgap.storage.text import read_text
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.learned import LEARNED, save_learned
 
 log = logging.getLogger(__name__)
 
-_LOCK, _CARD = ".lock", "README.md"
+_LOCK, _CARD, _LICENCE = ".lock", "README.md", "licence.txt"
 
 
 @contextmanager
@@ -60,6 +62,14 @@ def _check(folder: Path, wanted: AdaptationRecord) -> AdaptationRecord | None:
     return stored
 
 
+def kept_licence(folder: Path, licence: str | None) -> str | None:
+    """Store a stated licence in a locked folder, or else return the one that was stated before."""
+    file = folder / _LICENCE
+    if licence is not None:
+        replace_file(file, f"{licence}\n".encode())
+    return read_text(file).strip() if file.exists() else None
+
+
 def credit_for(benchmark: Benchmark, licence: str | None) -> str:
     """Return a paragraph of Markdown on the terms of a benchmark's text and of the user's own."""
     parts = []
@@ -92,6 +102,7 @@ def write_card(folder: Path, material: Material, found: Adaptation, credit: str)
         "## Licence",
         "This folder holds words and sentences of the data, so the data's terms apply to it.",
         credit,
-        *map(escape, material.benchmark.notes),  # A set that `collect` built has its credit here.
+        # A set that `collect` built has its credit here.
+        *(escape(note) for note in material.benchmark.notes if note != NO_LABELS),
     ]
     replace_file(folder / _CARD, ("\n\n".join(blocks) + "\n").encode())
