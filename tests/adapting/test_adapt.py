@@ -162,6 +162,22 @@ def test_two_files_of_plain_sentences_are_enough_and_a_table_can_be_normalised(c
     assert "Pass it as --normalise" in cli("evaluate", "--translate", "fix").err
 
 
+def test_plain_text_that_would_be_misread_is_refused(cli, language):
+    data = language.tables("all", 40)
+
+    def error(*flags):
+        return " ".join(cli("adapt", *flags, "--out", "fix").err.split())
+
+    for name, rows, empty in (("s.txt", data.standard, 9), ("v.txt", data.variants, 12)):
+        Path(name).write_text("\n".join("" if row[0] == empty else row[1] for row in rows))
+    assert "s.txt, line 9 is empty" in error("--standard", "s.txt", "--variant", "v.txt")
+    # With its id in front, a test sentence would not be recognised.
+    Path("ids.txt").write_text("\n".join(f"{row[0]}\t{row[1]}" for row in data.standard))
+    for table in ("ids.txt", "all.csv"):
+        assert "seems to be a table" in error(*data.flags, "--standard-text", table)
+    assert "no text columns" in error("--standard", "ids.txt", "--variant", "v.txt")
+
+
 def test_a_normalised_run_can_be_explained(language):
     dialectgap.adapt(language.tables("pairs", 40).toml, out="fix")
     test = language.tables("test", 30, language.private, skip=200)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from dialectgap.data.layout import PairBy
 from dialectgap.data.rows import FileRow, Sheet
@@ -20,6 +21,8 @@ def pair(standard: Sheet, variant: Sheet, by: PairBy | None) -> None:
     # Lines of plain text have nothing else to go by, and parallel corpora are aligned like that.
     plain = all(s.part.file.suffix.lower() == ".txt" and not s.roles for s in (standard, variant))
     if by == "position" or (by is None and plain):
+        if plain:
+            _check_empty_lines(standard, variant)
         if len(standard.rows) != len(variant.rows):
             raise InputError(
                 f"{variant.part.file} has {counted(len(variant.rows), 'row')} and "
@@ -131,3 +134,20 @@ def _unchanged_text(standard: Sheet, variant: Sheet) -> list[int]:
         return 2 * sum(text in known for text in texts) >= len(texts)
 
     return [*filter(stays, range(1, fields))] or [0] * (fields > 1 and stays(0))
+
+
+def _check_empty_lines(standard: Sheet, variant: Sheet) -> None:
+    """Raise InputError if an empty line may stand for a missing sentence, and shift the rest."""
+    ours, theirs = (
+        {at for at, (a, b) in enumerate(pairwise(sheet.rows)) if b.number - a.number > 1}
+        for sheet in (standard, variant)
+    )
+    # Empty lines in one file alone are only spacing, if the numbers of sentences agree.
+    if ours != theirs and ((ours and theirs) or len(standard.rows) != len(variant.rows)):
+        first = min(ours ^ theirs)
+        own, other = (standard, variant) if first in ours else (variant, standard)
+        raise InputError(
+            f"{own.part.file}, line {own.rows[first].number + 1} is empty, but that of "
+            f"{other.part.file} is not, so later lines may be paired wrongly. Delete each empty "
+            "line, and any sentence that it should have matched."
+        )

@@ -26,7 +26,7 @@ from dialectgap.report.adaptation import Adaptation, adaptation_of
 from dialectgap.rewriters.normalising import Normalising
 from dialectgap.runs.adaptation import MODEL, RUNS
 from dialectgap.storage.files import StrPath
-from dialectgap.storage.lines import read_lines
+from dialectgap.storage.lines import read_sentences
 from dialectgap.storage.text import Encodings, clean
 from dialectgap.systems.model import Model
 from dialectgap.systems.opening import SystemLike, open_system
@@ -155,7 +155,7 @@ def _with_pairs(benchmark: Benchmark) -> Benchmark:
 
 def _lines(text: StrPath | Iterable[str], encoding: Encodings) -> tuple[str, ...]:
     if isinstance(text, str | PathLike):
-        text = (line for _, line in read_lines(Path(text), encoding))
+        text = read_sentences(Path(text).expanduser(), encoding)
     return tuple(filter(None, map(clean, text)))
 
 
