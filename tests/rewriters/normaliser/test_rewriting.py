@@ -189,6 +189,7 @@ def test_a_script_without_spaces_gets_none():
         == "他現在不吃什麼？3 點 OK，他明天也看魚。"
     )
     assert normaliser("他現在不吃魚。") == "他現在不吃魚。"
+    assert normaliser("@食神 佢而家唔食魚 #睇魚") == "@食神 他現在不吃魚 #睇魚"
 
 
 def test_arabic_is_read_with_or_without_vowels():

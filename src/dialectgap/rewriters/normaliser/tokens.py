@@ -25,7 +25,7 @@ _TOKEN = regex.compile(
     | \{{\{{[^{{}}\n]{{0,200}}\}}\}} | \{{[^{{}}\n]{{0,200}}\}}             # a placeholder
     | </?\w[^<>\n]{{0,200}}> | \[[\w .:-]{{1,40}}\] | `[^`\n]{{1,200}}`     # a tag, a slot, code
     | %\(\w{{1,40}}\)\w | &\w{{1,10}}; | :[a-z_]{{1,40}}:                   # %(n)s, &amp;, :smile:
-    | [@\#$%\\]{_PART}+                                                     # @name, #tag, $x, %s
+    | [@\#][{_PART}{_UNSPACED}]+ | [$%\\]{_PART}+                           # @name, #tag, $x, %s
     | {_PART}[{_PART}.+%'-]{{0,63}}+@[{_PART}.-]*{_PART}                    # an e-mail address
     | (?:{_PART}[{_PART}-]{{0,62}}+\.){{1,5}}[a-z]{{2}}{_PART}*(?:[/?:][!-~]+)?  # a host or a file
     | (?<!\S)[~.]{{0,2}}/[!-~]+                                             # a path
