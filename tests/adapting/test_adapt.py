@@ -192,7 +192,7 @@ def test_bad_pairs_get_a_clear_message_and_leave_no_folder(cli, language, module
         assert (outcome.code, Path("fix").exists()) == (2, False)
         return outcome.err
 
-    assert "Too few pairs" in error(*language.tables("few", 8).flags)
+    assert "error: Too few pairs" in error(*language.tables("few", 8).flags, *module)
     assert "held out" in error(*language.tables("few", 21).flags, *module)
     empty = write_table("empty.csv", ["id", "text"])
     assert "has no rows" in error("--standard", empty, "--variant", empty)

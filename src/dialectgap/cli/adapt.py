@@ -91,4 +91,5 @@ def adapt(
     else:
         show([adaptation_view(found)])
     flags = ["--model", found.model] if found.model else []
-    tell("note", f"The fix is in {out}. To use it: {shlex.join([*flags, '--normalise', str(out)])}")
+    use = f" To use it: {shlex.join([*flags, '--normalise', str(out)])}"
+    tell("note", f"The fix is in {out}.{use if found.recommended or not found.gain else ''}")

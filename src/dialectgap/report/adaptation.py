@@ -202,13 +202,11 @@ def adaptation_view(found: Adaptation) -> RenderableType:
 def _changes(heading: str, rows: Mapping[str, Change]) -> Grid:
     table = new_table(heading, "In dialect", "Gain", "", "Closed", "")
     for name, each in rows.items():
-        closed = each.closed
         table.add_row(
             plain(name, "bold" if name == ALL else ""),
             _arrow(each.before.variant_accuracy, each.after.variant_accuracy),
             *_with_interval(each.gain),
-            f" {closed.points:z.0f}%" if closed else " no gap",
-            f"[{closed.low:z.0f}, {closed.high:z.0f}]" if closed and closed.low is not None else "",
+            *_share(each.closed),
         )
     return table
 
@@ -232,3 +230,10 @@ def _arrow(before: float, after: float) -> str:
 
 def _with_interval(estimate: Estimate) -> tuple[str, str]:
     return f" {points(estimate.points)}", interval(estimate.low, estimate.high)
+
+
+def _share(closed: Estimate | None) -> tuple[str, str]:
+    if closed is None:
+        return "", "no clear gap"
+    reach = "" if closed.low is None else f"[{closed.low:z.0f}, {closed.high:z.0f}]"
+    return f" {closed.points:z.0f}%", reach

@@ -23,6 +23,7 @@ from dialectgap.evaluation.adapting.trial import run_trial
 from dialectgap.evaluation.evaluate import BenchmarkLike, named
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.report.adaptation import Adaptation, adaptation_of
+from dialectgap.rewriters.normaliser.pairs import usable_pairs
 from dialectgap.rewriters.normalising import Normalising
 from dialectgap.runs.adaptation import MODEL, RUNS
 from dialectgap.storage.files import StrPath
@@ -76,6 +77,7 @@ def adapt(
         scored, folds = material.benchmark, FOLDS if folds is None else folds
     elif system is not None and not distil:
         log.warning("The pairs have no labels, so the system is not asked. --test names some.")
+    usable_pairs(material.pairs)  # So that a fault of all pairs is not blamed on holding some out.
     teacher = _teacher(system) if distil else None
 
     opened = split = None

@@ -12,7 +12,7 @@ from dialectgap.storage.files import StrPath, read_versioned, replace_file
 from dialectgap.storage.hashing import digest
 
 MODEL_FILE, WORD_LIST = "normaliser.json", "words.tsv"
-_REMEDY = "Restore it, or run `dialectgap adapt` again."
+_REMEDY = "Restore it, or run `dialectgap adapt` into a new folder."
 
 
 class Normaliser:
@@ -31,7 +31,7 @@ class Normaliser:
 
         Raises InputError if the folder is missing, damaged or from a later release.
         """
-        folder = Path(folder)
+        folder = Path(folder).expanduser()
         try:
             model = read_versioned(folder / MODEL_FILE, Model, FORMAT, _REMEDY)
             return cls(model, read_corrections(folder / WORD_LIST, model))
@@ -46,7 +46,7 @@ class Normaliser:
 
     def save(self, folder: StrPath) -> None:
         """Write the normaliser's two files into a folder, and leave its other files alone."""
-        folder = Path(folder)
+        folder = Path(folder).expanduser()
         folder.mkdir(parents=True, exist_ok=True)
         words = self._corrections.file or word_list(folder / WORD_LIST, self._model)
         replace_file(folder / WORD_LIST, words)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.translators.options import STANDARD, Translate
@@ -19,7 +18,7 @@ class NormaliserEngine(Translator):
         options.take_only(engine="a normaliser")
         if options.target not in (STANDARD, Translate(options.engine).target):
             log.warning("A normaliser writes the standard that it has learned, whatever --to says.")
-        self._normaliser = Normaliser.load(Path(options.engine).expanduser())
+        self._normaliser = Normaliser.load(options.engine)
         self.name, self.identity = "normaliser", {"normaliser": self._normaliser.identity}
         self.options = replace(options, target=STANDARD)
 
