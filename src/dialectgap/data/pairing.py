@@ -21,15 +21,7 @@ def pair(standard: Sheet, variant: Sheet, by: PairBy | None) -> None:
     # Lines of plain text have nothing else to go by, and parallel corpora are aligned like that.
     plain = all(s.part.file.suffix.lower() == ".txt" and not s.roles for s in (standard, variant))
     if by == "position" or (by is None and plain):
-        if plain:
-            _check_empty_lines(standard, variant)
-        if len(standard.rows) != len(variant.rows):
-            raise InputError(
-                f"{variant.part.file} has {counted(len(variant.rows), 'row')} and "
-                f"{standard.part.file} has {len(standard.rows):,}: they cannot pair by position."
-            )
-        for row, partner in zip(variant.rows, standard.rows, strict=True):
-            row.partner = partner
+        _pair_by_position(standard, variant, plain)
         return
 
     unchanged = _unchanged_text(standard, variant)
@@ -134,6 +126,18 @@ def _unchanged_text(standard: Sheet, variant: Sheet) -> list[int]:
         return 2 * sum(text in known for text in texts) >= len(texts)
 
     return [*filter(stays, range(1, fields))] or [0] * (fields > 1 and stays(0))
+
+
+def _pair_by_position(standard: Sheet, variant: Sheet, plain: bool) -> None:
+    if plain:
+        _check_empty_lines(standard, variant)
+    if len(standard.rows) != len(variant.rows):
+        raise InputError(
+            f"{variant.part.file} has {counted(len(variant.rows), 'row')} and "
+            f"{standard.part.file} has {len(standard.rows):,}: they cannot pair by position."
+        )
+    for row, partner in zip(variant.rows, standard.rows, strict=True):
+        row.partner = partner
 
 
 def _check_empty_lines(standard: Sheet, variant: Sheet) -> None:
