@@ -1,11 +1,15 @@
 import json
+import random
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import dialectgap
 from dialectgap import InputError, Normaliser
+from dialectgap.data.catalogue import load_benchmark
+from dialectgap.evaluation.adapting.adapt import own_splits
 
 
 @pytest.fixture
@@ -149,6 +153,14 @@ def test_a_corrected_word_list_is_kept_and_other_pairs_are_refused(language):
         dialectgap.adapt(language.tables("more", 50).toml, out="fix")
 
 
+def test_a_report_does_not_vouch_for_a_word_list_that_was_not_measured(language):
+    dialectgap.adapt(language.tables("all", 40).toml, language.keywords, out="fix")
+    words = Path("fix/words.tsv")
+    words.write_text(words.read_text().replace("talo", "talon"))
+    with pytest.raises(InputError, match="has changed since"):
+        dialectgap.write_report("fix")
+
+
 def test_two_files_of_plain_sentences_are_enough_and_a_table_can_be_normalised(cli, language):
     data = language.tables("all", 40)
     Path("standard.txt").write_text("\n\n".join(f"{row[1]}, mana" for row in data.standard))
@@ -159,6 +171,11 @@ def test_two_files_of_plain_sentences_are_enough_and_a_table_can_be_normalised(c
     assert cli("translate", "all-v.csv", "--engine", "fix", "--out", "clean.jsonl").code == 0
     rows = map(json.loads, Path("clean.jsonl").read_text().splitlines())
     assert [row["text"] for row in rows] == [row[1] for row in data.standard]
+    assert cli("translate", "North.txt", "--engine", "fix", "--out", "lines.jsonl").code == 0
+    rows = map(json.loads, Path("lines.jsonl").read_text().splitlines())
+    assert [row["text"] for row in rows] == [f"{row[1]}, mana" for row in data.standard]
+    by_id = "--predictions", "all.csv", "--match-by", "id", "--normalise", "fix"
+    assert "nothing shows" in cli("evaluate", *by_id).err
     assert "Pass it as --normalise" in cli("evaluate", "--translate", "fix").err
 
 
@@ -208,6 +225,22 @@ def test_bad_pairs_get_a_clear_message_and_leave_no_folder(cli, language, module
     assert "no gold labels" in cli("evaluate", data.toml, *module).err
 
 
+@pytest.mark.parametrize("name", ["xsid-it:dev", "sib200-zh:dev"])
+def test_a_few_real_pairs_are_learned_but_not_when_shuffled(catalogue, name):
+    benchmark, chance = load_benchmark(name), random.Random(0)
+    rows = chance.sample(benchmark.variants, 30)
+    standard = pd.DataFrame({"text": [benchmark.standard[v.standard].texts[0] for v in rows]})
+
+    def learn(variants, out):
+        variant = pd.DataFrame({"text": [v.texts[0] for v in variants]})
+        pairs = dialectgap.read_benchmark(standard, variant, labelled=False, pair_by="position")
+        return dialectgap.adapt(pairs, out=out)
+
+    assert learn(rows, "sound").pairs >= 28
+    with pytest.raises(InputError, match="paired with the wrong sentence"):
+        learn(chance.sample(rows, 30), "shuffled")
+
+
 @pytest.mark.parametrize(
     ("name", "splits"),
     [
@@ -218,8 +251,6 @@ def test_bad_pairs_get_a_clear_message_and_leave_no_folder(cli, language, module
     ],
 )
 def test_a_built_in_benchmark_is_never_learned_from_its_test_split_if_it_has_another(name, splits):
-    from dialectgap.evaluation.adapting.adapt import own_splits
-
     assert own_splits(name) == splits
 
 

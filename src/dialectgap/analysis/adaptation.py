@@ -11,10 +11,11 @@ from dialectgap.analysis.gap import Gap, has_partial_scores, measure_gap, with_h
 from dialectgap.analysis.headline import Headline, Verdict, headline_of
 from dialectgap.analysis.scored import SIDES, Scored, scored_in
 from dialectgap.errors import InputError
-from dialectgap.runs.adaptation import AdaptationRecord, Trial, read_adaptation_record
+from dialectgap.runs.adaptation import WORD_LIST, AdaptationRecord, Trial, read_adaptation_record
 from dialectgap.runs.run import load_runs
 from dialectgap.stats.intervals import Estimate, Sign, is_clear, mean_difference, sign_of
 from dialectgap.stats.ratio import share_of
+from dialectgap.storage.hashing import file_digest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +82,11 @@ def read_adaptation(folder: Path) -> MeasuredFix | None:
         raise InputError(
             f"{folder} holds a normaliser, but no finished measurement of it. Repeat the "
             "`dialectgap adapt` command with a system and labelled sentences."
+        )
+    if file_digest(folder / WORD_LIST) != trial.word_list:
+        raise InputError(
+            f"{folder / WORD_LIST} has changed since the fix was measured. Repeat the `dialectgap "
+            "adapt` command, which keeps your corrections."
         )
     before, after = _scored(folder / trial.before), _scored(folder / trial.after)
 

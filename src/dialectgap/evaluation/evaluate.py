@@ -22,6 +22,7 @@ from dialectgap.runs.writer import RunWriter, folder_for, open_run
 from dialectgap.storage.files import StrPath
 from dialectgap.systems.model import DEFAULT_MODEL
 from dialectgap.systems.opening import SystemLike, open_systems
+from dialectgap.systems.prediction_file import Predictions
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.task import Task
@@ -53,6 +54,12 @@ def evaluate(
     Raises InputError for bad input, before a model is loaded wherever that is possible, and
     IncompleteError if the run stopped early; calling again resumes it.
     """
+    by_place = isinstance(system, Predictions) and system.match_by != "text"
+    if by_place and (translate or normalise):
+        raise InputError(
+            "With --match-by id or position, nothing shows that the predictions are for the "
+            "rewritten texts. Leave --translate and --normalise out, and say so with --name."
+        )
     chosen = load_benchmarks(benchmarks)
     systems = open_systems(system, (benchmark.task for benchmark in chosen))
     rewriter = open_rewriter(translate, normalise)

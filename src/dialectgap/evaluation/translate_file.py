@@ -18,6 +18,7 @@ from dialectgap.rewriters.translators.protocol import Translation
 from dialectgap.runs.writer import LOCK, TRANSLATIONS
 from dialectgap.storage.files import StrPath, read_versioned, replace_file, sole_writer
 from dialectgap.storage.hashing import digest, file_digest
+from dialectgap.storage.lines import plain_table
 from dialectgap.storage.tables import TextTable, read_table
 from dialectgap.storage.text import Encodings, check_encodings
 from dialectgap.storage.writing import table_bytes
@@ -61,7 +62,8 @@ def translate_file(
     if options.source is None and not options.is_normaliser:
         raise InputError(f"Name the language of {path}, with --from.")
     check_encodings(encoding, [path])
-    table = read_table(path, {*USUAL_NAMES, *QUESTIONS, *columns}, encoding=encoding)
+    expected = {*USUAL_NAMES, *QUESTIONS, *columns}
+    table = plain_table(path, expected, encoding) or read_table(path, expected, encoding=encoding)
     chosen = TranslatedCells(table, columns)
     kept = chosen.kept
     log.info(

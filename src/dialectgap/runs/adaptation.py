@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from dialectgap.storage.files import read_versioned, replace_file
 
 FORMAT = 1
-RECORD, RUNS, MODEL = "adaptation.json", "runs", "model"
+RECORD, RUNS, MODEL, WORD_LIST = "adaptation.json", "runs", "model", "words.tsv"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +25,8 @@ class Trial:
     pairs: int
     """How many pairs the normaliser of `after` learned from: in cross-validation, the fewest."""
     folds: int | None = None
+    word_list: str
+    """The SHA-256 of the normaliser's word list at the time."""
 
 
 @dataclass(frozen=True, kw_only=True)

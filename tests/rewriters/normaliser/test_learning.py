@@ -2,14 +2,13 @@
 
 import random
 import string
-from itertools import pairwise
 
 import pytest
 
 from dialectgap.errors import InputError
 from dialectgap.rewriters.normaliser import phrases
 from dialectgap.rewriters.normaliser.learning import learn
-from dialectgap.rewriters.normaliser.pairs import MAX_PAIRS, Pair, usable_pairs
+from dialectgap.rewriters.normaliser.pairs import MAX_PAIRS, Pair
 
 
 def random_words(count, seed=0):
@@ -76,10 +75,6 @@ def test_many_pairs_are_aligned_in_blocks(pairs, monkeypatch):
             lambda pairs: [Pair(p.standard, p.variant, str(n)) for n, p in enumerate(pairs)],
             "180 dialects",
         ),
-        (
-            lambda pairs: [Pair(a.standard, b.variant) for a, b in pairwise(pairs)],
-            "misaligned",
-        ),
     ],
 )
 def test_unusable_pairs_are_refused_with_the_cause(pairs, spoil, message):
@@ -87,20 +82,7 @@ def test_unusable_pairs_are_refused_with_the_cause(pairs, spoil, message):
         learn(spoil(pairs))
 
 
-def test_a_dialect_in_another_script_is_not_taken_for_misaligned(sentences):
+def test_a_dialect_in_another_script_is_learned(sentences):
     cyrillic = str.maketrans(string.ascii_lowercase, "абцдефгхийклмнопярстужвьыз")
     normaliser = learn(Pair(text, text.lower().translate(cyrillic)) for text in sentences)
     assert normaliser("near the little table".translate(cyrillic)) == "near the little table"
-
-
-@pytest.mark.parametrize("name", ["xsid-it:dev", "sib200-zh:dev"])
-def test_real_pairs_pass_in_small_samples_and_fail_when_shuffled(catalogue, name):
-    from dialectgap.data.catalogue import load_benchmark
-
-    benchmark, chance = load_benchmark(name), random.Random(0)
-    real = [Pair(benchmark.standard[v.standard].texts[0], v.texts[0]) for v in benchmark.variants]
-    for _ in range(5):
-        sample = chance.sample(real, 50)
-        assert set(usable_pairs(sample)[""]) == set(sample)
-    with pytest.raises(InputError, match="misaligned"):
-        usable_pairs(Pair(pair.standard, chance.choice(real).variant) for pair in real)

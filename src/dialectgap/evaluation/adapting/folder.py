@@ -10,8 +10,8 @@ from dialectgap.data.notes import NO_LABELS
 from dialectgap.errors import InputError, counted
 from dialectgap.evaluation.adapting.material import Material
 from dialectgap.report.adaptation import Adaptation
-from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE, WORD_LIST
-from dialectgap.runs.adaptation import RECORD, AdaptationRecord, read_adaptation_record
+from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE
+from dialectgap.runs.adaptation import RECORD, WORD_LIST, AdaptationRecord, read_adaptation_record
 from dialectgap.storage.files import replace_file, sole_writer
 from dialectgap.storage.markdown import escape
 from dialectgap.storage.text import read_text

@@ -11,10 +11,10 @@ from dialectgap.evaluation.evaluate import complete_run
 from dialectgap.rewriters.normaliser.pairs import MIN_PAIRS
 from dialectgap.rewriters.normalising import Normalising
 from dialectgap.rewriters.protocol import InTurn, Rewriter
-from dialectgap.runs.adaptation import RUNS, Trial
+from dialectgap.runs.adaptation import RUNS, WORD_LIST, Trial
 from dialectgap.runs.records import SystemCard
 from dialectgap.runs.run import Run
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.hashing import digest, file_digest
 from dialectgap.systems.protocol import System
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ def run_trial(
     fresh: bool,
 ) -> Trial:
     """Complete the runs in a folder that `adapt` has locked, and return where they are."""
-    test = split.test
+    test, word_list = split.test, file_digest(folder / WORD_LIST)
     # Each run's folder is named after the items, the folds and the system's identity.
     basis: list[object] = [test.name, test.fingerprint(), asdict(test.task), split.fold_of]
 
@@ -66,6 +66,7 @@ def run_trial(
         normalised=path(normalised) if student else None,
         curve=points,
         pairs=split.pairs,
+        word_list=word_list,
         folds=len(split.parts) if split.fold_of else None,
     )
 

@@ -18,7 +18,7 @@ def learn(pairs: Iterable[Pair], *, standard_text: Iterable[str] = ()) -> Normal
     """Return a normaliser for all the dialects of the pairs. Their order makes no difference.
 
     `standard_text` is further sentences in the standard language, which add to its vocabulary.
-    Raises InputError for pairs that are empty, misaligned, too few or too many.
+    Raises InputError for pairs that are empty, too few or too many.
     """
     by_dialect = usable_pairs(pairs)
     paired = {pair.standard for own in by_dialect.values() for pair in own}

@@ -8,10 +8,11 @@ from dialectgap.errors import InputError
 from dialectgap.rewriters.normaliser.corrections import Corrections, read_corrections, word_list
 from dialectgap.rewriters.normaliser.model import FORMAT, Model
 from dialectgap.rewriters.normaliser.rewriting import Decoder
+from dialectgap.runs.adaptation import WORD_LIST
 from dialectgap.storage.files import StrPath, read_versioned, replace_file
 from dialectgap.storage.hashing import digest
 
-MODEL_FILE, WORD_LIST = "normaliser.json", "words.tsv"
+MODEL_FILE = "normaliser.json"
 _REMEDY = "Restore it, or run `dialectgap adapt` into a new folder."
 
 
