@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dialectgap
-from dialectgap.report.chart import Line, Mark, plot_of
+from dialectgap.report.chart import Chart, Line, Mark, plot_of
+from dialectgap.report.figures import as_pdfs
 from dialectgap.report.report import write_report
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
@@ -43,9 +44,20 @@ def test_a_figure_embeds_its_font_and_joins_arabic_letters(arabic, need):
     need(shutil.which("pdffonts"), "pdffonts and pdftotext")
     figure = arabic.parent / "figures" / "shop-gap.pdf"
     fonts = subprocess.run(["pdffonts", figure], capture_output=True, text=True, check=True)
-    assert (fonts.stderr, bool(re.search(r"TrueType +\S+ +yes", fonts.stdout))) == ("", True)
+    [font] = fonts.stdout.splitlines()[2:]
+    assert (fonts.stderr, bool(re.search(r"TrueType +\S+ +yes", font))) == ("", True)
     printed = subprocess.check_output(["pdftotext", figure, "-"]).decode()
     assert "\ufe8d\ufedf\ufeaa\ufe8d\ufead\ufe9f\ufe94" in printed
+
+
+def chart_of(name):
+    return Chart([plot_of("", [Line(name, [Mark("circle", "blue", 1)])])])
+
+
+@given(st.text(max_size=5), st.sampled_from(["", "مصر (\u2067", "שלום"]))
+def test_any_name_can_be_drawn_and_equal_charts_give_equal_files(name, start):
+    alone = as_pdfs({"a": chart_of(start + name)})
+    assert as_pdfs({"b": chart_of("Other"), "a": chart_of(start + name)})["a"] == alone["a"]
 
 
 @given(st.floats(0, 100), st.floats(0, 100))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from math import cos, pi, sin
 
 from dialectgap.report.chart import Chart, Line, Mark, Plot
-from dialectgap.report.pdf import Canvas, Font, Rgb
+from dialectgap.report.pdf import Canvas, Rgb, text_width
 from dialectgap.report.phrases import listed, one_line
 
 log = logging.getLogger(__name__)
@@ -26,26 +26,24 @@ _LONGEST_NAME = 32
 
 def as_pdfs(charts: Mapping[str, Chart]) -> dict[str, bytes]:
     """Return a PDF file for each chart, under the same name."""
-    font = Font()
-    drawn = {name: _Figure(chart, font).canvas for name, chart in charts.items()}
+    drawn = {name: _Figure(chart).canvas for name, chart in charts.items()}
     if lacking := [name for name, canvas in drawn.items() if canvas.lacks_letters]:
         log.warning(f"The font of {listed(lacking)} lacks some letters. The page shows them.")
-    embedded = font.objects()
-    return {name: canvas.file(embedded) for name, canvas in drawn.items()}
+    return {name: canvas.file() for name, canvas in drawn.items()}
 
 
 class _Figure:
     """Draws a chart from the top down, in columns for names, marks, values and remarks."""
 
-    def __init__(self, chart: Chart, font: Font) -> None:
+    def __init__(self, chart: Chart) -> None:
         lines = [line for plot in chart.plots for line in plot.lines]
         names, values, remarks = (
-            max(font.width(text, _TEXT) for text in column)
+            max(text_width(text, _TEXT) for text in column)
             for column in zip(*((_short(x.name), x.value, x.remark) for x in lines), strict=True)
         )
         self._left = names + 2 * _PAD
         self._values = self._left + _TRACK + _PAD + values
-        self.canvas = Canvas(font, self._values + remarks + _PAD * (1.5 if remarks else 0.5))
+        self.canvas = Canvas(self._values + remarks + _PAD * (1.5 if remarks else 0.5))
         self._legend(chart)
         for plot in chart.plots:
             self._plot(plot)
@@ -59,7 +57,7 @@ class _Figure:
         x, y = self.canvas.width, 0.0
         for mark, name in chart.legend:
             text = _short(name, int(self.canvas.width / 5))
-            width = self.canvas.font.width(text, _SMALL) + 2.5 * _PAD
+            width = text_width(text, _SMALL) + 2.5 * _PAD
             if x + width > self.canvas.width:
                 x, y = _PAD, self._down(_ROW - 3)
             self._mark(mark, x - 4 * (mark.shape == "bar"), x + 4, y)
