@@ -7,6 +7,7 @@ import pytest
 
 import dialectgap
 from dialectgap.analysis.headline import Verdict, verdict_of
+from dialectgap.cli.systems import function_from
 from dialectgap.report.advice import _FLAGS, steps_for
 from dialectgap.report.report import build_report
 from dialectgap.report.results import headlines_of
@@ -104,3 +105,14 @@ def test_the_better_system_is_named_and_a_note_stays_with_its_system(measure):
     assert lead.answer == "sturdy is the better system on dialect text"
     assert lead.margins[0].startswith("sturdy is 35.0 points ahead of says")
     assert (lead.notes, [len(panel.result.notes) for panel in lead.panels]) == ([], [0, 1])
+
+
+@pytest.mark.parametrize("flags", [[], ["--batch-size", "4"]])
+def test_the_command_to_explain_a_function_runs_once_its_blank_is_filled(measure, cli, flags):
+    module = f"explained_{len(flags)}"
+    body = "[text.split()[0] for text in given]" if flags else "given.split()[0]"
+    Path(f"{module}.py").write_text(f"def first(given):\n    return {body}\n")
+    function = function_from(f"{module}:first", {"batch_size": 4} if flags else {})
+    [command] = steps(measure(20, function, North=(10, 0)))[0].commands
+    filled = shlex.split(command.replace("MODULE:NAME", f"{module}:first"))[1:]
+    assert "yes → no" in cli(*filled, *flags).out

@@ -5,12 +5,17 @@ from typing import Annotated
 
 import typer
 
-from dialectgap.cli import options
+from dialectgap.cli import options, systems
 from dialectgap.cli.console import print_json, show
+from dialectgap.errors import InputError
 
 
 def explain(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `evaluate` wrote.")],
+    function: systems.FunctionName = None,
+    batch_size: Annotated[
+        int | None, typer.Option(metavar="N", help="Give --function lists of this many items.")
+    ] = None,
     device: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="cpu, cuda, cuda:N or mps. [default: the run's]"),
@@ -28,8 +33,12 @@ def explain(
     from dialectgap.evaluation.explain import explain as explain_run
     from dialectgap.report.explanation import explanation_view
 
+    if batch_size is not None and not function:
+        raise InputError("--batch-size does not apply: there is no --function.")
+    batches = {} if batch_size is None else {"batch_size": batch_size}
+    system = systems.function_from(function, batches) if function else None
     explanations = explain_run(
-        run, device=device, allow_pickle=allow_pickle, api_key_env=api_key_env or ()
+        run, system, device=device, allow_pickle=allow_pickle, api_key_env=api_key_env or ()
     )
     if as_json:
         print_json(explanations.to_dict())

@@ -62,8 +62,8 @@ def _check_key(options: Mapping[str, Any], allowed: Collection[str]) -> None:
 def _recorded_model(run: Run, recipe: Mapping[str, Any], ours: Mapping[str, Any]) -> Model:
     if function := run.manifest.system.identity.get("function"):
         raise InputError(
-            f"The run in {run.folder} was made by the Python function {function}. Pass it to "
-            "the library: dialectgap.explain(run, system=function)."
+            f"The run in {run.folder} was made by the Python function {function}. Name it "
+            "with --function MODULE:NAME or, in Python, as explain(run, system=function)."
         )
     options = {name: value for name, value in recipe.items() if name in Model.flags()}
     if not options.get("base_url"):

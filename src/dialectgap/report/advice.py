@@ -25,7 +25,7 @@ _FLAGS |= {
 _BLANKS = {
     "BENCHMARK": "your benchmark file, or its --standard and --variant flags",
     "MODEL": "the model that gave these answers",
-    "MODULE:NAME": "the function's module and name",
+    "MODULE:NAME": "the function's module and name, and --batch-size if it takes lists",
     "NEW_RUN": "the new run's folder",
 }
 _INFORMANTS = "informants.csv lists the speakers, with the columns id and dialect."
@@ -101,12 +101,10 @@ def _explain(scored: Scored) -> Step:
         "This puts each changed word back into its standard form and asks the model again. "
         "The next report names the words."
     )
-    if "function" in card.identity:
-        call = f"dialectgap.explain({str(scored.run.root)!r}, system=function)"
-        return Step(title, reason, (call,), "This is Python. Pass the function that was evaluated.")
     recipe = card.recipe or {}
     keys = (each.get("api_key_env") for each in (recipe, recipe.get("translate", {})))
     flags = [part for key in dict.fromkeys(keys) if key for part in ("--api-key-env", key)]
+    flags += system_flags(scored) if "function" in card.identity else []
     return with_command(title, reason, ["explain", argument(scored.run.root), *flags])
 
 
