@@ -11,7 +11,9 @@ def test_an_imported_run_gets_a_report_with_or_without_texts(write_table, cli, c
 
     standard = log("standard.csv", "house", lambda n: 0.75)
     scots = log("scots.csv", "hoose", lambda n: 0.25 if n % 2 else 0.75)
-    run = dialectgap.import_logs(standard, {"Scots": scots}, out="run").folder
+    results = dialectgap.import_logs(standard, {"Scots": scots}, out="run")
+    assert results[0].conclusion.startswith("Mean score is 25.0 points lower")
+    run = results.folder
     printed = cli("report", run).out
     assert "75.0% mean score in the standard and 50.0% in dialect" in printed
     assert "Next: Try another system." in printed

@@ -116,3 +116,10 @@ def test_the_command_to_explain_a_function_runs_once_its_blank_is_filled(measure
     [command] = steps(measure(20, function, North=(10, 0)))[0].commands
     filled = shlex.split(command.replace("MODULE:NAME", f"{module}:first"))[1:]
     assert "yes → no" in cli(*filled, *flags).out
+
+
+def test_the_counts_over_all_rows_are_printed_only_where_they_differ(measure, cli, reference):
+    printed = cli("evaluate", "xnlivar-eu", "--predictions", reference).out
+    counts = "Right, over all rows: standard 437/621 (70.4%), variant 613/894 (68.6%)."
+    assert counts in printed.partition("points lower in dialect")[2]
+    assert "over all rows" not in cli("report", measure(20, North=(5, 0)).folder, "--full").out

@@ -49,9 +49,7 @@ class Panel:
     @property
     def measure(self) -> str:
         """What follows a percentage, as in "70% right"."""
-        if self.result.metric != "accuracy":
-            return self.result.metric
-        return "right" if self.headline.scored.is_binary else "mean score"
+        return "right" if self.result.metric == "accuracy" else self.result.metric
 
     def link(self, **filters: str) -> str:
         """Return the address of this panel's examples."""

@@ -17,7 +17,7 @@ from dialectgap.report.table import Table
 from dialectgap.report.verdicts import LABELS
 
 _TOKENS = "Tokens: {prompt:,} in prompts, {reply:,} in replies."
-_TOTALS = {"accuracy": "Right", "F1": "Sum of F1"}
+_TOTALS = {"accuracy": "Right", "F1": "Sum of F1", "mean score": "Sum of scores"}
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -63,14 +63,39 @@ def result_view(result: Result) -> RenderableType:
     tables = _gaps(result, result.gap) if result.gap else [_accuracies(result)]
     tokens = [Text(_TOKENS.format(**result.tokens), "dim")] if result.tokens else []
     doubts = [f"Doubt: {d.message}" for d in result.doubts if d.message not in result.conclusion]
-    return framed(result, result.conclusion, [*doubts, *result.notes], [*tables, *tokens, ""])
+    notes, body = [*doubts, *result.notes], [*tables, *tokens, ""]
+    return framed(result, result.conclusion, notes, body, _over_all_rows(result))
 
 
-def framed(of: Signed, conclusion: str, notes: Iterable[str], body: list[RenderableType]) -> Group:
+def framed(
+    of: Signed,
+    conclusion: str,
+    notes: Iterable[str],
+    body: list[RenderableType],
+    small_print: Iterable[str] = (),
+) -> Group:
     """Return a body between a title and the conclusion, the notes and the signature."""
     title = plain(f"{of.benchmark} · {of.system}", "bold")
     ending = plain(conclusion, "bold"), *map(plain, notes)
-    return Group(title, "", *body, *ending, plain(of.signature, "dim"))
+    dim = (plain(line, "dim") for line in (*small_print, of.signature))
+    return Group(title, "", *body, *ending, *dim)
+
+
+def _over_all_rows(result: Result) -> Iterator[str]:
+    """Yield the figures that papers publish, if the table's are others."""
+    gap, standard, variant = result.gap, result.standard, result.variant
+    if gap is None or variant is None:
+        return
+    figures = (standard.accuracy, gap.standard_accuracy), (variant.accuracy, gap.variant_accuracy)
+    if any(points(by_row) != points(by_source) for by_row, by_source in figures):
+        yield (
+            f"{_TOTALS[result.metric]}, over all rows: standard "
+            f"{_share(standard.correct, standard.n)}, variant {_share(variant.correct, variant.n)}."
+        )
+        yield (
+            "Most papers count rows like this. The table differs because it takes only sentences "
+            "that were rewritten, and gives each the same weight, however many rows it has."
+        )
 
 
 def _gaps(result: Result, overall: Gap) -> Iterator[RenderableType]:
