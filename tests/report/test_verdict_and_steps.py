@@ -68,12 +68,13 @@ def test_a_bar_clear_of_zero_is_never_called_no_gap(measure):
 def test_a_dialect_that_the_average_hides_leads_the_summary(measure, cli):
     results = measure(200, A=(44, 20), B=(0, 20), C=(18, 20))
     assert results[0].verdict != "worse"
+    assert "clearly worse in A, which the average hides" in results[0].conclusion
     assert "own: 12.0 points worse in A" in cli("report", results.folder).out
 
 
 def test_the_conclusion_says_when_the_other_weighting_changes_the_verdict(reference):
     results = dialectgap.evaluate("xnlivar-eu", dialectgap.Predictions(reference))
-    assert "the gap is 2.5 points, and no longer certain" in results[0].conclusion
+    assert "the gap is 2.5 points, and may be chance" in results[0].conclusion
     [step] = steps(results)  # A file of predictions cannot be explained.
     assert step.commands == ("dialectgap adapt xnlivar-eu --model MODEL --out xnlivar-eu-fix",)
 
@@ -123,3 +124,22 @@ def test_the_counts_over_all_rows_are_printed_only_where_they_differ(measure, cl
     counts = "Right, over all rows: standard 437/621 (70.4%), variant 613/894 (68.6%)."
     assert counts in printed.partition("points lower in dialect")[2]
     assert "over all rows" not in cli("report", measure(20, North=(5, 0)).folder, "--full").out
+
+
+def test_a_gap_that_could_be_a_large_gain_is_not_called_small(measure, cli):
+    results = measure(200, North=(6, 13))
+    assert (results[0].verdict, results[0].gap.low < -5) == ("any_gap_is_small", True)
+    assert "own: Any loss is small" in cli("report", results.folder).out
+
+
+def test_the_dialect_that_is_hit_hard_has_the_largest_loss(measure):
+    run = measure(100, A=(0, 0), B=(15, 0), C=(40, 0)).folder
+    assert build_report([run], "out", (), 2).panels[0].hard_hit == "C"
+
+
+def test_no_system_is_preferred_on_variants_that_are_copies(make_benchmark):
+    texts = [f"{('no', 'yes')[n % 2]} {n}" for n in range(40)]
+    data = make_benchmark("own", [(text, says(text), text) for text in texts])
+    runs = [dialectgap.evaluate(data, f).folder for f in (says, lambda text: "yes")]
+    [lead] = build_report(runs, "out", (), 2).leads
+    assert (lead.answer, lead.steps[0].title) == ("no conclusion can be drawn", "Check the data")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import comb
 
 from dialectgap.analysis.compare import Difference, compare_runs
-from dialectgap.analysis.headline import Headline, score_of
+from dialectgap.analysis.headline import Headline, Verdict
 from dialectgap.analysis.scored import Scored
 from dialectgap.stats.intervals import holm, is_clear
 
@@ -35,8 +35,13 @@ class Contest:
 
 
 def contest_of(headlines: Sequence[Headline]) -> Contest | None:
-    """Compare results on the same data. Return None for a single one, or for doubtful data."""
-    if len(headlines) < 2 or any(doubt.voids_gap for doubt in headlines[0].measured.doubts):
+    """Compare results on the same data.
+
+    Return None for a single one, if the data of any is in doubt, or if none measured anything.
+    """
+    in_doubt = any(doubt.voids_gap for each in headlines for doubt in each.measured.doubts)
+    void = all(each.verdict is Verdict.NOTHING_MEASURED for each in headlines)
+    if len(headlines) < 2 or in_doubt or void:
         return None
     best, *others = sorted(headlines, key=lambda each: -_accuracy(each.scored))
     figures = [next(compare_runs([{"": o.scored}], [{"": best.scored}])).figures for o in others]
@@ -49,6 +54,7 @@ def contest_of(headlines: Sequence[Headline]) -> Contest | None:
 
 
 def _accuracy(scored: Scored) -> float:
+    """Weight sources equally, as the margins do, or the best system could be behind."""
     if scored.benchmark.variants:
         return scored.gap.variant_accuracy
-    return score_of(scored.standard, "standard").accuracy
+    return 100 * float(scored.standard.groupby("source")["standard_score"].mean().mean())

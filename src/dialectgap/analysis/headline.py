@@ -141,7 +141,8 @@ def survives_pooling(gap: Gap) -> bool | None:
     """Tell whether the verdict stays with pairs weighted equally, or None if that is the same."""
     if np.allclose([gap.points, gap.high or 0], [gap.pooled.points, gap.pooled.high or 0]):
         return None
-    return verdict_of(gap.pooled) is verdict_of(gap)
+    both = {verdict_of(gap.pooled), verdict_of(gap)}
+    return len(both) == 1 or both == {Verdict.NO_CLEAR_GAP, Verdict.CANNOT_TELL}
 
 
 def dialects_with(verdict: Verdict, dialects: Mapping[str, Gap]) -> list[str]:

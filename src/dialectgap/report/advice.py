@@ -84,8 +84,9 @@ def _step(action: Action, scored: Scored, detect: float) -> Step:
             )
             return with_command(
                 "Keep the gap small",
-                "There is nothing to fix. Check each new version: this fails unless the gap is "
-                f"below {SMALL_GAP} points and the model is about as good as now.",
+                f"On average over the dialects, a loss of {SMALL_GAP} points is ruled out. Check "
+                "each new version's run: this fails unless every benchmark in it keeps that "
+                "limit, and scores about as well as this one does now.",
                 ["gate", run, "--max-gap", str(SMALL_GAP), "--min-accuracy", str(max(least, 1))],
             )
         case Action.CHECK_SYSTEM:

@@ -61,6 +61,11 @@ class FixOverview:
         return method_of(self.measured)
 
     @property
+    def has_ranges(self) -> bool:
+        """Whether the sentences give the gain with an interval."""
+        return self.measured.verdict not in (FixVerdict.NOTHING_MEASURED, FixVerdict.CANNOT_TELL)
+
+    @property
     def tone(self) -> str:
         """Whether the result is `bad`, `good` or `open`."""
         tones = {FixVerdict.HELPS: "good", FixVerdict.HURTS: "bad", FixVerdict.COSTS_MORE: "bad"}
@@ -74,6 +79,9 @@ class FixOverview:
         if self.tone == "open":
             return "No clear gain"
         gain = self.measured.overall.gain.points
+        if self.measured.verdict is FixVerdict.COSTS_MORE:
+            cost = -self.measured.overall.standard_change.points
+            return f"{points(gain)} points gained in dialect, {points(cost)} lost in the standard"
         return f"{points(abs(gain))} points {'gained' if gain > 0 else 'lost'} in dialect"
 
     @cached_property

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dialectgap.analysis.contest import Contest, contest_of
 from dialectgap.analysis.gap import Gap, Row
-from dialectgap.analysis.headline import Headline, Verdict, verdict_of
+from dialectgap.analysis.headline import Headline, Verdict, dialects_with, verdict_of
 from dialectgap.analysis.scored import ALL, group_name
 from dialectgap.report import contest, verdicts
 from dialectgap.report.advice import Step, argument, with_command
@@ -51,6 +51,13 @@ class Panel:
         """What follows a percentage, as in "70% right"."""
         return "right" if self.result.metric == "accuracy" else self.result.metric
 
+    @property
+    def hard_hit(self) -> str | None:
+        """The dialect with the largest clear loss, if it clearly loses more than another one."""
+        larger = {name for name, _ in self.tables["contrasts"].summary or ()}
+        worst = dialects_with(Verdict.WORSE, self.result.dialects)[:1]
+        return next((name for name in worst if {name, group_name(name)} & larger), None)
+
     def link(self, **filters: str) -> str:
         """Return the address of this panel's examples."""
         return examples_link(set=self.result.benchmark, system=self.system, **filters)
@@ -79,8 +86,10 @@ class Lead:
 
     @property
     def best(self) -> Panel:
-        """The result of the system that does best in dialect."""
-        return self._panel(self.contest.best) if self.contest else self.panels[0]
+        """The result of the system that does best in dialect, or else one that is in doubt."""
+        if self.contest:
+            return self._panel(self.contest.best)
+        return max(self.panels, key=lambda panel: any(d.voids_gap for d in panel.result.doubts))
 
     @property
     def answer(self) -> str:
@@ -99,7 +108,8 @@ class Lead:
     @property
     def steps(self) -> list[Step]:
         """What to do: choose the system that is clearly best, if any, and go on from its result."""
-        if not (self.contest and self.contest.is_decided):
+        void = self.best.result.verdict is Verdict.NOTHING_MEASURED
+        if void or not (self.contest and self.contest.is_decided):
             return list(self.best.steps)
         runs = self.contest.margins[0].other, self.contest.best
         command = ["compare", *(argument(each.scored.run.root) for each in runs)]

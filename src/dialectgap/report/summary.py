@@ -80,5 +80,6 @@ def _details(lead: Lead) -> Iterator[str]:
         yield f"{scores}. {verdicts.certainty(gap)} {doubt}".strip()
         yield verdicts.by_dialect(result.dialects, result.verdict)
         if words := breaking_words(lead.best.tables)[:_MOST_WORDS]:
-            edits = [f"{each.standard or 'Ø'} → {each.variant or 'Ø'}" for each in words]
+            sides = ((each.standard, each.variant) for each in words)
+            edits = [" → ".join(text or "(no word)" for text in both) for both in sides]
             yield f"Changes that break answers: {listed(edits)}."

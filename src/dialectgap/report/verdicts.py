@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from dialectgap.analysis.gap import Gap
 from dialectgap.analysis.headline import (
+    SMALL_GAP,
     Measurement,
     Verdict,
     dialects_with,
@@ -44,8 +45,12 @@ def hidden_losers(measured: Measurement, verdict: Verdict) -> list[str]:
 
 def answer(measured: Measurement, verdict: Verdict) -> str:
     """Return the answer to "is it worse?", in lower case and without a figure."""
-    losers = hidden_losers(measured, verdict)
-    return f"the model does worse in {listed(losers)}" if losers else _ANSWERS[verdict]
+    if losers := hidden_losers(measured, verdict):
+        return f"the model does worse in {listed(losers)}"
+    could_gain_much = measured.gap and (measured.gap.low or 0) <= -SMALL_GAP
+    if verdict is Verdict.ANY_GAP_IS_SMALL and could_gain_much:
+        return "any loss is small"
+    return _ANSWERS[verdict]
 
 
 def leading_gap(measured: Measurement, verdict: Verdict) -> tuple[str, Gap | None]:
@@ -61,7 +66,7 @@ def title(measured: Measurement, verdict: Verdict) -> str:
         return f"{measured.standard.accuracy:.1f}% {measured.metric}"
     if verdict is not Verdict.NOTHING_MEASURED and verdict_of(gap) in _CLEAR:
         return f"{points(abs(gap.points))} points {LABELS[verdict_of(gap)]} in {where}"
-    return _ANSWERS[verdict].capitalize()
+    return answer(measured, verdict).capitalize()
 
 
 def scores(gap: Gap, right: str, where: str) -> str:
@@ -102,14 +107,14 @@ def weighting(gap: Gap) -> str:
     """Return whether the verdict survives the other weighting, or nothing if there is no other."""
     if (survives := survives_pooling(gap)) is None:
         return ""
-    other = "if sentences count by how often they were rewritten"
+    other = "if each rewrite, not each sentence, counts once"
     if survives:
         return f"The verdict is the same {other}."
     then = {
-        Verdict.WORSE: "a clear loss",
-        Verdict.BETTER: "a clear gain",
-        Verdict.ANY_GAP_IS_SMALL: "small at most",
-    }.get(verdict_of(gap.pooled), "no longer certain" if verdict_of(gap) in _CLEAR else "uncertain")
+        Verdict.WORSE: "is a clear loss",
+        Verdict.BETTER: "is a clear gain",
+        Verdict.ANY_GAP_IS_SMALL: "any loss is small",
+    }.get(verdict_of(gap.pooled), "may be chance" if verdict_of(gap) in _CLEAR else "is uncertain")
     return f"But {other}, the gap is {points(gap.pooled.points)} points, and {then}."
 
 
@@ -127,17 +132,19 @@ def _by_dialect(dialects: Mapping[str, Gap], overall: Verdict) -> Iterator[str]:
         return "every dialect" if len(names) == len(dialects) else listed(names)
 
     if worse:
-        most = f", most of all in {worse[0]}" if len(worse) == len(dialects) else ""
-        yield f"The model is clearly worse in {named(worse)}{most}."
+        hidden = "" if overall is Verdict.WORSE else ", which the average hides"
+        yield f"The model is clearly worse in {named(worse)}{hidden}."
+        if len(worse) == len(dialects):
+            yield f"The largest gap measured is in {worse[0]}."
     if better:
         yield f"{'It' if worse else 'The model'} is clearly better in {named(better)}."
     if small:
-        yield f"In {named(small)}, any gap is small."
+        yield f"In {named(small)}, any loss is small."
     if not worse and not better and len(small) < len(dialects):
         if overall in _CLEAR:
             yield (
-                "The gap shows when the dialects are taken together. Taken alone, none has enough "
-                "sentences to show it clearly."
+                "The difference shows when the dialects are taken together. Taken alone, each has "
+                "less data, and none shows it clearly."
             )
         else:
             yield f"No {'other ' * bool(small)}dialect has enough sentences to tell."
