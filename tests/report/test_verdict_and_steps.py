@@ -143,3 +143,7 @@ def test_no_system_is_preferred_on_variants_that_are_copies(make_benchmark):
     runs = [dialectgap.evaluate(data, f).folder for f in (says, lambda text: "yes")]
     [lead] = build_report(runs, "out", (), 2).leads
     assert (lead.answer, lead.steps[0].title) == ("no conclusion can be drawn", "Check the data")
+
+
+def test_two_sentences_give_no_estimate_of_how_many_are_needed(measure):
+    assert steps(measure(2, North=(1, 0)))[0].title == "Collect at least 50 more sentences"

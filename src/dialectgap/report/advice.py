@@ -28,6 +28,7 @@ _BLANKS = {
     "MODULE:NAME": "the function's module and name, and --batch-size if it takes lists",
     "NEW_RUN": "the new run's folder",
 }
+_ENOUGH_FOR_A_RANGE = 50
 _INFORMANTS = "informants.csv lists the speakers, with the columns id and dialect."
 
 
@@ -112,7 +113,10 @@ def _explain(scored: Scored) -> Step:
 def _collect_more(scored: Scored, detect: float) -> Step:
     title = "Collect more sentences"
     reason = "New sentences narrow the range; more rewrites of the same ones do little."
-    if needed := sources_to_add(scored, detect):
+    if scored.gap.low is None:
+        title = f"Collect at least {_ENOUGH_FOR_A_RANGE} more sentences"
+        reason = "These are too few for a range, or to estimate how many a small gap would take."
+    elif needed := sources_to_add(scored, detect):
         more, target = needed
         rounded = round(more, min(0, 2 - len(str(more))))
         title = f"Collect about {rounded:,} more sentences"

@@ -143,7 +143,7 @@ class FixOverview:
                 Step(
                     f"Put the normaliser in front of {model}",
                     "Pass every text through it, standard or not: that is what was measured.",
-                    (f"normalise = dialectgap.Normaliser.load({folder!r})",),
+                    (f"import dialectgap; normalise = dialectgap.Normaliser.load({folder!r})",),
                     "This is Python. normalise(text) returns the rewritten text.",
                 ),
                 with_command(

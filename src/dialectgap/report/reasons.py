@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dialectgap.analysis.diagnosis import Cause
 from dialectgap.analysis.scored import Scored
+from dialectgap.errors import counted
 from dialectgap.report.table import Table
 from dialectgap.stats.intervals import Sign, sign_of
 
@@ -49,7 +50,7 @@ def _reasons(tables: Mapping[str, Table], has_classes: bool) -> Iterator[tuple[s
     error = tables["confusion_by_dialect"].summary
     if has_classes and error and error["variant"] > error["standard"]:
         fate = f"taken for “{error['prediction']}”" if error["prediction"] else "left unanswered"
-        growth = f"from {error['standard']:,} to {error['variant']:,} times"
+        growth = f"from {error['standard']:,} to {counted(error['variant'], 'time')}"
         yield (
             f"The mistake that grows most is “{error['label']}” {fate}, {growth}.",
             "confusion_by_dialect",

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rich.console import Group, RenderableType
 
@@ -22,9 +23,9 @@ def summary_views(report: Report) -> list[RenderableType]:
     if fix := report.fix:
         verdict, *why = fix.sentences
         title = plain(f"{report.leads[0].title}: {verdict}", "bold")
-        return [
-            Group(title, plain(" ".join(why)), plain(fix.method, "dim"), *_left_out([fix.after]))
-        ]
+        left_out = _left_out([replace(fix.after, name="")])
+        about = (plain(note, "dim") for note in (fix.method, *fix.after.result.notes))
+        return [Group(title, plain(" ".join(why)), *about, *left_out)]
     if len(report.leads) > _MOST_IN_DETAIL:
         return [Group(*(plain(_title(lead)) for lead in report.leads), *_left_out(report.panels))]
     views: list[RenderableType] = []
