@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -17,8 +16,6 @@ from dialectgap.tasks.benchmark import Doubt
 
 SMALL_GAP = 2
 """In points. A gap is small if its whole interval lies below this."""
-
-Measure = Metric | Literal["mean score"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class Score:
 class Measurement(Signed):
     """The figures of a result. Its fields are keys of `--json`."""
 
-    metric: Measure
+    metric: Metric
     """What the keys that are named `accuracy` hold."""
     standard: Score
     variant: Score | None
@@ -92,7 +89,7 @@ def headline_of(scored: Scored) -> Headline:
     paired = bool(scored.benchmark.variants)
     measured = Measurement(
         **vars(identify(scored)),
-        metric=measure_of(scored),
+        metric=scored.metric,
         standard=score_of(scored.standard, "standard"),
         variant=score_of(scored.pairs, "variant") if paired else None,
         gap=scored.gap if paired else None,
@@ -113,11 +110,6 @@ def headline_of(scored: Scored) -> Headline:
     else:
         verdict = verdict_of(scored.gap)
     return Headline(scored, measured, verdict, caveats)
-
-
-def measure_of(scored: Scored) -> Measure:
-    """Return what a run's figures are called. A mean of imported fractions is no accuracy."""
-    return "mean score" if scored.metric == "accuracy" and not scored.is_binary else scored.metric
 
 
 def verdict_of(gap: Gap | Estimate) -> Verdict:

@@ -16,7 +16,7 @@ from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.score import ScoreTask
 
-Metric = Literal["accuracy", "F1"]
+Metric = Literal["accuracy", "F1", "mean score"]
 
 ALL = "All"
 SIDES = "standard", "variant"
@@ -83,7 +83,10 @@ class Scored:
     def metric(self) -> Metric:
         """What the mean of the scores is called."""
         rule = self.matching
-        return "F1" if rule.get("match", rule.get("metric")) == "f1" else "accuracy"
+        if rule.get("match", rule.get("metric")) == "f1":
+            return "F1"
+        has_fractions = self.benchmark.task.kind == "score" and not self.is_binary
+        return "mean score" if has_fractions else "accuracy"
 
     @property
     def matching(self) -> dict[str, str]:

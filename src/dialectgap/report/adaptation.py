@@ -149,7 +149,7 @@ def verdict_on(fix: MeasuredFix) -> Iterator[str]:
     }[fix.verdict]
     was, now = points(change.before.variant_accuracy), points(change.after.variant_accuracy)
     gain = in_words(vars(change.gain))
-    yield f"{metric.capitalize()} in dialect goes from {was} to {now}, a change of {gain}."
+    yield f"{metric.capitalize()} in dialect goes from {was}% to {now}%, a change of {gain}."
     if change.closed is None:
         yield "There was no clear gap to close."
     elif fix.verdict is FixVerdict.HELPS:

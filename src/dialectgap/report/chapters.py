@@ -13,7 +13,6 @@ from dialectgap.analysis.chapters.breakdowns import MOST_GROUPS
 from dialectgap.analysis.chapters.output import NotApplicable
 from dialectgap.analysis.chapters.plan import Analysis, Plan, plan
 from dialectgap.analysis.gap import Row
-from dialectgap.analysis.headline import measure_of
 from dialectgap.analysis.scored import ALL, Scored
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.report import findings
@@ -53,13 +52,13 @@ def _table(analysis: Analysis, scored: Scored) -> Table:
     wording = wording | ({} if scored.benchmark.variants else wording.get("unpaired", {}))
     by = "gold label" if column == "label" else column.replace("_", " ")
     fields = {**analysis.options, "by": by, "By": by.capitalize()}
-    fields |= _WORDING["metrics"][measure_of(scored)]
+    fields |= _WORDING["metrics"][scored.metric]
     remark = wording.get("remarks", {}).get(scored.benchmark.task.kind, "")
     table = Table(
         name=analysis.name,
         title=wording["title"].format(**fields),
         note=f"{wording['note'].format(**fields)} {remark}".strip(),
-        metric=measure_of(scored),
+        metric=scored.metric,
     )
     try:
         output = analysis.apply(scored)
