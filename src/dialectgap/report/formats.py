@@ -60,17 +60,17 @@ def _paragraph(text: str) -> str:
 
 def as_latex(table: Table) -> str:
     """Return a table to `\\input`. It needs booktabs, T1 fonts and, past 40 rows, longtable."""
-    rows = _escaped(table, _latex, lambda number: _latex(number).replace("-", "$-$"))
+    rows = _escaped(table, latex_text, lambda number: latex_text(number).replace("-", "$-$"))
     lengths = [max(map(len, column)) for column in zip(*table.cells(), strict=True)]
     shape = "".join(
         "r" if column.style != "text" else "l" if n <= _LONGEST_UNWRAPPED else r"p{.3\linewidth}"
         for column, n in zip(table.columns, lengths, strict=False)
     )
     headings, *body = (
-        " & ".join(row) + r" \\" for row in [[_latex(c.heading) for c in table.columns], *rows]
+        " & ".join(row) + r" \\" for row in [[latex_text(c.heading) for c in table.columns], *rows]
     )
     title = table.title if table.title.endswith("?") else f"{table.title}."
-    caption = rf"\caption{{{_latex(f'{title} {table.note}'.strip())}}}"
+    caption = rf"\caption{{{latex_text(f'{title} {table.note}'.strip())}}}"
     head = [r"\toprule", headings, r"\midrule"]
     if len(body) > _MOST_ROWS_A_PAGE:
         start = [rf"{{\small\begin{{longtable}}{{{shape}}}", caption + r" \\", *head]
@@ -87,7 +87,8 @@ def as_latex(table: Table) -> str:
     return "\n".join([*start, *body, r"\bottomrule", *end, ""])
 
 
-def _latex(text: str) -> str:
+def latex_text(text: str) -> str:
+    """Return a text on one line, in a form that LaTeX prints as it is."""
     escaped = unicodedata.normalize("NFC", one_line(text)).translate(_LATEX_SPECIALS)
     # TeX would join -- into a dash, and '' or ,, into a quotation mark.
     return re.sub(r"([-',])(?=\1)", r"\1{}", escaped)

@@ -33,11 +33,11 @@ class Result(Measurement):
 def result_of(headline: Headline) -> Result:
     """Return a headline's figures with its conclusion, notes and warnings."""
     benchmark, measured = headline.scored.benchmark, headline.measured
-    notes = [*map(warning, filter(_is_note, headline.caveats)), *benchmark.notes]
+    notes = [*map(warning, filter(is_note, headline.caveats)), *benchmark.notes]
     notes.append(informant_note(with_one_informant(measured.dialects)) or "")
     if benchmark.sampling:
         notes.append(f"This is a sample of {counted(benchmark.sampling[0], 'source sentence')}.")
-    warnings = [warning(caveat) for caveat in headline.caveats if not _is_note(caveat)]
+    warnings = [warning(caveat) for caveat in headline.caveats if not is_note(caveat)]
     if unfinished := headline.scored.run.unfinished:
         warnings.append(f"Left out because the run has not finished them: {listed(unfinished)}.")
     return Result(
@@ -75,7 +75,7 @@ def informant_note(dialects: Sequence[str]) -> str | None:
     return f"{listed(dialects)} {verb}, so a gap there may be that person's, not the dialect's."
 
 
-def _is_note(caveat: Caveat) -> bool:
+def is_note(caveat: Caveat) -> bool:
     """Tell whether a caveat only describes the result, and casts no doubt on it."""
     match caveat:
         case UnknownLabels() | UnchangedVariants(whole=False) | ConstantAnswer(side="variant"):

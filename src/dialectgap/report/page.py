@@ -66,7 +66,7 @@ class Page:
     def write(self, template: str, **values: object) -> Path:
         """Write the files and the page, from a template that extends base.html. Return its path."""
         self._files |= as_pdfs(self._charts) if self._charts else {}
-        environment = _environment()
+        environment = page_environment()
         environment.globals["embedded"] = self._embedded
         content = environment.get_template(template).render(values)
         # An earlier report's table would otherwise lie among these and pass for one of them.
@@ -85,7 +85,8 @@ class Page:
         )
 
 
-def _environment() -> Environment:
+def page_environment() -> Environment:
+    """Return the templates that every page shares, which escape all that they are given."""
     environment = Environment(
         loader=PackageLoader(__package__, "templates"),
         autoescape=True,

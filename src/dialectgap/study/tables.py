@@ -65,7 +65,7 @@ def _headline(measures: Sequence[Measure], language: str) -> Table:
 
 
 def _ablations(measures: Sequence[Measure]) -> Table:
-    def subsets(m: Metric) -> Iterator[Row]:
+    def subsets(m: Measure) -> Iterator[Row]:
         planned = m.rows.ablations if m.rows else {}
         if planned or m.published.ablations:
             whole = range(len(m.rows.variants) if m.rows else 0)
@@ -77,7 +77,7 @@ def _ablations(measures: Sequence[Measure]) -> Table:
 
 
 def _dialects(measures: Sequence[Measure]) -> Table:
-    def subsets(m: Metric) -> Iterator[Row]:
+    def subsets(m: Measure) -> Iterator[Row]:
         positions = defaultdict(list)
         for position, variant in enumerate(m.rows.variants if m.rows else ()):
             positions[variant.dialect].append(position)
@@ -87,7 +87,7 @@ def _dialects(measures: Sequence[Measure]) -> Table:
     return _by_subset(measures, "dialects", "Dialect", [r for m in measures for r in subsets(m)])
 
 
-def _subset(m: Metric, name: str, variants: Sequence[int], published: float | None) -> Row:
+def _subset(m: Measure, name: str, variants: Sequence[int], published: float | None) -> Row:
     return {**_who(m), "subset": name, **m.paired(variants), "published": published}
 
 
@@ -132,7 +132,7 @@ _WHO = (
 )
 
 
-def _who(m: Metric) -> Row:
+def _who(m: Measure) -> Row:
     sample = m.rows and m.rows.sampling and m.rows.sampling[0]
     return {"model": m.model, "setting": m.setting, "runs": len(m.runs) or None, "sample": sample}
 

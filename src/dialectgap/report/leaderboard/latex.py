@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import product
 
 from dialectgap.analysis.leaderboard.boards import Board, Standing
-from dialectgap.report.formats import _latex as escape
+from dialectgap.report.formats import latex_text
 from dialectgap.report.leaderboard import wording
 from dialectgap.report.phrases import interval, points
 from dialectgap.stats.intervals import is_clear
@@ -191,7 +191,7 @@ class _Layout:
             trim = rf"(r{{{2 * _BETWEEN}pt}})" if after else ""
             rules.append(rf"\cmidrule{trim}{{{first}-{first + span - 1}}}")
             first += span
-        headings = (escape(column.heading) for b in self.boards for column in self.columns(b))
+        headings = (latex_text(column.heading) for b in self.boards for column in self.columns(b))
         yield r"\toprule"
         yield " & ".join(names) + r" \\"
         yield "".join(rules)
@@ -201,7 +201,7 @@ class _Layout:
     def _row(self, system: str) -> str:
         cells = [rf"\raggedright\hangindent=1em {_breakable(system)}"]
         if self.longest_name <= self.name_width:
-            cells = [escape(system)]
+            cells = [latex_text(system)]
         for board in self.boards:
             standing = self.systems[system].get(board.benchmark)
             cells += [_cell(c, standing, board) if standing else "--" for c in self.columns(board)]
@@ -209,7 +209,7 @@ class _Layout:
 
 
 def _cell(column: _Column, standing: Standing, board: Board) -> str:
-    text = escape(column.cell(standing))
+    text = latex_text(column.cell(standing))
     if not column.is_text:
         # The signs hang in the margin, so that the digits stay in line.
         text = _SIGNS.sub(r"\\rlap{\g<0>}", text.replace("-", "$-$"))
@@ -219,7 +219,7 @@ def _cell(column: _Column, standing: Standing, board: Board) -> str:
 
 def _breakable(text: str) -> str:
     """Escape a text, and let a line end after `/`, `_` or a dozen letters."""
-    parts = [escape(part) for part in _BREAKS.findall(unicodedata.normalize("NFC", text))]
+    parts = [latex_text(part) for part in _BREAKS.findall(unicodedata.normalize("NFC", text))]
     ends = (part + ("" if part[-1] in " -" else r"\allowbreak{}") for part in parts[:-1])
     return "".join([*ends, *parts[-1:]])
 

@@ -19,7 +19,7 @@ from dialectgap.report.formats import as_csv, as_markdown
 from dialectgap.report.leaderboard import figures, wording
 from dialectgap.report.leaderboard.latex import leaderboard_latex
 from dialectgap.report.leaderboard.tables import board_table, frame_of
-from dialectgap.report.page import _environment as page_environment
+from dialectgap.report.page import page_environment
 from dialectgap.report.phrases import points
 from dialectgap.report.table import Table
 from dialectgap.storage.files import replace_file, slug

@@ -8,7 +8,7 @@ from dialectgap.analysis.gap import Gap
 from dialectgap.analysis.leaderboard.boards import Board, Standing
 from dialectgap.analysis.leaderboard.entries import Entry
 from dialectgap.errors import counted
-from dialectgap.report.headline import _is_note, warning
+from dialectgap.report.headline import is_note, warning
 from dialectgap.report.phrases import listed, points
 from dialectgap.stats.intervals import is_clear
 
@@ -26,8 +26,8 @@ _MARKS = {NO_GAP: "the gap measures nothing", WARNED: "the result has a warning"
 def describe(entry: Entry) -> tuple[list[str], list[str]]:
     """Return an entry's warnings and notes. One that voids the gap comes first."""
     caveats = sorted(entry.caveats, key=voids_gap, reverse=True)
-    notes = [warning(each) for each in caveats if _is_note(each)]
-    return [warning(each) for each in caveats if not _is_note(each)], [*notes, *entry.notes]
+    notes = [warning(each) for each in caveats if is_note(each)]
+    return [warning(each) for each in caveats if not is_note(each)], [*notes, *entry.notes]
 
 
 def mark(standing: Standing) -> str:
