@@ -129,8 +129,8 @@ def test_a_newer_or_damaged_collection_is_refused(assign, cli):
     assign()
     path = Path("set/collection.json")
     text = path.read_text()
-    path.write_text(json.dumps({**json.loads(text), "format": 3}))
-    assert "has format 3; this version reads up to 2" in cli("collect", "status", "set").err
+    path.write_text(json.dumps({**json.loads(text), "format": 4}))
+    assert "has format 4; this version reads up to 3" in cli("collect", "status", "set").err
     path.write_text(text[:100])
     assert "is damaged" in cli("collect", "build", "set").err
     path.unlink()

@@ -1,4 +1,4 @@
-"""What a reader calls a benchmark and its task: "Basque", not `xnlivar-eu`."""
+"""What a reader calls a benchmark and its task: "Basque", and not the name of a file."""
 
 import langcodes
 

@@ -219,7 +219,7 @@ class Study(Section):
                 "[functions.NAME] or runs"
             )
         if not all(entry.benchmarks or self.benchmarks for _, entry in self.systems):
-            raise ValueError('benchmarks is needed, such as benchmarks = ["xnlivar-eu"]')
+            raise ValueError('benchmarks is needed, such as benchmarks = ["sample"]')
         if len(set(names)) < len(names) or len(set(self.seeds)) < len(self.seeds):
             raise ValueError("a model's name or a seed is listed twice")
         entries = (*self.encoders.values(), *self.llms.values())
