@@ -155,6 +155,8 @@ def verdict_on(fix: MeasuredFix) -> Iterator[str]:
     elif fix.verdict is FixVerdict.HELPS:
         reach = "" if change.closed.low is None else f" ({_percent_range(change.closed)})"
         yield f"That closes {change.closed.points:z.0f}% of the gap{reach}."
+        if round(change.closed.points) > 100:
+            yield "Over 100% means that dialect now scores higher than the standard did."
     cost = change.standard_change
     if sign_of(cost.low, cost.high) is Sign.NEGATIVE:
         yield f"It has a cost: on standard text, {metric} changes by {in_words(vars(cost))}."
