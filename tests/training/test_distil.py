@@ -57,8 +57,10 @@ def test_the_student_learns_a_planted_respelling_and_keeps_the_standard(cli, opt
     assert accuracy("teacher", dialect) < 0.7
     assert accuracy("student", dialect) > 0.95
     assert accuracy("student", test) >= accuracy("teacher", test) > 0.95
-    result = cli("evaluate", "--standard", table, "--model", "student", "--json").json
-    assert result["results"][0]["standard"]["correct"] > 190
+    both = write_table("both.tsv", ("text", "label"), *sentences(200, seed=0), *test)
+    [result] = cli("evaluate", "--standard", both, "--model", "student", "--json").json["results"]
+    assert result["learned"]["standard"] == 200  # The teacher's rows.
+    assert result["standard"]["correct"] == round(accuracy("student", test) * len(test))
 
 
 def test_a_deberta_learns_from_text_pairs_and_keeps_its_head(tiny_encoder):

@@ -141,5 +141,6 @@ def test_two_processes_share_each_batch_and_give_the_model_that_one_does(
     train(steady, "alone")
     shared, alone = (Path(folder, "README.md").read_text() for folder in ("out", "alone"))
     assert shared == alone.replace("processes: 1", "processes: 2")  # Each accuracy and loss.
+    Path("out/learned.hashes").unlink()  # So that it may be scored on its own rows.
     result = cli("evaluate", "--standard", data, "--model", "out", "--json").json["results"][0]
     assert result["standard"]["correct"] >= 114
