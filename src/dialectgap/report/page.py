@@ -36,12 +36,7 @@ class Page:
         self._files: dict[str, bytes] = {}
         self._charts: dict[str, Chart] = {}
         self._stems: set[str] = set()
-        if folder.is_file():
-            raise InputError(f"{folder} is a file. --out takes the folder for {PAGE}.")
-        earlier = self._path.read_bytes() if self._path.exists() else _OURS
-        if _OURS not in earlier:
-            raise InputError(f"{self._path} is not dialectgap's. Move it, or choose another --out.")
-        self._earlier = {name.decode() for name in _LISTED.findall(earlier)}
+        self._earlier = {name.decode() for name in _LISTED.findall(earlier_page(self._path))}
 
     def add_table(self, name: str, table: Table) -> dict[str, str]:
         """Keep a table in each format, if it has rows, and return the files' paths by suffix."""
@@ -67,7 +62,7 @@ class Page:
         """Write the files and the page, from a template that extends base.html. Return its path."""
         self._files |= as_pdfs(self._charts) if self._charts else {}
         environment = page_environment()
-        environment.globals["embedded"] = self._embedded
+        environment.globals["embedded"] = lambda path: as_address(self._files[path])
         content = environment.get_template(template).render(values)
         # An earlier report's table would otherwise lie among these and pass for one of them.
         for name in self._earlier - set(self._files):
@@ -78,11 +73,20 @@ class Page:
             replace_file(path, data)
         return self._path
 
-    def _embedded(self, path: str) -> str:
-        """Return a file as an address, so that the page needs nothing beside it."""
-        return (
-            f"data:application/octet-stream;base64,{base64.b64encode(self._files[path]).decode()}"
-        )
+
+def earlier_page(path: Path) -> bytes:
+    """Return the page that is to be replaced, if any. Raises InputError if it is not ours."""
+    if path.parent.is_file():
+        raise InputError(f"{path.parent} is a file. --out takes the folder for {path.name}.")
+    earlier = path.read_bytes() if path.exists() else _OURS
+    if _OURS not in earlier:
+        raise InputError(f"{path} is not dialectgap's. Move it, or choose another --out.")
+    return earlier
+
+
+def as_address(content: bytes) -> str:
+    """Return a file as an address, so that a page needs nothing beside it."""
+    return f"data:application/octet-stream;base64,{base64.b64encode(content).decode()}"
 
 
 def page_environment() -> Environment:

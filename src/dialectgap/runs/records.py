@@ -13,6 +13,9 @@ _FORMATS = {"label": 1, "choice": 2, "answer": 2, "score": 3}
 FORMAT = max(_FORMATS.values())
 FIRST_READER = 1
 """A generating LLM's identity says `parser: 1` whatever the reader, so that its hash stays."""
+MODEL_KEYS = {"model", "revision", "weights", "server", "query", "function"}
+MODEL_KEYS |= {"normaliser", "translate", "to"}
+"""The parts of a system's identity that do not depend on the task."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,14 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from dialectgap.errors import InputError, counted
-from dialectgap.runs.records import FIRST_READER, Manifest, Prediction, Sitting, SystemCard
+from dialectgap.runs.records import (
+    FIRST_READER,
+    MODEL_KEYS,
+    Manifest,
+    Prediction,
+    Sitting,
+    SystemCard,
+)
 from dialectgap.runs.run import (
     EXPLANATIONS,
     MANIFEST,
@@ -40,9 +47,6 @@ LOCK = "run.lock"
 TRANSLATIONS = "translations.jsonl"
 _JOURNALS = (PREDICTIONS, TRANSLATIONS, EXPLANATIONS)
 _BENCHMARKS = "benchmarks"
-_MODEL_KEYS = {"model", "revision", "weights", "server", "query", "function", "translate", "to"}
-_MODEL_KEYS |= {"imported"}
-"""The parts of a system's identity that do not depend on the task."""
 
 
 def default_folder(card: SystemCard, task: Task) -> Path:
@@ -62,7 +66,7 @@ def folder_for(root: Path, card: SystemCard, task: Task, benchmarks: Collection[
     stored = {each: read_manifest(each) for each in run_folders(root) if _has_answers(each)}
     others = {each: manifest for each, manifest in stored.items() if manifest.task != task}
     for manifest in others.values():
-        if differences := [key for key in manifest.system.differences(card) if key in _MODEL_KEYS]:
+        if differences := [key for key in manifest.system.differences(card) if key in MODEL_KEYS]:
             raise _another_system(root, manifest, differences)
         for name in set(benchmarks) & set(manifest.benchmarks):
             raise InputError(

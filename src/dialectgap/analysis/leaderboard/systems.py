@@ -9,10 +9,8 @@ from pathlib import Path
 
 from dialectgap.analysis.leaderboard.entries import Entry
 from dialectgap.analysis.leaderboard.groups import Group
+from dialectgap.runs.records import MODEL_KEYS
 
-_MODEL_KEYS = {"model", "revision", "weights", "training", "server", "query", "function", "code"}
-_MODEL_KEYS |= {"normaliser", "translate", "to"}
-"""The settings that stay the same from one task to another."""
 _WORD = re.compile(r"[\W_]*[^\W_]+|[\W_]+")
 _READABLE = re.compile(r"(?![0-9a-f]{8})[\w./+-]{1,24}")
 
@@ -108,5 +106,5 @@ def _are_different(first: _Row, second: _Row) -> bool:
         return False
     keys = {*a.settings, *b.settings}
     if a.task != b.task:
-        keys &= _MODEL_KEYS
+        keys &= {*MODEL_KEYS, "training", "code"}
     return any(a.settings.get(key) != b.settings.get(key) for key in keys)

@@ -1,6 +1,5 @@
 """The leaderboard's page, which holds all that it links to, and the same files beside it."""
 
-import base64
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -13,18 +12,16 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from markupsafe import Markup
 
 from dialectgap.analysis.leaderboard.boards import Board
-from dialectgap.errors import InputError
 from dialectgap.report.drawing import render
 from dialectgap.report.formats import as_csv, as_markdown
 from dialectgap.report.leaderboard import figures, wording
 from dialectgap.report.leaderboard.latex import leaderboard_latex
 from dialectgap.report.leaderboard.tables import board_table, frame_of
-from dialectgap.report.page import page_environment
+from dialectgap.report.page import as_address, earlier_page, page_environment
 from dialectgap.report.phrases import points
 from dialectgap.report.table import Table
 from dialectgap.storage.files import replace_file, slug
 
-_OURS = b'<meta name="generator" content="dialectgap'
 _FIGURE = re.compile(rb'<a download="(leaderboard-[\w.-]*\.pdf)"')
 _LONGEST_LABEL = 16
 """Longer names would leave no room for the plot on a phone, so the page then uses numbers."""
@@ -37,7 +34,7 @@ class _Download:
 
     @property
     def uri(self) -> str:
-        return f"data:application/octet-stream;base64,{base64.b64encode(self.content).decode()}"
+        return as_address(self.content)
 
 
 @dataclass(frozen=True)
@@ -53,12 +50,7 @@ class LeaderboardPage:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / wording.PAGE
-        if folder.is_file():
-            raise InputError(f"{folder} is a file. --out takes the folder for {wording.PAGE}.")
-        earlier = self._path.read_bytes() if self._path.exists() else _OURS
-        if _OURS not in earlier:
-            raise InputError(f"{self._path} is not dialectgap's. Move it, or choose another --out.")
-        self._earlier = {name.decode() for name in _FIGURE.findall(earlier)}
+        self._earlier = {name.decode() for name in _FIGURE.findall(earlier_page(self._path))}
 
     def write(self, boards: Sequence[Board], values: Mapping[str, Any]) -> Markup:
         """Write the page and its files, and return its content for use in another page.
