@@ -10,6 +10,7 @@ import copy
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -85,7 +86,8 @@ def write_inspect_log(folder: Path, side: str, size: int, suffix: str) -> tuple[
     reduced = reduction["samples"][0]
     reduction["samples"] = [reduced | {"sample_id": f"q{n}", "value": s} for n, _, s in chosen]
     header["results"]["scores"] = []
-    samples = (sample.replace("QUESTION", q).replace('"ID"', f'"q{n}"') for n, q, _ in chosen)
+    scored = [re.sub(r'"value": ?"[CI]"', f'"value": "{letter}"', sample) for letter in "IC"]
+    samples = (scored[s].replace("QUESTION", q).replace('"ID"', f'"q{n}"') for n, q, s in chosen)
     path = folder / f"{side}{suffix}"
     if suffix == ".json":
         start = json.dumps(header | {"reductions": [reduction]})[:-1]
