@@ -14,11 +14,12 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
+
+from timing import timed_command
 
 from dialectgap.evaluation.importing.log import MAX_BYTES_AT_ONCE, MAX_STREAMED_BYTES
 
@@ -110,15 +111,7 @@ def write_oversized_log(folder: Path, side: str, size: int) -> tuple[Path, int]:
 def timed(folder: Path, standard: Path, dialect: Path) -> tuple[float, float, int]:
     """Return the seconds, the peak GB and the exit code of one `dialectgap import`."""
     files = ["--standard", str(standard), "--variant", str(dialect), "--out", "run"]
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "dialectgap", "import", *files],
-        cwd=folder,
-        stdout=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    peak = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
-    return time.perf_counter() - started, peak, os.waitstatus_to_exitcode(status)
+    return timed_command(folder, "import", *files)
 
 
 def main() -> None:

@@ -3,13 +3,12 @@
 Usage: python benchmarks/scale.py [PAIRS...]
 """
 
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from timing import timed_command
 
 from dialectgap.tasks.label import NLI
 
@@ -37,18 +36,10 @@ def write_tables(folder: Path, pairs: int) -> None:
 def timed(folder: Path) -> tuple[float, float]:
     """Return the seconds and the peak GB of one `dialectgap evaluate`."""
     files = ["--standard", "s.tsv", "--variant", "v.tsv", "--predictions", "p.tsv"]
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "dialectgap", "evaluate", *files],
-        cwd=folder,
-        stdout=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    seconds, peak, code = timed_command(folder, "evaluate", *files)
+    if code:
         raise SystemExit("dialectgap evaluate failed.")
-    return time.perf_counter() - started, usage.ru_maxrss / (
-        1e9 if sys.platform == "darwin" else 1e9 / 1024
-    )
+    return seconds, peak
 
 
 def main() -> None:

@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from dialectgap.cli import options, systems
-from dialectgap.cli.console import safe_lines, show, tell
+from dialectgap.cli.console import safe_lines, tell
 from dialectgap.cli.flags import FlagsOf, Given, with_flags
-from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy, enforce
+from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy
+from dialectgap.cli.results import print_results
 from dialectgap.errors import InputError
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.systems.model import Model
@@ -61,8 +62,6 @@ def evaluate(
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.evaluation.evaluate import evaluate as run
     from dialectgap.report.gate import Gate
-    from dialectgap.report.results import headlines_of
-    from dialectgap.report.terminal import result_view
     from dialectgap.systems.opening import SystemLike, open_system
     from dialectgap.systems.prediction_file import Predictions
 
@@ -104,7 +103,4 @@ def evaluate(
         out=out,
         fresh=fresh,
     )
-    if not as_json:
-        show(map(result_view, results))
-    tell("note", f"The run is in {results.folder}")
-    enforce(gate, headlines_of(results), results.to_dict() if as_json else None)
+    print_results(results, gate, as_json=as_json)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from dialectgap.cli import options
-from dialectgap.cli.console import show, tell
-from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy, enforce
+from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy
+from dialectgap.cli.results import print_results
 
 
 def _named(described: str, *flag: str) -> Any:
@@ -54,8 +54,6 @@ def import_logs(
     """Make a run from the logs of lm-evaluation-harness or Inspect, or from tables of scores."""
     from dialectgap.evaluation.importing.importer import import_logs as run
     from dialectgap.report.gate import Gate
-    from dialectgap.report.results import headlines_of
-    from dialectgap.report.terminal import result_view
 
     gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
     results = run(
@@ -76,10 +74,7 @@ def import_logs(
         skip_bad_rows=skip_bad_rows,
         accept=accept or (),
     )
-    if not as_json:
-        show(map(result_view, results))
-    tell("note", f"The run is in {results.folder}")
-    enforce(gate, headlines_of(results), results.to_dict() if as_json else None)
+    print_results(results, gate, as_json=as_json)
 
 
 def _dialect_and_log(value: str) -> Path | tuple[str, Path]:

@@ -13,10 +13,9 @@ from matplotlib.text import Text
 
 log = logging.getLogger(__name__)
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes differ as well.
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
-MARKERS = "o", "s", "D", "^", "v", "P", "X"
-INK, MUTED, GREY, RULE, WASH = "#1c1f24", "#5a6270", "#b4bac4", "#e3e5e9", "#f1f3f6"
+INK, MUTED, GREY, RULE = "#1c1f24", "#5a6270", "#b4bac4", "#e3e5e9"
 
 # In inches. Narrow enough that a phone shows the text at about its true size.
 WIDTH = 4.6
