@@ -21,7 +21,7 @@ from pathlib import Path
 
 from timing import timed_command
 
-from dialectgap.evaluation.importing.log import MAX_BYTES_AT_ONCE, MAX_STREAMED_BYTES
+from dialectgap.importing.log import MAX_BYTES_AT_ONCE, MAX_STREAMED_BYTES
 
 WORDS = ["".join(random.Random(n).choices("aeioubdgklmnprst", k=5)) for n in range(5000)]
 SIDES = "standard", "dialect"

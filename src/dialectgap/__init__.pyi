@@ -4,10 +4,10 @@ from .data.catalogue import read_benchmark as read_benchmark
 from .errors import DialectgapError as DialectgapError
 from .errors import IncompleteError as IncompleteError
 from .errors import InputError as InputError
-from .evaluation.adapting.adapt import adapt as adapt
+from .adapting.adapt import adapt as adapt
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.explain import explain as explain
-from .evaluation.importing.importer import import_logs as import_logs
+from .importing.importer import import_logs as import_logs
 from .evaluation.translate_file import translate_file as translate_file
 from .report.comparison import compare as compare
 from .report.leaderboard.leaderboard import Leaderboard as Leaderboard

@@ -9,7 +9,7 @@ import pytest
 import dialectgap
 from dialectgap import InputError, Normaliser
 from dialectgap.data.catalogue import load_benchmark
-from dialectgap.evaluation.adapting.adapt import own_splits
+from dialectgap.adapting.adapt import own_splits
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dialectgap import InputError, import_logs
-from dialectgap.evaluation.importing import inspect_log
+from dialectgap.importing import inspect_log
 
 
 @pytest.fixture

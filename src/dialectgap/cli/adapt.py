@@ -55,7 +55,7 @@ def adapt(
     """Learn a fix from sentence pairs. With --model or --function, measure whether it helps."""
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.data.catalogue import NAMES, read_named
-    from dialectgap.evaluation.adapting.adapt import adapt as run
+    from dialectgap.adapting.adapt import adapt as run
     from dialectgap.evaluation.evaluate import BenchmarkLike
     from dialectgap.report.adaptation import adaptation_view
 

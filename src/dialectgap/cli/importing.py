@@ -52,7 +52,7 @@ def import_logs(
     as_json: options.Json = False,
 ) -> None:
     """Make a run from the logs of lm-evaluation-harness or Inspect, or from tables of scores."""
-    from dialectgap.evaluation.importing.importer import import_logs as run
+    from dialectgap.importing.importer import import_logs as run
     from dialectgap.report.gate import Gate
 
     gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)

@@ -8,7 +8,7 @@ from pathlib import Path
 from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.data.notes import NO_LABELS
 from dialectgap.errors import InputError, counted
-from dialectgap.evaluation.adapting.material import Material
+from dialectgap.adapting.material import Material
 from dialectgap.report.adaptation import Adaptation
 from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE
 from dialectgap.runs.adaptation import RECORD, WORD_LIST, AdaptationRecord, read_adaptation_record

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dialectgap.evaluation.adapting.material import Material, Split
+from dialectgap.adapting.material import Material, Split
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.hashing import digest
 from dialectgap.systems.model import Model

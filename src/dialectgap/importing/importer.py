@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 
 from dialectgap.errors import InputError, printable
-from dialectgap.evaluation.importing.benchmark import build_benchmark, check_accepted
-from dialectgap.evaluation.importing.log import Log, Selection
-from dialectgap.evaluation.importing.pairing import pair_logs
-from dialectgap.evaluation.importing.reading import (
+from dialectgap.importing.benchmark import build_benchmark, check_accepted
+from dialectgap.importing.log import Log, Selection
+from dialectgap.importing.pairing import pair_logs
+from dialectgap.importing.reading import (
     check_models,
     doubts_on,
     model_of,

@@ -12,8 +12,8 @@ from dialectgap.data.layout import Layout, Part
 from dialectgap.data.paired import PairedRows, Sides
 from dialectgap.data.rows import FileRow
 from dialectgap.errors import InputError, counted, quoted, suggestion
-from dialectgap.evaluation.importing.log import shortened
-from dialectgap.evaluation.importing.pairing import Pairs
+from dialectgap.importing.log import shortened
+from dialectgap.importing.pairing import Pairs
 from dialectgap.runs.records import Prediction
 from dialectgap.tasks.benchmark import Benchmark, Doubt
 from dialectgap.tasks.example import Example, Texts, Variant

@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from dialectgap.errors import InputError, counted, quoted
-from dialectgap.evaluation.importing.log import (
+from dialectgap.importing.log import (
     MAX_BYTES_AT_ONCE,
     MAX_STREAMED_BYTES,
     Log,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dialectgap.errors import InputError
-from dialectgap.evaluation.importing.log import MAX_BYTES_AT_ONCE, check_bytes
+from dialectgap.importing.log import MAX_BYTES_AT_ONCE, check_bytes
 from dialectgap.storage.records import follow
 
 _LOG_NAME = re.compile(r"samples_(?P<task>.+?)(?:_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+))?")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dialectgap.data.columns import ROLES, USUAL_NAMES, text_columns
 from dialectgap.errors import InputError
-from dialectgap.evaluation.importing.log import (
+from dialectgap.importing.log import (
     MAX_BYTES_AT_ONCE,
     Log,
     LoggedItem,

@@ -9,10 +9,10 @@ from pathlib import Path
 from statistics import fmean
 
 from dialectgap.errors import InputError, printable
-from dialectgap.evaluation.importing.harness import read_harness_log
-from dialectgap.evaluation.importing.inspect_log import read_inspect_log
-from dialectgap.evaluation.importing.log import MAX_STREAMED_BYTES, Log, Selection, Tool
-from dialectgap.evaluation.importing.table import read_score_table
+from dialectgap.importing.harness import read_harness_log
+from dialectgap.importing.inspect_log import read_inspect_log
+from dialectgap.importing.log import MAX_STREAMED_BYTES, Log, Selection, Tool
+from dialectgap.importing.table import read_score_table
 from dialectgap.progress import progress
 from dialectgap.storage.tables import require_file
 from dialectgap.tasks.benchmark import Doubt

@@ -9,7 +9,7 @@ from dialectgap.data.origins import assign_sources, rewritten_fields, unify_spel
 from dialectgap.data.pairing import check_labels_agree, pair
 from dialectgap.data.rows import FileRow, Sheet
 from dialectgap.errors import InputError, counted, quoted
-from dialectgap.evaluation.importing.log import Log, LoggedItem, repeated
+from dialectgap.importing.log import Log, LoggedItem, repeated
 from dialectgap.storage.text import number_key
 from dialectgap.tasks.label import label_key
 

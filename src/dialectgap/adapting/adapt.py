@@ -11,15 +11,15 @@ from dialectgap.analysis.adaptation import read_adaptation
 from dialectgap.data.catalogue import load_benchmark, read_named
 from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.errors import InputError
-from dialectgap.evaluation.adapting.folder import (
+from dialectgap.adapting.folder import (
     credit_for,
     holding_normaliser,
     kept_licence,
     write_card,
 )
-from dialectgap.evaluation.adapting.material import FOLDS, Material, Split
-from dialectgap.evaluation.adapting.systems import Distillation, FoldStudents
-from dialectgap.evaluation.adapting.trial import run_trial
+from dialectgap.adapting.material import FOLDS, Material, Split
+from dialectgap.adapting.systems import Distillation, FoldStudents
+from dialectgap.adapting.trial import run_trial
 from dialectgap.evaluation.evaluate import BenchmarkLike, named
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.report.adaptation import Adaptation, adaptation_of

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from dialectgap.evaluation.importing.log import as_text
+from dialectgap.importing.log import as_text
 
 _NEARLY_ALL = 0.9
 _WORD_LENGTH, _SENTENCE_LENGTH = 8, 20

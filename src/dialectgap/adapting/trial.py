@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from dialectgap.evaluation.adapting.material import Split
-from dialectgap.evaluation.adapting.systems import Remembering
+from dialectgap.adapting.material import Split
+from dialectgap.adapting.systems import Remembering
 from dialectgap.evaluation.evaluate import complete_run
 from dialectgap.rewriters.normaliser.pairs import MIN_PAIRS
 from dialectgap.rewriters.normalising import Normalising

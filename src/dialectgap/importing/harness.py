@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from dialectgap.errors import InputError, counted
-from dialectgap.evaluation.importing.harness_results import HarnessResults, find_results, task_name
-from dialectgap.evaluation.importing.harness_texts import strings_in, text_fields
-from dialectgap.evaluation.importing.log import (
+from dialectgap.importing.harness_results import HarnessResults, find_results, task_name
+from dialectgap.importing.harness_texts import strings_in, text_fields
+from dialectgap.importing.log import (
     MAX_BYTES_AT_ONCE,
     MAX_STREAMED_BYTES,
     Log,
