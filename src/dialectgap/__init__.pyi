@@ -1,14 +1,14 @@
 # The public interface. __init__.py reads this list at run time.
 
+from .adapting.adapt import adapt as adapt
 from .data.catalogue import read_benchmark as read_benchmark
 from .errors import DialectgapError as DialectgapError
 from .errors import IncompleteError as IncompleteError
 from .errors import InputError as InputError
-from .adapting.adapt import adapt as adapt
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.explain import explain as explain
-from .importing.importer import import_logs as import_logs
 from .evaluation.translate_file import translate_file as translate_file
+from .importing.importer import import_logs as import_logs
 from .report.comparison import compare as compare
 from .report.leaderboard.leaderboard import Leaderboard as Leaderboard
 from .report.leaderboard.leaderboard import leaderboard as leaderboard

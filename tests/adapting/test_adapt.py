@@ -8,8 +8,8 @@ import pytest
 
 import dialectgap
 from dialectgap import InputError, Normaliser
-from dialectgap.data.catalogue import load_benchmark
 from dialectgap.adapting.adapt import own_splits
+from dialectgap.data.catalogue import load_benchmark
 
 
 @pytest.fixture

@@ -13,10 +13,10 @@ from dialectgap import InputError, Model, read_benchmark
 from dialectgap.systems.hypotheses import hypotheses_for, readable
 from dialectgap.systems.model import DEFAULT_MODEL
 from dialectgap.systems.opening import open_system
-from dialectgap.tasks.asking import Asking
 from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import LabelTask
+from dialectgap.tasks.task import PromptDefaults
 
 LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TOPICS = LabelTask(("text",), ("food", "sports", "travel"))
@@ -105,7 +105,7 @@ def test_labels_get_the_pipelines_probabilities_under_readable_names(nli, intent
 @pytest.mark.parametrize("batch_size", [None, 2])
 def test_an_item_gets_the_pipelines_probabilities_for_its_own_options(nli, batch_size, monkeypatch):
     monkeypatch.setattr("dialectgap.systems.zero_shot._PAIRS_AT_ONCE", 9)
-    task = ChoiceTask(("premise", "asks"), 3, Asking(hypothesis="the {asks} is {label}"))
+    task = ChoiceTask(("premise", "asks"), 3, PromptDefaults(hypothesis="the {asks} is {label}"))
     items = [
         ("it is wet", "cause", "rain", "sun", "a {label} 1"),
         ("it is wet", "cause", "rain", "wind", ""),
@@ -175,7 +175,7 @@ def test_the_flag_overrides_the_benchmarks_template(nli, intents, cli):
 
 def test_the_wording_is_part_of_the_identity(nli):
     def identity(hypothesis=None, **asking):
-        task = LabelTask(TOPICS.fields, TOPICS.labels, Asking(**asking))
+        task = LabelTask(TOPICS.fields, TOPICS.labels, PromptDefaults(**asking))
         return open_system(Model(nli, zero_shot=True, hypothesis=hypothesis), task).card.identity
 
     assert identity() == identity("This example is {}.")

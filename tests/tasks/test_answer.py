@@ -14,7 +14,7 @@ def score(match, answer, *golds, decimal="."):
     task = AnswerTask(("text",), match, decimal)
     first, *others = map(task.by_name, golds)
     example = Example(texts=("?",), label=first, alternatives=tuple(others), source="1")
-    return task.score(example, task.by_name(answer))
+    return task.metric.score(example, task.by_name(answer))
 
 
 @pytest.mark.parametrize(

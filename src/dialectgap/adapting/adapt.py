@@ -7,10 +7,6 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from dialectgap.analysis.adaptation import read_adaptation
-from dialectgap.data.catalogue import load_benchmark, read_named
-from dialectgap.data.catalogue.entries import ENTRIES
-from dialectgap.errors import InputError
 from dialectgap.adapting.folder import (
     credit_for,
     holding_normaliser,
@@ -20,6 +16,10 @@ from dialectgap.adapting.folder import (
 from dialectgap.adapting.material import FOLDS, Material, Split
 from dialectgap.adapting.systems import Distillation, FoldStudents
 from dialectgap.adapting.trial import run_trial
+from dialectgap.analysis.adaptation import read_adaptation
+from dialectgap.data.catalogue import load_benchmark, read_named
+from dialectgap.data.catalogue.entries import ENTRIES
+from dialectgap.errors import InputError
 from dialectgap.evaluation.evaluate import BenchmarkLike, named
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.report.adaptation import Adaptation, adaptation_of
@@ -32,7 +32,7 @@ from dialectgap.storage.text import Encodings, clean
 from dialectgap.systems.model import Model
 from dialectgap.systems.opening import SystemLike, open_system
 from dialectgap.systems.prediction_file import Predictions
-from dialectgap.systems.protocol import Reuse, System
+from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.training.distil import check_teacher
 
@@ -96,7 +96,7 @@ def adapt(
             distillation.train(material, folder / MODEL)
         if opened and split:
             # Two pipelines have one identity, so only an unfinished trial of one is resumed.
-            fresh = fresh or (opened.reuse is Reuse.ON_REQUEST and record.trial is not None)
+            fresh = fresh or (not opened.pinned and record.trial is not None)
             replace(record, trial=None).save(folder)  # Its runs may change from here on.
             student = _student(distillation, opened, split, folder) if distillation else None
             normalising = in_folds or Normalising.stored_in(folder)

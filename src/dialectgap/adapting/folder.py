@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from dialectgap.adapting.material import Material
 from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.data.notes import NO_LABELS
 from dialectgap.errors import InputError, counted
-from dialectgap.adapting.material import Material
 from dialectgap.report.adaptation import Adaptation
 from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE
 from dialectgap.runs.adaptation import RECORD, WORD_LIST, AdaptationRecord, read_adaptation_record

@@ -15,7 +15,6 @@ from dialectgap.storage.hashing import digest
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.learned import sentence_hash
-from dialectgap.tasks.task import rewritable
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +34,7 @@ class Material:
         benchmark, found = self.benchmark, []
         for variant in benchmark.variants:
             original = benchmark.standard[variant.standard].texts
-            free = rewritable(benchmark.task, original)
+            free = benchmark.task.rewritable(original)
             texts = [both for *both, may in zip(original, variant.texts, free, strict=True) if may]
             # A text that stays beside one that changes, as a hypothesis does, was not rewritten.
             for standard, text in [both for both in texts if both[0] != both[1]] or texts[:1]:

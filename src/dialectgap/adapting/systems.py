@@ -25,16 +25,13 @@ class Remembering(System):
 
     def __init__(self, system: System, answers: Mapping[Item, Prediction]) -> None:
         self._system, self._answers = system, dict(answers)
-        self.card, self.reader, self.reuse = system.card, system.reader, system.reuse
+        self.card, self.pinned = system.card, system.pinned
 
     def load(self) -> Mapping[str, str]:
         return self._system.load()
 
     def match(self, benchmark: Benchmark) -> Benchmark:
         return self._system.match(benchmark)
-
-    def reread(self, saved: Prediction) -> Prediction | None:
-        return self._system.reread(saved)
 
     def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
         known = [self._answers[item] for item in items if item in self._answers]

@@ -38,7 +38,7 @@ def run_trial(
     basis: list[object] = [test.name, test.fingerprint(), asdict(test.task), split.fold_of]
 
     def run(stage: str, asked: System, rewriter: Rewriter, card: SystemCard) -> Run:
-        log.info(f"Asking {card.name}.")
+        log.info(f"PromptDefaults {card.name}.")
         place = folder / RUNS / f"{stage}-{digest([basis, card.identity])[:8]}"
         return complete_run(place, card, asked, rewriter, [test], fresh=fresh)
 

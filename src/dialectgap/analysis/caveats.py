@@ -109,7 +109,7 @@ def _excess(scored: Scored, fault: Fault) -> Estimate | None:
 def constant_answers(scored: Scored) -> list[ConstantAnswer]:
     """Return the answer that the system nearly always gives: on both sides, or on each alone."""
     benchmark = scored.benchmark
-    if benchmark.task.kind == "score":  # Its answers are scores. The import checks the replies.
+    if not benchmark.task.can_be_asked:  # Its answers are scores. The import checks the replies.
         return []
     if len(benchmark.standard) + len(benchmark.variants) < _ENOUGH_TO_CALL_CONSTANT:
         return []
@@ -127,7 +127,7 @@ def _constant_answer(scored: Scored, examples: Sequence[Example]) -> ConstantAns
     answers = [scored.run.prediction(example).label for example in examples]
     [(label, times)] = Counter(answers).most_common(1)
     # Where one gold answer is nearly universal, only the other items show if the system is blind.
-    score = scored.benchmark.task.score
+    score = scored.benchmark.task.metric.score
     others = [(e, a) for e, a in zip(examples, answers, strict=True) if score(e, label) < 1]
     missed = Counter(example.label for example, answer in others if answer == label)
     is_blind = missed.total() >= _NEARLY_ALL_OTHERS * len(others) > 0

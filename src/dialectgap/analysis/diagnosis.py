@@ -10,7 +10,7 @@ from dialectgap.analysis.scored import Scored
 from dialectgap.analysis.signature import Signed, identify
 from dialectgap.edits.alignment import Edit, EditKind, align, put_back
 from dialectgap.edits.patterns import patterns
-from dialectgap.edits.words import FindWords, find_words, first_release_words, fold
+from dialectgap.edits.words import fold
 from dialectgap.runs.records import Prediction
 from dialectgap.tasks.benchmark import Doubt
 from dialectgap.tasks.example import Example, Texts
@@ -95,11 +95,11 @@ class Diagnosis:
     doubts: tuple[Doubt, ...]
 
 
-def questions(scored: Scored, find: FindWords = find_words) -> Iterator[Example]:
+def questions(scored: Scored) -> Iterator[Example]:
     """Yield what the system must answer to explain a benchmark, some of it more than once."""
     for original, variant in _broken(scored).values():
         # Ask for the pair again: if the system has changed, every edit would seem to matter.
-        edited = (texts for _, _, texts in _put_back_each(original.texts, variant.texts, find))
+        edited = (texts for _, _, texts in _put_back_each(original.texts, variant.texts))
         for texts in (original.texts, variant.texts, *edited):
             yield replace(original, texts=texts, translation=None, occurrence=0)
 
@@ -110,13 +110,11 @@ def diagnose(scored: Scored) -> Diagnosis | None:
     Raises InputError if the saved answers are damaged.
     """
     saved = scored.run.explanations()
-    ways = (find_words, first_release_words) if scored.benchmark.variants else ()
-    find = next((way for way in ways if all(saved(e.texts) for e in questions(scored, way))), None)
-    if find is None:
+    if not scored.benchmark.variants or not all(saved(e.texts) for e in questions(scored)):
         return None
     answers = cast(Callable[[Texts], Prediction], saved)
     broken = _broken(scored)
-    items = tuple(filter(None, (_item(scored, pair, answers, find) for pair in broken)))
+    items = tuple(filter(None, (_item(scored, pair, answers) for pair in broken)))
     restored = sum(any(trial.restores for trial in item.trials) for item in items)
     by_edit = _ranked(items, lambda edit: [(edit.kind, fold(edit.standard), fold(edit.variant))])
     effects = EditEffects(
@@ -150,20 +148,16 @@ def _broken(scored: Scored) -> dict[int, tuple[Example, Example]]:
     return {pair: (standard[variants[pair].standard], variants[pair]) for pair in broken}
 
 
-def _put_back_each(
-    standard: Texts, variant: Texts, find: FindWords
-) -> Iterator[tuple[int, Edit, Texts]]:
+def _put_back_each(standard: Texts, variant: Texts) -> Iterator[tuple[int, Edit, Texts]]:
     for n, (old, new) in enumerate(zip(standard, variant, strict=True)):
-        for edit in align(old, new, find):
+        for edit in align(old, new):
             # An empty text would take an option away, as where `plus` stands for `+`.
-            yield n, edit, (*variant[:n], put_back(edit, old, new, find) or old, *variant[n + 1 :])
+            yield n, edit, (*variant[:n], put_back(edit, old, new) or old, *variant[n + 1 :])
 
 
-def _item(
-    scored: Scored, pair: int, answers: Callable[[Texts], Prediction], find: FindWords
-) -> BrokenItem | None:
+def _item(scored: Scored, pair: int, answers: Callable[[Texts], Prediction]) -> BrokenItem | None:
     """Return the trials of a broken pair, or None if it was not broken when asked again."""
-    benchmark, score = scored.benchmark, scored.run.manifest.task.score
+    benchmark, score = scored.benchmark, scored.run.manifest.task.metric.score
     variant = benchmark.variants[pair]
     original, gold = benchmark.standard[variant.standard], variant.label
     standard, before = original.texts, answers(variant.texts).probabilities
@@ -171,7 +165,7 @@ def _item(
     if score(variant, answers(variant.texts).label) >= target:
         return None
     trials = []
-    for n, edit, texts in _put_back_each(standard, variant.texts, find):
+    for n, edit, texts in _put_back_each(standard, variant.texts):
         label, after = answers(texts).label, answers(texts).probabilities
         gain = 100 * (after[gold] - before[gold]) if before and after else None
         restores = score(variant, label) >= target

@@ -37,7 +37,7 @@ def next_actions(headline: Headline, *, is_explained: bool) -> list[Action]:
     if verdict is not Verdict.WORSE and not worse:
         return [Action.USE_ALL_SENTENCES if scored.benchmark.sampling else Action.COLLECT_MORE]
     steps = [Action.EXPLAIN] if can_be_asked_again(scored) and not is_explained else []
-    can_adapt = scored.benchmark.task.kind != "score" and not is_rewritten(scored)
+    can_adapt = scored.benchmark.task.can_be_asked and not is_rewritten(scored)
     return [*steps, Action.ADAPT if can_adapt else Action.TRY_ANOTHER_SYSTEM]
 
 
@@ -50,7 +50,7 @@ def can_be_asked_again(scored: Scored) -> bool:
     """Tell whether `explain` can put new sentences to a run's system."""
     card = scored.run.manifest.system
     return not (
-        scored.benchmark.task.kind == "score"
+        not scored.benchmark.task.can_be_asked
         or "predictions" in card.identity
         or card.identity.get("translate") == "released"
         # The normalisers of a cross-validation are not stored.

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Literal
 
 import pandas as pd
 
@@ -11,12 +10,11 @@ from dialectgap.analysis.gap import Gap, gaps_by, has_partial_scores, measure_ga
 from dialectgap.edits.alignment import Edit, align
 from dialectgap.runs.records import Prediction
 from dialectgap.runs.run import Run
-from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
-from dialectgap.tasks.score import ScoreTask
+from dialectgap.tasks.imported import MEAN_SCORE
 
-Metric = Literal["accuracy", "F1", "mean score"]
+Metric = str
 
 ALL = "All"
 SIDES = "standard", "variant"
@@ -82,20 +80,12 @@ class Scored:
     @property
     def metric(self) -> Metric:
         """What the mean of the scores is called."""
-        rule = self.matching
-        if rule.get("match", rule.get("metric")) == "f1":
-            return "F1"
-        has_fractions = self.benchmark.task.kind == "score" and not self.is_binary
-        return "mean score" if has_fractions else "accuracy"
+        name = self.benchmark.task.metric.name
+        return "accuracy" if name == MEAN_SCORE and self.is_binary else name
 
     @property
     def matching(self) -> dict[str, str]:
-        """The settings by which an open answer or an imported item is scored."""
-        if isinstance(task := self.benchmark.task, ScoreTask):
-            return dict(task.scoring)
-        if not isinstance(task, AnswerTask):
-            return {}
-        return {"match": task.match} | ({} if task.decimal == "." else {"decimal": task.decimal})
+        return self.benchmark.task.scoring_rules
 
     @cached_property
     def grouping_columns(self) -> dict[str, str]:

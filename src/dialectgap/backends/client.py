@@ -4,12 +4,13 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from threading import Lock
 from typing import Any
 
 from dialectgap.backends.advice import Terms, cautions, is_same_model, remedy, some_refused
 from dialectgap.backends.connection import Connection
-from dialectgap.backends.decoding import Decoding, Reply
+from dialectgap.backends.decoding import Conversation, Decoding, Reply
 from dialectgap.backends.dispatch import HARMLESS_TEXT, Dispatcher, StoppedError
 from dialectgap.backends.options import RETRIES, TIMEOUT_SECONDS, Backend
 from dialectgap.backends.responses import Failure, Kind
@@ -52,7 +53,7 @@ class Client:
 
     def ask(
         self,
-        prompts: Sequence[str],
+        prompts: Sequence[Conversation],
         decoding: Decoding,
         *,
         chat: bool = True,
@@ -74,26 +75,28 @@ class Client:
                 refusals += [reply.refused] if reply.refused else []
                 yield position, reply
         except StoppedError as stop:
-            body = self._body(probe, decoding, chat)
+            body = self._body((probe,), decoding, chat)
             raise self._error(stop.failure, body, replied, len(prompts)) from None
         if refusals:
             log.warning(some_refused(refusals, self._terms))
 
-    def _body(self, prompt: str, decoding: Decoding, chat: bool) -> dict[str, Any]:
+    def _body(self, prompt: Conversation, decoding: Decoding, chat: bool) -> dict[str, Any]:
         body: dict[str, Any] = {"model": self._name}
-        body |= {"messages": [{"role": "user", "content": prompt}]} if chat else {"prompt": prompt}
+        turns = zip(cycle(("user", "assistant")), prompt)
+        messages = [{"role": role, "content": text} for role, text in turns]
+        body |= {"messages": messages} if chat else {"prompt": "".join(prompt)}
         limit = "max_completion_tokens" if "max_tokens" in self._unsupported else "max_tokens"
         body[limit] = decoding.max_new_tokens
         if "temperature" not in self._unsupported:
             body["temperature"] = decoding.temperature
         if decoding.temperature:
-            body["seed"] = decoding.seed_for(prompt)
+            body["seed"] = decoding.seed_for("".join(prompt))
         if decoding.schema is not None:
             described = {"name": "answer", "strict": True, "schema": decoding.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": described}
         return {key: value for key, value in (body | self._overrides).items() if value is not None}
 
-    def _request(self, prompt: str, decoding: Decoding, chat: bool) -> Reply | Failure:
+    def _request(self, prompt: Conversation, decoding: Decoding, chat: bool) -> Reply | Failure:
         body = self._body(prompt, decoding, chat)
         outcome = self._connection.post("/chat/completions" if chat else "/completions", body)
         if isinstance(outcome, Failure):

@@ -6,6 +6,9 @@ from typing import Any
 
 from dialectgap.storage.hashing import digest
 
+Conversation = tuple[str, ...]
+"""A prompt and then, in turn, each of the model's replies and the question that follows it."""
+
 
 @dataclass(frozen=True)
 class Decoding:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from queue import SimpleQueue
 from threading import Thread
 
-from dialectgap.backends.decoding import Reply
+from dialectgap.backends.decoding import Conversation, Reply
 from dialectgap.backends.responses import Failure, Kind
 
 HARMLESS_TEXT = "Good morning."
@@ -30,8 +30,8 @@ class Dispatcher:
 
     def __init__(
         self,
-        request: Callable[[str], Reply | Failure],
-        prompts: Sequence[str],
+        request: Callable[[Conversation], Reply | Failure],
+        prompts: Sequence[Conversation],
         probe: str,
         concurrency: int,
     ) -> None:
@@ -93,7 +93,7 @@ class Dispatcher:
             running -= 1
             if isinstance(outcome, Reply):
                 streak, patience = [], _FAILURES_IN_A_ROW
-                self._last_answered = self._prompts[position]
+                self._last_answered = "".join(self._prompts[position])
                 yield position, outcome
             elif isinstance(outcome, Exception):
                 fatal = outcome
@@ -120,6 +120,6 @@ class Dispatcher:
         # cost about as much as a real prompt, in case a little credit is left.
         filler = f" {HARMLESS_TEXT}"
         padding = filler * ((len(self._last_answered) - len(self._probe)) // len(filler))
-        outcome = self._request(f"Test {secrets.randbelow(10**6)}.{padding}\n{self._probe}")
+        outcome = self._request((f"Test {secrets.randbelow(10**6)}.{padding}\n{self._probe}",))
         if isinstance(outcome, Failure):
             raise StoppedError(outcome)

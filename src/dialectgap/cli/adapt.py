@@ -53,9 +53,9 @@ def adapt(
     as_json: options.Json = False,
 ) -> None:
     """Learn a fix from sentence pairs. With --model or --function, measure whether it helps."""
+    from dialectgap.adapting.adapt import adapt as run
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.data.catalogue import NAMES, read_named
-    from dialectgap.adapting.adapt import adapt as run
     from dialectgap.evaluation.evaluate import BenchmarkLike
     from dialectgap.report.adaptation import adaptation_view
 

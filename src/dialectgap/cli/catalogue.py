@@ -34,7 +34,7 @@ def as_listed() -> dict[str, object]:
         return split(entry) | {
             "licence": entry.licence,
             "description": entry.description,
-            "task": entry.kind,
+            "task": entry.kind.kind,
             "task_name": entry.task_name,
             "language": entry.language,
             "varieties": entry.dialects,

@@ -53,6 +53,7 @@ def evaluate(
         Path | None, Option(metavar="DIR", help="The run folder. [default: under runs/]")
     ] = None,
     fresh: systems.Fresh = False,
+    reuse: systems.Reuse = False,
     max_gap: MaxGap = None,
     min_accuracy: MinAccuracy = None,
     gate_dialects: GateDialects = False,
@@ -102,5 +103,6 @@ def evaluate(
         sample_seed=sample_seed,
         out=out,
         fresh=fresh,
+        reuse=reuse,
     )
     print_results(results, gate, as_json=as_json)

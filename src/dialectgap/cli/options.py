@@ -7,9 +7,10 @@ import typer
 from pydantic.dataclasses import dataclass
 
 from dialectgap.cli.flags import FlagsOf, Given
-from dialectgap.data.layout import GoldForm, Kind, PairBy
+from dialectgap.data.layout import Kind, PairBy
 from dialectgap.options import CONFIG, Flag, Options
-from dialectgap.tasks.answer import Match
+from dialectgap.tasks.choice import GoldForm
+from dialectgap.tasks.matching import Match
 
 BENCHMARK_HELP = "sample (the default), another name from `data list`, or a TOML file."
 

@@ -24,6 +24,9 @@ FunctionName = Annotated[
 Name = Annotated[str | None, Option("--name", metavar="NAME", help="What results call the system.")]
 Limit = Annotated[int | None, Option(metavar="N", help="Use a sample of N source sentences.")]
 Fresh = Annotated[bool, Option("--fresh", help="Set the saved answers aside and ask again.")]
+Reuse = Annotated[
+    bool, Option("--reuse", help="Trust the saved answers of a function or a server.")
+]
 
 ONE_SYSTEM = "--predictions or --function takes the place of --model and its options. Use one."
 

@@ -54,7 +54,7 @@ def assign(benchmark: Benchmark, design: Design, folder: Path) -> tuple[Collecti
                 advance(1)
     if len(new) < len(collection.informants):
         log.info("Existing workbooks were not changed. To write one again, delete it first.")
-    if collection.task.kind != "label":
+    if not collection.task.has_classes:
         first = collection.task.fields[0]
         log.info(f"Informants rewrite only {first}. Other texts, options and gold answers stay.")
     if kept := sorted({name for i in collection.informants for name in i.demographics}):

@@ -15,11 +15,8 @@ from dialectgap.data.reading import as_variant
 from dialectgap.errors import InputError, counted
 from dialectgap.storage.files import replace_file
 from dialectgap.storage.writing import table_bytes
-from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Example
-from dialectgap.tasks.label import LabelTask
 
 log = logging.getLogger(__name__)
 
@@ -107,23 +104,15 @@ def _with_ids(standard: tuple[Example, ...]) -> tuple[Example, ...]:
 def _layout(benchmark: Benchmark) -> str:
     """Name every column, so that none of the user's other columns is taken for one of them."""
     task = benchmark.task
-    columns: dict[str, object] = {"texts": task.fields}
-    own: dict[str, object]
-    match task:
-        case LabelTask():
-            own = {"labels": task.labels if task.labels[1:] else None}
-        case ChoiceTask():
-            own = {"task": task.kind, "gold": "letter"}
-            columns = {"texts": task.questions, "choices": task.fields[len(task.questions) :]}
-        case AnswerTask():
-            own = {"task": task.kind, "match": task.match, "decimal": task.decimal}
+    options = task.fields[len(task.questions) :]
+    columns = _filled({"texts": task.questions, "choices": options})
     label = {"label": "label"} if benchmark.labelled else {}
     layout = {
         "format": 1,
         "name": benchmark.name,
         "language": benchmark.language,
         "notes": benchmark.notes,
-        **own,
+        **task.benchmark_keys(),
         "pair_by": "id",
         "columns": columns | label | {"id": "id", "source": "source_id"},
         "asking": _filled(asdict(task.asking) | {"names": dict(task.asking.names)}),

@@ -15,9 +15,9 @@ from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import clean
 from dialectgap.storage.toml import Section
 from dialectgap.storage.writing import NOT_IN_XLSX
-from dialectgap.tasks.asking import USUAL_ASKING
 from dialectgap.tasks.example import Example
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.kinds import StoredTask
+from dialectgap.tasks.task import NO_PROMPT_DEFAULTS
 
 FORMAT = 3
 """Format 2 adds the choice and answer tasks and the `[asking]` table, and 3 plain sentences."""
@@ -49,7 +49,7 @@ class Collection(Section):
     """The name of the standard set."""
     language: str | None
     notes: tuple[str, ...]
-    task: Task
+    task: StoredTask
     change_types: tuple[str, ...]
     informants: tuple[Informant, ...]
     standard: tuple[Example, ...]
@@ -118,7 +118,7 @@ def save(collection: Collection, folder: Path) -> None:
     """Write the collection file, in the oldest format that can hold its task."""
     unused = {"translation", "occurrence"}
     exclude: dict[str, Any] = {"standard": {"__all__": unused}}
-    fits_first = collection.task.kind == "label" and collection.task.asking == USUAL_ASKING
+    fits_first = collection.task.has_classes and collection.task.asking == NO_PROMPT_DEFAULTS
     if fits_first:
         exclude = {"standard": {"__all__": {*unused, "alternatives"}}, "task": {"asking"}}
     needed = FORMAT if not collection.standard[0].label else 1 if fits_first else 2

@@ -91,7 +91,7 @@ def _typos(kind: str, named: list[tuple[FileRow, str]]) -> Suspects:
 
 
 def _label_typos(rows: PairedRows) -> Suspects:
-    inferred = rows.task.kind == "label" and not rows.layout.labels
+    inferred = rows.task.has_classes and not rows.layout.labels
     return _typos("label", [(row, row.label) for row in rows.standard if inferred])
 
 

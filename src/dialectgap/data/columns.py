@@ -1,6 +1,5 @@
 """Find which columns of a table hold the texts, the label and the ids."""
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import product, takewhile
@@ -12,9 +11,9 @@ from dialectgap.storage.records import listed_in
 from dialectgap.storage.tables import TextTable
 from dialectgap.storage.toml import Section
 from dialectgap.tasks.choice import LETTERS
-from dialectgap.tasks.example import Texts
+from dialectgap.tasks.example import Texts, field_name
 from dialectgap.tasks.label import CONVENTIONAL_COLUMNS
-from dialectgap.tasks.task import Task, question_fields
+from dialectgap.tasks.task import Task
 
 TEXTS: tuple[tuple[str, ...], ...] = (
     *CONVENTIONAL_COLUMNS,
@@ -122,9 +121,9 @@ def role_columns(
         names = [name] if name else vocabulary.names(role)
         if role == "label" and layout.labelled is False:
             continue
-        if role == "label" and layout.kind != "label":
+        if role == "label" and not layout.kind.has_classes:
             names = names if name else (*ANSWERS, *names)
-            roles[role] = table.column(names, _REMEDY, lists=layout.kind == "answer")
+            roles[role] = table.column(names, _REMEDY, lists=layout.kind.has_open_answers)
         elif (role == "label" and (layout.labelled or name)) or getattr(own, role):
             roles[role] = table.column(names, _REMEDY)
         elif (position := table.find(names)) is not None:
@@ -145,8 +144,8 @@ def item_texts(table: TextTable, task: Task) -> list[Texts]:
 
     Raises InputError if there are none.
     """
-    names = question_fields(task)
-    if task.kind == "label":
+    names = task.questions
+    if task.has_classes:
         texts = text_columns(table)
     else:
         own = {field_name(name): name for name in table.header}
@@ -154,7 +153,7 @@ def item_texts(table: TextTable, task: Task) -> list[Texts]:
         texts = question_columns(table, found if len(found) == len(names) else None)
     if len(texts) != len(names):
         raise InputError(f"{table.name} needs the text columns {', '.join(task.fields)}.")
-    options = _any_options(table, texts, task) if task.kind == "choice" else ()
+    options = _any_options(table, texts, task) if task.has_options else ()
     rows = ((*(cells[at] for at in texts), *options_in(cells, options)) for _, cells in table.rows)
     return [row + ("",) * (len(task.fields) - len(row)) for row in rows]
 
@@ -170,8 +169,3 @@ def _any_options(table: TextTable, texts: Sequence[int], task: Task) -> tuple[in
         f"{table.name} needs the columns {', '.join(task.fields)}, as `dialectgap data export "
         "--items` writes them."
     )
-
-
-def field_name(column: str) -> str:
-    """Return a column's name in lower case, with `_` for spaces and punctuation."""
-    return re.sub(r"[\s!-/:-@\[-`{-~]+", "_", column.casefold()).strip("_")

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterable
 
-from dialectgap.data.task import gold_answers
 from dialectgap.storage.text import column_key
+from dialectgap.tasks.answer import gold_answers
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
-from dialectgap.tasks.label import NO_GOLD
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.task import NO_GOLD, Task
 
 Cells = list[dict[str, str]]
 

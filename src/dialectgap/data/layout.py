@@ -2,21 +2,24 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from dialectgap.storage.delimited import Quotes
 from dialectgap.storage.tables import TextTable, frame_table, read_table
 from dialectgap.storage.toml import Section, read_record
-from dialectgap.tasks.answer import Match
-from dialectgap.tasks.choice import LETTERS
+from dialectgap.tasks.choice import LETTERS, GoldForm
+from dialectgap.tasks.kinds import KINDS
+from dialectgap.tasks.matching import Match
 from dialectgap.tasks.numbers import DecimalMark
+from dialectgap.tasks.task import Task
 
 PairBy = Literal["id", "text", "position"]
-Kind = Literal["label", "choice", "answer"]
-GoldForm = Literal["letter", "text", "from-0", "from-1"]
-_KEYS_OF_ONE_KIND = {"labels": "label", "gold": "choice", "match": "answer", "decimal": "answer"}
+if TYPE_CHECKING:
+    Kind = str
+else:
+    Kind = Literal[*KINDS]
 
 
 class Columns(Section):
@@ -39,7 +42,7 @@ class Columns(Section):
 
 
 class AskingTable(Section):
-    """The keys of `Asking`, as a benchmark file has them."""
+    """The keys of `PromptDefaults`, as a benchmark file has them."""
 
     prompt: str | None = None
     answer_tag: str | None = None
@@ -115,18 +118,27 @@ class Layout(Tables):
     asking: AskingTable = AskingTable()
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> type[Task]:
         """The kind of task that the file names, or that its other keys imply."""
-        has_options = self.gold or self.columns.choices or self.standard.columns.choices
-        return self.task or ("choice" if has_options else "answer" if self.match else "label")
+        has_options = self.columns.choices or self.standard.columns.choices
+        implied = (
+            kind
+            for kind in reversed(KINDS.values())
+            if (kind.has_options and has_options) or any(getattr(self, k) for k in kind.own_keys)
+        )
+        return KINDS[self.task] if self.task else next(implied, next(iter(KINDS.values())))
 
     @model_validator(mode="after")
     def _keys_fit_the_task(self) -> Self:
-        given = {key: kind for key, kind in _KEYS_OF_ONE_KIND.items() if getattr(self, key)}
-        for key, kind in (given | ({"choices": "choice"} if self.columns.choices else {})).items():
-            if kind != self.kind:
-                raise ValueError(f'{key} is for task = "{kind}", and this task is "{self.kind}"')
-        if self.labelled is False and (self.kind != "label" or self.labels or self.columns.label):
+        own = self.kind
+        for name, kind in KINDS.items():
+            given = [key for key in kind.own_keys if getattr(self, key)]
+            given += ["choices"] if kind.has_options and self.columns.choices else []
+            if given and kind is not own:
+                raise ValueError(
+                    f'{given[0]} is for task = "{name}", and this task is "{own.kind}"'
+                )
+        if self.labelled is False and (not own.has_classes or self.labels or self.columns.label):
             raise ValueError("labelled = false is for plain sentences, with no task and no labels")
         return self
 

@@ -42,7 +42,7 @@ def notes_on(rows: PairedRows) -> Iterator[str]:
 
 
 def _unused_columns(rows: PairedRows) -> Iterator[str]:
-    if rows.task.kind == "label":
+    if rows.task.has_classes:
         names = {name for row in rows.standard for name in row.columns}
         if any(options <= names for options in _OPTION_COLUMNS):
             yield "The table seems to have options. To show them to the model, pass --task choice."

@@ -7,7 +7,7 @@ from functools import cache
 from dialectgap.data.checks import Finding, find_warnings
 from dialectgap.data.columns import ROLES, Vocabulary
 from dialectgap.data.doubts import find_doubts
-from dialectgap.data.labels import GoldReader, check_option_order, renumbers, share_golds
+from dialectgap.data.labels import check_option_order, read_golds, renumbers, share_golds, task_of
 from dialectgap.data.layout import Layout, Part
 from dialectgap.data.misalignment import mark_misaligned
 from dialectgap.data.notes import notes_on
@@ -15,12 +15,9 @@ from dialectgap.data.origins import assign_sources, rewritten_fields, source_fie
 from dialectgap.data.paired import PairedRows
 from dialectgap.data.pairing import check_labels_agree, pair
 from dialectgap.data.rows import SPREADSHEET_ERRORS, FileRow, Sheet, read_sheets
-from dialectgap.data.task import task_of
 from dialectgap.errors import InputError, counted
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Example, Variant
-from dialectgap.tasks.label import LabelTask
 from dialectgap.tasks.place import Place
 from dialectgap.tasks.task import Task
 
@@ -69,18 +66,17 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
     standard, *sheets = read_sheets(layout, vocabulary)
     _check_files(layout, standard, sheets)
     if layout.labelled is None:
-        has_labels = layout.kind != "label" or any(row.label for row in standard.rows)
+        has_labels = not layout.kind.has_classes or any(row.label for row in standard.rows)
         layout = layout.model_copy(update={"labelled": has_labels})
     names = _file_names(standard.part, [sheet.part for sheet in sheets])
     task = task_of(layout, [standard, *sheets])
     for sheet in (standard, *sheets):
         _fit_options(sheet, task)
-    golds = GoldReader(layout, task)
-    golds.read(standard)
+    standard_golds = read_golds(layout, task, standard, None)
     for sheet, name in zip(sheets, names, strict=True):
         _name_dialects(sheet, name)
         pair(standard, sheet, layout.pair_by)
-        golds.read(sheet)
+        read_golds(layout, task, sheet, standard_golds)
     files = [*_wide_variants(standard), *(sheet.rows for sheet in sheets)]
     variants = [row for rows in files for row in rows]
     for sheet in (standard, *sheets):
@@ -93,7 +89,7 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
         if paired := [row for row in rows if row.partner and row.texts[0]]:
             mark_misaligned(standard.rows, paired, rewritten)
             check_labels_agree(paired)
-    if isinstance(task, ChoiceTask):
+    if task.has_options:
         check_option_order(task, variants)
     sound = [row for row in variants if not row.problem]
     share_golds(sound)
@@ -136,7 +132,7 @@ def _file_names(standard: Part, parts: Sequence[Part]) -> list[str]:
 
 def _fit_options(sheet: Sheet, task: Task) -> None:
     """Give every row as many texts as the task has, by leaving its last options empty."""
-    for row in sheet.rows if task.kind == "choice" else ():
+    for row in sheet.rows if task.has_options else ():
         options = row.texts[len(sheet.text_columns) :]
         if not 2 <= len(options) <= len(task.labels):
             row.fail(
@@ -202,7 +198,7 @@ def _benchmark(rows: PairedRows, places: dict[FileRow, Place]) -> Benchmark:
     return Benchmark(
         name=rows.layout.name,
         # In the conventional order, so that any two benchmarks of a well-known task share a run.
-        task=rows.task.usual if isinstance(rows.task, LabelTask) else rows.task,
+        task=rows.task.usual,
         standard=tuple(_example(row, places[row], row.dialect) for row in rows.standard),
         variants=tuple(
             as_variant(_example(row, places[row]), row.dialect, positions[row.original])

@@ -122,7 +122,7 @@ def _read_sheet(
     for columns in (layout.columns, part.columns):
         named = *(columns.texts or ()), *(columns.choices or ())
         expected.update(named, filter(None, (getattr(columns, role) for role in ROLES)))
-    if layout.kind != "label":
+    if not layout.kind.has_classes:
         expected.update(QUESTIONS, ANSWERS)
     plain = None if layout.labelled else plain_table(part.file, expected, part.encoding)
     tables = [plain] if plain else part.tables(expected)
@@ -188,12 +188,12 @@ def _read_table(
 def _text_columns(table: TextTable, layout: Layout, part: Part) -> tuple[Positions, Positions]:
     """Return the positions of the texts, and those of any options."""
     names = part.columns.texts or layout.columns.texts
-    if layout.kind == "label":
+    if layout.kind.has_classes:
         if names and names[2:]:
             raise InputError(f"{layout.name}: columns.texts lists at most 2 in a label task.")
         return text_columns(table, names), ()
     choices = part.columns.choices or layout.columns.choices
-    options = option_columns(table, choices) if layout.kind == "choice" else ()
+    options = option_columns(table, choices) if layout.kind.has_options else ()
     return question_columns(table, names), options
 
 

@@ -7,7 +7,6 @@ from statistics import fmean
 
 from rapidfuzz.distance import Levenshtein
 
-from dialectgap.tasks.answer import AnswerTask, Match
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts, Variant
 
@@ -30,7 +29,7 @@ class Summary:
 
     benchmark: str
     task: str
-    match: Match | None
+    match: str | None
     """How an open answer is compared with the gold ones."""
     fields: tuple[str, ...]
     items: int
@@ -55,7 +54,7 @@ def summarise(benchmark: Benchmark) -> Summary:
     return Summary(
         benchmark=benchmark.name,
         task=benchmark.task.kind,
-        match=benchmark.task.match if isinstance(benchmark.task, AnswerTask) else None,
+        match=benchmark.task.scoring_rules.get("match"),
         fields=benchmark.task.fields,
         items=len(standard),
         sources=len({e.source for e in standard}),

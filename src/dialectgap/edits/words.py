@@ -1,7 +1,6 @@
 """Split a text in any script into words."""
 
 import unicodedata
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -26,9 +25,6 @@ class PlacedWord(NamedTuple):
     """Folded and without accents, which hardly tell whether two words are the same."""
 
 
-FindWords = Callable[[str], list[PlacedWord]]
-
-
 def words(text: str) -> list[str]:
     """Return a text's words as the alignment compares them."""
     return [word.folded for word in find_words(text)]
@@ -45,14 +41,6 @@ def find_words(text: str) -> list[PlacedWord]:
     An apostrophe at either end, as in `workin'`, is within a word's place but not its forms.
     """
     return [PlacedWord(*found.span(), *_forms(found[0])) for found in _WORD.finditer(text)]
-
-
-def first_release_words(text: str) -> list[PlacedWord]:
-    """Return the words as the first release found them, to read the explanations that it saved."""
-    unspaced = "\u3040-\u30ff\u3400-\u9fff"
-    letters = rf"[^\s\p{{P}}{unspaced}]+"
-    word = rf"(?!\p{{P}})[{unspaced}]|{letters}(?:[{_APOSTROPHES}]{letters})*"
-    return [PlacedWord(*found.span(), *_forms(found[0])) for found in regex.finditer(word, text)]
 
 
 @lru_cache(maxsize=2**15)

@@ -43,6 +43,7 @@ def evaluate(
     sample_seed: int = 0,
     out: StrPath | None = None,
     fresh: bool = False,
+    reuse: bool = False,
 ) -> Results:
     """Return a system's results on one or several benchmarks, and keep them in a run folder.
 
@@ -78,7 +79,9 @@ def evaluate(
     # The root's task comes first, because starting it afresh sets the other tasks aside too.
     for task in sorted(systems, key=lambda task: folder(task) != root):
         own, card = [each for each in chosen if each.task == task], named(cards[task], name)
-        run = complete_run(folder(task), card, systems[task], rewriter, own, fresh=fresh)
+        run = complete_run(
+            folder(task), card, systems[task], rewriter, own, fresh=fresh, reuse=reuse
+        )
         runs.append(replace(run, root=root))
     results = Results(runs, [benchmark.name for benchmark in chosen])
     for result in results:
@@ -110,9 +113,11 @@ def complete_run(
     benchmarks: Sequence[Benchmark],
     *,
     fresh: bool = False,
+    reuse: bool = False,
 ) -> Run:
     """Return the run in a folder, once it has every prediction for some benchmarks of one task."""
     with open_run(folder, card, benchmarks[0].task, fresh=fresh) as writer:
+        review_saved(writer, system, benchmarks, reuse=reuse)
         asked = {b.name: system.match(rewriter.rewrite(b, folder)) for b in benchmarks}
         _complete(writer, system, list(asked.values()))
     return Run(folder, folder, writer.manifest, asked, writer.predictions)
@@ -142,7 +147,6 @@ def require_answers(unanswered: Sized, folder: Path) -> None:
 
 
 def _complete(writer: RunWriter, system: System, benchmarks: list[Benchmark]) -> None:
-    review_saved(writer, system, benchmarks)
     items = missing_items(benchmarks, writer.predictions)
     # A model that fails to load must not leave a finished run with an unfinished benchmark.
     settings = system.load() if items else {}

@@ -10,20 +10,19 @@ from dialectgap.analysis.scored import Scored, scored_in
 from dialectgap.errors import InputError
 from dialectgap.evaluation.evaluate import require_answers
 from dialectgap.evaluation.reopening import reopen
-from dialectgap.evaluation.reuse import MISPLACED_SCORES
 from dialectgap.progress import progress
 from dialectgap.report.explanation import Explanations, explanation_of
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.runs.records import Prediction
 from dialectgap.runs.run import EXPLANATIONS, Run, explanation_key, load_runs
-from dialectgap.runs.writer import LOCK, RunWriter
+from dialectgap.runs.writer import LOCK
 from dialectgap.storage.files import StrPath, sole_writer
 from dialectgap.storage.journal import Journal
 from dialectgap.systems.opening import SystemLike
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Item, Texts
-from dialectgap.tasks.score import NOT_ASKABLE
+from dialectgap.tasks.imported import NOT_ASKABLE
 
 
 def explain(
@@ -43,7 +42,7 @@ def explain(
     """
     folder = Path(run)
     runs = load_runs(folder, partly=True)
-    if runs[0].manifest.task.kind == "score":
+    if not runs[0].manifest.task.can_be_asked:
         raise InputError(f"The run in {folder} {NOT_ASKABLE}")
     if not any(each.benchmark.variants for each in scored_in(runs).values()):
         raise InputError(f"The run in {folder} has no variants, so it has no edits to explain.")
@@ -55,7 +54,7 @@ def explain(
                 opened, rewriter = reopen(
                     stored, system, keys, device=device, allow_pickle=allow_pickle
                 )
-                runs[position] = _read_as_now(stored, opened)
+                runs[position] = stored
                 _ask(runs[position], opened, rewriter)
     found = {name: diagnose(each) for name, each in scored_in(runs).items()}
     return Explanations({name: explanation_of(each) for name, each in found.items() if each})
@@ -63,17 +62,6 @@ def explain(
 
 def _reloaded(run: Run) -> Run:
     return replace(load_runs(run.folder, partly=True)[0], root=run.root)
-
-
-def _read_as_now(run: Run, system: System) -> Run:
-    """Return the run as it is read now, so that no change of reader passes for an edit's effect."""
-    if not system.reader:
-        return run
-    if not RunWriter(run.folder, run.manifest).revise(system.reader, system.reread):
-        raise InputError(
-            f"{MISPLACED_SCORES}. Repeat the `dialectgap evaluate` command that made {run.folder}."
-        )
-    return _reloaded(run)
 
 
 def _unasked(run: Run) -> Iterator[Benchmark]:

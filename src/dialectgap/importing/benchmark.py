@@ -17,7 +17,7 @@ from dialectgap.importing.pairing import Pairs
 from dialectgap.runs.records import Prediction
 from dialectgap.tasks.benchmark import Benchmark, Doubt
 from dialectgap.tasks.example import Example, Texts, Variant
-from dialectgap.tasks.score import ScoreTask
+from dialectgap.tasks.imported import ImportedTask
 
 _OF_TABLES = "misaligned", "garbled", "spreadsheet-error", "dialect-typo", "source", "skipped"
 _OF_LOGS = "models", "gold", "settings", "mean", "errors", "constant"
@@ -36,7 +36,7 @@ def check_accepted(accept: Collection[str]) -> None:
 def build_benchmark(
     pairs: Pairs,
     name: str,
-    task: ScoreTask,
+    task: ImportedTask,
     doubts: Sequence[Doubt],
     *,
     skip_bad_rows: bool,
@@ -97,7 +97,7 @@ def _refusal(problems: Sequence[str], pairs: Pairs) -> str:
 
 
 def _examples(
-    pairs: Pairs, rows: PairedRows, task: ScoreTask
+    pairs: Pairs, rows: PairedRows, task: ImportedTask
 ) -> tuple[tuple[Example, ...], tuple[Variant, ...], list[Prediction]]:
     # Equal texts are numbered whatever their scores, so that every model has the same benchmark.
     occurrences: Counter[Texts] = Counter()

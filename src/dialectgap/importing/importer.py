@@ -25,7 +25,7 @@ from dialectgap.storage.files import StrPath
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import clean
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.score import ScoreTask
+from dialectgap.tasks.imported import ImportedTask
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +82,7 @@ def import_logs(
         logs, dialects, trust_ids=bool(id_field), skip_bad_rows=skip_bad_rows, accept=accept
     )
     first = logs[0]
-    task = ScoreTask(pairs.has_text, _rule(first))
+    task = ImportedTask(pairs.has_text, _rule(first))
     built, predictions = build_benchmark(
         pairs,
         _name(benchmark, "--benchmark") or _benchmark_name(first),

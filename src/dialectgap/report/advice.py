@@ -51,7 +51,7 @@ def steps_for(headline: Headline, detect: float, *, is_explained: bool) -> list[
 
 def _step(action: Action, scored: Scored, detect: float) -> Step:
     run, benchmark = argument(scored.run.root), benchmark_argument(scored)
-    imported = scored.benchmark.task.kind == "score"
+    imported = not scored.benchmark.task.can_be_asked
     match action:
         case Action.EXPLAIN:
             return _explain(scored)
@@ -121,7 +121,7 @@ def _collect_more(scored: Scored, detect: float) -> Step:
         rounded = round(more, min(0, 2 - len(str(more))))
         title = f"Collect about {rounded:,} more sentences"
         reason = f"With those, a gap of {target:g} points would show 4 times in 5. {reason}"
-    if scored.benchmark.task.kind == "score":
+    if not scored.benchmark.task.can_be_asked:
         return Step(title, f"{reason} Score them with the same tool, and import the logs again.")
     return collecting(Step(title, reason), scored)
 

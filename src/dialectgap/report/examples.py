@@ -46,7 +46,7 @@ def example_data(runs: Iterable[tuple[Scored, str, Diagnosis | None]]) -> dict[s
         if not benchmark.variants:
             continue
         task = benchmark.task
-        asks = task.fields, task.kind, task.labels if task.kind == "choice" else ()
+        asks = task.fields, task.kind, task.labels if task.has_options else ()
         where = sets[
             benchmark.name, benchmark.language, language_of(benchmark), *asks, scored.metric
         ]
@@ -83,7 +83,7 @@ def _side(scored: Scored, example: Example, words: _Pool) -> list[float | None]:
     chance = (answer.probabilities or {}).get(example.label)
     rewritten = [new for old, new in zip(example.texts, example.seen, strict=True) if new != old]
     # An imported run stores the score in the label's place.
-    said = answer.reply if scored.benchmark.task.kind == "score" else answer.label
+    said = answer.label if scored.benchmark.task.can_be_asked else answer.reply
     return [
         None if said is None else words[said],
         None if chance is None else round(100 * chance),

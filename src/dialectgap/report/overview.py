@@ -15,7 +15,6 @@ from dialectgap.report.chart import Chart
 from dialectgap.report.charts import MOST_ROWS, estimates
 from dialectgap.report.examples import examples_link
 from dialectgap.report.headline import Result
-from dialectgap.report.naming import what_was_asked
 from dialectgap.report.phrases import listed
 from dialectgap.report.table import Table
 
@@ -119,7 +118,7 @@ class Lead:
     @property
     def asked(self) -> str:
         """What the model was asked to do."""
-        return what_was_asked(self.best.headline.scored)
+        return self.best.headline.scored.benchmark.task.description()
 
     @property
     def notes(self) -> list[str]:

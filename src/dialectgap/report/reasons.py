@@ -28,7 +28,7 @@ def breaking_words(tables: Mapping[str, Table]) -> tuple[Cause, ...]:
 
 def reasons(scored: Scored, tables: Mapping[str, Table]) -> list[Reason]:
     """Return what is known of the pairs that break. It leaves out what does not apply."""
-    return [Reason(*each) for each in _reasons(tables, scored.benchmark.task.kind == "label")]
+    return [Reason(*each) for each in _reasons(tables, scored.benchmark.task.has_classes)]
 
 
 def _reasons(tables: Mapping[str, Table], has_classes: bool) -> Iterator[tuple[str, str]]:

@@ -173,7 +173,7 @@ def _by_benchmark(runs: Sequence[Run]) -> dict[str, list[Scored]]:
     for run in runs:
         for name, benchmark in run.benchmarks.items():
             scored = Scored(run, benchmark)
-            marks = {"data": benchmark.fingerprint()[:8], **scored.matching}
+            marks = {"data": benchmark.fingerprint()[:8], **benchmark.task.scoring_rules}
             groups[name, ", ".join(map(" ".join, marks.items()))].append(scored)
     names = Counter(name for name, _ in groups)
     return {

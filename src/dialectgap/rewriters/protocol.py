@@ -8,7 +8,6 @@ from typing import Protocol, TypeVar
 from dialectgap.runs.records import SystemCard
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
-from dialectgap.tasks.task import rewritable
 
 E = TypeVar("E", bound=Example)
 
@@ -60,7 +59,7 @@ def rewritten(benchmark: Benchmark, rewrite: Callable[[Example, str], str]) -> B
     """Return a benchmark in which each text that may change is read as `rewrite` returns it."""
 
     def changed(example: E) -> E:
-        texts = zip(example.seen, rewritable(benchmark.task, example.texts), strict=True)
+        texts = zip(example.seen, benchmark.task.rewritable(example.texts), strict=True)
         translation = tuple(rewrite(example, text) if free else text for text, free in texts)
         return replace(example, translation=translation)
 

@@ -15,9 +15,7 @@ from dialectgap.rewriters.translators.opening import open_translator
 from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.runs.records import SystemCard
 from dialectgap.runs.writer import TRANSLATIONS
-from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.task import rewritable
 
 log = logging.getLogger(__name__)
 
@@ -39,11 +37,11 @@ class TranslateTest(Rewriter):
     def rewrite(self, benchmark: Benchmark, folder: Path) -> Benchmark:
         engine, source = self._engine, self._source(benchmark)
         task = benchmark.task
-        each = (compress(e.seen, rewritable(task, e.texts)) for e in benchmark.examples())
+        each = (compress(e.seen, task.rewritable(e.texts)) for e in benchmark.examples())
         texts = chain.from_iterable(each)
         made = translate_once(engine, texts, source, folder / TRANSLATIONS)
         warnings = [_warning(benchmark, *found) for found in faults(made).items()]
-        if isinstance(task, AnswerTask) and task.match != "number":
+        if not task.answers_survive_translation:
             warnings.append(
                 "The gold answers are not translated, so an answer in "
                 f"{language_name(engine.options.target)} counts only if they list it."

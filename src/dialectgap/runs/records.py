@@ -6,13 +6,10 @@ from typing import Any, Self
 
 from dialectgap.storage.hashing import digest
 from dialectgap.tasks.example import Item, Texts
+from dialectgap.tasks.kinds import NEWEST_RUN_FORMAT, StoredTask
 from dialectgap.tasks.task import Task
 
-_FORMATS = {"label": 1, "choice": 2, "answer": 2, "score": 3}
-"""The oldest format that can hold each kind of task."""
-FORMAT = max(_FORMATS.values())
-FIRST_READER = 1
-"""A generating LLM's identity says `parser: 1` whatever the reader, so that its hash stays."""
+FORMAT = NEWEST_RUN_FORMAT
 MODEL_KEYS = {"model", "revision", "weights", "server", "query", "function"}
 MODEL_KEYS |= {"normaliser", "translate", "to"}
 """The parts of a system's identity that do not depend on the task."""
@@ -28,6 +25,8 @@ class Prediction:
     In an imported run, it is the item's score."""
     probabilities: Mapping[str, float] | None = None
     reply: str | None = None
+    second_reply: str | None = None
+    """The reply to the second question, if the first reply was unclear."""
     truncated: bool = False
     """The input was cut to fit the model."""
     unreadable: bool = False
@@ -90,7 +89,7 @@ class Manifest:
 
     format: int = 1
     system: SystemCard
-    task: Task
+    task: StoredTask
     benchmarks: Mapping[str, str] = field(default_factory=dict)
     """Each benchmark's file, by its name."""
     sittings: tuple[Sitting, ...] = ()
@@ -100,4 +99,4 @@ class Manifest:
     @classmethod
     def of(cls, system: SystemCard, task: Task) -> Self:
         """Return the manifest of a new run, in the oldest format that can hold its task."""
-        return cls(format=_FORMATS[task.kind], system=system, task=task)
+        return cls(format=task.run_format, system=system, task=task)

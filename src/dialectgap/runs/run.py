@@ -40,7 +40,7 @@ class Run:
 
     def score(self, example: Example) -> float:
         """Return how right the answer to an example is, from 0 to 1."""
-        return self.manifest.task.score(example, self.prediction(example).label)
+        return self.manifest.task.metric.score(example, self.prediction(example).label)
 
     def explanations(self) -> Callable[[Texts], Prediction | None]:
         """Return a lookup of what `explain` has saved. Raises InputError if a line is damaged."""
@@ -118,9 +118,9 @@ def read_benchmark_file(path: Path) -> Benchmark:
     """Return a benchmark that a run has stored. Raises InputError if it is absent or damaged."""
     try:
         benchmark = TypeAdapter(Benchmark).validate_json(path.read_bytes())
-        if any(benchmark.standard[v.standard].label != v.label for v in benchmark.variants):
-            raise ValueError("a variant is paired with the wrong example")
-    except (OSError, ValueError, IndexError) as error:
+        if any(v.standard not in range(len(benchmark.standard)) for v in benchmark.variants):
+            raise ValueError("a variant has no standard example")
+    except (OSError, ValueError) as error:
         raise InputError(
             f"{path} is missing or damaged. Repeat the `dialectgap evaluate` command that made "
             "the run: it rewrites the file and keeps the predictions."

@@ -8,15 +8,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectgap.errors import InputError, counted
+from dialectgap.errors import InputError
 from dialectgap.runs.records import (
-    FIRST_READER,
     MODEL_KEYS,
     Manifest,
     Prediction,
@@ -37,9 +34,8 @@ from dialectgap.runs.run import (
 from dialectgap.storage.files import replace_file, slug, sole_writer
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.journal import Journal
-from dialectgap.tasks.asking import USUAL_ASKING
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.task import NO_PROMPT_DEFAULTS, Task
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +49,7 @@ def default_folder(card: SystemCard, task: Task) -> Path:
     """Return a folder under runs/ whose name is unique to this system and task."""
     name = slug(re.sub(r"^[\w.-]+/", "", card.name))
     key: list[object] = [card.identity, task.fields, task.labels]
-    if task.kind != "label" or task.asking != USUAL_ASKING:
+    if not task.has_classes or task.asking != NO_PROMPT_DEFAULTS:
         key.append(asdict(task))
     return Path("runs") / f"{name}-{digest(key)[:8]}"
 
@@ -127,44 +123,11 @@ class RunWriter:
         listed = sample.name in self.manifest.benchmarks
         return finished and listed and drawn and stored.includes(sample)
 
-    def revise(self, reader: str, reread: Callable[[Prediction], Prediction | None]) -> bool:
-        """Have another reader read the saved answers, those in `explain`'s file included.
-
-        Returns False, and changes nothing, if `reread` cannot use one of them.
-        """
-        if self.manifest.readers == (reader,):
-            return True
-        explained = Journal(self.folder / EXPLANATIONS, Prediction).read()
-        saved = {PREDICTIONS: self.predictions, EXPLANATIONS: {p.item: p for p in explained}}
-        changes: list[tuple[str, Prediction]] = []
-        for name, predictions in saved.items():
-            for old in predictions.values():
-                if (new := reread(old)) is None:
-                    return False
-                if new != old:
-                    changes.append((name, new))
-        if changes:
-            # If this is interrupted, the signature names both readers.
-            both = (*(self.manifest.readers or [str(FIRST_READER)]), reader)
-            self._save(replace(self.manifest, readers=tuple(dict.fromkeys(both))))
-            for name, group in groupby(changes, key=itemgetter(0)):
-                with Journal(self.folder / name, Prediction).appending() as append:
-                    for _, prediction in group:
-                        append(prediction)  # An item's last line is the one that counts.
-                        saved[name][prediction.item] = prediction
-            log.warning(
-                f"Reading the saved replies again changed {counted(len(changes), 'answer')}. "
-                f"The signature now says parser:{reader}."
-            )
-        self._save(replace(self.manifest, readers=(reader,)))
-        return True
-
-    def start_over(self, reader: str | None = None) -> None:
-        """Set the answers aside and go on with an empty run. Translations stay."""
-        _set_aside(self.folder, keep=[TRANSLATIONS])
+    def start_over(self) -> None:
+        """Set the answers aside and go on with an empty run."""
+        _set_aside(self.folder)
         self.predictions = {}
-        readers = (reader,) if reader else ()
-        self._save(replace(Manifest.of(self.manifest.system, self.manifest.task), readers=readers))
+        self._save(Manifest.of(self.manifest.system, self.manifest.task))
 
     @contextmanager
     def sitting(self, settings: Mapping[str, str]) -> Iterator[Callable[[Prediction], None]]:

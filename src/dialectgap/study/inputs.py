@@ -8,12 +8,13 @@ from pathlib import Path
 from dialectgap.backends.checkpoint import ADAPTER_CONFIG, CONFIG, base_name, read_config
 from dialectgap.data.catalogue import NAMES
 from dialectgap.data.catalogue.entries import ENTRIES
-from dialectgap.data.layout import Kind, read_layout
+from dialectgap.data.layout import read_layout
 from dialectgap.errors import InputError, suggestion
 from dialectgap.report.leaderboard.finding import find_runs
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.runs.run import run_folders
 from dialectgap.storage.hashing import file_digest
+from dialectgap.tasks.task import Task
 
 _TABLES = {".toml", ".tsv", ".csv", ".txt", ".jsonl", ".parquet", ".xlsx"}
 
@@ -32,7 +33,7 @@ class TestSet(Input):
 
     name: str
     language: str | None
-    kind: Kind
+    kind: type[Task]
 
 
 class Inputs:

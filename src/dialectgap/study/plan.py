@@ -302,8 +302,8 @@ class _Planner:
         if not isinstance(entry, EncoderEntry):
             return self._listed(entry)
         chooses = not entry.fine_tune and entry.options.affecting_answers().get("zero_shot")
-        kinds = ("label", "choice") if chooses else ("label",)
-        return [test for test in self._listed(entry) if test.kind in kinds]
+        tests = self._listed(entry)
+        return [t for t in tests if t.kind.has_classes or (chooses and t.kind.has_options)]
 
     def _listed(self, entry: SystemSection) -> list[TestSet]:
         return list(

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from pathlib import Path
 from types import CodeType
 from typing import Any, TypeGuard
@@ -16,7 +15,7 @@ from typing import Any, TypeGuard
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.hashing import digest
-from dialectgap.systems.answers import are_probabilities, labels_of, read_answer
+from dialectgap.systems.answers import are_probabilities
 from dialectgap.systems.batched import (
     Batched,
     Decided,
@@ -25,11 +24,9 @@ from dialectgap.systems.batched import (
     estimator_in,
     in_batches,
 )
-from dialectgap.systems.protocol import Reuse, System
+from dialectgap.systems.protocol import System
 from dialectgap.systems.unknown_labels import NO_ANSWER, misread_label
-from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import label_key
 from dialectgap.tasks.task import Task
@@ -45,11 +42,11 @@ FunctionLike = Classify | Batched | Estimator
 class Function(System):
     """Identified by its name and its code. The model that it calls cannot be seen."""
 
-    reuse = Reuse.ON_REQUEST
+    pinned = False
 
     def __init__(self, given: FunctionLike, task: Task) -> None:
         self._task = task
-        self._names = [*task.questions, "options"] if isinstance(task, ChoiceTask) else task.fields
+        self._names = [*task.questions, "options"] if task.has_options else task.fields
         own: Any = given.function if isinstance(given, Batched) else given
         estimator = estimator_in(own)
         if estimator is not None:
@@ -109,7 +106,7 @@ class Function(System):
             yield from zip(batch, answers, strict=True)
 
     def _arguments(self, item: Item) -> Sequence[object]:
-        if not isinstance(task := self._task, ChoiceTask):
+        if not (task := self._task).has_options:
             return item.texts
         return *item.texts[: len(task.questions)], list(task.options_of(item.texts).values())
 
@@ -122,7 +119,7 @@ class Function(System):
             return Prediction.of(item, None)
         if not self._task.labels:
             return Prediction.of(
-                item, read_answer(self._task, self._text(item, answer), item.texts)
+                item, self._task.read_given(self._single(item, answer), item.texts)
             )
         if not isinstance(answer, Mapping):
             label = self._label(item, answer)
@@ -136,30 +133,21 @@ class Function(System):
             raise self._fault(item, f"{dict(answer)} is not a probability for each label.")
         best = max(scores, key=scores.__getitem__)
         # A model gives no probability to a label that it has never seen.
-        scores |= {name: 0.0 for name in labels_of(self._task, item.texts) if name not in scores}
+        scores |= {name: 0.0 for name in self._task.labels_of(item.texts) if name not in scores}
         return Prediction.of(item, best, probabilities=scores)
 
     def _label(self, item: Item, name: object) -> str:
-        if isinstance(self._task, ChoiceTask) and isinstance(name, Integral):
-            letters = dict(enumerate(labels_of(self._task, item.texts)))
-            if int(name) not in letters:
-                fault = f"it returned {name}. A whole number is an index into the options, from 0."
-                raise self._fault(item, f"{fault} Return an option's text as a string.")
-            return letters[int(name)]
-        if not label_key(text := self._text(item, name)):
+        if not (key := label_key(str(self._single(item, name)))):
             raise self._fault(item, f"it returned {quoted(repr(name))}. Return one label, or None.")
-        return read_answer(self._task, text, item.texts) or label_key(text)
+        return self._task.read_given(name, item.texts) or key
 
-    def _text(self, item: Item, answer: object) -> str:
+    def _single(self, item: Item, answer: object) -> object:
         if isinstance(answer, Sized) and not isinstance(answer, str):
             remedy = "Return one label or answer, or None."
             if not self._batched:
                 remedy += " If it takes a list of items, pass --batch-size, or wrap it in Batched."
             raise self._fault(item, f"it returned {quoted(repr(answer))}. {remedy}")
-        if not isinstance(answer, float) or not isinstance(self._task, AnswerTask):
-            return str(answer)
-        # Rounded, so that 0.1 + 0.2 is 0.3, and written with the benchmark's decimal mark.
-        return f"{answer:.15g}".replace(".", self._task.decimal)
+        return answer
 
     def _fault(self, item: Item, reason: str) -> InputError:
         return InputError(f"{self.card.name}, on {quoted(item.texts[0])}: {reason}")

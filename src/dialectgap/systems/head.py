@@ -15,7 +15,7 @@ from dialectgap.systems.remedies import (
     UnfitModelError,
     nli_model_refused,
 )
-from dialectgap.tasks.label import NLI, LabelTask, label_key, not_entailment
+from dialectgap.tasks.label import NLI, label_key, not_entailment
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ def match_head(checkpoint: Checkpoint, options: Model, task: Task) -> Head:
     Raises InputError if it lacks a label, or was evidently trained for another task.
     """
     written = _configured_names(checkpoint, options.allow_pickle)
-    if not isinstance(task, LabelTask):
+    if not task.has_classes:
         raise _has_no_fixed_labels(checkpoint, written, options, task)
     names, given = _in_task_spelling(written, task), options.labels
     has = _outputs(checkpoint, written)
@@ -127,7 +127,7 @@ def nli_head(checkpoint: Checkpoint, options: Model) -> Head:
 
 def is_nli(task: Task) -> bool:
     """Tell whether a task is three-way or two-way NLI."""
-    pairs = task.kind == "label" and len(task.fields) == len(NLI.fields)
+    pairs = task.has_classes and len(task.fields) == len(NLI.fields)
     return pairs and (set(task.labels) == set(NLI.labels) or bool(not_entailment(task.labels)))
 
 

@@ -8,9 +8,8 @@ import regex
 
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.storage.hashing import digest
-from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Texts
-from dialectgap.tasks.label import LabelTask, label_key
+from dialectgap.tasks.task import Task
 
 _FOR_LABELS = "This example is {label}."  # As in transformers' pipeline.
 _FOR_OPTIONS = "The answer is: {label}"
@@ -21,7 +20,7 @@ _WORD_BREAK = regex.compile(r"_|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}
 class Hypotheses:
     """A checked template, and the words that it gets for each label."""
 
-    task: LabelTask | ChoiceTask
+    task: Task
     template: str
     premise: tuple[str, ...]
     """The texts that make up the premise: those that the template does not name."""
@@ -32,7 +31,7 @@ class Hypotheses:
         """Return the premise and the hypothesis for each of an item's possible answers."""
         named = dict(zip(self.task.fields, texts, strict=True))
         premise = " ".join(named[field] for field in self.premise if named[field])
-        words = self.task.options_of(texts) if isinstance(self.task, ChoiceTask) else self.names
+        words = self.names or self.task.options_of(texts)
         return {
             answer: (premise, self.template.format_map({**named, "label": text}))
             for answer, text in words.items()
@@ -44,13 +43,13 @@ class Hypotheses:
         return {"hypothesis": digest(self.template), **names}
 
 
-def hypotheses_for(task: LabelTask | ChoiceTask, template: str | None = None) -> Hypotheses:
+def hypotheses_for(task: Task, template: str | None = None) -> Hypotheses:
     """Return the hypotheses of this template, or else of the benchmark's or the default one.
 
     Raises InputError for a wrong template, and for labels that cannot be put into words.
     """
     origin = "The benchmark's asking.hypothesis" if template is None else "--hypothesis"
-    if isinstance(task, ChoiceTask):
+    if task.has_options:
         fields, usual, names = task.questions, _FOR_OPTIONS, {}
     else:
         fields, usual, names = task.fields, _FOR_LABELS, _label_names(task)
@@ -74,12 +73,9 @@ def readable(label: str) -> str:
     return "/".join(" ".join(part) for part in (rest if set(group) <= repeated else parts) if part)
 
 
-def _label_names(task: LabelTask) -> dict[str, str]:
+def _label_names(task: Task) -> dict[str, str]:
     given = dict(task.asking.names)
-    spelled = {label_key(spelling): spelling for spelling in task.camel_case}
-    names = {
-        label: given.get(label) or readable(spelled.get(label, label)) for label in task.labels
-    }
+    names = {label: given.get(label) or readable(task.spelling(label)) for label in task.labels}
     wordless = (n for n in names if not regex.search(r"\p{L}", names[n].removeprefix("label ")))
     if unnamed := [label for label in wordless if not given.get(label)]:
         fault = f"The label {quoted(unnamed[0])} is not a word"

@@ -18,9 +18,8 @@ from dialectgap.systems.prediction_file import PredictionFile, Predictions
 from dialectgap.systems.protocol import System
 from dialectgap.systems.remedies import AN_LLM_CAN, USE_AN_LLM, UnfitModelError
 from dialectgap.systems.zero_shot import ZeroShot
-from dialectgap.tasks.answer import AnswerTask
+from dialectgap.tasks.imported import NOT_ASKABLE
 from dialectgap.tasks.learned import LEARNED, read_learned
-from dialectgap.tasks.score import NOT_ASKABLE, ScoreTask
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
@@ -44,7 +43,7 @@ def open_systems(system: SystemLike, tasks: Iterable[Task]) -> dict[Task, System
 
 def open_system(system: SystemLike, task: Task) -> System:
     """Return the system, with no weights loaded. Raises InputError if it cannot do the task."""
-    if isinstance(task, ScoreTask):
+    if not task.can_be_asked:
         raise InputError(f"This benchmark {NOT_ASKABLE}")
     if isinstance(system, Predictions):
         return (PredictionFile if system.match_by == "text" else PlacedPredictions)(system, task)
@@ -105,7 +104,7 @@ def _open_classifier(options: Model, checkpoint: Checkpoint, task: Task) -> Syst
     elif is_nli(task):
         # This is no error, so that one command can mix NLI with other tasks.
         log.info("An NLI benchmark has its own hypotheses, so --zero-shot changes nothing there.")
-    elif isinstance(task, AnswerTask | ScoreTask):
+    elif not task.labels:
         raise UnfitModelError(
             "--zero-shot does not apply: it chooses among labels or options, and in this task the "
             f"answer is a number or a text. {AN_LLM_CAN}"

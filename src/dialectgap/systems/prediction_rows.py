@@ -11,11 +11,11 @@ from dialectgap.data.columns import ROLES, USUAL_NAMES
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.storage.tables import TextTable, read_table
 from dialectgap.storage.text import Encodings
-from dialectgap.systems.answers import are_probabilities, labels_of, read_answer
+from dialectgap.systems.answers import are_probabilities
 from dialectgap.systems.unknown_labels import NO_ANSWER
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts
-from dialectgap.tasks.label import LabelTask, label_key
+from dialectgap.tasks.label import label_key
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
@@ -55,14 +55,14 @@ def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list
     """
     answer = prediction_column(table)
     # Only a well-known task has an order that a number could refer to.
-    known = task if isinstance(task, LabelTask) and task.convention else None
-    gold = table.find(ROLES["label"]) if task.kind == "label" else None
+    known = task if task.convention else None
+    gold = table.find(ROLES["label"]) if task.has_classes else None
 
     # A label means the same in every row, so each spelling is read once.
     as_label = cache(known.by_name_or_number if known else task.by_name)
 
     def read(raw: str, item: Texts) -> str | None:
-        return as_label(raw) if task.kind == "label" else read_answer(task, raw, item)
+        return as_label(raw) if task.has_classes else task.read_given(raw, item)
 
     answers = [cells[answer] for _, cells in table.rows]
     labels = list(map(read, answers, texts))
@@ -70,8 +70,8 @@ def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list
         _check_labels(table, answers, labels, task)
     columns = _probability_columns(table, task)
     numbers = {raw for raw in set(answers) if known and label_key(raw).isdecimal()}
-    if known and numbers:
-        log.info(f"{table.name}: {known.numbering()}")
+    if task.convention and numbers:
+        log.info(f"{table.name}: {task.convention.task.numbering()}")
     rows = []
     for (number, cells), item, raw, label in zip(table.rows, texts, answers, labels, strict=True):
         if label_key(raw) == NO_ANSWER and label not in task.labels:
@@ -108,7 +108,7 @@ def _check_labels(
     for number, raw in rows:
         # In a closed set of labels, a 3 beside 0, 1 and 2 shows that all the numbers are misread,
         # and "entailed" is a spelling of a label rather than a wrong answer.
-        misread = (task.convention or task.kind == "choice") and label_key(raw).isdecimal()
+        misread = (task.convention or task.has_options) and label_key(raw).isdecimal()
         misspelled = task.convention and suggestion(raw, task.labels)
         if not raw or misread or misspelled or 2 * len(rows) > len(table.rows):
             raise InputError(
@@ -136,7 +136,7 @@ def _probabilities(cells: dict[str, str], task: Task, item: Texts, place: str) -
             scores = {label: float(cells[label].replace(",", ".")) for label in names}
             if are_probabilities(scores, task):
                 return scores | {
-                    label: 0.0 for label in labels_of(task, item) if label not in scores
+                    label: 0.0 for label in task.labels_of(item) if label not in scores
                 }
     raise InputError(
         f"{place}: the p_ columns must hold a probability for each label, adding up to 1. "

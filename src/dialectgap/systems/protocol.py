@@ -2,25 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from enum import Enum, auto
 from typing import Protocol
 
 from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Item
-
-
-class Reuse(Enum):
-    """How far saved answers can be trusted to be those that the system would give now."""
-
-    SAFE = auto()
-    """The identity covers everything that affects the answers."""
-    WITH_WARNING = auto()
-    """What stands behind the system's name can change unseen."""
-    ON_REQUEST = auto()
-    """Different models can have one identity. So answers are reused only from an interrupted run
-    or one named with `out`, and only if a sample of them is confirmed."""
 
 
 class System(Protocol):
@@ -31,11 +18,11 @@ class System(Protocol):
     """
 
     card: SystemCard
-    reuse: Reuse = Reuse.SAFE
+    pinned: bool = True
+    """Whether its identity pins its weights. What stands behind a function or a server can change
+    unseen, so their stored answers are reused only to resume a run, or on request."""
     learned: frozenset[str] = frozenset()
     """The hashes of the sentences that it is known to have learned from."""
-    reader: str | None = None
-    """How an LLM's output becomes a label. It is no part of the identity: see `reread`."""
 
     @abstractmethod
     def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
@@ -51,10 +38,6 @@ class System(Protocol):
     def match(self, benchmark: Benchmark) -> Benchmark:
         """Return a benchmark as this system is to be asked it. Raises InputError if it cannot."""
         return benchmark
-
-    def reread(self, saved: Prediction) -> Prediction | None:
-        """Return another reader's prediction as this one reads it, or None if it must ask again."""
-        return saved
 
     def render(self, item: Item) -> str:
         """Return the prompt that an item gets. Raises InputError if the system takes none."""

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 from dialectgap.errors import InputError
 from dialectgap.systems.hypotheses import hypotheses_for
-from dialectgap.tasks.choice import ChoiceTask
-from dialectgap.tasks.label import LabelTask
 from dialectgap.tasks.task import Task
 
 SMALL_LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -41,12 +39,12 @@ class UnfitModelError(InputError):
 
 def nli_model_refused(cause: str, task: Task, *, keep_labels: bool = False) -> InputError:
     """Return the error for an NLI model on another task, with --zero-shot if that would work."""
-    if not isinstance(task, LabelTask | ChoiceTask):
+    if not task.labels:
         return UnfitModelError(f"{cause} {AN_LLM_CAN}")
     try:
         hypotheses_for(task)
     except InputError as obstacle:
-        if isinstance(task, ChoiceTask) and not task.questions:
+        if not task.questions:
             return UnfitModelError(f"{cause} {AN_LLM_CAN}")
         return InputError(f"{cause} --zero-shot can do this task, after one fix. {obstacle}")
     return UnfitModelError(

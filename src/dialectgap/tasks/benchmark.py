@@ -10,9 +10,9 @@ from pydantic import Field
 
 from dialectgap.errors import InputError
 from dialectgap.storage.hashing import digest
-from dialectgap.tasks.example import Example, Variant
+from dialectgap.tasks.example import Example, Texts, Variant
+from dialectgap.tasks.kinds import StoredTask
 from dialectgap.tasks.place import Place
-from dialectgap.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Benchmark:
     """Standard examples, and variants that are each paired with one of them."""
 
     name: str
-    task: Task
+    task: StoredTask
     standard: tuple[Example, ...]
     variants: tuple[Variant, ...] = ()
     language: str | None = None
@@ -55,7 +55,7 @@ class Benchmark:
     @property
     def labelled(self) -> bool:
         """Whether it has gold answers. Plain sentences have none, and serve only to learn from."""
-        return self.task.kind != "label" or bool(self.task.labels)
+        return not self.task.has_classes or bool(self.task.labels)
 
     def examples(self) -> Iterator[Example]:
         """Yield the standard examples, then the variants."""
@@ -65,11 +65,13 @@ class Benchmark:
     def fingerprint(self) -> str:
         """Return a hash of everything that affects a result, independent of the row order."""
         standard = sorted((e.texts, e.label, e.source, *e.alternatives) for e in self.standard)
-        pairs = sorted(
-            (v.texts, self.standard[v.standard].texts, v.source, v.dialect, *v.alternatives)
-            for v in self.variants
-        )
-        return digest([standard, pairs])
+        return digest([standard, sorted(map(self._signed_pair, self.variants))])
+
+    def _signed_pair(self, variant: Variant) -> tuple[Texts | str, ...]:
+        original = self.standard[variant.standard]
+        own_gold = [variant.label] if variant.label != original.label else []
+        golds = *own_gold, *variant.alternatives
+        return variant.texts, original.texts, variant.source, variant.dialect, *golds
 
     def includes(self, other: "Benchmark") -> bool:
         """Tell whether this benchmark has every row of another one, and more."""

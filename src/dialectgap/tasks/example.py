@@ -1,6 +1,7 @@
 """Items, which a system is asked, and examples, which also have the gold answer."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -9,6 +10,20 @@ from pydantic import Field
 from dialectgap.tasks.place import Place
 
 Texts = tuple[str, ...]
+
+_RESERVED = re.compile(r"\d.*|option_.|choices|options?|label|prediction|score|correct|p_gold|")
+
+
+def field_name(column: str) -> str:
+    """Return a column's name in lower case, with `_` for spaces and punctuation."""
+    return re.sub(r"[\s!-/:-@\[-`{-~]+", "_", column.casefold()).strip("_")
+
+
+def field_names(columns: Sequence[str]) -> tuple[str, ...]:
+    """Return the names for an item's texts, in a form that a prompt can have between braces."""
+    names = list(map(field_name, columns))
+    unfit = (_RESERVED.fullmatch(name) or names.count(name) > 1 for name in names)
+    return tuple(f"text{n}" if bad else names[n - 1] for n, bad in enumerate(unfit, 1))
 
 
 @dataclass(frozen=True, slots=True)

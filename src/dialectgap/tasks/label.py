@@ -1,17 +1,29 @@
 """Classification: every item is answered with one of a fixed set of labels."""
 
+import logging
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
-from dialectgap.errors import quoted, suggestion
-from dialectgap.storage.text import clean, number_key
-from dialectgap.tasks.asking import USUAL_ASKING, Asking
-from dialectgap.tasks.example import Example
+import regex
 
-NO_GOLD = "-"
-"""The label of a row that has no gold answer, unless the task has this label."""
+from dialectgap.errors import InputError, quoted, suggestion
+from dialectgap.storage.text import clean, column_key, number_key
+from dialectgap.tasks.task import (
+    NO_GOLD,
+    NO_PROMPT_DEFAULTS,
+    Gold,
+    GoldTable,
+    PromptDefaults,
+    Task,
+    literal,
+)
+
+log = logging.getLogger(__name__)
+
+_CAMEL_CASE = regex.compile(r"\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll}{2}")
+_MOST_LABELS_TO_NAME = 4
 
 
 def label_key(raw: str) -> str:
@@ -20,29 +32,84 @@ def label_key(raw: str) -> str:
 
 
 @dataclass(frozen=True)
-class LabelTask:
+class LabelTask(Task):
     """The names of an item's texts, and the labels in the order in which they are numbered."""
 
     kind: ClassVar[str] = "label"
+    run_format: ClassVar[int] = 1
+    own_keys: ClassVar[tuple[str, ...]] = ("labels",)
+    has_classes: ClassVar[bool] = True
 
     fields: tuple[str, ...]
     labels: tuple[str, ...]
-    asking: Asking = USUAL_ASKING
+    asking: PromptDefaults = NO_PROMPT_DEFAULTS
     camel_case: tuple[str, ...] = field(default=(), compare=False)
     """Labels as the files spell them, where capitals mark the words, as in `PlayMusic`."""
 
-    def score(self, example: Example, answer: str | None) -> float:
-        """Return 1 for the gold label, and 0 for any other answer or none."""
-        return float(answer == example.label)
+    @property
+    def questions(self) -> tuple[str, ...]:
+        return self.fields
+
+    @classmethod
+    def from_tables(cls, standard: GoldTable, variants: Sequence[GoldTable]) -> Self:
+        columns, declared = tuple(map(column_key, standard.columns)), standard.keys.get("labels")
+        if declared is None:
+            task = _infer_task(columns, set(standard.cells))
+        else:
+            labels = tuple(map(label_key, declared))
+            if len(set(labels)) < len(labels):
+                raise InputError(f"A label is listed twice in {', '.join(labels)}. Keep one.")
+            task = declared_task(len(columns), labels)
+        spellings = filter(_CAMEL_CASE.search, {*(declared or ()), *standard.cells})
+        return cls(task.fields, task.labels, camel_case=tuple(sorted(spellings)))
+
+    def read_golds(self, table: GoldTable, standard: GoldTable) -> list[Gold]:
+        labels = {cell: self.by_name_or_number(cell) for cell in set(table.cells)}
+        keys = {label_key(cell): label for cell, label in labels.items()}
+        if any(label and key.isdecimal() and key != label for key, label in keys.items()):
+            log.info(f"{table.file}: {self.numbering()}")
+        golds = {
+            cell: Gold((label,)) if label else self._unread(label_key(cell))
+            for cell, label in labels.items()
+        }
+        return [golds[cell] for cell in table.cells]
+
+    def _unread(self, key: str) -> Gold:
+        return Gold() if key in self.no_gold else Gold(problem=self.unknown_label(key))
+
+    def spelling(self, label: str) -> str:
+        return {label_key(each): each for each in self.camel_case}.get(label, label)
+
+    def benchmark_keys(self) -> dict[str, object]:
+        return {"labels": self.labels} if self.labels[1:] else {}
+
+    def description(self) -> str:
+        if self.fields == NLI.fields:
+            return "was asked whether one sentence follows from another"
+        *others, last = names = [f"“{name}”" for name in self.label_names().values()]
+        each = "each text" if len(self.fields) == 1 else "each item"
+        if len(names) > _MOST_LABELS_TO_NAME:
+            some = " and ".join(names[:2])
+            return f"was asked to give {each} one of {len(names)} labels, such as {some}"
+        return f"was asked to label {each} {' or '.join(filter(None, [', '.join(others), last]))}"
+
+    def default_template(self, *, in_json: bool) -> str:
+        subject = "text" if len(self.fields) == 1 else "pair of texts"
+        return (
+            f"Classify the {subject}. Reply with one of these labels and nothing else: "
+            f"{literal(', '.join(self.label_names().values()))}.{self._tag_request(in_json)}\n\n"
+            f"{self._shown_texts()}Label:"
+        )
+
+    def second_question(self, answers: Sequence[str]) -> str:
+        return f"Give your final answer as one of these, and nothing else: {', '.join(answers)}."
 
     @property
     def convention(self) -> "Convention | None":
-        """What the field has agreed on for this task, if it is a well-known one."""
         return next((each for each in _CONVENTIONS if each.task.fields == self.fields), None)
 
     @property
-    def usual(self) -> "LabelTask":
-        """This task with its labels in the conventional order, if there is one."""
+    def usual(self) -> Self:
         labels = self.convention.task.labels if self.convention else self.labels
         return self if labels == self.labels else replace(self, labels=labels)
 
@@ -65,7 +132,6 @@ class LabelTask:
         return self.by_name(raw) or by_number.get(label_key(raw))
 
     def unknown_label(self, raw: str) -> str:
-        """Return the message for a label that the task lacks."""
         known = ", ".join(self.labels[:12]) + (", …" if self.labels[12:] else "")
         # "not_entailment" is close to "entailment" in spelling only.
         hint = "" if re.match("not|non", label_key(raw)) else suggestion(raw, self.labels)
@@ -136,7 +202,7 @@ def declared_task(texts: int, labels: tuple[str, ...]) -> LabelTask:
     return LabelTask(fields, labels)
 
 
-def infer_task(columns: tuple[str, ...], raw_labels: Collection[str]) -> LabelTask:
+def _infer_task(columns: tuple[str, ...], raw_labels: Collection[str]) -> LabelTask:
     """Return the well-known task that a table fits, or else one with the labels that occur."""
     keys = {label_key(raw) for raw in raw_labels} - {"", NO_GOLD}
     if NO_GOLD in raw_labels and any(not key.strip("+-±/") for key in keys):

@@ -14,7 +14,7 @@ from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import Encodings, check_encodings
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
-from dialectgap.tasks.label import NLI, LabelTask
+from dialectgap.tasks.label import NLI
 from dialectgap.tasks.learned import sentence_hash
 from dialectgap.tasks.task import Task
 from dialectgap.training.hub import HUB_SETS, read_hub
@@ -105,7 +105,7 @@ def _read_for_training(name: str, encoding: Encodings) -> Benchmark:
             f"benchmark file, NAME:train or NAME:dev, or one of {', '.join(HUB_SETS)}."
         )
     data = read_rows(name, encoding)
-    if not isinstance(data.task, LabelTask):
+    if not data.task.has_classes:
         raise InputError(f"`train` makes classifiers, and {name} has no fixed labels.")
     if data.variants and name not in NAMES:  # A built-in split is there to be learned from.
         log.warning(

@@ -63,5 +63,5 @@ def _predictions(outputs: Any, labels: torch.Tensor) -> torch.Tensor:
 
 def _metrics(task: Task, dev: list[Example], labels: list[str], outcome: Any) -> dict[str, float]:
     answers = [labels[number] for number in outcome.predictions]
-    correct = sum(task.score(*each) for each in zip(dev, answers, strict=True))
+    correct = sum(task.metric.score(*each) for each in zip(dev, answers, strict=True))
     return {"accuracy": 100 * correct / len(dev), "labels_predicted": len(set(answers))}

@@ -62,7 +62,7 @@ class FromTeacher:
     def _teach(self, items: Sequence[Texts], collator: Collator) -> list[torch.Tensor]:
         """Return each of the teacher's outputs, with a row for each item."""
         teacher, batches = self.load(self.teacher), []
-        with progress("Asking the teacher", len(items)) as advance:
+        with progress("PromptDefaults the teacher", len(items)) as advance:
             for at in range(0, len(items), _TEACHER_BATCH):
                 inputs = collator(items[at : at + _TEACHER_BATCH]).to(teacher.device)
                 batches.append([output.cpu() for output in _outputs(teacher, inputs)])

@@ -79,7 +79,7 @@ def _test_sets(corpus: Corpus, options: Training) -> Iterator[Benchmark]:
 def _may_be_tested_on(corpus: Corpus, entry: Entry) -> bool:
     """Tell, without reading a built-in set, whether a classifier of this corpus could fit it."""
     task = corpus.task
-    if entry.kind != "label" or len(entry.columns.texts or task.fields) != len(task.fields):
+    if not entry.kind.has_classes or len(entry.columns.texts or task.fields) != len(task.fields):
         return False
     theirs = set(map(label_key, entry.labels or task.labels))
     return any(label in theirs or label.isdecimal() for label in task.labels)

@@ -11,13 +11,13 @@ from dialectgap.errors import InputError
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import Model
 from dialectgap.tasks.answer import AnswerTask
-from dialectgap.tasks.asking import Asking
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI, LabelTask
+from dialectgap.tasks.task import PromptDefaults
 
 SUMS = AnswerTask(("frage",), "number")
 NAMES = (("alarm/set", "set an alarm"), ("weather/find", "weather"))
-INTENTS = LabelTask(("text",), ("alarm/set", "weather/find"), Asking(names=NAMES))
+INTENTS = LabelTask(("text",), ("alarm/set", "weather/find"), PromptDefaults(names=NAMES))
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_one_llm_does_several_tasks_in_one_run(llama, sums, write_table):
 
 
 def test_an_item_may_be_sent_as_it_is():
-    task = replace(SUMS, asking=Asking(prompt="{text}", answer_tag="r"))
+    task = replace(SUMS, asking=PromptDefaults(prompt="{text}", answer_tag="r"))
     prompt, item = choose_prompt(Model(), task), Item(("Add {1} and 2, in <r></r>.",))
     assert (prompt.fill(item.texts), prompt.decoding) == (item.texts[0], Decoding(512))
     readings = [prompt.read(item, Reply(text)).label for text in ("1 + 2: <r>3</r>", "3", "1, 2")]
@@ -81,4 +81,7 @@ def test_a_prompt_that_spells_out_the_labels_keeps_them(write_prompt):
 
 
 def test_nli_keeps_its_prompts_beside_a_zero_shot_template():
-    assert choose_prompt(Model(), replace(NLI, asking=Asking(hypothesis="x"))).name == "nli-zero"
+    assert (
+        choose_prompt(Model(), replace(NLI, asking=PromptDefaults(hypothesis="x"))).name
+        == "nli-zero"
+    )

@@ -30,7 +30,7 @@ def breakdown(scored: Scored, column: str) -> Output[list[str]]:
             for name, score in ((name, score_of(group, "standard")) for name, group in groups)
         ]
     # An option's letter is no class: it means something else in every item.
-    has_classes = scored.benchmark.task.kind == "label" and scored.is_binary
+    has_classes = scored.benchmark.task.has_classes and scored.is_binary
     # Within one gold label, macro-F1 would only restate the accuracy.
     for side in () if column == "label" else scored.sides:
         for row, (_, group) in zip(rows, groups, strict=True):

@@ -97,7 +97,7 @@ def _items(scored: Scored) -> pd.DataFrame:
         columns = {
             "source": [example.source for example in examples],
             "key": [hash(item_key(example)) for example in examples],
-            f"{name}_score": list(map(float, map(benchmark.task.score, examples, labels))),
+            f"{name}_score": list(map(float, map(benchmark.task.metric.score, examples, labels))),
             f"{name}_prediction": [label or "" for label in labels],
         }
         return pd.DataFrame(columns)

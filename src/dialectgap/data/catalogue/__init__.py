@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from dialectgap.data.catalogue.entries import ENTRIES, VOCABULARY, unknown_benchmark
-from dialectgap.data.layout import FramePart, GoldForm, Kind, Layout, PairBy, Part, read_layout
+from dialectgap.data.layout import FramePart, Kind, Layout, PairBy, Part, read_layout
 from dialectgap.data.reading import Reading, read
 from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.text import Encodings, encoding_of
 from dialectgap.storage.toml import validate
-from dialectgap.tasks.answer import Match
 from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.choice import GoldForm
+from dialectgap.tasks.matching import Match
 
 SAMPLE = "sample"
 NAMES = tuple(ENTRIES)

@@ -49,7 +49,7 @@ class ServerTranslator:
         target = self.options.target
         template = _NORMALISE if target in (source, STANDARD) else _TRANSLATE
         languages = {"source": language_name(source), "target": language_name(target)}
-        prompts = [template.format(text=text, **languages) for text in texts]
+        prompts = [(template.format(text=text, **languages),) for text in texts]
         probe = template.format(text=HARMLESS_TEXT, **languages)
         for position, reply in self._client.ask(prompts, self._decoding, probe=probe):
             answer = without_thinking(reply.text)

@@ -1,20 +1,13 @@
 """The prompts that users need not write: NLI's, the paper's, and one for each kind of task."""
 
 import json
-from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
-from typing import assert_never
 
 from dialectgap.data.catalogue.entries import SOURCES
 from dialectgap.systems.llm.prompt_file import PromptFile, read_prompt_file
-from dialectgap.systems.llm.template import literal
-from dialectgap.tasks.answer import AnswerTask
-from dialectgap.tasks.asking import USUAL_ASKING
-from dialectgap.tasks.choice import ChoiceTask
-from dialectgap.tasks.label import NLI, LabelTask
-from dialectgap.tasks.score import ScoreTask
-from dialectgap.tasks.task import Task, question_fields
+from dialectgap.tasks.label import NLI
+from dialectgap.tasks.task import Task
 
 _FIVE = ("nli-zero", "nli-few", "qa-zero", "qa-few", "chain")
 NAMES = (*_FIVE, "reason", *(f"paper:{name}" for name in _FIVE))
@@ -23,7 +16,7 @@ NAMES = (*_FIVE, "reason", *(f"paper:{name}" for name in _FIVE))
 
 def takes_nli_prompts(task: Task) -> bool:
     """Tell whether the prompts in NAMES fit a task."""
-    return isinstance(task, LabelTask) and replace(task, asking=USUAL_ASKING) == NLI
+    return task.has_classes and (task.fields, task.labels) == (NLI.fields, NLI.labels)
 
 
 def nli_prompt(name: str) -> PromptFile:
@@ -49,41 +42,7 @@ def nli_prompt(name: str) -> PromptFile:
 
 def readable_answers(task: Task) -> dict[str, str]:
     """Return each label's answer string, made from its readable name if it has one."""
-    names = _names(task)
+    names = task.label_names()
     # Without a full stop, "card" would always be likelier than "card lost".
     stop = "." if any(b.startswith(a) for a, b in permutations(names.values(), 2)) else ""
     return {label: f" {name}{stop}" for label, name in names.items()}
-
-
-def default_template(task: Task, *, in_json: bool) -> str:
-    """Return a template for any task. `in_json` means that a reply can hold only the answer."""
-    tag = None if in_json else task.asking.answer_tag
-    in_tag = tag and literal(f" Put your answer between <{tag}> and </{tag}>.")
-    texts = "".join(f"{field.capitalize()}: {{{field}}}\n" for field in question_fields(task))
-    match task:
-        case LabelTask():
-            subject = "text" if len(task.fields) == 1 else "pair of texts"
-            return (
-                f"Classify the {subject}. Reply with one of these labels and nothing else: "
-                f"{literal(', '.join(_names(task).values()))}.{in_tag or ''}\n\n{texts}Label:"
-            )
-        case ChoiceTask():
-            return (
-                "Choose the best option. Reply with its letter and nothing else."
-                f"{in_tag or ''}\n\n{texts}{{choices}}\nAnswer:"
-            )
-        case AnswerTask():
-            form = "one number" if task.match == "number" else "as few words as possible"
-            comma = " Write decimals with a comma." if task.decimal == "," else ""
-            ending = in_tag or ' End with a line that has "Final answer:" and the answer alone.'
-            how = " Give the answer alone." if in_json else f" You may reason first.{ending}"
-            return f"Answer with {form}.{comma}{how}\n\n{texts}Response:"
-        case ScoreTask():
-            raise AssertionError("open_system refuses an imported task")
-        case _:
-            assert_never(task)
-
-
-def _names(task: Task) -> dict[str, str]:
-    names = dict(task.asking.names)
-    return {label: names.get(label, label) for label in task.labels}

@@ -12,7 +12,6 @@ from dialectgap.backends.decoding import Decoding, Reply
 from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction
 from dialectgap.storage.hashing import digest
-from dialectgap.systems.answers import labels_of
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.llm.tokens import Framing, Question
 from dialectgap.systems.model import SERVER_OPTIONS, Model
@@ -52,7 +51,6 @@ class LocalLLM(System):
             options.refuse("device", because="--device-map places the model")
         self._options, self._checkpoint = options, checkpoint
         self._prompt = choose_prompt(options, task)
-        self.reader = self._prompt.reader
         self._weights = checkpoint.identity()
         limit = {"max_length": options.max_length} if options.max_length else {}
         pinned = replace(options, name=checkpoint.location, revision=checkpoint.revision)
@@ -61,12 +59,6 @@ class LocalLLM(System):
     def render(self, item: Item) -> str:
         """Return the text that the model gets, chat template included. Loads no weights."""
         return self._framing.question(item).text
-
-    def reread(self, saved: Prediction) -> Prediction | None:
-        """Return a saved prediction as it is read now, or None if its scores are misplaced."""
-        if self._prompt.decoding:
-            return self._prompt.reread(saved)
-        return None if self._prompt.chat and self._framing.lead else saved
 
     def load(self) -> Mapping[str, str]:
         """Load the weights, unless they are the last ones loaded, and return their placement."""
@@ -95,7 +87,7 @@ class LocalLLM(System):
             for question, scores in runner.score(questions):
                 if any(map(math.isnan, scores)) or max(scores) == -math.inf:
                     raise InputError(NOT_A_NUMBER)
-                labels = labels_of(self._prompt.task, question.item.texts)
+                labels = self._prompt.task.labels_of(question.item.texts)
                 yield question, dict(zip(labels, scores, strict=True))
 
     def _score(self, items: Sequence[Item]) -> Iterator[Prediction]:

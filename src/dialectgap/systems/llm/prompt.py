@@ -9,13 +9,11 @@ from typing import Any
 
 from dialectgap.backends.decoding import Decoding, Reply
 from dialectgap.errors import InputError, quoted, suggestion
-from dialectgap.runs.records import FIRST_READER, Prediction, SystemCard
+from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.toml import validate
-from dialectgap.systems.answers import labels_of
 from dialectgap.systems.llm.defaults import (
     NAMES,
-    default_template,
     nli_prompt,
     readable_answers,
     takes_nli_prompts,
@@ -34,8 +32,6 @@ from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
-_SCORER = "score-2"
-"""The reader of scores. Unlike the first, it scores where the chat template puts an answer."""
 _JSON_TOKENS = 32
 """Room for the braces, the key and white space around an answer in JSON."""
 _REASONING_TOKENS = 512
@@ -83,19 +79,12 @@ class Prompt:
         return replace(self.decoding, schema=answer_schema(self._answers_of(texts).values()))
 
     def _answers_of(self, texts: Texts) -> dict[str, str]:
-        return {label: self.answers[label] for label in labels_of(self.task, texts)}
+        return {label: self.answers[label] for label in self.task.labels_of(texts)}
 
     def _scored_options(self, texts: Texts) -> dict[str, str]:
-        if self.scores_options and isinstance(self.task, ChoiceTask):
+        if self.scores_options:
             return self.task.options_of(texts)
         return {}
-
-    @property
-    def reader(self) -> str:
-        """The name that a run records for the way in which this prompt's answers are read."""
-        if not self.decoding:
-            return _SCORER
-        return f"{VERSION}-{digest(asdict(self.place))[:8]}" if self.place else str(VERSION)
 
     @cached_property
     def _label_reader(self) -> ReplyReader:
@@ -143,7 +132,7 @@ class Prompt:
             # The schema follows from the answers, which the prompt's hash covers.
             settings = replace(self.decoding, schema=None).identity
             mode = "json" if self.decoding.schema else "generate"
-            asking |= {"answer": mode, **settings, "parser": FIRST_READER}
+            asking |= {"answer": mode, **settings, "parser": VERSION}
         recipe = replace(options, prompt=str(self.path)) if self.path else options
         return SystemCard(f"{name} + {self.name}", {**identity, **asking}, asdict(recipe))
 
@@ -161,7 +150,7 @@ def choose_prompt(options: Model, task: Task) -> Prompt:
     answers = answers_by_label(file, task, origin)
     decoding = _decoding(file, options, answers)
 
-    if file.score == "options" and not isinstance(task, ChoiceTask):
+    if file.score == "options" and not task.has_options:
         raise InputError(f'{origin}: score = "options" is for multiple choice. Remove it.')
     scores_options = file.score == "options" and not decoding
     if not scores_options:
@@ -195,7 +184,7 @@ def _look_up(options: Model, task: Task) -> tuple[str, Path | None, PromptFile]:
     ):
         name = NAMES[0]
     if name is None:
-        template = asking.prompt or default_template(task, in_json=options.answer == "json")
+        template = asking.prompt or task.default_template(in_json=options.answer == "json")
         return "default", None, PromptFile(template=template)
     if name not in NAMES:
         path = _find(name)
@@ -210,7 +199,7 @@ def _look_up(options: Model, task: Task) -> tuple[str, Path | None, PromptFile]:
 
 def _with_settings(file: PromptFile, options: Model, task: Task) -> PromptFile:
     """Return a prompt's keys, overridden by the options, with defaults that suit the task."""
-    is_open = isinstance(task, AnswerTask)
+    is_open = task.has_open_answers
     # Only an open answer is still found in a reply to a prompt that did not ask for the tag.
     tag = task.asking.answer_tag if not file.place and (is_open or not options.prompt) else None
     defaults: dict[str, object] = {}

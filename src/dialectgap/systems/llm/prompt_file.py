@@ -9,7 +9,6 @@ from pydantic import Field, field_validator, model_validator
 from dialectgap.errors import InputError, quoted
 from dialectgap.storage.toml import Section, read_toml, validate
 from dialectgap.systems.model import AnswerMode
-from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.replies.mentions import answer_key
 from dialectgap.tasks.replies.place import AnswerPlace
 from dialectgap.tasks.task import Task
@@ -83,7 +82,7 @@ def read_prompt_file(path: Path) -> PromptFile:
 
 def answers_by_label(file: PromptFile, task: Task, origin: object) -> dict[str, str]:
     """Return each label's answer string. Raises InputError unless each has one of its own."""
-    if isinstance(task, AnswerTask):
+    if task.has_open_answers:
         if file.answers is not None:
             raise InputError(f"{origin}: this benchmark's answers are open. Remove [answers].")
         return {}

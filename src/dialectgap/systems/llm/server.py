@@ -10,10 +10,9 @@ from dialectgap.backends.decoding import Reply
 from dialectgap.backends.dispatch import HARMLESS_TEXT
 from dialectgap.errors import InputError, quoted
 from dialectgap.runs.records import Prediction
-from dialectgap.systems.answers import labels_of
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import DEFAULT_MODEL, Model
-from dialectgap.systems.protocol import Reuse, System
+from dialectgap.systems.protocol import System
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.replies.place import json_answer
 from dialectgap.tasks.replies.thinking import without_thinking
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 class ServerLLM(System):
     """Generates a reply for each item, and reads it. Raises InputError for a wrong option."""
 
-    reuse = Reuse.WITH_WARNING
+    pinned = False
 
     def __init__(self, options: Model, task: Task) -> None:
         options.refuse("revision", "allow_pickle", "max_length", because="a server holds the model")
@@ -41,7 +40,6 @@ class ServerLLM(System):
         )
         self._prompt = choose_prompt(options, task)
         self._expects_json = bool(self._prompt.decoding and self._prompt.decoding.schema)
-        self.reader = self._prompt.reader
         self.card = self._prompt.card(
             options.name,
             {"model": options.name, **self._client.identity},
@@ -51,10 +49,6 @@ class ServerLLM(System):
     def render(self, item: Item) -> str:
         """Return the text that is sent. The server adds any chat template."""
         return self._prompt.fill(item.texts)
-
-    def reread(self, saved: Prediction) -> Prediction:
-        """Return a saved prediction with the label that its reply gives now."""
-        return self._prompt.reread(saved)
 
     def load(self) -> Mapping[str, str]:
         """Get ready to ask. Raises InputError if the key is missing."""
@@ -67,14 +61,14 @@ class ServerLLM(System):
         groups: dict[tuple[str, ...], list[Item]] = defaultdict(list)
         in_json = self._prompt.decoding and self._prompt.decoding.schema
         for item in items:
-            groups[labels_of(self._prompt.task, item.texts) if in_json else ()].append(item)
+            groups[self._prompt.task.labels_of(item.texts) if in_json else ()].append(item)
         for group in groups.values():
             yield from self._ask(group)
 
     def _ask(self, items: Sequence[Item]) -> Iterator[Prediction]:
         prompt = self._prompt
         decoding = prompt.decoding_for(items[0].texts)
-        messages = [prompt.fill(item.texts) for item in items]
+        messages = [(prompt.fill(item.texts),) for item in items]
         probe = self.render(Item((HARMLESS_TEXT,) * len(prompt.task.fields)))
         for at, reply in self._client.ask(messages, decoding, chat=prompt.chat, probe=probe):
             self._check_json(reply)

@@ -6,15 +6,9 @@ from dataclasses import dataclass
 from string import Formatter
 
 from dialectgap.errors import InputError, quoted, suggestion
-from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.replies.place import as_listed
-from dialectgap.tasks.task import Task, question_fields
-
-
-def literal(text: str) -> str:
-    """Return a text as a part of a template, in which its braces mark no field."""
-    return text.replace("{", "{{").replace("}", "}}")
+from dialectgap.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -35,16 +29,14 @@ class Template:
     def fill(self, texts: Texts, answers: Mapping[str, str]) -> str:
         """Return the text with an item's texts and its answer strings in it."""
         values = {"labels": ", ".join(map(as_listed, answers.values()))}
-        if isinstance(self.task, ChoiceTask):
+        if self.task.has_options:
             options = self.task.options_of(texts).items()
             values["choices"] = "\n".join(f"{letter}. {option}" for letter, option in options)
         return self.text.format_map(values | dict(zip(self.task.fields, texts, strict=True)))
 
     def check_shows_options(self, origin: object) -> None:
         """Raise InputError if the task has options, and the model would not see them."""
-        if isinstance(self.task, ChoiceTask) and self.used.isdisjoint(
-            {"choices", self.task.fields[-1]}
-        ):
+        if self.task.has_options and self.used.isdisjoint({"choices", self.task.fields[-1]}):
             raise InputError(
                 f"{origin}: the template lacks {{choices}}, so the model would not see the "
                 'options. Add it, or have a local model score them with score = "options" in a '
@@ -54,7 +46,7 @@ class Template:
 
 def check_template(text: str, task: Task, origin: object) -> Template:
     """Return the template. Raises InputError if it has an unknown field, or leaves out a text."""
-    questions = question_fields(task)
+    questions = task.questions
     options = task.fields[len(questions) :]
     if len(questions) == 1:
         # Doubled braces are matched too, so that {{text}} stays as it is.

@@ -12,10 +12,8 @@ from jinja2 import TemplateError
 
 from dialectgap.errors import InputError, quoted
 from dialectgap.systems.llm.prompt import Prompt
-from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.replies.thinking import open_thought
-from dialectgap.tasks.task import question_fields
 
 Tokens = tuple[int, ...]
 
@@ -85,12 +83,8 @@ class Framing:
         fitting = bisect_left(
             range(len(texts[0])), True, key=lambda n: self._is_too_long(cut_to(n))
         )
-        if fitting < 2 or not question_fields(prompt.task):  # An option is never cut.
-            rest = (
-                "prompt, the options and the"
-                if isinstance(prompt.task, ChoiceTask)
-                else "prompt and its"
-            )
+        if fitting < 2 or not prompt.task.questions:  # An option is never cut.
+            rest = "prompt, the options and the" if prompt.task.has_options else "prompt and its"
             raise InputError(
                 f"The {rest} answer leave no room for {quoted(texts[0])} in "
                 f"{self._limit} tokens. Shorten the prompt, or change --max-length"

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from dialectgap.errors import quoted
-from dialectgap.tasks.asking import USUAL_ASKING, Asking
-from dialectgap.tasks.example import Example
+from dialectgap.tasks.metric import MeanScore, Metric
+from dialectgap.tasks.task import NO_PROMPT_DEFAULTS, PromptDefaults, Task
 
 NOT_ASKABLE = (
     "holds scores that were imported from another tool, not questions that dialectgap can ask "
     "and score. Run that tool again, and then `dialectgap import`."
 )
+MEAN_SCORE = "mean score"
 
 
 @dataclass(frozen=True)
-class ScoreTask:
+class ImportedTask(Task):
     """A task whose stored answer is the item's score, from 0 to 1, written as text.
 
     What the model said is in `Prediction.reply`. An example's label is the gold answer as the log
@@ -22,9 +23,8 @@ class ScoreTask:
     """
 
     kind: ClassVar[str] = "score"
-    convention: ClassVar[None] = None
-    labels: ClassVar[tuple[str, ...]] = ()
-    asking: ClassVar[Asking] = USUAL_ASKING
+    run_format: ClassVar[int] = 3
+    can_be_asked: ClassVar[bool] = False
 
     has_text: bool
     """False if the items are known by their ids alone."""
@@ -33,21 +33,39 @@ class ScoreTask:
 
     @property
     def fields(self) -> tuple[str, ...]:
-        """The name of an item's one text, if the logs have texts."""
         return ("text",) if self.has_text else ()
 
+    @property
+    def questions(self) -> tuple[str, ...]:
+        return self.fields
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def asking(self) -> PromptDefaults:
+        return NO_PROMPT_DEFAULTS
+
+    def description(self) -> str:
+        by = ", ".join(f"{key} {value}" for key, value in self.scoring)
+        return "was asked and scored by another tool" + (f" ({by})" if by else "")
+
     def by_name(self, raw: str) -> str | None:
-        """Return a score in the form in which it is stored, or None if it is not from 0 to 1."""
         try:
             score = float(raw)
         except ValueError:
             return None
         return repr(abs(score)).removesuffix(".0") if 0 <= score <= 1 else None
 
-    def score(self, example: Example, answer: str | None) -> float:
-        """Return the stored score."""
-        return float(answer or 0)
-
     def unknown_label(self, raw: str) -> str:
-        """Return the message for a value that is no score."""
         return f"{quoted(raw)} is not a score from 0 to 1."
+
+    @property
+    def metric(self) -> Metric:
+        name = "F1" if self.scoring_rules.get("metric") == "f1" else MEAN_SCORE
+        return MeanScore(name, lambda _, stored: float(stored))
+
+    @property
+    def scoring_rules(self) -> dict[str, str]:
+        return dict(self.scoring)

@@ -1,0 +1,23 @@
+"""The kinds of task. A new one is a module beside this, and an entry in `_ALL`."""
+
+from functools import reduce
+from operator import or_
+from typing import Annotated
+
+from pydantic import GetPydanticSchema
+
+from dialectgap.tasks.answer import AnswerTask
+from dialectgap.tasks.choice import ChoiceTask
+from dialectgap.tasks.imported import ImportedTask
+from dialectgap.tasks.label import LabelTask
+from dialectgap.tasks.task import Task
+
+_ALL: tuple[type[Task], ...] = LabelTask, ChoiceTask, AnswerTask, ImportedTask
+
+KINDS = {kind.kind: kind for kind in _ALL if kind.can_be_asked}
+"""What `--task` can name. The first is the default."""
+
+NEWEST_RUN_FORMAT = max(kind.run_format for kind in _ALL)
+
+StoredTask = Annotated[Task, GetPydanticSchema(lambda _, schema_of: schema_of(reduce(or_, _ALL)))]
+"""A task in a stored record. Its JSON has no name for the kind, so the fields must tell it."""
