@@ -10,7 +10,7 @@ import dialectgap
 HERE = Path(__file__).parent
 
 
-def test_a_fix_of_format_1_rewrites_knows_its_sentences_and_reports(write_table):
+def test_a_fix_of_format_1_rewrites_knows_its_sentences_and_reports(cli, write_table):
     folder = shutil.copytree(HERE / "fix-format-1", "fix")
     assert (
         dialectgap.Normaliser.load(folder)("We are nae at the hoose") == "We are not at the house"
@@ -19,7 +19,8 @@ def test_a_fix_of_format_1_rewrites_knows_its_sentences_and_reports(write_table)
     test = dialectgap.read_benchmark(write_table("test.csv", ("text", "label"), *rows))
     [result] = dialectgap.evaluate(test, lambda text: "yes", normalise=folder)
     assert (result.learned["standard"], result.standard.n) == (1, 1)
-    assert "the fix helps" in dialectgap.write_report(folder).read_text(encoding="utf-8")
+    before, after = cli("report", folder, "--json").json["results"]
+    assert after["variant"]["correct"] > before["variant"]["correct"]
 
 
 def test_an_imported_run_of_format_3_keeps_its_scores():
