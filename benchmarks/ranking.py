@@ -8,6 +8,7 @@ import argparse
 import numpy as np
 from scipy.special import expit
 
+from dialectgap.stats.contrasts import Figure
 from dialectgap.stats.ranking import rank
 
 # Systems, sources, rewrites of a source, seeds, the seeds' standard deviation in logits, trials.
@@ -31,7 +32,7 @@ def scores(rng, difficulty, rewrites, seeds, spread, ability=0.0):
     """A system has its own strengths, which hold for all the rewrites of a source."""
     own = difficulty + ability + rng.normal(0, 1, len(difficulty))
     chances = expit(own[:, None] + rng.normal(0, spread, seeds))
-    return rng.binomial(rewrites, chances) / rewrites
+    return Figure.of(rng.binomial(rewrites, chances) / rewrites)
 
 
 def main():

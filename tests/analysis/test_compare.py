@@ -6,10 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from dialectgap import InputError, Predictions, compare, evaluate
-from dialectgap.analysis.scored import Scored
-from dialectgap.analysis.seeds import gap_over_seeds, gap_spread
-from dialectgap.runs.run import load_runs
+from dialectgap import InputError, Predictions, compare, evaluate, leaderboard
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
 from dialectgap.tasks.label import LabelTask
@@ -90,16 +87,22 @@ def test_seeds_give_their_spread_and_no_more_sources():
     welch = stats.ttest_ind(gaps_a.mean(axis=1), gaps_b.mean(axis=1), equal_var=False)
     assert found.gap.p_seeds == pytest.approx(welch.pvalue)
 
-    loaded = [load_runs(results.folder)[0] for results in runs_a]
-    seeds = [Scored(r, r.benchmarks["set"]).pairs for r in loaded]
-    assert gap_spread(seeds).values == pytest.approx(found.gap.a.values)
-    assert_is_paired_t(gap_over_seeds(seeds), gaps_a.mean(axis=0))
+    [row] = leaderboard(seeds={"a": runs_a})
+    assert row.gap_sd == pytest.approx(found.gap.a.sd)
+    assert_is_paired_t(row.gap, gaps_a.mean(axis=0))
 
 
 def test_one_failed_seed_is_not_called_a_better_system():
     usual = mistakes(1, 0.1, 0.1)
     a = [run("a1", usual), run("a2", mistakes(2, 0.1, 0.9))]
     [found] = compare(a, [run("b1", usual), run("b2", usual)])
+    assert found.variant.p < 0.001
+    assert "seeds alone could do that" in found.conclusion
+
+
+def test_one_run_is_not_called_better_than_seeds_that_vary_as_much():
+    seeds = [run(f"a{n}", mistakes(n, 0.1, rate)) for n, rate in enumerate((0.1, 0.4, 0.7))]
+    [found] = compare(seeds, run("b", mistakes(9, 0.1, 0.15)))
     assert found.variant.p < 0.001
     assert "seeds alone could do that" in found.conclusion
 

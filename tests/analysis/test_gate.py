@@ -1,10 +1,11 @@
 import json
+import random
+import zlib
 
+import pandas as pd
 import pytest
 
-from dialectgap import Predictions, evaluate
-from dialectgap.report.gate import Gate
-from dialectgap.report.results import headlines_of
+from dialectgap import InputError, Predictions, evaluate, import_logs, read_benchmark
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def files(write_table):
 )
 def test_the_reference_interval_decides_the_gate(reference, limit, outcome):
     results = evaluate("xnlivar-eu", Predictions(reference))  # 4.13 [1.55, 6.71]
-    verdict = Gate(max_gap=limit).judge(headlines_of(results))
+    verdict = results.gate(max_gap=limit)
     assert [check.outcome for check in verdict.checks] == [outcome]
     assert verdict.passed == (outcome == "passed")
 
@@ -93,3 +94,82 @@ def test_a_senseless_limit_is_refused_before_any_work(cli, files, tmp_path, limi
     assert outcome.code == 2
     assert limit.partition("=")[0] + " is in" in outcome.err
     assert not (tmp_path / "run").exists()
+
+
+@pytest.fixture
+def results():
+    """A system that is always right, except on 30% of the sentences of a small dialect."""
+    texts = [f"{'yes' if n % 2 else 'no'} says number {n} of {n * 7919}" for n in range(400)]
+    standard = pd.DataFrame({"id": range(400), "text": texts, "label": ["no", "yes"] * 200})
+    large, small = standard.assign(text=[f"{text} eh" for text in texts]), standard[:60].copy()
+    small["text"] += [" hard"] * 18 + [" easy"] * 42
+    benchmark = read_benchmark(standard, {"Large": large, "Small": small})
+    return evaluate(benchmark, lambda t: None if "hard" in t else t.split()[0], out="run")
+
+
+def test_a_gate_in_python_is_false_when_it_fails(results):
+    assert results.gate(max_gap=45, min_accuracy=90)
+    assert not results.gate(max_gap=1)
+    assert str(results.gate(max_gap=1)).startswith("FAIL")
+    with pytest.raises(InputError, match="needs a limit"):
+        results.gate()
+
+
+def test_a_small_dialect_cannot_hide_in_the_total(results, cli, tmp_path):
+    decision = results.gate(max_gap=5, min_accuracy=90, dialects=True)
+    failed = {(c.dialect, c.outcome) for c in decision.checks if c.outcome != "passed"}
+    assert failed == {("Small", "proven_gap"), ("Small", "low_accuracy")}
+    files = set(tmp_path.rglob("*"))
+    outcome = cli("gate", "run", "--max-gap", 5)
+    assert (outcome.code, "FAIL standard · Small" in outcome.out) == (3, True)
+    assert set(tmp_path.rglob("*")) == files
+    assert cli("gate", "run").code == cli("gate", "run", "--gate-dialects").code == 2
+
+
+def test_a_dialect_that_is_only_uncertain_fails_only_on_request(results):
+    small = results[0].dialects["Small"]
+    assert small.low < 30 < small.high
+    assert results.gate(max_gap=30)
+    assert not results.gate(max_gap=30, dialects=True)
+
+
+def quiz(options):
+    """Questions with these numbers of options, whose dialect side differs by one word."""
+    draw = random.Random(0)
+    rows = [
+        {"id": n, "question": f"What is q{n * 7919}?", "answer": draw.choice("ABCDEF"[:size])}
+        | {letter: f"{letter.lower()}{n}" for letter in "ABCDEF"[:size]}
+        for n, size in enumerate(options)
+    ]
+    standard = pd.DataFrame(rows)
+    variant = standard.assign(question=standard["question"].str.replace("What", "Whit"))
+    return read_benchmark(standard, {"Scots": variant}, task="choice")
+
+
+@pytest.mark.parametrize("options", [[4] * 600, [2, 6] * 600], ids=["four", "two or six"])
+def test_a_system_that_guesses_alike_on_both_sides_does_not_pass(options):
+    def guess(question, options):
+        return zlib.crc32(options[0].encode()) // 7 % len(options)
+
+    results = evaluate(quiz(options), guess)
+    assert results[0].gap.points == 0
+    assert [check.outcome for check in results.gate(max_gap=5).checks] == ["at_chance"]
+
+
+def test_a_weak_system_that_is_above_chance_passes():
+    benchmark = quiz([4] * 600)
+    golds = {example.texts[1]: example.label for example in benchmark.standard}
+
+    def knows_a_fifth(question, options):
+        n = int(options[0][1:])
+        return golds[options[0]] if n % 5 == 0 else n % 4
+
+    assert evaluate(benchmark, knows_a_fifth).gate(max_gap=5)
+
+
+@pytest.mark.parametrize(("right_in_eight", "outcome"), [(2, "at_chance"), (4, "passed")])
+def test_imported_scores_are_held_to_chance_too(write_table, right_in_eight, outcome):
+    rows = [(f"q{n}", "ABCD"[n % 4], int(n // 4 % 8 < right_in_eight)) for n in range(640)]
+    logs = [write_table(name, ("id", "label", "score"), *rows) for name in ("s.csv", "v.csv")]
+    decision = import_logs(logs[0], logs[1:], out="run").gate(max_gap=5)
+    assert [check.outcome for check in decision.checks] == [outcome]

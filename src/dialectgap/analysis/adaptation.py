@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
-import pandas as pd
-
-from dialectgap.analysis.gap import Gap, has_partial_scores, measure_gap, with_holm
+from dialectgap.analysis.gap import Gap, measure_gap, with_holm
 from dialectgap.analysis.headline import Headline, Verdict, headline_of
-from dialectgap.analysis.scored import SIDES, Scored, scored_in
+from dialectgap.analysis.scored import Scored, scored_in
+from dialectgap.analysis.scores import Scores, align
 from dialectgap.errors import InputError
 from dialectgap.runs.adaptation import WORD_LIST, AdaptationRecord, Trial, read_adaptation_record
 from dialectgap.runs.run import load_runs
-from dialectgap.stats.intervals import Estimate, Sign, is_clear, mean_difference, sign_of
-from dialectgap.stats.ratio import share_of
+from dialectgap.stats.contrasts import contrast, share_of
+from dialectgap.stats.intervals import Estimate, Sign, is_clear, sign_of
 from dialectgap.storage.hashing import file_digest
 
 
@@ -95,8 +94,8 @@ def read_adaptation(folder: Path) -> MeasuredFix | None:
 
     old, new = _pairs(before, after)
     overall = _change(old, new)
-    by_dialect = old.groupby("dialect")
-    dialects = with_holm({str(d): _change(rows, new.loc[rows.index]) for d, rows in by_dialect})
+    fixed = new.by_dialect()
+    dialects = with_holm({d: _change(own, fixed[d]) for d, own in old.by_dialect().items()})
     for name, change in dialects.items():  # These gaps have Holm's correction too.
         was, now = before.dialect_gaps[name], after.dialect_gaps[name]
         dialects[name] = replace(change, before=was, after=now)
@@ -123,29 +122,25 @@ def _scored(run: Path) -> Scored:
     return next(iter(scored_in(load_runs(run)).values()))
 
 
-def _pairs(before: Scored, after: Scored) -> tuple[pd.DataFrame, pd.DataFrame]:
-    keys = ["source", "dialect", "label", *(f"variant_{f}" for f in before.benchmark.task.fields)]
-    if not before.pairs[keys].equals(after.pairs.reindex(columns=keys)):
+def _pairs(before: Scored, after: Scored) -> list[Scores]:
+    aligned = align([before.scores, after.scores])
+    if not len(aligned[0]) == len(before.scores) == len(after.scores):
         raise InputError(
             f"{before.run.root} and {after.run.root} no longer hold the same pairs. Repeat the "
             "`dialectgap adapt` command."
         )
-    return before.pairs, after.pairs
+    return aligned
 
 
-def _change(old: pd.DataFrame, new: pd.DataFrame) -> Change:
-    columns = [f"{side}_score" for side in SIDES]
-    partial = has_partial_scores(old[columns], new[columns])
-    was, now = (pairs.groupby("source")[columns].mean() for pairs in (old, new))
-    gain, gap = (now - was)["variant_score"], was["standard_score"] - was["variant_score"]
-    before = measure_gap(old)
+def _change(old: Scores, new: Scores) -> Change:
+    before, gain = measure_gap(old), new.figure("variant") - old.figure("variant")
     had_gap = sign_of(before.low, before.high) is Sign.POSITIVE
     return Change(
         before=before,
         after=measure_gap(new),
-        gain=mean_difference(gain, partial=partial),
-        closed=share_of(gain, gap, partial=partial) if had_gap else None,
-        standard_change=mean_difference((now - was)["standard_score"], partial=partial),
+        gain=gain.estimate(),
+        closed=share_of(gain, old.gap()) if had_gap else None,
+        standard_change=contrast(new.figure("standard"), old.figure("standard")),
     )
 
 

@@ -7,7 +7,8 @@ from typing import Literal, get_args
 
 import pandas as pd
 
-from dialectgap.analysis.scored import SIDES, Scored
+from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scores import SIDES
 from dialectgap.runs.records import Prediction
 from dialectgap.stats.intervals import Estimate, mean_difference
 from dialectgap.tasks.benchmark import Doubt
@@ -103,7 +104,7 @@ def _excess(scored: Scored, fault: Fault) -> Estimate | None:
         return None
     answers = (map(scored.run.prediction, (v, standard[v.standard])) for v in variants)
     more = pd.Series([_has(new, fault) - _has(old, fault) for new, old in answers])
-    return mean_difference(more.groupby(scored.pairs["source"]).mean())
+    return mean_difference(more.groupby(scored.scores.items["source"]).mean())
 
 
 def constant_answers(scored: Scored) -> list[ConstantAnswer]:

@@ -4,16 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import pandas as pd
 import scipy  # It loads scipy.stats, which is slow, only when that is used.
 
 from dialectgap.analysis.caveats import ConstantAnswer, constant_answers
 from dialectgap.analysis.gap import with_holm
-from dialectgap.analysis.scored import Metric, Scored
-from dialectgap.analysis.seeds import SharedScores, Spread, shared_scores, spread
-from dialectgap.analysis.signature import identify
+from dialectgap.analysis.headline import Headline, Verdict
+from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scores import Scores, Spread, align, as_seeds
 from dialectgap.errors import InputError
-from dialectgap.stats.intervals import Sign, is_clear, mean_difference, sign_of
+from dialectgap.stats.contrasts import Figure, contrast
+from dialectgap.stats.intervals import Sign, is_clear, sign_of
+from dialectgap.stats.ranking import p_allowing_for_seeds, rank
 from dialectgap.tasks.benchmark import Doubt
 
 ByName = Mapping[str, Scored]
@@ -51,7 +52,7 @@ class SystemDifferences:
     """The figures of a comparison. Its fields are keys of `compare --json`."""
 
     benchmark: str
-    metric: Metric
+    metric: str
     a: tuple[ComparedRun, ...]
     b: tuple[ComparedRun, ...]
     items: int
@@ -76,7 +77,7 @@ class ComparisonVerdict:
     signs: Mapping[str, Sign]
     """For each of the measures, the sign of B minus A."""
     within_seeds: tuple[str, ...]
-    """The measures whose difference is not significant over the runs."""
+    """The measures whose difference may be that of the seeds."""
     gap_closed_by_worse_standard: bool
     no_shared_variants: bool
     larger_runs: tuple[tuple[Path, int], ...]
@@ -93,8 +94,11 @@ def compare_runs(a: Sequence[ByName], b: Sequence[ByName]) -> Iterator[Compariso
     """
     for runs in _same_benchmarks([*a, *b]):
         _check_scored_alike(runs)
-        if shared := shared_scores(runs):
-            yield _verdict(runs, _figures(runs, len(a), shared))
+        shared = align([each.scores for each in runs])
+        if not shared[0]:
+            shared = align([each.standard_scores for each in runs])
+        if shared[0]:
+            yield _verdict(runs, len(a), as_seeds(shared[: len(a)]), as_seeds(shared[len(a) :]))
 
 
 def _same_benchmarks(runs: Sequence[ByName]) -> Iterator[list[Scored]]:
@@ -109,9 +113,9 @@ def _same_benchmarks(runs: Sequence[ByName]) -> Iterator[list[Scored]]:
 
 def _check_scored_alike(runs: Sequence[Scored]) -> None:
     rules = {
-        " and ".join(f'{key} = "{value}"' for key, value in each.matching.items()): each.run.root
+        " and ".join(f'{key} = "{value}"' for key, value in own.items()): each.run.root
         for each in runs
-        if each.matching
+        if (own := each.benchmark.task.scoring_rules)
     }
     if len(rules) > 1:
         used = ", but ".join(f"{folder} with {rule}" for rule, folder in rules.items())
@@ -121,53 +125,56 @@ def _check_scored_alike(runs: Sequence[Scored]) -> None:
         )
 
 
-def _figures(runs: Sequence[Scored], in_a: int, shared: SharedScores) -> SystemDifferences:
-    measures = {
-        name: _difference(frame, in_a, shared.partial) for name, frame in shared.by_source().items()
-    }
+def _measures(scores: Scores) -> dict[str, Figure]:
+    sides: dict[str, Figure] = {side: scores.figure(side) for side in scores.sides}
+    return sides | ({"gap": scores.gap()} if scores.paired else {})
+
+
+def _difference(first: Figure, second: Figure) -> Difference:
+    a, b = Spread.of(first.by_run), Spread.of(second.by_run)
+    p_seeds = None
+    if a.sd is not None and b.sd is not None and a.sd + b.sd > 0:
+        summaries = a.mean, a.sd, len(a.values), b.mean, b.sd, len(b.values)
+        p_seeds = float(scipy.stats.ttest_ind_from_stats(*summaries, equal_var=False).pvalue)
+    return Difference(a=a, b=b, **asdict(contrast(second, first)), p_seeds=p_seeds)
+
+
+def _figures(runs: Sequence[Scored], in_a: int, a: Scores, b: Scores) -> SystemDifferences:
+    of_b = _measures(b)
+    measures = {name: _difference(figure, of_b[name]) for name, figure in _measures(a).items()}
+    dialects, of_dialects = a.by_dialect() if a.paired else {}, b.by_dialect()
     compared = tuple(
-        ComparedRun(str(each.run.root), signed.system, signed.signature, each.benchmark.learned[0])
-        for each, signed in zip(runs, map(identify, runs), strict=True)
+        ComparedRun(str(s.run.root), s.signed.system, s.signed.signature, s.benchmark.learned[0])
+        for s in runs
     )
     return SystemDifferences(
         benchmark=runs[0].benchmark.name,
         metric=runs[0].metric,
         a=compared[:in_a],
         b=compared[in_a:],
-        items=len(shared.standard),
-        sources=shared.standard.groupby("source").ngroups,
+        items=len(a),
+        sources=len(a.source_sizes),
         standard=measures["standard"],
         variant=measures.get("variant"),
         gap=measures.get("gap"),
-        dialects=_dialects(shared, in_a),
+        dialects=with_holm(
+            {
+                name: _difference(own.gap(), of_dialects[name].gap())
+                for name, own in dialects.items()
+            }
+        ),
     )
 
 
-def _difference(by_source: pd.DataFrame, in_a: int, partial: bool) -> Difference:
-    sides = by_source.iloc[:, :in_a], by_source.iloc[:, in_a:]
-    a, b = (spread(100 * side.mean()) for side in sides)
-    estimate = mean_difference(sides[1].mean(axis=1) - sides[0].mean(axis=1), partial=partial)
-    p_seeds = None
-    if a.sd is not None and b.sd is not None and a.sd + b.sd > 0:
-        summaries = a.mean, a.sd, len(a.values), b.mean, b.sd, len(b.values)
-        p_seeds = float(scipy.stats.ttest_ind_from_stats(*summaries, equal_var=False).pvalue)
-    return Difference(a=a, b=b, **asdict(estimate), p_seeds=p_seeds)
-
-
-def _dialects(shared: SharedScores, in_a: int) -> dict[str, Difference]:
-    if shared.variant is None:
-        return {}
-    gaps = (shared.standard - shared.variant).groupby("dialect")
-    by_source = {str(dialect): rows.groupby("source").mean() for dialect, rows in gaps}
-    return with_holm({d: _difference(rows, in_a, shared.partial) for d, rows in by_source.items()})
-
-
-def _verdict(runs: Sequence[Scored], figures: SystemDifferences) -> ComparisonVerdict:
+def _verdict(runs: Sequence[Scored], in_a: int, a: Scores, b: Scores) -> ComparisonVerdict:
+    figures, of_b = _figures(runs, in_a, a, b), _measures(b)
     measures, variant = figures.measures(), figures.variant
     signs = {name: sign_of(each.low, each.high) for name, each in measures.items()}
-    seeded = {name: each.p_seeds for name, each in measures.items() if each.p_seeds is not None}
+    seeded = {name: p_allowing_for_seeds(own, of_b[name]) for name, own in _measures(a).items()}
     standard_fell = variant is not None and -figures.standard.points > variant.points
-    sizes = [(each.run.root, len(each.pairs if variant else each.standard)) for each in runs]
+    sizes = [
+        (each.run.root, len(each.scores if variant else each.standard_scores)) for each in runs
+    ]
     return ComparisonVerdict(
         figures=figures,
         signs=signs,
@@ -179,3 +186,53 @@ def _verdict(runs: Sequence[Scored], figures: SystemDifferences) -> ComparisonVe
         benchmark_notes=runs[0].benchmark.notes,
         doubts=tuple(dict.fromkeys(doubt for each in runs for doubt in each.benchmark.doubts)),
     )
+
+
+@dataclass(frozen=True)
+class Margin:
+    """How far the best system is ahead of another one."""
+
+    other: Headline
+    accuracy: Difference
+    """In dialect or, without variants, on the standard items."""
+    standard: Difference
+    is_clear: bool
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The system with the highest accuracy, and its margin over each other, the closest first."""
+
+    best: Headline
+    margins: tuple[Margin, ...]
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether the best system is clearly ahead of all others."""
+        return all(margin.is_clear for margin in self.margins)
+
+
+def ranking_of(headlines: Sequence[Headline]) -> Ranking | None:
+    """Rank results on the same data, by the tests of a leaderboard.
+
+    Return None for a single one, if the data of any is in doubt, or if none measured anything.
+    """
+    in_doubt = any(doubt.voids_gap for each in headlines for doubt in each.measured.doubts)
+    void = all(each.verdict is Verdict.NOTHING_MEASURED for each in headlines)
+    if len(headlines) < 2 or in_doubt or void:
+        return None
+    scores = align([each.scored.scores for each in headlines])
+    standard = [each.figure("standard") for each in scores]
+    ranked = [each.figure(each.sides[-1]) for each in scores]
+    best, *others = sorted(range(len(ranked)), key=lambda n: -ranked[n].points)
+    beaten = rank(ranked)[best].better_than
+    margins = (
+        Margin(
+            headlines[n],
+            _difference(ranked[n], ranked[best]),
+            _difference(standard[n], standard[best]),
+            is_clear=n in beaten,
+        )
+        for n in others
+    )
+    return Ranking(headlines[best], tuple(margins))

@@ -6,8 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import TypeVar, cast
 
-from dialectgap.analysis.scored import Scored
-from dialectgap.analysis.signature import Signed, identify
+from dialectgap.analysis.scored import Scored, Signed
 from dialectgap.edits.alignment import Edit, EditKind, align, put_back
 from dialectgap.edits.patterns import patterns
 from dialectgap.edits.words import fold
@@ -19,7 +18,7 @@ K = TypeVar("K")
 
 
 @dataclass(frozen=True)
-class Trial:
+class UndoneEdit:
     """The answer to a broken item with one edit put back."""
 
     field: str
@@ -42,7 +41,7 @@ class BrokenItem:
     label: str
     standard: Texts
     variant: Texts
-    trials: tuple[Trial, ...]
+    trials: tuple[UndoneEdit, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,7 +117,7 @@ def diagnose(scored: Scored) -> Diagnosis | None:
     restored = sum(any(trial.restores for trial in item.trials) for item in items)
     by_edit = _ranked(items, lambda edit: [(edit.kind, fold(edit.standard), fold(edit.variant))])
     effects = EditEffects(
-        **vars(identify(scored)),
+        **vars(scored.signed),
         broken=len(broken),
         restored=restored,
         unrestored=len(items) - restored,
@@ -143,8 +142,10 @@ def diagnose(scored: Scored) -> Diagnosis | None:
 
 def _broken(scored: Scored) -> dict[int, tuple[Example, Example]]:
     """Return the standard example and the variant of each broken pair, by its position."""
-    pairs, standard, variants = scored.pairs, scored.benchmark.standard, scored.benchmark.variants
-    broken = pairs.index[pairs["variant_score"] < pairs["standard_score"]].tolist()
+    pairs, standard, variants = scored.scores, scored.benchmark.standard, scored.benchmark.variants
+    if not variants:
+        return {}
+    broken = (pairs.of_items("variant") < pairs.of_items("standard"))[0].nonzero()[0].tolist()
     return {pair: (standard[variants[pair].standard], variants[pair]) for pair in broken}
 
 
@@ -169,7 +170,7 @@ def _item(scored: Scored, pair: int, answers: Callable[[Texts], Prediction]) -> 
         label, after = answers(texts).label, answers(texts).probabilities
         gain = 100 * (after[gold] - before[gold]) if before and after else None
         restores = score(variant, label) >= target
-        trials.append(Trial(benchmark.task.fields[n], edit, label, restores, gain))
+        trials.append(UndoneEdit(benchmark.task.fields[n], edit, label, restores, gain))
     names = variant.source, variant.dialect, gold
     return BrokenItem(pair, *names, standard, variant.texts, tuple(trials))
 
@@ -189,7 +190,7 @@ def _ranked(items: Sequence[BrokenItem], keys: Callable[[Edit], Iterable[K]]) ->
     return dict(sorted(((key, _tally(group)) for key, group in groups.items()), key=rank))
 
 
-def _tally(trials: Sequence[tuple[BrokenItem, Trial]]) -> Tally:
+def _tally(trials: Sequence[tuple[BrokenItem, UndoneEdit]]) -> Tally:
     restored = [item for item, trial in trials if trial.restores]
     gains = [trial.gain for _, trial in trials if trial.gain is not None]
     return Tally(

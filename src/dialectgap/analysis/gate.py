@@ -1,13 +1,23 @@
 """A gate for continuous integration: pass only on evidence that the gap is small."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from dialectgap.analysis.caveats import Caveat, ConstantAnswer, UnchangedVariants, voids_gap
 from dialectgap.analysis.gap import Gap, measure_gap
 from dialectgap.analysis.headline import Headline
+from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scores import Scores, as_seeds
+from dialectgap.stats.contrasts import Figure, contrast
+from dialectgap.stats.intervals import Sign, sign_of
 from dialectgap.tasks.benchmark import Doubt
+
+_SHUFFLES = 10
 
 GateOutcome = Literal[
     "passed",
@@ -17,6 +27,7 @@ GateOutcome = Literal[
     "nothing_measured",
     "doubtful_data",
     "low_accuracy",
+    "at_chance",
 ]
 
 
@@ -47,11 +58,54 @@ def check_gap(headline: Headline, limit: float, dialect: str | None = None) -> J
     # Copies have no gap, so they would dilute that of the real dialects.
     copies = next((each.dialects for each in caveats if isinstance(each, UnchangedVariants)), ())
     if copies:
-        rest = measure_gap(headline.scored.pairs[~headline.scored.pairs["dialect"].isin(copies)])
+        scores = headline.scored.scores
+        rest = measure_gap(scores.at(~scores.items["dialect"].isin(copies)))
         # They may also hold a few real rewrites, so the worse of the two gaps counts.
         is_worse = rest.high is None or (gap.high is not None and rest.high > gap.high)
         gap, copies = (rest, copies) if is_worse else (gap, ())
-    return replace(_judge_gap(gap, limit, caveats), without=copies)
+    judged = replace(_judge_gap(gap, limit, caveats), without=copies)
+    # A system that ignores the text has no gap either.
+    if judged.outcome == "passed" and not _beats_chance(headline.scored):
+        return replace(judged, outcome="at_chance")
+    return judged
+
+
+def dialects_over(headline: Headline, limit: float) -> list[str]:
+    """Return the dialects whose gap is proven to be over a limit. No average may hide them."""
+    outcomes = {
+        name: check_gap(headline, limit, name).outcome for name in headline.measured.dialects
+    }
+    return [name for name, outcome in outcomes.items() if outcome == "proven_gap"]
+
+
+def _beats_chance(scored: Scored) -> bool:
+    """Tell whether the standard figure is clearly higher than guessing would make it."""
+    task, examples, real = scored.benchmark.task, scored.benchmark.standard, scored.standard_scores
+    figure = real.figure("standard")
+    if task.can_be_asked:
+        shuffles = _shuffled(real.answers[0, :, 0], [task.labels_of(e.texts) for e in examples])
+        guesses = as_seeds([Scores.of(task.metric, examples, answers) for answers in shuffles])
+        chance = guesses.figure("standard")
+    else:  # Only the scores are known, so a guess is taken to be any of the gold answers.
+        golds = {example.label for example in examples}
+        chance = Figure.of([1 / len(golds) if len(golds) > 1 else 0] * len(figure), figure.sources)
+    lead = contrast(figure, chance)
+    return sign_of(lead.low, lead.high) is Sign.POSITIVE
+
+
+def _shuffled(
+    answers: NDArray[np.object_], choices: Sequence[Hashable]
+) -> Iterator[list[str | None]]:
+    """Yield a system's answers in seeded random orders. Each stays among items with its choices."""
+    places = defaultdict(list)
+    for position, own in enumerate(choices):
+        places[own].append(position)
+    generator = np.random.default_rng(0)
+    for _ in range(_SHUFFLES):
+        shuffled = answers.copy()
+        for positions in places.values():
+            shuffled[positions] = generator.permutation(answers[positions])
+        yield shuffled.tolist()
 
 
 def _check_dialect_gap(headline: Headline, limit: float, dialect: str) -> Judgement:

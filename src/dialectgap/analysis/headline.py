@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 import numpy as np
-import pandas as pd
 
 from dialectgap.analysis.caveats import Caveat, count_faults, find_caveats, voids_gap
-from dialectgap.analysis.gap import Gap, total
-from dialectgap.analysis.scored import SIDES, Metric, Scored
-from dialectgap.analysis.signature import Signed, identify
+from dialectgap.analysis.gap import Gap
+from dialectgap.analysis.scored import Scored, Signed
+from dialectgap.analysis.scores import SIDES, Totals
 from dialectgap.stats.intervals import Estimate, Sign, is_clear, sign_of
 from dialectgap.tasks.benchmark import Doubt
 
@@ -18,36 +17,24 @@ SMALL_GAP = 2
 """In points. A gap is small if its whole interval lies below this."""
 
 
-@dataclass(frozen=True)
-class Score:
-    """Counts over the rows of one side, as the paper reports them. `correct` sums the scores."""
-
-    n: int
-    correct: float
-    unanswered: int
-
-    @property
-    def accuracy(self) -> float:
-        """The mean score of the rows, in percent."""
-        return 100 * self.correct / self.n
-
-
 @dataclass(frozen=True, kw_only=True)
 class Measurement(Signed):
     """The figures of a result. Its fields are keys of `--json`."""
 
-    metric: Metric
+    metric: str
     """What the keys that are named `accuracy` hold."""
-    standard: Score
-    variant: Score | None
+    standard: Totals
+    variant: Totals | None
     gap: Gap | None
     dialects: Mapping[str, Gap]
-    unpaired_dialects: Mapping[str, Score]
+    unpaired_dialects: Mapping[str, Totals]
     """Accuracy by dialect, for a set that has a dialect column and no standard side."""
     truncated: Mapping[str, int]
     """How many inputs of each side were cut to fit the model."""
     refused: Mapping[str, int]
     """How many items of each side a server refused for good. They count as unanswered."""
+    asked_twice: Mapping[str, int]
+    """How many items of each side got a second question, since the first reply was unclear."""
     skipped: Mapping[str, int]
     """How many rows of each side `--skip-bad-rows` left out."""
     learned: Mapping[str, int]
@@ -88,15 +75,19 @@ def headline_of(scored: Scored) -> Headline:
     """Return the headline of a run on one of its benchmarks."""
     paired = bool(scored.benchmark.variants)
     measured = Measurement(
-        **vars(identify(scored)),
+        **vars(scored.signed),
         metric=scored.metric,
-        standard=score_of(scored.standard, "standard"),
-        variant=score_of(scored.pairs, "variant") if paired else None,
+        standard=scored.standard_scores.totals("standard")[0],
+        variant=scored.scores.totals("variant")[0] if paired else None,
         gap=scored.gap if paired else None,
         dialects=scored.dialect_gaps if paired else {},
-        unpaired_dialects={} if paired else _scores_by_dialect(scored),
+        unpaired_dialects={} if paired else _totals_by_dialect(scored),
         truncated=dict(zip(SIDES, count_faults(scored, "truncated"), strict=True)),
         refused=dict(zip(SIDES, count_faults(scored, "refused"), strict=True)),
+        asked_twice={
+            side: sum(each.second_reply is not None for each in predictions)
+            for side, predictions in zip(SIDES, scored.predictions, strict=True)
+        },
         skipped=dict(zip(SIDES, scored.benchmark.skipped, strict=True)),
         learned=dict(zip(SIDES, scored.benchmark.learned, strict=True)),
         doubts=scored.benchmark.doubts,
@@ -143,21 +134,15 @@ def dialects_with(verdict: Verdict, dialects: Mapping[str, Gap]) -> list[str]:
     return sorted(having, key=lambda name: -dialects[name].points)
 
 
-def score_of(rows: pd.DataFrame, side: str) -> Score:
-    """Return the counts for one side of some rows of a `Scored` frame."""
-    unanswered = int((rows[f"{side}_prediction"] == "").sum())
-    return Score(len(rows), total(rows[f"{side}_score"].sum()), unanswered)
-
-
 def with_one_informant(dialects: Mapping[str, Gap]) -> list[str]:
     """Return the dialects whose gap cannot be separated from the one person who wrote them."""
     return [name for name, gap in dialects.items() if gap.informants == 1]
 
 
-def _scores_by_dialect(scored: Scored) -> dict[str, Score]:
-    names = pd.Series([e.columns.get("dialect", "(none)") for e in scored.benchmark.standard])
-    groups = () if (names == "(none)").all() else scored.standard.groupby(names)
-    return {str(name): score_of(rows, "standard") for name, rows in groups}
+def _totals_by_dialect(scored: Scored) -> dict[str, Totals]:
+    names = [example.columns.get("dialect", "(none)") for example in scored.benchmark.standard]
+    groups = {} if set(names) == {"(none)"} else scored.scores.by(names)
+    return {name: scores.totals("standard")[0] for name, scores in groups.items()}
 
 
 def _tokens(scored: Scored) -> dict[str, int] | None:

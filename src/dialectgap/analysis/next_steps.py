@@ -3,7 +3,6 @@
 from enum import Enum, auto
 
 from dialectgap.analysis.caveats import ConstantAnswer
-from dialectgap.analysis.gap import differences
 from dialectgap.analysis.headline import SMALL_GAP, Headline, Verdict, dialects_with, is_small
 from dialectgap.analysis.scored import Scored
 from dialectgap.stats.power import sources_needed
@@ -64,7 +63,7 @@ def sources_to_add(scored: Scored, detect: float) -> tuple[int, float] | None:
     It is `detect`, unless the sample is large enough for that already: then it is a small gap,
     or else the one that was measured.
     """
-    values = differences(scored.pairs)
+    values = scored.scores.gap().by_source
     for target in (detect, SMALL_GAP, round(scored.gap.points, 1)):
         if target > 0 and (more := sources_needed(values, target) - len(values)) > 0:
             return more, target

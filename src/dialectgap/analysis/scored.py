@@ -1,12 +1,15 @@
-"""One run on one benchmark, as the tables of scores that every analysis starts from."""
+"""One run on one benchmark: its scores, its signature, and its items as a table."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from importlib.metadata import version
 
 import pandas as pd
 
-from dialectgap.analysis.gap import Gap, gaps_by, has_partial_scores, measure_gap
+from dialectgap.analysis.gap import Gap, gaps_of, measure_gap
+from dialectgap.analysis.scores import SIDES, Scores
 from dialectgap.edits.alignment import Edit, align
 from dialectgap.runs.records import Prediction
 from dialectgap.runs.run import Run
@@ -14,10 +17,7 @@ from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.imported import MEAN_SCORE
 
-Metric = str
-
 ALL = "All"
-SIDES = "standard", "variant"
 PUBLIC_NAMES = {f"{side}_score": f"{side}_correct" for side in SIDES}
 PUBLIC_NAMES |= {f"column_{name}": name for name in PUBLIC_NAMES}
 """The columns that users know by another name."""
@@ -25,36 +25,21 @@ PUBLIC_NAMES |= {f"column_{name}": name for name in PUBLIC_NAMES}
 _NOT_INHERITED = "informant", "change_type"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Signed:
+    """The fields that say whose figures these are, and how they were made."""
+
+    benchmark: str
+    system: str
+    signature: str
+
+
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """A run's scores on a benchmark, and what several analyses derive from them, computed once.
-
-    A frame has `source`, `dialect` and `label`. Then, with `standard_` or `variant_` in front, come
-    the task's texts, `prediction` ("" if unanswered), `score` (0 to 1) and `p_gold` (NaN if
-    unknown). Last come the benchmark's own columns, such as `informant` ("" where a row has none).
-    """
+    """A run's answers to a benchmark, and what several analyses derive from them, computed once."""
 
     run: Run
     benchmark: Benchmark
-
-    @cached_property
-    def standard(self) -> pd.DataFrame:
-        """A row for each standard example."""
-        examples = self.benchmark.standard
-        return self._frame([examples], [example.columns for example in examples])
-
-    @cached_property
-    def pairs(self) -> pd.DataFrame:
-        """A row for each variant and its standard example, in the benchmark's order."""
-        variants = self.benchmark.variants
-        standard = [self.benchmark.standard[variant.standard] for variant in variants]
-        # Whoever labelled the standard item did not write its variant.
-        cells = [
-            {name: cell for name, cell in s.columns.items() if name not in _NOT_INHERITED}
-            | {**v.columns, "dialect": v.dialect}
-            for s, v in zip(standard, variants, strict=True)
-        ]
-        return self._frame([standard, variants], cells)
 
     @cached_property
     def predictions(self) -> list[list[Prediction]]:
@@ -62,53 +47,79 @@ class Scored:
         sides = self.benchmark.standard, self.benchmark.variants
         return [list(map(self.run.prediction, side)) for side in sides]
 
-    @property
-    def items(self) -> pd.DataFrame:
-        """The pairs or, for a benchmark without variants, the standard examples."""
-        return self.pairs if self.benchmark.variants else self.standard
-
-    @property
-    def sides(self) -> tuple[str, ...]:
-        """The sides that `items` has."""
-        return SIDES if self.benchmark.variants else SIDES[:1]
+    @cached_property
+    def standard_scores(self) -> Scores:
+        """The scores of the standard examples, whether they were rewritten or not."""
+        answers = [each.label for each in self.predictions[0]]
+        return Scores.of(self.benchmark.task.metric, self.benchmark.standard, answers)
 
     @cached_property
-    def is_binary(self) -> bool:
-        """Whether every score in `items` is 0 or 1."""
-        return not has_partial_scores(*(self.items[f"{side}_score"] for side in self.sides))
+    def scores(self) -> Scores:
+        """The scores of the pairs or, for a benchmark without variants, of its examples."""
+        if not (variants := self.benchmark.variants):
+            return self.standard_scores
+        answers = [each.label for each in self.predictions[1]]
+        dialects = [variant.dialect for variant in variants]
+        own = Scores.of(self.benchmark.task.metric, variants, answers, dialects)
+        return own.paired_with(self.standard_scores, [variant.standard for variant in variants])
 
     @property
-    def metric(self) -> Metric:
-        """What the mean of the scores is called."""
-        name = self.benchmark.task.metric.name
-        return "accuracy" if name == MEAN_SCORE and self.is_binary else name
-
-    @property
-    def matching(self) -> dict[str, str]:
-        return self.benchmark.task.scoring_rules
-
-    @cached_property
-    def grouping_columns(self) -> dict[str, str]:
-        """The columns of `items` that a breakdown can use, by the name that users know."""
-        names = self.items.columns.difference(self._answer_columns)
-        return {PUBLIC_NAMES.get(name, name): name for name in names}
+    def metric(self) -> str:
+        """What the figures are called. Imported scores that are all 0 or 1 give an accuracy."""
+        name = self.scores.metric.name
+        return "accuracy" if name == MEAN_SCORE and self.scores.is_binary else name
 
     @cached_property
     def gap(self) -> Gap:
         """The gap over all pairs. There must be at least one."""
-        return measure_gap(self.pairs)
+        return measure_gap(self.scores)
 
     @cached_property
     def dialect_gaps(self) -> dict[str, Gap]:
         """The gap of each dialect."""
-        return gaps_by(self.pairs, "dialect")
+        return gaps_of(self.scores.by_dialect())
 
     @cached_property
-    def by_dialect(self) -> list[tuple[str, pd.DataFrame, Gap]]:
-        """The name, the pairs and the gap of all pairs, and then of each dialect."""
-        groups, gaps = self.pairs.groupby("dialect"), self.dialect_gaps
-        each = [(group_name(name), rows, gaps[str(name)]) for name, rows in groups]
-        return [(ALL, self.pairs, self.gap), *each]
+    def by_dialect(self) -> list[tuple[str, Scores, Gap]]:
+        """The name, the scores and the gap of all pairs, and then of each dialect."""
+        groups, gaps = self.scores.by_dialect(), self.dialect_gaps
+        each = [(group_name(name), scores, gaps[name]) for name, scores in groups.items()]
+        return [(ALL, self.scores, self.gap), *each]
+
+    @cached_property
+    def settings(self) -> dict[str, object]:
+        """All that affects the system's answers: its identity, and how they were computed."""
+        predictions = [each for side in self.predictions for each in side]
+        used = {
+            "served_model": {each.served_model for each in predictions},
+            "dtype": {each.get("dtype") for each in self.recorded_settings},
+        }
+        joined = {key: "+".join(sorted(filter(None, values))) for key, values in used.items()}
+        return {**self.run.manifest.system.identity, **{k: v for k, v in joined.items() if v}}
+
+    @property
+    def recorded_settings(self) -> list[Mapping[str, str]]:
+        """The settings of each call that computed some of these answers."""
+        return [self.run.manifest.sittings[at].settings for at in self._attempts]
+
+    @cached_property
+    def _attempts(self) -> list[int]:
+        return sorted({each.sitting for side in self.predictions for each in side})
+
+    @cached_property
+    def signed(self) -> Signed:
+        """The two names, and `key:value` fields for the data, the system and the version."""
+        benchmark, manifest = self.benchmark, self.run.manifest
+        fields: dict[str, object] = {
+            "data": benchmark.fingerprint(),
+            **benchmark.task.scoring_rules,
+        }
+        if benchmark.sampling:
+            fields["limit"], fields["sample_seed"] = benchmark.sampling
+        versions = {version("dialectgap"), *(manifest.sittings[n].version for n in self._attempts)}
+        fields |= self.settings | {"version": "+".join(sorted(versions))}
+        signature = " | ".join(f"{key}:{_short(value)}" for key, value in fields.items())
+        return Signed(benchmark=benchmark.name, system=manifest.system.name, signature=signature)
 
     @cached_property
     def edits(self) -> list[tuple[tuple[Edit, ...], ...]]:
@@ -116,6 +127,32 @@ class Scored:
         aligned, standard = cache(align), self.benchmark.standard
         variants = self.benchmark.variants
         return [tuple(map(aligned, standard[v.standard].texts, v.texts)) for v in variants]
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """A row for each item of `scores`.
+
+        It has `source`, `dialect` and `label`. Then, with `standard_` or `variant_` in front, come
+        the task's texts, `prediction` ("" if unanswered), `score` (0 to 1) and `p_gold` (NaN if
+        unknown). Last come the benchmark's own columns, such as `informant` ("" if a row has none).
+        """
+        standard, variants = self.benchmark.standard, self.benchmark.variants
+        if not variants:
+            return self._frame([standard], [example.columns for example in standard])
+        originals = [standard[variant.standard] for variant in variants]
+        # Whoever labelled the standard item did not write its variant.
+        cells = [
+            {name: cell for name, cell in s.columns.items() if name not in _NOT_INHERITED}
+            | {**v.columns, "dialect": v.dialect}
+            for s, v in zip(originals, variants, strict=True)
+        ]
+        return self._frame([originals, variants], cells)
+
+    @cached_property
+    def grouping_columns(self) -> dict[str, str]:
+        """The columns of `items` that a breakdown can use, by the name that users know."""
+        names = self.items.columns.difference(self._answer_columns)
+        return {PUBLIC_NAMES.get(name, name): name for name in names}
 
     @property
     def _answer_columns(self) -> list[str]:
@@ -135,7 +172,7 @@ class Scored:
             for n, field in enumerate(self.benchmark.task.fields):
                 columns[f"{side}_{field}"] = [example.texts[n] for example in examples]
             columns[f"{side}_prediction"] = [answer.label or "" for _, answer in answers]
-            columns[f"{side}_score"] = [float(self.run.score(example)) for example in examples]
+            columns[f"{side}_score"] = self.scores.of_items(side)[0].tolist()
             columns[f"{side}_p_gold"] = [
                 (answer.probabilities or {}).get(gold, float("nan")) for gold, answer in answers
             ]
@@ -153,3 +190,8 @@ def scored_in(runs: Iterable[Run]) -> dict[str, Scored]:
 def group_name(value: object) -> str:
     """Return a column's value as the name of a group: never empty, and never the total's name."""
     return f"“{value}”" if value == ALL else str(value) or "(none)"
+
+
+def _short(value: object) -> str:
+    """Return a value with each hash in it cut to eight digits."""
+    return re.sub(r"\b([0-9a-f]{8})[0-9a-f]{32,}\b", r"\1", str(value))

@@ -19,7 +19,7 @@ from dialectgap.analysis.compare import (
 )
 from dialectgap.analysis.gap import Row
 from dialectgap.analysis.scored import Scored, scored_in
-from dialectgap.analysis.seeds import Spread
+from dialectgap.analysis.scores import Spread
 from dialectgap.errors import InputError, counted
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
 from dialectgap.report.headline import NO_CONCLUSION, warning

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from dialectgap.analysis.contest import Contest, Margin
+from dialectgap.analysis.compare import Margin, Ranking
 from dialectgap.analysis.headline import Headline
 from dialectgap.report.phrases import points
 from dialectgap.stats.intervals import Sign, sign_of
@@ -10,7 +10,7 @@ from dialectgap.stats.intervals import Sign, sign_of
 Namer = Callable[[Headline], str]
 
 
-def winner(contest: Contest, name: Namer) -> str:
+def winner(contest: Ranking, name: Namer) -> str:
     """Return the verdict in a few words."""
     where = " on dialect text" if contest.best.measured.gap else ""
     best = "best" if contest.margins[1:] else "better"
@@ -19,7 +19,7 @@ def winner(contest: Contest, name: Namer) -> str:
     return f"{name(contest.best)} is the {best} system{where}"
 
 
-def margins(contest: Contest, name: Namer) -> list[str]:
+def margins(contest: Ranking, name: Namer) -> list[str]:
     """Return a few sentences for each system that is not the best."""
     best, paired = name(contest.best), contest.best.measured.gap is not None
     return [" ".join(_margin(m, best, name(m.other), paired)) for m in contest.margins]

@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from dialectgap.analysis.diagnosis import Diagnosis
-from dialectgap.analysis.gap import total
 from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scores import whole_if_possible
 from dialectgap.edits.alignment import KINDS, Edit, Span
 from dialectgap.edits.words import fold
 from dialectgap.report.naming import language_of
@@ -88,7 +88,7 @@ def _side(scored: Scored, example: Example, words: _Pool) -> list[float | None]:
         None if said is None else words[said],
         None if chance is None else round(100 * chance),
         words[" | ".join(rewritten)] if rewritten else None,
-        total(scored.run.score(example)),
+        whole_if_possible(scored.run.score(example)),
     ]
 
 

@@ -4,7 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from dialectgap.analysis.gate import GateOutcome, Judgement, check_accuracy, check_gap
+from dialectgap.analysis.gate import (
+    GateOutcome,
+    Judgement,
+    check_accuracy,
+    check_gap,
+    dialects_over,
+)
 from dialectgap.analysis.headline import Headline
 from dialectgap.errors import InputError, counted
 from dialectgap.report.headline import warning
@@ -62,7 +68,7 @@ class Gate:
     max_gap: float | None = None
     min_accuracy: float | None = None
     dialects: bool = False
-    """Whether each dialect must keep the limits too."""
+    """Whether each dialect must be shown to keep the limits. A proven gap fails in any case."""
 
     def __post_init__(self) -> None:
         if self.dialects and self.max_gap is None and self.min_accuracy is None:
@@ -77,14 +83,18 @@ class Gate:
         """Return a decision that passes only if something was checked and every check passed."""
         limits: dict[Option, float | None]
         limits = {"max_gap": self.max_gap, "min_accuracy": self.min_accuracy}
-        checks = tuple(
-            _check(each, option, limit, dialect)
-            for each in headlines
-            for dialect in [None, *(_dialects(each) if self.dialects else ())]
-            for option, limit in limits.items()
-            if limit is not None
-        )
-        return GateDecision({each.outcome for each in checks} == {"passed"}, checks)
+        checks = []
+        for each in headlines:
+            checks += [
+                _check(each, option, limit, dialect)
+                for dialect in [None, *(_dialects(each) if self.dialects else ())]
+                for option, limit in limits.items()
+                if limit is not None
+            ]
+            if self.max_gap is not None and not self.dialects and len(_dialects(each)) > 1:
+                over = dialects_over(each, self.max_gap)
+                checks += [_check(each, "max_gap", self.max_gap, dialect) for dialect in over]
+        return GateDecision({each.outcome for each in checks} == {"passed"}, tuple(checks))
 
 
 def _dialects(headline: Headline) -> list[str]:
@@ -106,6 +116,11 @@ def _reason(found: Judgement, limit: float, metric: str) -> str:
         return warning(found.cause)
     if found.outcome == "no_variants":
         return "The benchmark has no variants, so it has no gap to check."
+    if found.outcome == "at_chance":
+        return (
+            f"Standard {metric} is not clearly above chance. A system that guesses has no gap "
+            "either, so a small one proves nothing."
+        )
     if (gap := found.gap) is None:
         what = f"{found.side.capitalize()} {metric}" if found.side else metric.capitalize()
         relation = "at least" if found.outcome == "passed" else "below"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dialectgap.analysis.contest import Contest, contest_of
+from dialectgap.analysis.compare import Ranking, ranking_of
 from dialectgap.analysis.gap import Gap, Row
 from dialectgap.analysis.headline import Headline, Verdict, dialects_with, verdict_of
 from dialectgap.analysis.scored import ALL, group_name
@@ -79,9 +79,9 @@ class Lead:
     panels: Sequence[Panel]
 
     @cached_property
-    def contest(self) -> Contest | None:
+    def contest(self) -> Ranking | None:
         """How the systems compare, if there are several."""
-        return contest_of([panel.headline for panel in self.panels])
+        return ranking_of([panel.headline for panel in self.panels])
 
     @property
     def best(self) -> Panel:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from dialectgap.analysis.gap import Row, gap_values
 from dialectgap.analysis.headline import Headline, headline_of
-from dialectgap.analysis.scored import PUBLIC_NAMES, SIDES, scored_in
+from dialectgap.analysis.scored import PUBLIC_NAMES, scored_in
+from dialectgap.analysis.scores import SIDES
 from dialectgap.errors import InputError
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
 from dialectgap.report.chapters import checked_plan, tables_of
@@ -56,9 +57,9 @@ class Results(ByBenchmark[Result]):
         paired = {name: each for name, each in self._scored.items() if each.benchmark.variants}
         if not paired:
             return pd.DataFrame()
-        frames = [each.pairs.assign(benchmark=name) for name, each in paired.items()]
+        frames = [each.items.assign(benchmark=name) for name, each in paired.items()]
         frame = pd.concat(frames, ignore_index=True)
-        if all(each.is_binary for each in paired.values()):
+        if all(each.scores.is_binary for each in paired.values()):
             frame = frame.astype({f"{side}_score": bool for side in SIDES})
         return frame.rename(columns=PUBLIC_NAMES)
 
@@ -120,7 +121,7 @@ def _rows(result: Result) -> Iterator[Row]:
     names = {"benchmark": result.benchmark, "system": result.system}
     if result.gap is None:
         for dialect, score in [("all", result.standard), *result.unpaired_dialects.items()]:
-            yield {**names, "dialect": dialect, **asdict(score), "accuracy": score.accuracy}
+            yield {**names, "dialect": dialect, **asdict(score)}
         return
     for dialect, gap in [("all", result.gap), *result.dialects.items()]:
         yield {**names, "dialect": dialect, **gap_values(gap)}

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from dialectgap.analysis.gap import Row
-from dialectgap.analysis.scored import Metric
 from dialectgap.report.phrases import count, interval, one_line, p_value, points
 
 Style = Literal["text", "count", "points", "hundredths", "interval", "p", "written"]
@@ -50,7 +49,7 @@ class Table:
     """What the table shows or, if it has no rows, why the analysis does not apply."""
     note: str = ""
     """How to read it."""
-    metric: Metric = "accuracy"
+    metric: str = "accuracy"
     frame: pd.DataFrame = field(default_factory=pd.DataFrame)
     columns: Sequence[Column] = ()
     summary: Any = None

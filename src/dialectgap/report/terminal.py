@@ -9,7 +9,7 @@ from rich.text import Text
 
 from dialectgap.analysis.gap import Gap
 from dialectgap.analysis.headline import Verdict, verdict_of
-from dialectgap.analysis.signature import Signed
+from dialectgap.analysis.scored import Signed
 from dialectgap.errors import counted
 from dialectgap.report.headline import Result
 from dialectgap.report.phrases import count, keep_arrows, one_line, points

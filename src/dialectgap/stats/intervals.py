@@ -67,6 +67,7 @@ def mean_difference(
     by_source: ArrayLike,
     weights: ArrayLike | None = None,
     *,
+    observed: ArrayLike | None = None,
     however_few: bool = False,
     partial: bool = False,
 ) -> Estimate:
@@ -76,14 +77,16 @@ def mean_difference(
     the cluster-robust one (CR2). It is widened when few sources differ, and left out when too few
     do or when a few have most of the weight.
     With `however_few`, three sources are enough for a (very wide) interval. `partial` says that
-    some of the scores behind the differences lie between 0 and 1.
+    some of the scores behind the differences lie between 0 and 1. If the differences are
+    pseudo-values, `observed` has the sources' own, from which those that differ are counted.
     """
     values = np.asarray(by_source, dtype=float)
     values = np.where(np.abs(values) < _ROUNDING, 0, values)
     sizes = np.ones_like(values) if weights is None else np.asarray(weights, dtype=float)
     mean = float(np.average(values, weights=sizes))
     mean = mean if abs(mean) >= _ROUNDING else 0.0
-    differ = count_nonzero(values)
+    own = values if observed is None else np.asarray(observed, dtype=float)
+    differ = count_nonzero(own)
     too_few = differ < _FEWEST_THAT_DIFFER and len(values) < _FEWEST_SOURCES_OTHERWISE
     if too_few and not (however_few and len(values) >= _FEWEST_THAT_DIFFER):
         return Estimate(100 * mean)
@@ -94,8 +97,9 @@ def mean_difference(
 
     fits = [_fit(values, sizes)]
     # Many small changes in partial scores say nothing of how often a whole answer is lost.
-    changes = values[np.abs(values) >= _LARGE_CHANGE] if partial else values[values != 0]
-    worse, better = int((changes > 0).sum()), int((changes < 0).sum())
+    changed = np.abs(own) >= (_LARGE_CHANGE if partial else _ROUNDING)
+    changes = values[changed]
+    worse, better = int((own[changed] > 0).sum()), int((own[changed] < 0).sum())
     few = worse + better < _ENOUGH_THAT_DIFFER and min(worse, better) < _ENOUGH_EACH_WAY
     if few or np.ptp(values) < _ROUNDING:
         # A sample with few changes also understates their spread. So allow for part of one more

@@ -1,4 +1,4 @@
-"""Rank systems that answered the same sources. docs/leaderboard.md gives the reasons."""
+"""Rank systems that answered the same sources. docs/statistics.md gives the reasons."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from math import sqrt
 from statistics import median
 
 import numpy as np
-from scipy import special
 
-from dialectgap.stats.intervals import Floats, holm, is_clear, mean_difference, t_estimate
+from dialectgap.stats.contrasts import Figure, contrast, squared_error
+from dialectgap.stats.intervals import holm, is_clear, t_estimate
 
 
 @dataclass(frozen=True)
-class Place:
+class RankRange:
     """The best and the worst rank that the tests leave open for a system."""
 
     rank: int
@@ -22,57 +22,47 @@ class Place:
     """The positions of the systems that are clearly worse."""
 
 
-def rank(systems: Sequence[Floats], *, partial: bool = False) -> list[Place]:
-    """Return each system's place, from its scores: a row for each source, a column for each seed.
+def rank(systems: Sequence[Figure]) -> list[RankRange]:
+    """Return each system's ranks. A figure's runs are that system's seeds.
 
     Every two systems get a paired test, and Holm's method corrects for their number. `rank` is
-    1 plus the number of systems that are clearly better. `partial` is as in `mean_difference`.
+    1 plus the number of systems that are clearly better.
     """
-    means, seeds = [each.mean(axis=1) for each in systems], _seed_errors(systems)
+    # Among many systems, the few seeds of one will agree by chance.
+    least = median([v for each in systems if (v := _seed_variance(each)) is not None] or [0])
     pairs = list(combinations(range(len(systems)), 2))
-    tests = [_p(means[a] - means[b], [seeds[a], seeds[b]], partial) for a, b in pairs]
+    tests = [p_allowing_for_seeds(systems[a], systems[b], least) for a, b in pairs]
     beats = np.zeros((len(systems), len(systems)), dtype=bool)
     for (a, b), p in zip(pairs, holm(tests), strict=True):
         if is_clear(p):
-            beats[(a, b) if means[a].mean() > means[b].mean() else (b, a)] = True
+            beats[(a, b) if systems[a].points > systems[b].points else (b, a)] = True
     return [
-        Place(1 + int(lost.sum()), len(systems) - int(won.sum()), tuple(won.nonzero()[0].tolist()))
+        RankRange(
+            1 + int(lost.sum()), len(systems) - int(won.sum()), tuple(won.nonzero()[0].tolist())
+        )
         for won, lost in zip(beats, beats.T, strict=True)
     ]
 
 
-@dataclass(frozen=True)
-class _SeedError:
-    """How uncertain a mean over seeds is, in squared points."""
+def p_allowing_for_seeds(first: Figure, second: Figure, least_variance: float = 0) -> float | None:
+    """Return the p of a difference that varies with the sources, and with any seeds.
 
-    variance: float
-    degrees: int
-
-
-def _seed_errors(systems: Sequence[Floats]) -> list[_SeedError | None]:
-    seeded = {n: 100 * each.mean(axis=0) for n, each in enumerate(systems) if each.shape[1] > 1}
-    variances = {n: float(accuracies.var(ddof=1)) for n, accuracies in seeded.items()}
-    # Among many systems, the few seeds of one will agree by chance.
-    least = median(variances.values() or [0])
-    errors = {
-        n: _SeedError(max(variances[n], least) / len(accuracies), len(accuracies) - 1)
-        for n, accuracies in seeded.items()
-    }
-    return [errors.get(n) for n in range(len(systems))]
-
-
-def _p(differences: Floats, seeds: Sequence[_SeedError | None], partial: bool) -> float | None:
-    """Return the p of a mean difference that varies with the sources, and with any seeds."""
-    estimate = mean_difference(differences, partial=partial)
-    errors = [each for each in seeds if each and each.variance]
-    if not errors or estimate.low is None or estimate.high is None or estimate.p is None:
+    A single run is taken to vary by seed as much as the seeds that it is compared with. The
+    variance over seeds, in squared points, is at least `least_variance`.
+    """
+    estimate, degrees_of_sources = contrast(first, second), len(first) - 1
+    seeded = [(v, len(f.by_run)) for f in (first, second) if (v := _seed_variance(f)) is not None]
+    single_runs = 2 - len(seeded)
+    errors = [(max(v, least_variance) * (1 / n + single_runs), n - 1) for v, n in seeded]
+    of_seeds, of_sources = sum(error for error, _ in errors), squared_error(estimate, len(first))
+    if not of_seeds or of_sources is None or estimate.p is None:
         return estimate.p
-    # Taken from the interval, which is widened where few sources differ.
-    reach = max(estimate.high - estimate.points, estimate.points - estimate.low)
-    of_sources = float(reach / special.stdtrit(len(differences) - 1, 0.975)) ** 2
-    of_seeds = sum(each.variance for each in errors)
-    welch = of_seeds**2 / sum(each.variance**2 / each.degrees for each in errors)
+    welch = of_seeds**2 / sum(error**2 / degrees for error, degrees in errors)
     # Satterthwaite's formula squares these shares, and is too bold with two or three seeds.
     total = of_sources + of_seeds
-    degrees = total / (of_sources / (len(differences) - 1) + of_seeds / welch)
+    degrees = total / (of_sources / degrees_of_sources + of_seeds / welch)
     return max(estimate.p, t_estimate(estimate.points, sqrt(total), degrees).p or 0)
+
+
+def _seed_variance(figure: Figure) -> float | None:
+    return float(figure.by_run.var(ddof=1)) if len(figure.by_run) > 1 else None

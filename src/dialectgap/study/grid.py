@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import get_args
 
 from dialectgap.analysis.gap import Row
-from dialectgap.analysis.headline import score_of
 from dialectgap.analysis.scored import Scored, scored_in
-from dialectgap.analysis.seeds import gap_over_seeds, gap_spread, spread
+from dialectgap.analysis.scores import Spread, Totals, align, as_seeds
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.report.phrases import points
 from dialectgap.runs.run import load_runs
@@ -43,34 +43,37 @@ class Measure:
         """The rows that every seed was evaluated on."""
         return self.runs[0].benchmark if self.runs else None
 
-    def accuracy(self, side: str, variants: Sequence[int] | None = None) -> Row:
-        """Return the accuracy over some variants' rows or, without them, the standard set's."""
-        rows = (s.standard if variants is None else s.pairs.iloc[list(variants)] for s in self.runs)
-        scores = [score_of(each, side) for each in rows]
-        if not scores or not scores[0].n:
-            return {}
-        over = spread(each.accuracy for each in scores)
-        unanswered = spread(100 * each.unanswered / each.n for each in scores).mean
-        shown = points(over.mean) + ("" if over.sd is None else f" ± {over.sd:.1f}")
-        return {
-            side: shown + (f" ({unanswered:.1f}% unanswered)" if unanswered else ""),
-            f"{side}_mean": over.mean,
-            f"{side}_sd": over.sd,
-            f"{side}_unanswered": unanswered,
-        }
+    def standard(self) -> Row:
+        """Return the accuracy on the standard set."""
+        totals = [run.standard_scores.totals("standard")[0] for run in self.runs]
+        return _accuracy("standard", totals) if totals else {}
 
     def paired(self, variants: Sequence[int]) -> Row:
         """Return some variants' accuracy, their standard originals', and the gap between them."""
-        if not (seeds := [run.pairs.iloc[list(variants)] for run in self.runs if variants]):
+        if not (self.runs and variants):
             return {}
-        gap = gap_over_seeds(seeds)
+        seeds = as_seeds(align([run.scores for run in self.runs]))
+        pairs = seeds.at(seeds.items.index.isin(variants))
+        gap = pairs.gap()
         return {
-            "pairs": gap.pairs,
-            "same_items": 100 * gap.standard_correct / gap.pairs,
-            **self.accuracy("variant", variants),
-            **{key: getattr(gap, key) for key in ("points", "low", "high", "p")},
-            "points_sd": gap_spread(seeds).sd,
+            "pairs": len(pairs),
+            "same_items": fmean(each.accuracy for each in pairs.totals("standard")),
+            **_accuracy("variant", pairs.totals("variant")),
+            **vars(gap.estimate()),
+            "points_sd": Spread.of(gap.by_run).sd,
         }
+
+
+def _accuracy(side: str, seeds: Sequence[Totals]) -> Row:
+    over = Spread.of(each.accuracy for each in seeds)
+    unanswered = fmean(100 * each.unanswered / each.n for each in seeds)
+    shown = points(over.mean) + ("" if over.sd is None else f" ± {over.sd:.1f}")
+    return {
+        side: shown + (f" ({unanswered:.1f}% unanswered)" if unanswered else ""),
+        f"{side}_mean": over.mean,
+        f"{side}_sd": over.sd,
+        f"{side}_unanswered": unanswered,
+    }
 
 
 def gather(work: Reporting, records: Mapping[str, JobRecord]) -> list[Measure]:
@@ -101,7 +104,7 @@ def gather(work: Reporting, records: Mapping[str, JobRecord]) -> list[Measure]:
 
 
 def _check_same_rows(each: Measure) -> None:
-    """Refuse a seed that has other rows than the first, since they are averaged by position."""
+    """Refuse a seed that has other rows than the first, since seeds are averaged."""
     first, last = each.runs[0].benchmark, each.runs[-1].benchmark
     if first is not last and first.fingerprint() != last.fingerprint():
         raise InputError(

@@ -41,7 +41,7 @@ def _headline(measures: Sequence[Measure], language: str) -> Table:
         variants = range(len(m.rows.variants) if m.rows else 0)
         paired[m.benchmark] |= bool(variants) or m.published.variant is not None
         cells = {
-            **m.accuracy("standard"),
+            **m.standard(),
             **m.paired(variants),
             "standard_published": m.published.standard,
             "variant_published": m.published.variant,
@@ -146,8 +146,8 @@ def _notes(measures: Sequence[Measure]) -> str:
         f"{', '.join([benchmark, *_whose(some, measures)])}: {note}"
         for (benchmark, note), some in noted.items()
     ]
-    by_f1 = dict.fromkeys(m.benchmark for m in measures for run in m.runs if run.metric == "F1")
-    metrics = [f"{name}: the figures are mean token F1, not accuracy." for name in by_f1]
+    used = {m.benchmark: run.metric for m in measures for run in m.runs if run.metric != "accuracy"}
+    metrics = [f"{name}: the figures are {metric}, not accuracy." for name, metric in used.items()]
     return " ".join([_READING, *metrics, *notes])
 
 

@@ -5,8 +5,7 @@ from collections import Counter
 import pandas as pd
 
 from dialectgap.analysis.chapters.output import NotApplicable, Output
-from dialectgap.analysis.gap import Row, gap_values, gaps_by
-from dialectgap.analysis.headline import score_of
+from dialectgap.analysis.gap import Row, gap_values, gaps_of
 from dialectgap.analysis.scored import ALL, Scored, group_name
 from dialectgap.stats.intervals import is_clear
 
@@ -18,21 +17,21 @@ def breakdown(scored: Scored, column: str) -> Output[list[str]]:
     if column == "label":
         _require_labels(scored)
     items, key = _with_group_names(scored, column)
-    groups = [(ALL, items), *items.groupby(key)]
+    groups, scores = [(ALL, items), *items.groupby(key)], scored.scores.by(items[key])
     if scored.benchmark.variants:
-        gaps = [(ALL, scored.gap), *gaps_by(items, key).items()]
+        gaps = [(ALL, scored.gap), *gaps_of(scores).items()]
         rows = [{"group": name, **gap_values(gap)} for name, gap in gaps]
         rows[0]["p_holm"] = rows[0]["p"]
     else:
         rows = [
-            {"group": name, "items": score.n, "standard_correct": score.correct}
-            | {"standard_accuracy": score.accuracy}
-            for name, score in ((name, score_of(group, "standard")) for name, group in groups)
+            {"group": name, "items": totals.n, "standard_correct": totals.correct}
+            | {"standard_accuracy": totals.accuracy}
+            for name, group in [(ALL, scored.scores), *scores.items()]
+            for totals in group.totals("standard")
         ]
-    # An option's letter is no class: it means something else in every item.
-    has_classes = scored.benchmark.task.has_classes and scored.is_binary
+    has_classes = scored.benchmark.task.has_classes and scored.scores.is_binary
     # Within one gold label, macro-F1 would only restate the accuracy.
-    for side in () if column == "label" else scored.sides:
+    for side in () if column == "label" else scored.scores.sides:
         for row, (_, group) in zip(rows, groups, strict=True):
             row[f"{side}_macro_f1"] = macro_f1(group, side) if has_classes else None
     return Output(rows, [row["group"] for row in rows[1:] if is_clear(row.get("p_holm"))])
@@ -54,7 +53,9 @@ def recall(scored: Scored, column: str) -> Output[Row]:
     rows = []
     for group, items in _groups(scored, column):
         golds = Counter(items["label"].tolist())
-        sums = {s: items.groupby("label")[f"{s}_score"].sum().to_dict() for s in scored.sides}
+        sums = {
+            s: items.groupby("label")[f"{s}_score"].sum().to_dict() for s in scored.scores.sides
+        }
         rows += [
             {"group": group, "label": label, "items": n}
             | {f"{side}_recall": 100 * sums[side][label] / n for side in sums}
@@ -72,9 +73,11 @@ def confusion(scored: Scored, column: str) -> Output[Row | None]:
     Without variants, it is the commonest error.
     """
     _require_labels(scored)
-    blocks = [_confusion(name, items, scored.sides) for name, items in _groups(scored, column)]
+    blocks = [
+        _confusion(name, items, scored.scores.sides) for name, items in _groups(scored, column)
+    ]
     rows, wrong = [row for block in blocks for row in block], set[tuple[str, str]]()
-    for side in scored.sides:
+    for side in scored.scores.sides:
         wrong.update(_answers(scored.items[scored.items[f"{side}_score"] < 1], side))
     errors = [row for row in blocks[0] if (row["label"], row["prediction"]) in wrong]
     if scored.benchmark.variants:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from dialectgap.analysis.chapters.output import NotApplicable, Output
-from dialectgap.analysis.gap import Row, differences, gap_values, measure_gap
-from dialectgap.analysis.headline import score_of
+from dialectgap.analysis.gap import Row, gap_values, measure_gap
 from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scores import Scores, Side
 from dialectgap.stats.counts import tests_of_counts
 from dialectgap.stats.intervals import Sign, count_nonzero, holm, is_clear, mean_difference, sign_of
 from dialectgap.stats.power import smallest_detectable, sources_needed
@@ -21,13 +21,14 @@ def probability(scored: Scored) -> Output[Sign]:
     if not scored.benchmark.task.labels:
         raise NotApplicable("no_labels")
     sides = ["standard_p_gold", "variant_p_gold"]
-    if lacking := int(scored.pairs[sides].isna().any(axis=1).sum()):
-        some = lacking < len(scored.pairs)
+    if lacking := int(scored.items[sides].isna().any(axis=1).sum()):
+        some = lacking < len(scored.items)
         raise NotApplicable("some_probabilities_missing" if some else "no_probabilities", n=lacking)
     rows = []
     for name, pairs, _ in scored.by_dialect:
-        standard, variant = 100 * pairs.groupby("source")[sides].mean().mean()
-        estimate = mean_difference(differences(pairs, "p_gold"))
+        by_source = scored.items.loc[pairs.items.index].groupby("source")[sides].mean()
+        standard, variant = 100 * by_source.mean()
+        estimate = mean_difference(by_source[sides[0]] - by_source[sides[1]])
         rows.append({"dialect": name, "standard": standard, "variant": variant, **vars(estimate)})
     for row, p in zip(rows, [rows[0]["p"], *holm([row["p"] for row in rows[1:]])], strict=True):
         row["p_holm"] = p
@@ -39,34 +40,35 @@ def power(scored: Scored, target: float) -> Output[None]:
     rows = [
         {
             "dialect": name,
-            "sources": len(values),
-            "differ": count_nonzero(values),
-            "detectable": smallest_detectable(values),
+            "sources": len(gap),
+            "differ": count_nonzero(gap.observed),
+            "detectable": smallest_detectable(gap.by_source),
             "target": float(target),
-            "sources_needed": sources_needed(values, target),
+            "sources_needed": sources_needed(gap.by_source, target),
         }
-        for name, values in ((name, differences(pairs)) for name, pairs, _ in scored.by_dialect)
+        for name, gap in ((name, pairs.gap()) for name, pairs, _ in scored.by_dialect)
     ]
     return Output(rows, None)
 
 
 def ablations(scored: Scored) -> Output[bool]:
     """Return the gap on subsets (the paper's table 6), and whether any standard example repeats."""
-    pairs, standard = scored.pairs, score_of(scored.standard, "standard")
     subsets, parallel = _subsets(scored.benchmark)
-    gaps = {"all_variants": scored.gap}
-    gaps |= {name: measure_gap(pairs.iloc[list(subset)]) for name, subset in subsets.items()}
-    rows = [_raw("standard_set", standard.n, standard.correct)]
-    rows += [_raw(name, g.pairs, g.variant_correct) | gap_values(g) for name, g in gaps.items()]
-    return Output(rows, gaps[parallel].pairs < len(pairs))
+    groups = {name: scored.scores.at(subset) for name, subset in subsets.items()}
+    rows = [_over_rows("standard_set", scored.standard_scores, "standard")]
+    rows += [
+        _over_rows(name, pairs, "variant") | gap_values(measure_gap(pairs))
+        for name, pairs in {"all_variants": scored.scores, **groups}.items()
+    ]
+    return Output(rows, len(groups[parallel]) < len(scored.scores))
 
 
 def tests(scored: Scored) -> Output[bool]:
     """Test a subset without repeats in each way that applies, and tell if its gap is clear."""
     subsets, name = _subsets(scored.benchmark)
-    gap = measure_gap(scored.pairs.iloc[list(subsets[name])])
+    gap = measure_gap(scored.scores.at(subsets[name]))
     made = {"paired_t": gap.p}
-    if scored.is_binary:
+    if scored.scores.is_binary:
         made |= tests_of_counts(gap.pairs, round(gap.standard_correct), gap.broken, gap.repaired)
     counts = {"subset": name, "pairs": gap.pairs, "broken": gap.broken, "repaired": gap.repaired}
     rows = [{"test": test, "question": test, "p": p, **counts} for test, p in made.items()]
@@ -94,5 +96,6 @@ def _subsets(benchmark: Benchmark) -> tuple[dict[str, Sequence[int]], str]:
     return subsets | {_SEEDED: one_variant_per_source(benchmark)}, _SEEDED
 
 
-def _raw(name: str, n: int, correct: float) -> Row:
-    return {"subset": name, "n": n, "correct": correct, "accuracy": 100 * correct / n}
+def _over_rows(name: str, scores: Scores, side: Side) -> Row:
+    [totals] = scores.totals(side)
+    return {"subset": name, "n": totals.n, "correct": totals.correct, "accuracy": totals.accuracy}

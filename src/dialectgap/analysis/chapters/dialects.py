@@ -3,12 +3,11 @@
 from itertools import combinations
 from math import comb
 
-import pandas as pd
-
 from dialectgap.analysis.chapters.output import NotApplicable, Output
-from dialectgap.analysis.gap import Gap, Row, differences, gap_values
+from dialectgap.analysis.gap import Gap, Row, gap_values
 from dialectgap.analysis.headline import with_one_informant
 from dialectgap.analysis.scored import Scored, group_name
+from dialectgap.analysis.scores import Scores
 from dialectgap.stats.contrasts import contrast
 from dialectgap.stats.intervals import holm, is_clear
 
@@ -43,20 +42,18 @@ def contrasts(scored: Scored, *, shared_only: bool = False) -> Output[list[tuple
     dialects = sorted(scored.by_dialect[1:], key=lambda each: -each[2].points)
     if len(dialects) < 2:
         raise NotApplicable("one_dialect")
-    by_source = {name: _by_source(pairs) for name, pairs, _ in dialects}
-    names = list(by_source)
+    scores = {name: pairs for name, pairs, _ in dialects}
+    names = list(scores)
     many = len(names) > _MOST_FOR_EVERY_PAIR
     chosen = [(names[0], other) for other in names[1:]] if many else combinations(names, 2)
     rows: list[Row] = []
     for first, second in chosen:
-        a, b = by_source[first], by_source[second]
-        shared = a.index.intersection(b.index)
+        a, b = scores[first], scores[second]
+        shared = set(a.items["source"]) & set(b.items["source"])
         if shared_only:
-            a, b = a.loc[shared], b.loc[shared]
+            a, b = (each.at(each.items["source"].isin(shared)) for each in (a, b))
         if len(a):
-            counts = {"first_sources": len(a), "second_sources": len(b), "shared": len(shared)}
-            figures = _contrast(a, b, partial=not scored.is_binary)
-            rows.append({"first": first, "second": second} | counts | figures)
+            rows.append({"first": first, "second": second} | _contrast(a, b, len(shared)))
     if not rows:
         raise NotApplicable("no_shared_sources_with" if many else "no_shared_sources", of=names[0])
     # The dialect with the largest gap was picked from the data, so all possible contrasts count.
@@ -72,26 +69,26 @@ def shared_contrasts(scored: Scored) -> Output[list[tuple[str, str]]]:
     return contrasts(scored, shared_only=True)
 
 
-def _by_source(pairs: pd.DataFrame) -> pd.DataFrame:
-    accuracy = pairs.groupby("source")["variant_score"].mean()
-    return pd.DataFrame({"gap": differences(pairs), "accuracy": accuracy})
-
-
-def _contrast(a: pd.DataFrame, b: pd.DataFrame, *, partial: bool) -> Row:
+def _contrast(a: Scores, b: Scores, shared: int) -> Row:
+    first, second = a.gap(), b.gap()
     return {
-        "first_gap": 100 * a["gap"].mean(),
-        "second_gap": 100 * b["gap"].mean(),
-        "accuracy_difference": 100 * (b["accuracy"].mean() - a["accuracy"].mean()),
-        **vars(contrast(a["gap"], b["gap"], partial=partial)),
+        "first_sources": len(first),
+        "second_sources": len(second),
+        "shared": shared,
+        "first_gap": first.points,
+        "second_gap": second.points,
+        "accuracy_difference": b.figure("variant").points - a.figure("variant").points,
+        **vars(contrast(first, second)),
     }
 
 
 def composition(scored: Scored) -> Output[list[str]]:
     """Return each dialect's informants and change types, and the dialects with one informant."""
-    if "informant" not in scored.pairs and "change_type" not in scored.pairs:
+    if "informant" not in scored.items and "change_type" not in scored.items:
         raise NotApplicable("no_informants_or_change_types")
     rows = []
-    for name, pairs, gap in scored.by_dialect[1:]:
+    for name, scores, gap in scored.by_dialect[1:]:
+        pairs = scored.items.loc[scores.items.index]
         row: Row = {"pairs": gap.pairs, "sources": gap.sources, "informants": gap.informants}
         if "informant" in pairs:
             row["names"] = sorted(map(group_name, pairs["informant"].unique()))
@@ -105,8 +102,7 @@ def pooled(scored: Scored) -> Output[Gap]:
     """Return each dialect's figures with pairs weighted equally, and the overall gap."""
     rows = [
         {"dialect": name, **{k: v for k, v in gap_values(gap).items() if k not in _BY_SOURCE}}
-        | {"pooled_standard": 100 * gap.standard_correct / gap.pairs}
-        | {"pooled_variant": 100 * gap.variant_correct / gap.pairs}
-        for name, _, gap in scored.by_dialect
+        | {f"pooled_{side}": pairs.totals(side)[0].accuracy for side in pairs.sides}
+        for name, pairs, gap in scored.by_dialect
     ]
     return Output(rows, scored.gap)

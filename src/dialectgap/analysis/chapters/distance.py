@@ -14,7 +14,8 @@ from rapidfuzz.distance import Levenshtein
 
 from dialectgap.analysis.chapters.output import NotApplicable, Output
 from dialectgap.analysis.gap import Row, gap_values, measure_gap
-from dialectgap.analysis.scored import SIDES, Scored
+from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scores import SIDES, Scores
 from dialectgap.edits.words import words
 from dialectgap.stats.intervals import Estimate, is_clear
 from dialectgap.stats.regression import regress, source_weights
@@ -34,14 +35,14 @@ def distances(scored: Scored) -> Output[None]:
 
 def distance_bands(scored: Scored) -> Output[Estimate]:
     """Return the gap in each quarter of the pairs by distance, and its slope."""
-    pairs, normalised = scored.pairs, _distances(scored)["normalised"]
+    pairs, normalised = scored.items, _distances(scored)["normalised"]
     if normalised.nunique() < 2:
         raise NotApplicable("equal_distances")
     cuts = normalised.quantile(np.linspace(0, 1, _BANDS + 1)[1:-1])
     [slope] = _regress(pairs, normalised / SLOPE_STEP, [[0, 1]])
     rows = [
         {"band": (band.min(), band.max()), "normalised": band.mean()}
-        | gap_values(measure_gap(pairs.loc[band.index]))
+        | gap_values(measure_gap(scored.scores.at(band.index)))
         | {f"slope_{key}": value for key, value in vars(slope).items()}
         for _, band in normalised.groupby(np.searchsorted(cuts, normalised))
     ]
@@ -59,7 +60,7 @@ def overlap(scored: Scored) -> Output[tuple[str, ...]]:
 
 def overlap_test(scored: Scored) -> Output[OverlapVerdict]:
     """Split the gap into the part that goes with lost overlap and the rest, with a verdict."""
-    pairs = scored.pairs
+    pairs = scored.items
     lost = (_shared_words(scored, "standard") - _shared_words(scored, "variant")).to_numpy() / 100
     if np.ptp(lost) < 1e-12:
         raise NotApplicable("equal_overlap")
@@ -73,12 +74,12 @@ def overlap_test(scored: Scored) -> Output[OverlapVerdict]:
     is_slope = np.arange(len(means)) >= labels.shape[1]
     explained, remaining = _regress(pairs, terms, [means * is_slope, means * ~is_slope])
     rows = [
-        _gap("whole", pairs),
+        _gap("whole", scored.scores),
         {"part": "explained", "pairs": len(pairs), **vars(explained)},
         {"part": "remaining", "pairs": len(pairs), **vars(remaining)},
     ]
     if (lost == 0).any():
-        rows.append(_gap("same_overlap", pairs[lost == 0]))
+        rows.append(_gap("same_overlap", scored.scores.at(lost == 0)))
     return Output(rows, _overlap_verdict(rows[0], explained, remaining))
 
 
@@ -94,7 +95,7 @@ def _overlap_verdict(whole: Row, explained: Estimate, remaining: Estimate) -> Ov
     return "cannot_tell"
 
 
-def _gap(part: str, pairs: pd.DataFrame) -> Row:
+def _gap(part: str, pairs: Scores) -> Row:
     gap = gap_values(measure_gap(pairs))
     return {"part": part} | {key: gap[key] for key in ("pairs", "points", "low", "high", "p")}
 
@@ -106,7 +107,7 @@ def _regress(pairs: pd.DataFrame, terms: ArrayLike, sums: Sequence[ArrayLike]) -
 
 def _means_by_dialect(scored: Scored, measured: pd.DataFrame) -> list[Row]:
     return [
-        {"dialect": name, **measured.loc[pairs.index].mean(), **gap_values(gap)}
+        {"dialect": name, **measured.loc[pairs.items.index].mean(), **gap_values(gap)}
         for name, pairs, gap in scored.by_dialect
     ]
 
@@ -118,9 +119,9 @@ def _levenshtein(first: "pd.Series[str]", second: "pd.Series[str]") -> "pd.Serie
 
 def _distances(scored: Scored) -> pd.DataFrame:
     """Return each pair's distance, raw and as a percentage of the longer side's length."""
-    raw = longest = pd.Series(0, scored.pairs.index)
+    raw = longest = pd.Series(0, scored.items.index)
     for field in scored.benchmark.task.fields:
-        standard, variant = scored.pairs[f"standard_{field}"], scored.pairs[f"variant_{field}"]
+        standard, variant = scored.items[f"standard_{field}"], scored.items[f"variant_{field}"]
         # A text that is never rewritten, like an NLI hypothesis, would only dilute the share.
         if (distance := _levenshtein(standard, variant)).any():
             raw = raw + distance
@@ -129,7 +130,7 @@ def _distances(scored: Scored) -> pd.DataFrame:
 
 
 def _texts(scored: Scored, side: str) -> tuple["pd.Series[str]", "pd.Series[str]"]:
-    pairs, fields = scored.pairs, scored.benchmark.task.fields
+    pairs, fields = scored.items, scored.benchmark.task.fields
     if len(fields) < 2:
         raise NotApplicable("one_text")
     if len(fields) > 2:
@@ -141,7 +142,7 @@ def _shared_words(scored: Scored, side: str) -> "pd.Series[float]":
     """Return the percentage of the second text's distinct words that the first text has."""
     first, second = (map(_distinct_words, texts.tolist()) for texts in _texts(scored, side))
     shares = [100 * len(a & b) / max(len(b), 1) for a, b in zip(first, second, strict=True)]
-    return pd.Series(shares, scored.pairs.index)
+    return pd.Series(shares, scored.items.index)
 
 
 @lru_cache(maxsize=2**14)

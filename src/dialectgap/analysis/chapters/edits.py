@@ -7,8 +7,9 @@ import pandas as pd
 
 from dialectgap.analysis.chapters.output import NotApplicable, Output
 from dialectgap.analysis.diagnosis import Diagnosis, diagnose
-from dialectgap.analysis.gap import Row, differences, gap_values, measure_gap, with_holm
+from dialectgap.analysis.gap import Row, gap_values, gaps_of
 from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scores import Scores
 from dialectgap.edits.alignment import KINDS, Edit
 from dialectgap.edits.patterns import patterns
 from dialectgap.edits.words import fold
@@ -32,7 +33,7 @@ def edit_mix(scored: Scored) -> Output[None]:
     """Return each dialect's number of edits per pair, and the share of each kind."""
     counts, rows = _counts(scored), []
     for name, pairs, gap in scored.by_dialect:
-        totals = counts.loc[pairs.index].sum()
+        totals = counts.loc[pairs.items.index].sum()
         shares: Row = {kind: 100 * totals[kind] / max(totals.sum(), 1) for kind in KINDS}
         edits = totals.sum() / len(pairs)
         rows.append({"dialect": name, "edits": edits, **shares, **gap_values(gap)})
@@ -41,7 +42,7 @@ def edit_mix(scored: Scored) -> Output[None]:
 
 def edit_kinds(scored: Scored) -> Output[Estimate | None]:
     """Return the gap by kind of edit, and that of respelled minus that of reworded pairs."""
-    pairs, has = scored.pairs, _counts(scored) > 0
+    pairs, has = scored.scores, _counts(scored) > 0
     respelled, reworded = has["respelling"], has.drop(columns="respelling").any(axis=1)
     chosen: dict[str, pd.Series[bool]] = {
         _RESPELLED: respelled & ~reworded,
@@ -50,13 +51,11 @@ def edit_kinds(scored: Scored) -> Output[Estimate | None]:
         "unchanged": ~respelled & ~reworded,
         **{str(kind): has[kind] for kind in KINDS},
     }
-    groups = {name: pairs[which] for name, which in chosen.items() if which.any()}
-    gaps = with_holm({name: measure_gap(group) for name, group in groups.items()})
-    rows = [{"kind": name, **gap_values(gap)} for name, gap in gaps.items()]
+    groups = {name: pairs.at(which) for name, which in chosen.items() if which.any()}
+    rows = [{"kind": name, **gap_values(gap)} for name, gap in gaps_of(groups).items()]
     if _RESPELLED not in groups or _REWORDED not in groups:
         return Output(rows, None)
-    first, second = differences(groups[_RESPELLED]), differences(groups[_REWORDED])
-    return Output(rows, contrast(first, second, partial=not scored.is_binary))
+    return Output(rows, contrast(groups[_RESPELLED].gap(), groups[_REWORDED].gap()))
 
 
 def respellings(scored: Scored) -> Output[None]:
@@ -68,12 +67,12 @@ def respellings(scored: Scored) -> Output[None]:
     return Output(rows, None)
 
 
-def _commonest(dialect: str, pairs: pd.DataFrame, scored: Scored) -> list[Row]:
+def _commonest(dialect: str, pairs: Scores, scored: Scored) -> list[Row]:
     # A rewritten sentence counts once, however many items it is part of.
     variants = scored.benchmark.variants
     distinct: set[tuple[object, Edit]] = {
         ((variants[at].source, variants[at].columns.get("informant"), text), edit)
-        for at in pairs.index
+        for at in pairs.items.index
         for text, edits in zip(variants[at].texts, scored.edits[at], strict=True)
         for edit in edits
         if edit.kind == "respelling"

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
-import numpy as np
-import pandas as pd
-
-from dialectgap.analysis.gap import Gap, has_partial_scores, with_holm
+from dialectgap.analysis.gap import Gap, gaps_of, measure_gap
 from dialectgap.analysis.leaderboard.entries import Entry
 from dialectgap.analysis.leaderboard.groups import Group
 from dialectgap.analysis.leaderboard.systems import systems_of
-from dialectgap.analysis.scored import Metric
-from dialectgap.analysis.seeds import gap_over_seeds, gap_spread, spread
-from dialectgap.stats.intervals import Floats
+from dialectgap.analysis.scores import Scores, Spread, align, as_seeds
 from dialectgap.stats.ranking import rank
 
 Describe = Callable[[Entry], tuple[Sequence[str], Sequence[str]]]
@@ -39,7 +36,7 @@ class Standing:
     worst_rank: int
     """The number of systems, less those that are clearly worse."""
     better_than: tuple[str, ...]
-    metric: Metric
+    metric: str
     accuracy: float
     """What is ranked: accuracy in dialect or, on a benchmark without variants, on its items."""
     accuracy_sd: float | None
@@ -63,7 +60,7 @@ class Board:
     """The systems on one benchmark, from the most accurate."""
 
     benchmark: str
-    metric: Metric
+    metric: str
     paired: bool
     items: int
     sources: int
@@ -90,54 +87,52 @@ def rank_groups(groups: Sequence[Group], describe: Describe) -> list[Board]:
 
 
 def _board(group: Group, systems: Mapping[str, Sequence[Entry]], describe: Describe) -> Board:
-    rows, first = group.common_rows(), group.entries[0]
-    column = "variant_score" if first.paired else "standard_score"
-    scores = {name: _by_source([rows[e] for e in seeds], column) for name, seeds in systems.items()}
+    first, entries = group.entries[0], group.entries
+    aligned = dict(zip(entries, align([entry.scores for entry in entries]), strict=True))
+    scores = {name: as_seeds([aligned[e] for e in seeds]) for name, seeds in systems.items()}
+    ranked = {name: each.figure(each.sides[-1]) for name, each in scores.items()}
     # Rounded, so that systems with equal accuracies stay in the order of their names.
-    names = sorted(systems, key=lambda name: -round(float(scores[name].mean()), 12))
-    partial = has_partial_scores(*(each[column] for each in rows.values()))
-    places = rank([scores[name] for name in names], partial=partial)
-    said = {entry: describe(entry) for entry in group.entries}
+    names = sorted(systems, key=lambda name: -round(ranked[name].points, 10))
+    said = {entry: describe(entry) for entry in entries}
     notes = tuple(n for n in said[first][1] if all(n in own for _, own in said.values()))
     standings = []
-    for name, place in zip(names, places, strict=True):
-        seeds, accuracy = systems[name], spread(100 * scores[name].mean(axis=0))
-        pairs = [rows[entry] for entry in seeds] if first.paired else []
-        dialects = _dialect_gaps(pairs)
+    for name, ranks in zip(names, rank([ranked[name] for name in names]), strict=True):
+        seeds, own, accuracy = systems[name], scores[name], Spread.of(ranked[name].by_run)
+        dialects = gaps_of(own.by_dialect()) if own.paired else {}
         voided = sorted(seeds, key=lambda entry: not entry.nothing_measured)
         standing = Standing(
             system=name,
             benchmark=group.name,
-            rank=place.rank,
-            worst_rank=place.worst_rank,
-            better_than=tuple(names[n] for n in place.better_than),
+            rank=ranks.rank,
+            worst_rank=ranks.worst_rank,
+            better_than=tuple(names[n] for n in ranks.better_than),
             metric=first.metric,
             accuracy=accuracy.mean,
             accuracy_sd=accuracy.sd,
-            gap=gap_over_seeds(pairs) if pairs else None,
-            gap_sd=gap_spread(pairs).sd if pairs else None,
+            gap=measure_gap(own) if own.paired else None,
+            gap_sd=Spread.of(own.gap().by_run).sd if own.paired else None,
             dialects=dialects,
             worst_dialect=_worst(dialects),
-            items_left_out=max(len(entry.items) for entry in seeds) - len(group.common),
+            items_left_out=max(len(entry.scores) for entry in seeds) - len(own),
             runs=tuple(RankedRun(str(e.run), e.seed, e.signature) for e in seeds),
             nothing_measured=voided[0].nothing_measured,
             warnings=tuple(dict.fromkeys(w for entry in voided for w in said[entry][0])),
             notes=tuple(dict.fromkeys(n for e in seeds for n in said[e][1] if n not in notes)),
         )
         standings.append(standing)
-    everything = len(np.unique(np.concatenate([entry.items.index for entry in group.entries])))
-    lacking = {name: everything - min(len(e.items) for e in systems[name]) for name in names}
-    had = {dialect for entry in group.entries for dialect in entry.items["dialect"].unique()}
-    called = {entry.benchmark for entry in group.entries} - {group.apart_from or group.name}
+    everything = reduce(or_, (entry.keys for entry in entries)).total()
+    lacking = {name: everything - min(len(e.scores) for e in systems[name]) for name in names}
+    lost = (_lost_dialects(entry.scores, aligned[entry]) for entry in entries)
+    called = {entry.benchmark for entry in entries} - {group.apart_from or group.name}
     return Board(
         benchmark=group.name,
         metric=first.metric,
-        paired=first.paired,
-        items=len(group.common),
-        sources=rows[first]["source"].nunique(),
+        paired=first.scores.paired,
+        items=len(aligned[first]),
+        sources=len(aligned[first].source_sizes),
         standings=tuple(standings),
         lacking={name: n for name, n in sorted(lacking.items(), key=lambda each: -each[1]) if n},
-        lost_dialects=tuple(sorted(had - set(rows[first]["dialect"].unique()))),
+        lost_dialects=tuple(sorted(set().union(*lost))),
         other_names=tuple(sorted(called)),
         apart_from=group.apart_from,
         has_other_rule=group.has_other_rule,
@@ -146,17 +141,9 @@ def _board(group: Group, systems: Mapping[str, Sequence[Entry]], describe: Descr
     )
 
 
-def _by_source(seeds: Sequence[pd.DataFrame], column: str) -> Floats:
-    return np.column_stack([rows.groupby("source")[column].mean() for rows in seeds])
-
-
-def _dialect_gaps(seeds: Sequence[pd.DataFrame]) -> dict[str, Gap]:
-    positions = seeds[0].groupby("dialect").indices if seeds else {}
-    gaps = {
-        str(name): gap_over_seeds([rows.iloc[at] for rows in seeds])
-        for name, at in positions.items()
-    }
-    return with_holm(dict(sorted(gaps.items())))
+def _lost_dialects(own: Scores, compared: Scores) -> set[str]:
+    dialects = own.items["dialect"]
+    return set(dialects.unique()) - set(dialects[compared.items.index].unique())
 
 
 def _worst(dialects: Mapping[str, Gap]) -> str | None:

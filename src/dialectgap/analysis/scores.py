@@ -1,0 +1,244 @@
+"""Scores: a metric's statistics by run, item and side. Every result is a contrast on these."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean, stdev
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from dialectgap.stats.contrasts import Figure
+from dialectgap.stats.intervals import Floats
+from dialectgap.tasks.example import Example
+from dialectgap.tasks.metric import Metric
+
+Side = Literal["standard", "variant"]
+SIDES: tuple[Side, Side] = "standard", "variant"
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Counts over the rows of one side, as the paper reports them."""
+
+    n: int
+    correct: float
+    """The sum of the rows' scores."""
+    unanswered: int
+    accuracy: float
+    """The metric's figure over the rows, in percent."""
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A figure for each run, their mean, and their sample standard deviation if several."""
+
+    mean: float
+    sd: float | None
+    values: tuple[float, ...]
+
+    @classmethod
+    def of(cls, values: Iterable[float]) -> Self:
+        """Return the spread of one figure over at least one run."""
+        figures = tuple(map(float, values))
+        return cls(fmean(figures), stdev(figures) if len(figures) > 1 else None, figures)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One or several runs on the same items. An item is a pair, or else has only a standard side.
+
+    Several runs are the seeds of one system: figures are their mean.
+    """
+
+    metric: Metric
+    items: pd.DataFrame
+    """Each item's `source`, `dialect`, `informant` and `key`, indexed by its position in the
+    benchmark. The key is a hash of its content, and lasts for this process."""
+    statistics: Floats
+    """Indexed by run, item, side and statistic."""
+    answers: NDArray[np.object_]
+    """Indexed by run, item and side. An unanswered item has None."""
+
+    @classmethod
+    def of(
+        cls,
+        metric: Metric,
+        examples: Sequence[Example],
+        answers: Sequence[str | None],
+        dialects: Sequence[str] | None = None,
+    ) -> Self:
+        """Return the scores of one run's answers to the examples of one side."""
+        items = pd.DataFrame(
+            {
+                "source": [example.source for example in examples],
+                "dialect": dialects or [""] * len(examples),
+                "informant": [example.columns.get("informant", "") for example in examples],
+                "key": list(map(_key, examples, dialects or [""] * len(examples))),
+            }
+        )
+        statistics = np.array(list(map(metric.statistics, examples, answers)), dtype=float)
+        return cls(
+            metric, items, statistics[None, :, None], np.array(answers, object)[None, :, None]
+        )
+
+    def paired_with(self, standard: "Scores", positions: Sequence[int]) -> Self:
+        """Return these variants as pairs, each with the standard item at its position."""
+        theirs = standard.at(positions)
+        keys = zip(theirs.items["key"].tolist(), self.items["key"].tolist(), strict=True)
+        return replace(
+            self,
+            items=self.items.assign(key=list(map(hash, keys))),
+            statistics=np.concatenate([theirs.statistics, self.statistics], axis=2),
+            answers=np.concatenate([theirs.answers, self.answers], axis=2),
+        )
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def runs(self) -> int:
+        """The number of runs."""
+        return len(self.statistics)
+
+    @property
+    def sides(self) -> tuple[Side, ...]:
+        """The sides that the items have. The last is the one by which systems are ranked."""
+        return SIDES[: self.statistics.shape[2]]
+
+    @property
+    def paired(self) -> bool:
+        """Whether the items are pairs."""
+        return self.sides == SIDES
+
+    def at(self, rows: ArrayLike) -> Self:
+        """Return some items, by their places among these or by a Boolean for each."""
+        chosen: NDArray[Any] = np.arange(len(self))[np.asarray(rows)]
+        return replace(
+            self,
+            items=self.items.iloc[chosen],
+            statistics=self.statistics[:, chosen],
+            answers=self.answers[:, chosen],
+        )
+
+    def by(self, groups: ArrayLike) -> dict[str, Self]:
+        """Return the items of each group, in sorted order. `groups` names each item's."""
+        codes, names = pd.factorize(np.asarray(groups), sort=True)
+        return {str(name): self.at(codes == code) for code, name in enumerate(names)}
+
+    def by_dialect(self) -> dict[str, Self]:
+        """Return the items of each dialect."""
+        return self.by(self.items["dialect"])
+
+    def of_items(self, side: Side) -> Floats:
+        """Return each run's score, from 0 to 1, for each item by itself."""
+        return self.metric.aggregate(self.statistics[:, :, SIDES.index(side)])
+
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether every item's score is 0 or 1."""
+        return bool(np.isin(self.metric.aggregate(self.statistics), (0, 1)).all())
+
+    @cached_property
+    def source_sizes(self) -> NDArray[np.intp]:
+        """The number of items of each source, in the order of a figure's."""
+        return np.bincount(self._sources[0])
+
+    def totals(self, side: Side) -> list[Totals]:
+        """Return each run's counts, in which every item has the same weight."""
+        at = SIDES.index(side)
+        figures = self.metric.aggregate(self.statistics[:, :, at].sum(axis=1))
+        unanswered = pd.isna(self.answers[:, :, at]).sum(axis=1)
+        return [
+            Totals(len(self), whole_if_possible(scores.sum()), int(missing), 100 * float(figure))
+            for scores, missing, figure in zip(
+                self.of_items(side), unanswered, figures, strict=True
+            )
+        ]
+
+    def figure(self, side: Side) -> Figure:
+        """Return one side's figure. A mean score gives each source the same weight."""
+        codes, names = self._sources
+        statistics = self.statistics[:, :, SIDES.index(side)].swapaxes(0, 1)
+        sums = np.zeros((len(names), *statistics.shape[1:]))
+        np.add.at(sums, codes, statistics)
+        own = self.metric.aggregate(sums)
+        if self.metric.is_mean or len(names) == 1:
+            return Figure(names, own, own, partial=not self.is_binary)
+        # The jackknife: a source's value is how much the figure moves when it is left out.
+        whole = sums.sum(axis=0)
+        without = self.metric.aggregate(whole - sums)
+        moves = (len(names) - 1) * (without.mean(axis=0) - without)
+        return Figure(names, self.metric.aggregate(whole) + moves, own)
+
+    def gap(self) -> Figure:
+        """Return the standard figure minus the variant one."""
+        return self.figure("standard") - self.figure("variant")
+
+    @cached_property
+    def _sources(self) -> tuple[NDArray[np.intp], NDArray[Any]]:
+        codes, names = pd.factorize(self.items["source"], sort=True)
+        return codes, names.to_numpy(str)
+
+
+def whole_if_possible(scores: float) -> float:
+    """Return a sum of scores as an int if it is whole, as it always is with scores of 0 and 1."""
+    return round(scores) if abs(scores - round(scores)) < 1e-9 else float(scores)
+
+
+def as_seeds(aligned: Sequence[Scores]) -> Scores:
+    """Return runs that `align` has given as the seeds of one system."""
+    return replace(
+        aligned[0],
+        statistics=np.concatenate([each.statistics for each in aligned]),
+        answers=np.concatenate([each.answers for each in aligned]),
+    )
+
+
+def align(runs: Sequence[Scores]) -> list[Scores]:
+    """Return each run on the items that all have, in one order. There may be none.
+
+    Items are matched by their gold answers, and by their texts before any rewriting. Dialects are
+    named as in the first run. Sources are those of the run that has the fewest, since that gives
+    the most cautious intervals.
+    """
+    keys = [each.items["key"].tolist() for each in runs]
+    named = (
+        zip(own, each.items["dialect"].tolist(), strict=True)
+        for own, each in zip(keys, runs, strict=True)
+    )
+    same_dialect = _common(dict(enumerate(each)) for each in named)
+    # Two runs can call one dialect by different names, so the rest are matched by content alone.
+    done = zip(keys, map(set, same_dialect), strict=True)
+    rest = _common({n: key for n, key in enumerate(own) if n not in taken} for own, taken in done)
+    places = (np.array(a + b, dtype=int) for a, b in zip(same_dialect, rest, strict=True))
+    shared = list(map(Scores.at, runs, places))
+    sources = min((each.items["source"] for each in shared), key=pd.Series.nunique)
+    names = {"source": sources.to_numpy(), "dialect": shared[0].items["dialect"].to_numpy()}
+    return [replace(each, items=each.items.assign(**names)) for each in shared]
+
+
+def _key(example: Example, dialect: str) -> int:
+    # How many empty options end an item depends on the other items of its benchmark.
+    texts = tuple(filter(None, example.texts))
+    # A benchmark's labels are in lower case, and an imported log's are as they were written.
+    golds = frozenset(map(str.casefold, (example.label, *example.alternatives)))
+    # All dialects share their ids, so an item without texts is known by its dialect too.
+    return hash((texts or (example.id, dialect), golds))
+
+
+def _common(keys_by_run: Iterable[Mapping[int, Hashable]]) -> list[list[int]]:
+    """Return each run's positions of the keys that all have. Repeats are matched in turn."""
+    places = []
+    for keys in keys_by_run:
+        seen: Counter[Hashable] = Counter()
+        place = {}
+        for position, key in keys.items():
+            seen[key] += 1
+            place[key, seen[key]] = position
+        places.append(place)
+    common = [key for key in places[0] if all(key in place for place in places)]
+    return [[place[key] for key in common] for place in places]
