@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dialectgap.backends import connection
-from dialectgap.backends.advice import is_same_model
 from dialectgap.backends.client import Client
 from dialectgap.backends.decoding import Decoding, Reply
 from dialectgap.backends.dispatch import Dispatcher, StoppedError
@@ -23,7 +22,7 @@ GREEDY = Decoding(7)
 def ask(url, prompts=("hello",), decoding=GREEDY, chat=True, **options):
     model = Model(base_url=url, **options)
     client = Client("m", model, timeout=model.timeout, retries=model.retries)
-    return client.ask(prompts, decoding, chat=chat)
+    return client.ask([(prompt,) for prompt in prompts], decoding, chat=chat)
 
 
 def test_each_reply_comes_with_its_prompts_position_and_token_counts(server):
@@ -33,7 +32,7 @@ def test_each_reply_comes_with_its_prompts_position_and_token_counts(server):
     }
 
 
-def test_chat_sends_one_user_turn_and_an_explicit_temperature(server):
+def test_chat_sends_one_user_turn_and_turns_off_the_servers_own_decoding(server):
     list(ask(server.url))
     [request] = server.requests
     assert request["path"] == "/v1/chat/completions"
@@ -42,6 +41,10 @@ def test_chat_sends_one_user_turn_and_an_explicit_temperature(server):
         "messages": [{"role": "user", "content": "hello"}],
         "max_tokens": 7,
         "temperature": 0,
+        "repetition_penalty": 1,
+        "repeat_penalty": 1,
+        "frequency_penalty": 0,
+        "presence_penalty": 0,
     }
 
 
@@ -90,26 +93,56 @@ def test_a_passing_fault_is_retried_and_gives_one_reply(server, status):
     assert len(server.requests) == 60
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause"),
-    [
-        ((429, {"error": {"message": "slow down"}}), 'HTTP 429: "slow down"'),
-        ((500, b"oops"), "HTTP 500"),
-        ((200, b'{"choices": [{"mess'), "not a completion"),
-        ((200, b"<html>a login page</html>"), "not a completion"),
-        ((200, {"choices": []}), "not a completion"),
-        ((200, {"choices": [{}]}), "not a completion"),
-        ((200, {"choices": [{"text": "", "finish_reason": "error"}]}), 'stopped: "error"'),
-        ((200, {"error": "overloaded"}), '"overloaded"'),
-    ],
-)
-def test_a_lasting_fault_is_no_reply_and_loses_no_other(server, monkeypatch, fault, cause):
-    monkeypatch.setattr(connection.time, "sleep", lambda seconds: None)
-    server.respond = lambda prompt, body: fault if prompt == "prompt 3" else "ok"
+SERVER_ERRORS = [
+    ((500, b"oops"), "HTTP 500"),
+    ((504, b"<html>Gateway time-out</html>"), "HTTP 504"),
+    ((200, b'{"choices": [{"mess'), "not a completion"),
+    ((200, b"<html>a login page</html>"), "not a completion"),
+    ((200, {"choices": []}), "not a completion"),
+    ((200, {"choices": [{}]}), "not a completion"),
+    ((200, {"choices": [{"text": "", "finish_reason": "error"}]}), 'stopped: "error"'),
+    ((200, {"error": "overloaded"}), '"overloaded"'),
+]
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_server_is_never_blamed_on_a_prompt(server, status):
+    server.respond = lambda prompt, body: (status, {}) if prompt == "prompt 3" else "ok"
     replies = {}
-    with pytest.raises(IncompleteError, match=f"no answer to 1 request .*{cause}"):
+    with pytest.raises(IncompleteError, match=f"no answer to 1 request .*HTTP {status}"):
         replies.update(ask(server.url, PROMPTS, retries=1))
     assert set(replies) == set(range(20)) - {3}
+
+
+@pytest.mark.parametrize(("fault", "cause"), SERVER_ERRORS)
+def test_only_a_prompt_that_always_breaks_a_working_server_is_refused(
+    server, monkeypatch, fault, cause
+):
+    monkeypatch.setattr(connection.time, "sleep", lambda seconds: None)
+    server.respond = lambda prompt, body: fault if prompt == "prompt 0" else "ok"
+    replies = dict(ask(server.url, PROMPTS[:3], concurrency=1))
+    assert cause in replies[0].refused
+    assert [replies[1].text, replies[2].text] == ["ok", "ok"]
+    server.respond = lambda prompt, body: fault
+    with pytest.raises(IncompleteError, match=f"no answer to 3 requests .*{cause}"):
+        list(ask(server.url, PROMPTS[:3], retries=0))
+
+
+@pytest.mark.parametrize("retries", [0, 2, 5])
+def test_eleven_server_errors_in_a_row_are_no_refusal(server, retries):
+    server.respond = lambda prompt, body: (
+        (502, {}) if prompt == "hello" and server.prompts.count(prompt) <= 11 else "ok"
+    )
+    assert dict(ask(server.url, retries=retries))[0].text == "ok"
+
+
+@pytest.mark.parametrize("field", ["code", "type"])
+def test_an_empty_account_is_not_waited_for_as_a_rate_limit_is(server, field):
+    error = {"message": "See your plan.", field: "insufficient_quota"}
+    server.respond = lambda prompt, body: (429, {"error": error})
+    with pytest.raises(InputError, match="Add credit"):
+        list(ask(server.url, PROMPTS, concurrency=2))
+    assert len(server.requests) == 2
 
 
 def test_a_time_out_leaves_the_work_incomplete(server):
@@ -140,11 +173,11 @@ def test_a_wrong_key_or_model_stops_after_one_round(server, status, remedy):
     server.respond = lambda prompt, body: (status, {"error": {"message": "no"}})
     with pytest.raises(InputError, match=f"HTTP {status}.*{remedy}"):
         list(ask(server.url, PROMPTS, concurrency=4))
-    # Status 400 may be about one prompt, so a probe follows.
-    assert len(server.requests) == (5 if status == 400 else 4)
+    # Status 400 may be about one prompt, so a probe follows, and a second with fewer parameters.
+    assert len(server.requests) == (6 if status == 400 else 4)
 
 
-def test_a_reasoning_model_gets_the_parameters_that_it_takes(server, caplog):
+def test_a_reasoning_model_gets_the_parameters_that_it_takes(server):
     def respond(prompt, body):
         for name in {"max_tokens", "temperature"} & set(body):
             return 400, {"error": {"message": "no", "param": name, "code": "unsupported_value"}}
@@ -152,7 +185,61 @@ def test_a_reasoning_model_gets_the_parameters_that_it_takes(server, caplog):
 
     server.respond = respond
     assert [reply.text for _, reply in ask(server.url, PROMPTS)] == ["7"] * 20
-    assert caplog.text.count("takes no temperature") == 1
+
+
+@pytest.mark.parametrize("wording", ["Unknown name {}.", "Invalid request."])
+def test_only_parameters_that_the_server_rejects_are_left_out(server, wording):
+    def respond(prompt, body):
+        unknown = sorted({"repetition_penalty", "top_k"} & set(body))
+        return (400, {"error": wording.format(unknown[0])}) if unknown else "ok"
+
+    server.respond = respond
+    client = Client("m", Model(base_url=server.url))
+    replies = list(client.ask([(prompt,) for prompt in PROMPTS], Decoding(7, temperature=0.4)))
+    assert [reply.text for _, reply in replies] == ["ok"] * 20
+    assert {"repetition_penalty", "top_k"} <= set(client.left_out)
+    assert {"temperature", "seed"} <= set(server.requests[-1]["body"])
+    assert ("top_p" in client.left_out) == (wording == "Invalid request.")
+
+
+def test_an_error_that_quotes_a_prompt_leaves_no_parameter_out(server):
+    server.respond = lambda prompt, body: (400, {"error": prompt}) if "outside" in prompt else "ok"
+    replies = dict(ask(server.url, ["the temperature outside", "hello"], concurrency=1))
+    assert replies[0].refused
+    assert all("temperature" in request["body"] for request in server.requests)
+
+
+def counting(kept):
+    """A server that counts a token for each word, and keeps `kept(words)` of them."""
+
+    def respond(prompt, body):
+        usage = {"prompt_tokens": kept(len(prompt.split())), "completion_tokens": 1}
+        return 200, {"choices": [{"message": {"content": "ok"}}], "usage": usage}
+
+    return respond
+
+
+@pytest.mark.parametrize(
+    ("kept", "cut"),
+    [
+        (lambda words: min(words, 1024), {1025, 1100, 5000}),
+        (lambda words: words if words <= 1024 else 514, {1025, 1100, 5000}),
+        (lambda words: words, set()),
+        (lambda words: 300, set()),
+    ],
+    ids=["keeps what fits", "keeps half", "keeps all", "does not count"],
+)
+def test_a_prompt_that_the_server_cuts_in_silence_is_refused(server, kept, cut):
+    lengths = [5, 700, 514, 1023, 1025, 300, 5000, 1000, 1100]
+    server.respond = counting(kept)
+    replies = ask(server.url, ["word " * length for length in lengths], concurrency=1)
+    assert {lengths[at] for at, reply in replies if reply.refused} == cut
+
+
+def test_few_prompts_are_tested_for_a_cut(server):
+    server.respond = counting(lambda words: words)
+    list(ask(server.url, ["word " * length for length in range(240, 340)], concurrency=1))
+    assert len(server.requests) <= 105
 
 
 def test_what_is_meant_for_openai_goes_to_no_other_host(server, monkeypatch):
@@ -202,50 +289,79 @@ def test_credentials_in_the_url_reach_the_server_but_not_the_address(server):
     assert request["headers"]["Authorization"] == "Basic " + base64.b64encode(b"me:secret").decode()
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://127.0.0.1:18431/v1",
+        "https://generativelanguage.example/v1beta/openai",
+        "https://gpu-node-0123.example/api/paas/v4",
+        "https://team.example/openai/deployments/gpt-4o-mini",
+    ],
+)
+def test_an_ordinary_address_is_stored_as_it_is(url):
+    assert Client("gpt-4o-mini", Model(base_url=url)).identity == {"server": url}
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://{}@gateway.example/v1",
+        "https://{}.gateway.example/v1",
+        "https://gateway.example/v1/{}",
+        "https://gateway.example/v1;key={}/openai",
+        "https://gateway.example/v1#{}",
+    ],
+)
+def test_a_secret_is_not_stored_wherever_it_stands(url):
+    client = Client("m", Model(base_url=url.format("k7opensesame42")))
+    assert "opensesame" not in str(client.identity)
+    assert Client("m", Model(base_url=client.address)).identity == client.identity
+
+
+def test_a_secret_in_the_path_tells_servers_apart_and_is_never_shown(server):
+    urls = [server.url.replace("/v1", f"/{word}/v1") for word in ("opensesame", "swordfish")]
+    first, second = (Client("m", Model(base_url=url)) for url in urls)
+    assert first.identity != second.identity
+    server.respond = lambda prompt, body: (404, {"error": f"No {server.requests[-1]['path']}"})
+    with pytest.raises(InputError, match="HTTP 404") as error:
+        list(ask(urls[0]))
+    assert "opensesame" not in str(error.value)
+    assert server.requests[0]["path"] == "/opensesame/v1/chat/completions"
+    with pytest.raises(InputError, match="whole URL with --base-url"):
+        list(ask(first.address))
+
+
 @pytest.mark.parametrize("url", ["", "localhost:8000/v1", "http://", "http://localhost:port"])
 def test_a_malformed_url_is_refused(url):
     with pytest.raises(InputError, match="not an http or https URL"):
         Client("m", Model(base_url=url))
 
 
-@given(st.sets(st.integers(0, 19)), st.integers(0, 60), st.integers(1, 6))
-def test_only_prompts_that_are_at_fault_are_ever_refused(filtered, credit, concurrency):
+@given(
+    st.sets(st.integers(0, 19)),
+    st.integers(0, 60),
+    st.integers(1, 6),
+    st.sampled_from([Kind.REJECTED, Kind.SERVER_ERROR]),
+)
+def test_only_prompts_that_are_at_fault_are_ever_refused(filtered, credit, concurrency, kind):
     """The server rejects a filtered prompt and an empty account with the very same response."""
     spent = itertools.count()
 
     def request(prompt):
         bad = next(spent) >= credit or prompt in [PROMPTS[n] for n in filtered]
-        return Failure(Kind.REJECTED, "HTTP 400") if bad else Reply("ok")
+        return Failure(kind, "an error") if bad else Reply("ok")
 
     replies = []
     try:
-        replies.extend(Dispatcher(request, PROMPTS, "probe", concurrency).replies())
+        replies.extend(
+            Dispatcher(PROMPTS, request, request, concurrency=concurrency, tries=6).replies()
+        )
     except StoppedError:
         assert next(spent) > credit
         assert not any(reply.refused for _, reply in replies)
     else:
         assert sorted(position for position, _ in replies) == list(range(20))
         assert {position for position, reply in replies if reply.refused} == filtered
-
-
-@pytest.mark.parametrize(
-    ("asked", "served", "same"),
-    [
-        ("gpt-4o", "gpt-4o-2024-08-06", True),
-        ("gpt-4", "gpt-4-0613", True),
-        ("claude-x-latest", "claude-x-20250101", True),
-        ("llama3", "llama3:latest", True),
-        ("org/Tiny-1B", "/models/tiny-1b-Q4_K_M.gguf", True),
-        ("org/tiny", "org/tiny@main", True),
-        ("gpt-4o", "gpt-4o-mini-2024-07-18", False),
-        ("gpt-4", "gpt-4.1", False),
-        ("gpt-4o-2024-05-13", "gpt-4o-2024-08-06", False),
-        ("tiny", "tiny-135m.gguf", False),
-        ("tiny-8b", "tiny-70b", False),
-    ],
-)
-def test_a_date_or_a_file_format_does_not_make_another_model(asked, served, same):
-    assert is_same_model(asked, served) == same
 
 
 @pytest.mark.parametrize(

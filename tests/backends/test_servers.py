@@ -36,12 +36,14 @@ REFUSALS = {
     "a filter with status 500": error(500, "input new_sensitive (1026)"),
     "a block with no choice": (200, {"choices": [], "feedback": {"reason": "PROHIBITED_CONTENT"}}),
     "context with status 200": error(200, "This model's maximum context length is 512 tokens."),
+    "a crash on one text": error(502, "The worker died."),
     "lone surrogate": choice(message={"content": "neutral \ud83d"}),
     "bad utf-8": (200, b'{"choices": [{"message": {"content": "neutr\xe1l"}}]}'),
 }
 RUN_OUT = {
     "revoked key": error(401, "Incorrect API key provided."),
     "openrouter credit": error(402, "This request requires more credits."),
+    "openai credit": error(429, "Check your plan.", code="insufficient_quota"),
     "anthropic credit": error(400, "Your credit balance is too low."),
     "credit in other words": error(400, "余额不足"),
     "suspended key": error(403, "Consumer has been suspended."),
@@ -98,8 +100,6 @@ def test_a_refused_item_is_recorded_and_the_run_finishes(evaluate, server, provi
 def test_a_run_may_begin_with_its_refused_items(evaluate, server, concurrency):
     server.respond = failing(FLAGGED, "standard text")
     assert unanswered(evaluate("--concurrency", concurrency)) == (12, 0)
-    server.requests.clear()
-    assert (unanswered(evaluate()), server.requests) == ((12, 0), [])
 
 
 def test_a_resumed_run_may_have_only_refused_items_left(evaluate, server):
@@ -109,17 +109,9 @@ def test_a_resumed_run_may_have_only_refused_items_left(evaluate, server):
     assert unanswered(evaluate()) == (0, 12)
 
 
-@pytest.mark.parametrize(
-    "response",
-    [
-        error(500, "Internal error", content_filter_results={}),
-        error(503, "The safety service is unavailable."),
-        (200, b"<html>Log in. Your password is case sensitive.</html>"),
-    ],
-)
-def test_a_fault_that_may_pass_is_never_a_refusal(evaluate, server, response):
-    server.respond = failing(response, "dialect text 5.")
-    assert (evaluate().code, len(records()), refused()) == (1, 23, [])
+def test_an_outage_part_way_is_never_a_refusal(evaluate, server):
+    server.respond = lambda prompt, body: "neutral" if len(server.requests) <= 20 else (500, {})
+    assert (evaluate("--concurrency", 1).code, len(records()), refused()) == (1, 20, [])
 
 
 def test_a_rejection_that_does_not_last_is_no_refusal(evaluate, server):
@@ -165,22 +157,29 @@ def test_a_server_that_refuses_every_item_records_none(evaluate, server):
 @pytest.mark.parametrize(
     ("parameter", "response"),
     [
-        ("temperature", error(400, "`temperature` is deprecated for this model.")),
+        ("top_p", error(400, "Give either `temperature` or `top_p`.")),
+        ("top_k", error(500, "topK is not supported")),
         ("seed", (400, [{"error": {"code": 400, "message": 'Unknown name "seed".'}}])),
         ("seed", (422, {"detail": [{"loc": ["body", "seed"], "msg": "Extra inputs"}]})),
         ("seed", error(400, "Provider returned error", metadata={"raw": "seed: not allowed"})),
         ("seed", error(400, "Not allowed.", param="seed")),
     ],
 )
-def test_a_refused_parameter_stops_at_once_with_a_flag_that_works(
-    evaluate, server, parameter, response
-):
+def test_a_rejected_parameter_is_left_out_and_named(evaluate, server, parameter, response):
     server.respond = lambda prompt, body: response if parameter in body else "neutral"
-    stopped = evaluate("--temperature", 0.5, "--concurrency", 2)
-    assert (stopped.code, len(server.requests), records()) == (2, 3, [])
-    assert f"pass --request-option {parameter}=null." in stopped.err
-    mended = evaluate("--temperature", 0.5, "--request-option", f"{parameter}=null")
-    assert f"request:{parameter}=null" in mended.json["results"][0]["signature"]
+    outcome = evaluate("--temperature", 0.5, "--concurrency", 2)
+    assert unanswered(outcome) == (0, 0)
+    assert f"without {parameter}," in outcome.err
+
+
+def test_a_temperature_that_was_asked_for_is_never_left_out_unasked(evaluate, server):
+    response = error(400, "`temperature` is deprecated for this model.")
+    server.respond = lambda prompt, body: response if "temperature" in body else "neutral"
+    stopped = evaluate("--temperature", 0.5)
+    assert (stopped.code, records()) == (2, [])
+    assert "pass --request-option temperature=null." in stopped.err
+    mended = evaluate("--temperature", 0.5, "--request-option", "temperature=null")
+    assert "request:temperature=null" in mended.json["results"][0]["signature"]
 
 
 def test_request_options_are_one_system_however_they_are_written(evaluate, server):
@@ -192,7 +191,7 @@ def test_request_options_are_one_system_however_they_are_written(evaluate, serve
     options = {"extra": {"a": None, "b": 1}, "top_p": 0.5}
     benchmark = dialectgap.read_benchmark("standard.tsv", ["dialect.tsv"])
     model = Model("m", base_url=server.url, request_options=options)
-    dialectgap.evaluate(benchmark, model, out="run")
+    dialectgap.evaluate(benchmark, model, out="run", reuse=True)
     assert server.requests == []
     assert "differs in: request" in evaluate().err
 
@@ -255,26 +254,24 @@ def test_the_defaults_outlast_a_minute_of_rate_limits(evaluate, server, clock):
     assert unanswered(evaluate("--concurrency", 1)) == (0, 0)
 
 
-@pytest.mark.parametrize(("served", "warnings"), [("tiny-Q4_K_M.gguf", 1), ("m-2025-01-31", 0)])
-def test_the_served_model_is_recorded(evaluate, server, served, warnings):
-    server.extra = {"model": served}
+def test_the_served_model_is_named_and_recorded(evaluate, server):
+    server.extra = {"model": "tiny-Q4_K_M.gguf"}
     outcome = evaluate()
-    assert f"served_model:{served}" in outcome.json["results"][0]["signature"]
-    assert outcome.err.count(f'says that "{served}" answered') == warnings
+    assert "served_model:tiny-Q4_K_M.gguf" in outcome.json["results"][0]["signature"]
+    assert outcome.err.count('with "tiny-Q4_K_M.gguf"') == 1
 
 
-def test_the_sampling_defaults_of_llama_cpp_are_noted(evaluate, server):
-    server.extra = {"timings": {"prompt_n": 11}}
-    off = "--request-option top_k=0 --request-option top_p=1 --request-option min_p=0"
-    assert off in evaluate("--temperature", 0.7).err
-    assert "llama.cpp" not in evaluate("--temperature", 0.7, *off.split(), "--out", "off").err
-    assert "llama.cpp" not in evaluate("--out", "greedy").err
+def test_sampling_is_from_the_whole_distribution_unless_an_option_says_otherwise(evaluate, server):
+    assert evaluate("--temperature", 0.7, "--request-option", "top_p=0.9").code == 0
+    assert server.requests[0]["body"].items() >= {"top_k": -1, "min_p": 0, "top_p": 0.9}.items()
 
 
-def test_the_template_that_ollama_adds_is_noted(evaluate, server):
+def test_plain_text_is_refused_where_the_server_would_add_a_template(evaluate, server):
     server.extra = {"system_fingerprint": "fp_ollama"}
-    assert "Ollama applies the model's chat template" in evaluate("--no-chat-template").err
-    assert "Ollama" not in evaluate("--out", "chat").err
+    stopped = evaluate("--no-chat-template")
+    assert (stopped.code, records()) == (2, [])
+    assert "Pass --chat-template" in stopped.err
+    assert evaluate("--out", "chat").code == 0
 
 
 @pytest.mark.parametrize("texts", ["", "dialect text 5."])
@@ -318,13 +315,11 @@ def test_a_translator_that_refuses_every_text_records_none(server, texts):
 def test_a_translator_takes_request_options(evaluate, server):
     flags = ("--translate", "t", "--translate-from", "eu", "--translate-base-url", server.url)
     server.respond = lambda prompt, body: (
-        error(400, "No temperature.")
-        if body["model"] == "t" and "temperature" in body
-        else "neutral"
+        error(400, "No thinking.") if body["model"] == "t" and "think" not in body else "neutral"
     )
     assert "--translate-request-option" in evaluate(*flags).err
-    mended = evaluate(*flags, "--translate-request-option", "temperature=null")
-    assert "translate_request:temperature=null" in mended.json["results"][0]["signature"]
+    mended = evaluate(*flags, "--translate-request-option", "think=false")
+    assert "translate_request:think=false" in mended.json["results"][0]["signature"]
 
 
 def test_two_deployments_share_no_translation(server, write_table):

@@ -1,19 +1,16 @@
-"""What to tell users about a server: the remedy for a failure, and what may change its replies."""
+"""What to tell users about a server: the remedy for a failure, and which texts it refused."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dialectgap.backends.responses import NO_CREDIT, Failure, Success
-from dialectgap.errors import InputError, counted, quoted
+from dialectgap.backends.responses import Failure, Kind
+from dialectgap.errors import InputError, counted
 
 _LIMITS = ("max_tokens", "max_completion_tokens")
 _ABOUT_LENGTH = re.compile("context|tokens|too (long|large)", re.IGNORECASE)
-_NO_TRUNCATED_SAMPLING = {"top_k": 0, "top_p": 1, "min_p": 0}
-# What a server may add to the name of the same model: a date, a revision or a file format.
-_VERSION = re.compile(r"([-_.:](\d{3,8}(-\d\d){0,2}|i?q\d\w*|b?f(16|32)|gguf|free)|@\w+)*")
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ TRANSLATOR = Terms(
 
 def remedy(failure: Failure, body: Mapping[str, Any], terms: Terms) -> str:
     """Return what to change when a server rejects every request like this one."""
-    if failure.status == 402 or NO_CREDIT.search(failure.message):
+    if failure.status == 402:
         return "Add credit to the account, or raise its limit, and repeat the command."
     if failure.status in (401, 403):
         return f"Check the key, its credit and its rights. {terms.key} names its variable."
@@ -52,8 +49,10 @@ def remedy(failure: Failure, body: Mapping[str, Any], terms: Terms) -> str:
         if "prompt" in body:
             return f"{check} If the server has no /completions, pass --chat-template."
         return check
+    if failure.status is None and failure.kind is Kind.SETTING:
+        return "Pass --chat-template, or use a server that takes plain text, such as vLLM."
     sent = [name for name in body if name not in ("model", "messages", "prompt")]
-    named = [name for name in sent if _mentions(failure.message, name)]
+    named = [name for name in sent if failure.mentions(name)]
     if "response_format" in named:
         return "If the server has no structured output, pass --answer generate."
     if others := [name for name in named if name not in _LIMITS]:
@@ -78,11 +77,11 @@ def some_refused(reasons: Sequence[str], terms: Terms) -> str:
     """Return the warning for prompts that a server refused while it answered others."""
     [(commonest, _)] = Counter(reasons).most_common(1)
     warning = (
-        f"{terms.server} refused {counted(len(reasons), 'request')} for good ({commonest}). "
-        "Refusals are saved, and not sent again."
+        f"{terms.server} refused {counted(len(reasons), 'request')} every time, while it answered "
+        f"others ({commonest})."
     )
     if any(map(_ABOUT_LENGTH.search, reasons)):
-        return f"{warning} Another {terms.tokens}, or more context in a new --out, may avoid them."
+        return f"{warning} A longer context, or another {terms.tokens}, may avoid that."
     return warning
 
 
@@ -92,37 +91,3 @@ def every_item_refused(reason: str, terms: Terms) -> InputError:
         f"{terms.server} refused every item ({reason}), so no refusal is recorded. The texts may "
         f"all be filtered or too long for the model, or {terms.tokens} may not suit it."
     )
-
-
-def cautions(success: Success, name: str, body: Mapping[str, Any], terms: Terms) -> Iterator[str]:
-    """Yield a warning for each sign that the reply to this request is not what was asked for."""
-    served = success.reply.served_model
-    if served and not is_same_model(name, served):
-        yield (
-            f'{terms.server} was asked for "{name}", but says that {quoted(served, 200)} '
-            f"answered. If that is another model, check {terms.model} and {terms.url}."
-        )
-    if success.software == "Ollama" and "prompt" in body:
-        yield (
-            "Ollama applies the model's chat template on /completions too, so this prompt may not "
-            "reach the model as plain text. Use a model without a template, or another server."
-        )
-    unset = {key: value for key, value in _NO_TRUNCATED_SAMPLING.items() if key not in body}
-    if success.software == "llama.cpp" and body.get("temperature") != 0 and unset:
-        off = " ".join(f"--request-option {key}={value}" for key, value in unset.items())
-        yield (
-            f"llama.cpp samples with its own {', '.join(unset)}, which cut off unlikely tokens. "
-            f"To sample by temperature alone, as a local model does, pass {off}.{terms.footnote}"
-        )
-
-
-def is_same_model(asked: str, served: str) -> bool:
-    """Tell whether two names differ only in their owner or folder, or by an added version."""
-    names = (re.sub(r".*[/\\]|[-:]latest$", "", name.casefold()) for name in (asked, served))
-    shorter, longer = sorted(names, key=len)
-    return longer.startswith(shorter) and bool(_VERSION.fullmatch(longer[len(shorter) :]))
-
-
-def _mentions(message: str, parameter: str) -> bool:
-    pattern = "[ _-]?".join(map(re.escape, parameter.split("_")))
-    return bool(re.search(rf"(?<![a-z]){pattern}(?![a-z])", message, re.IGNORECASE))

@@ -12,24 +12,46 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, quote, unquote, urlsplit
 
+from dialectgap.backends.decoding import Reply
 from dialectgap.backends.options import Backend
-from dialectgap.backends.responses import Failure, Kind, Success, read_response
+from dialectgap.backends.responses import Failure, Kind, read_response
 from dialectgap.errors import InputError, require
 from dialectgap.storage.hashing import digest
 
 _OPENAI = ("https", "api.openai.com")
-_SHORTEST_SECRET_IN_A_QUERY = 6
+_SHORTEST_SECRET = 6
+_HIDDEN = "***"
+# Any other part of a path may be a token, so it is hidden.
+_ORDINARY_IN_A_PATH = re.compile(
+    r"(v\d+(alpha|beta)\d*|openai|inference|deployments|engines|models|compatible-mode|compat|"
+    r"serving-endpoints|endpoints|gateway|ollama|litellm)",
+    re.IGNORECASE,
+)
+_TOKEN_IN_A_HOST = re.compile(r"\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12,}", re.IGNORECASE)
 _LONGEST_RETRY_AFTER = 120
 # The first wait and the longest, in seconds. Most rate limits count by the minute, and five
 # doubling waits from 2 s outlast one.
 _BACK_OFF, _BACK_OFF_WHEN_LIMITED = (0.5, 8), (2, 60)
 
 
-class Connection:
-    """The server at `options.base_url`. Raises InputError for a malformed URL."""
+def public_address(base_url: str, model: str = "") -> str:
+    """Return a server's URL as it is stored and printed. Raises InputError for a malformed one.
 
-    def __init__(self, options: Backend, timeout: float, retries: int) -> None:
-        self._timeout, self._retries = timeout, retries
+    It has no login and no query. Each part of the host or the path that may be a secret is
+    replaced by a hash, so that two servers still differ. The `model`'s name is no secret.
+    """
+    url = _split(base_url)
+    address = f"{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
+    for secret in _secrets_in_host_and_path(url, model):
+        address = address.replace(secret, f"{_HIDDEN}{digest(secret)[:8]}")
+    return f"{url.scheme}://{address}"
+
+
+class Connection:
+    """The server that has `model`, at `options.base_url`. Raises InputError for a malformed URL."""
+
+    def __init__(self, model: str, options: Backend, timeout: float, retries: int) -> None:
+        self._model, self._timeout, self._retries = model, timeout, retries
         self._url = _split(options.base_url or "")
         self._variable = variable = options.api_key_env
         if variable and variable not in os.environ and not re.fullmatch(r"[A-Z0-9_]+", variable):
@@ -39,9 +61,7 @@ class Connection:
             )
         if variable and self._url.password:
             raise InputError("--base-url has a password, which would replace the key. Use one.")
-        host = self._url.netloc.rpartition("@")[2]
-        self.address = f"{self._url.scheme}://{host}{self._url.path.rstrip('/')}"
-        """The URL without credentials or query: safe to store and to print."""
+        self.address = public_address(options.base_url or "", model)
         self.query = digest(self._url.query) if self._url.query else None
         """A hash of the URL's query, which may choose a deployment and may be a secret."""
         self._openai: Any = None
@@ -50,6 +70,11 @@ class Connection:
         """Get ready to post, without a request. Raises InputError if the key is missing."""
         if self._openai:
             return
+        if _HIDDEN in self._url.netloc.rpartition("@")[2] + self._url.path:
+            raise InputError(
+                f"{self.address} is a stored address, in which a part that may be a secret is "
+                "hidden. Pass the whole URL with --base-url."
+            )
         require("openai", "--base-url")
         import openai
 
@@ -75,12 +100,12 @@ class Connection:
                 default_headers=omitted | {"Authorization": f"Bearer {key}"}
             )
 
-    def post(self, route: str, body: Mapping[str, object]) -> Success | Failure:
+    def post(self, body: Mapping[str, object]) -> Reply | Failure:
         """Return the outcome of a request, after retries. A failure holds no secret."""
         tried = 0
         while True:
-            outcome, headers = self._post_once(route, body)
-            if isinstance(outcome, Success):
+            outcome, headers = self._post_once(body)
+            if isinstance(outcome, Reply):
                 return outcome
             wait = _wait(outcome, headers, tried)
             if wait is None or tried == self._retries:
@@ -94,24 +119,26 @@ class Connection:
         password = unquote(url.password or "")
         login = f"{unquote(url.username or '')}:{password}"
         basic = password and b64encode(login.encode()).decode()
-        query = [v for _, v in parse_qsl(url.query) if len(v) >= _SHORTEST_SECRET_IN_A_QUERY]
-        for secret in filter(None, [self._key(), basic, password, *query]):
-            text = text.replace(secret, "***").replace(quote(secret, safe=""), "***")
+        query = [value for _, value in parse_qsl(url.query) if _may_be_secret(value, self._model)]
+        elsewhere = map(unquote, _secrets_in_host_and_path(url, self._model))
+        for secret in filter(None, [self._key(), basic, password, *query, *elsewhere]):
+            text = text.replace(secret, _HIDDEN).replace(quote(secret, safe=""), _HIDDEN)
         return text
 
-    def _post_once(
-        self, route: str, body: Mapping[str, object]
-    ) -> tuple[Success | Failure, Mapping[str, str]]:
+    def _post_once(self, body: Mapping[str, object]) -> tuple[Reply | Failure, Mapping[str, str]]:
         import openai
 
+        chat = "messages" in body
+        route = "/chat/completions" if chat else "/completions"
         try:
-            return read_response(200, self._openai.post(route, body=body, cast_to=bytes)), {}
+            content = self._openai.post(route, body=body, cast_to=bytes)
+            return read_response(200, content, chat=chat), {}
         except openai.APIStatusError as error:
             return read_response(error.status_code, error.response.content), error.response.headers
         except openai.APITimeoutError:
-            return Failure(Kind.TEMPORARY, f"no reply in {self._timeout:g} s"), {}
+            return Failure(Kind.UNAVAILABLE, f"no reply in {self._timeout:g} s"), {}
         except openai.APIConnectionError:
-            return Failure(Kind.TEMPORARY, "no connection; is the server running?"), {}
+            return Failure(Kind.UNAVAILABLE, "no connection; is the server running?"), {}
 
     def _is_openai(self) -> bool:
         return (self._url.scheme, self._url.hostname) == _OPENAI
@@ -135,9 +162,20 @@ def _split(base_url: str) -> SplitResult:
     raise InputError("--base-url is not an http or https URL, such as http://localhost:8000/v1.")
 
 
+def _secrets_in_host_and_path(url: SplitResult, model: str) -> list[str]:
+    """Return the parts that may be secrets, the longest first, since one may contain another."""
+    parts = [part for part in url.path.split("/") if not _ORDINARY_IN_A_PATH.fullmatch(part)]
+    parts += _TOKEN_IN_A_HOST.findall(url.netloc.rpartition("@")[2])
+    return sorted((part for part in parts if _may_be_secret(part, model)), key=len, reverse=True)
+
+
+def _may_be_secret(part: str, model: str) -> bool:
+    return len(part) >= _SHORTEST_SECRET and part not in model and not part.startswith(_HIDDEN)
+
+
 def _wait(failure: Failure, headers: Mapping[str, str], tried: int) -> float | None:
     """Return the seconds until the next try, or None if there should be none."""
-    if failure.kind is not Kind.TEMPORARY:
+    if not failure.may_pass:
         return None
     if (asked := _retry_after(headers)) > 0:
         return asked if asked <= _LONGEST_RETRY_AFTER else None

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from http import HTTPStatus
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
@@ -12,14 +13,13 @@ from pydantic import BaseModel, Field, ValidationError
 from dialectgap.backends.decoding import Reply
 from dialectgap.errors import printable, quoted
 
-_TEMPORARY = (408, 409, 424, 425, 429, 498, 499)
+_BUSY = (408, 409, 424, 425, 429, 498, 499, 503, 529)
 _ABOUT_THE_ACCOUNT_OR_URL = (401, 402, 404, 405, 407, 410)
 _MESSAGE_KEYS = ("error", "loc", "message", "msg", "detail", "metadata", "raw")
 _FILTERED = re.compile("content.?(filter|policy)|prohibited|refusal|safety|guardrail|sensitive")
-_TOO_LONG = re.compile("maximum context|context.length.exceeded|exceeds the (available )?context")
-NO_CREDIT = re.compile(
+_NO_CREDIT = re.compile(
     "insufficient.(credit|balance|fund|quota)|credit balance is|can only afford|"
-    "(billing|spending|spend|key|budget).(hard.)?(limit|exceeded)",
+    "(billing|spending|spend|budget).(hard.)?(limit|exceeded)",
     re.IGNORECASE,
 )
 _BROKEN_OFF = re.compile("error|abort|insufficient")
@@ -30,8 +30,10 @@ _FINISHED = ("", "stop", "stop_sequence", "eos", "eos_token", "end_turn", *_OUT_
 class Kind(Enum):
     """What one failed response says about its cause."""
 
-    TEMPORARY = auto()
-    """The same request may pass later."""
+    UNAVAILABLE = auto()
+    """The server is busy or out of reach, whatever the prompt. The same request may pass later."""
+    SERVER_ERROR = auto()
+    """The server broke down on this request. That may pass, or this prompt may always cause it."""
     SETTING = auto()
     """The key, the credit, the URL or the model's name is at fault, and never the prompt."""
     REJECTED = auto()
@@ -47,19 +49,19 @@ class Failure:
     message: str = ""
     """The server's own words."""
     status: int | None = None
-    unsupported: str | None = None
-    """A parameter that the server says, in OpenAI's format, that it does not take."""
 
     def __str__(self) -> str:
         return f"{self.summary}: {quoted(self.message, 300)}" if self.message else self.summary
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether the same request is worth sending again."""
+        return self.kind in (Kind.UNAVAILABLE, Kind.SERVER_ERROR)
 
-@dataclass(frozen=True)
-class Success:
-    """A reply, and the program that served it where that shows."""
-
-    reply: Reply
-    software: str | None
+    def mentions(self, parameter: str) -> bool:
+        """Tell whether the message names a parameter, as `top_k`, `top-k` or `topK`."""
+        pattern = "[ _-]?".join(map(re.escape, parameter.split("_")))
+        return bool(re.search(rf"(?<![a-z]){pattern}(?![a-z])", self.message, re.IGNORECASE))
 
 
 class _Part(BaseModel):
@@ -93,16 +95,9 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
     model: str | None = None
     system_fingerprint: Any = None
-    timings: Any = None
-
-    @property
-    def software(self) -> str | None:
-        if self.system_fingerprint == "fp_ollama":
-            return "Ollama"
-        return "llama.cpp" if self.timings else None
 
 
-def read_response(status: int, content: bytes) -> Success | Failure:
+def read_response(status: int, content: bytes, *, chat: bool = True) -> Reply | Failure:
     """Return what a response means. A failure's message may still hold a secret."""
     text = content.decode("utf-8-sig", "surrogateescape")
     try:
@@ -118,13 +113,14 @@ def read_response(status: int, content: bytes) -> Success | Failure:
     choice, usage = completion.choices[0], completion.usage
     if unfinished := _unfinished(choice):
         return unfinished
-    reply = Reply(
+    if completion.system_fingerprint == "fp_ollama" and not chat:
+        return Failure(Kind.SETTING, "Ollama adds the chat template even on /completions")
+    return Reply(
         choice.written,
         out_of_tokens=(choice.finish_reason or "").lower() in _OUT_OF_TOKENS,
         tokens=(usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else None,
         served_model=printable(completion.model or "") or None,
     )
-    return Success(reply, completion.software)
 
 
 def _unfinished(choice: _Choice) -> Failure | None:
@@ -133,7 +129,7 @@ def _unfinished(choice: _Choice) -> Failure | None:
     if choice.error or not (reason or {"message", "text"} & choice.model_fields_set):
         return _error(choice.error)
     if _BROKEN_OFF.search(reason):
-        return Failure(Kind.TEMPORARY, *stopped)
+        return Failure(Kind.SERVER_ERROR, *stopped)
     # Filters have many names, but they all give no text for an unusual reason.
     if _FILTERED.search(reason) or not (choice.written or reason in _FINISHED):
         return Failure(Kind.REJECTED, *stopped)
@@ -151,7 +147,7 @@ def _error(body: Any, status: int | None = None) -> Failure:
     fields = error if isinstance(error, dict) else {}
     code = str(fields.get("code"))
     param = fields["param"] if isinstance(fields.get("param"), str) else None
-    message = " ".join(dict.fromkeys(_texts(body, _MESSAGE_KEYS)))
+    message = " ".join(dict.fromkeys(_messages(body)))
     if param and param not in message:
         message = f"{param}: {message}"
     if status:
@@ -160,40 +156,30 @@ def _error(body: Any, status: int | None = None) -> Failure:
         summary, status = f"error {code}", int(code)
     else:
         summary = "an error" if error and message else "its reply is not a completion in JSON"
-    # Some servers report a filter or a long prompt with status 200 or 500, as if it might pass.
-    if status in (None, 500) and (blame := _blame_on_the_prompt(body)):
-        return Failure(Kind.REJECTED, summary, message or blame, status)
-    if status is None:
-        lasting = "invalid_request" in f"{code} {fields.get('type')}".lower()
-        return Failure(Kind.REJECTED if lasting else Kind.TEMPORARY, summary, message)
     if body and not message:
         message = json.dumps(body, ensure_ascii=False)
-    unsupported = param if code.startswith("unsupported") else None
-    return Failure(_kind(status, message), summary, message, status, unsupported)
+    cause = f"{code} {fields.get('type')} {message}"
+    if _NO_CREDIT.search(cause):  # Providers send this with any status, even that of a rate limit.
+        status = HTTPStatus.PAYMENT_REQUIRED
+    return Failure(_kind(status, cause), summary, message, status)
 
 
-def _kind(status: int, message: str) -> Kind:
-    if status >= 500 or status in _TEMPORARY:
-        return Kind.TEMPORARY
-    if status < 400 or status in _ABOUT_THE_ACCOUNT_OR_URL or NO_CREDIT.search(message):
-        return Kind.SETTING
-    return Kind.REJECTED
+def _kind(status: int | None, cause: str) -> Kind:
+    if status is None:
+        return Kind.REJECTED if "invalid_request" in cause.lower() else Kind.SERVER_ERROR
+    if status in _BUSY:
+        return Kind.UNAVAILABLE
+    if status >= 500:
+        return Kind.SERVER_ERROR
+    return Kind.SETTING if status < 400 or status in _ABOUT_THE_ACCOUNT_OR_URL else Kind.REJECTED
 
 
-def _blame_on_the_prompt(body: object) -> str | None:
-    """Return a text from anywhere in a JSON body that names a filter or the context's length."""
-    for text in () if isinstance(body, str) else _texts(body):
-        if _FILTERED.search(text.lower()) or _TOO_LONG.search(text.lower()):
-            return text
-    return None
-
-
-def _texts(value: object, keys: Sequence[str] = ()) -> Iterator[str]:
-    """Yield the strings in a JSON value, at any depth: those under `keys`, if any are given."""
+def _messages(value: object) -> Iterator[str]:
+    """Yield the messages in an error's JSON, at any depth."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
-        yield from _texts([value.get(key) for key in keys or value], keys)
+        yield from _messages([value.get(key) for key in _MESSAGE_KEYS])
     elif isinstance(value, list):
         for part in value:
-            yield from _texts(part, keys)
+            yield from _messages(part)
