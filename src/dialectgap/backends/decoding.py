@@ -14,7 +14,8 @@ Conversation = tuple[str, ...]
 class Decoding:
     """The settings that decide a generated reply. Temperature 0 takes the likeliest token."""
 
-    max_new_tokens: int
+    max_new_tokens: int | None
+    """None sets no limit, which leaves it to the server."""
     temperature: float = 0.0
     seed: int = 0
     schema: Mapping[str, Any] | None = None
@@ -22,7 +23,7 @@ class Decoding:
 
     @property
     def identity(self) -> dict[str, Any]:
-        """The settings as a part of a system's identity, in which an absent schema has no key."""
+        """The settings as a part of a system's identity, without those that are None."""
         return {name: value for name, value in asdict(self).items() if value is not None}
 
     def seed_for(self, text: str) -> int:

@@ -1,11 +1,13 @@
-"""A server on loopback that misbehaves to order, and tiny language models."""
+"""Tiny language models, prompt files, and one item put to a server."""
 
 import pytest
 import tomli_w
 
 from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.systems.llm.local import LocalLLM
+from dialectgap.systems.llm.server import ServerLLM
 from dialectgap.systems.model import Model
+from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI
 
 TURNS = (
@@ -83,6 +85,21 @@ def local():
         return LocalLLM(Model(str(name), **options), find_checkpoint(str(name)), task)
 
     return open_local
+
+
+@pytest.fixture
+def ask(server):
+    """Return the prediction for an item from a server that gives these replies in turn."""
+
+    def predict(task, texts, *replies, **options):
+        waiting = list(replies)
+        server.respond = lambda *_: waiting.pop(0)
+        system = ServerLLM(Model("m", base_url=server.url, **options), task)
+        [prediction] = system.predict([Item(texts)])
+        assert not waiting
+        return prediction
+
+    return predict
 
 
 @pytest.fixture

@@ -6,12 +6,10 @@ from dataclasses import replace
 import pytest
 
 import dialectgap
-from dialectgap.backends.decoding import Decoding, Reply
 from dialectgap.errors import InputError
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import Model
 from dialectgap.tasks.answer import AnswerTask
-from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI, LabelTask
 from dialectgap.tasks.task import PromptDefaults
 
@@ -36,7 +34,6 @@ def test_a_server_is_asked_without_the_gold_answers(server, sums, answer, reply)
     for request in server.requests:
         assert not any(map(str.isdigit, request["prompt"]))
         assert "enum" not in json.dumps(request["body"])
-        assert request["body"]["max_tokens"] == 512
 
 
 def test_one_llm_does_several_tasks_in_one_run(llama, sums, write_table):
@@ -47,12 +44,11 @@ def test_one_llm_does_several_tasks_in_one_run(llama, sums, write_table):
     assert [result.standard.n for result in results] == [2, 1]
 
 
-def test_an_item_may_be_sent_as_it_is():
+def test_an_item_may_be_sent_as_it_is(ask, server):
     task = replace(SUMS, asking=PromptDefaults(prompt="{text}", answer_tag="r"))
-    prompt, item = choose_prompt(Model(), task), Item(("Add {1} and 2, in <r></r>.",))
-    assert (prompt.fill(item.texts), prompt.decoding) == (item.texts[0], Decoding(512))
-    readings = [prompt.read(item, Reply(text)).label for text in ("1 + 2: <r>3</r>", "3", "1, 2")]
-    assert readings == ["3", "3", None]
+    text = "Add {1} and 2, in <r></r>."
+    assert [ask(task, (text,), reply).label for reply in ("1 + 2: <r>3</r>", "3")] == ["3", "3"]
+    assert server.prompts == [text, text]
 
 
 def test_open_answers_cannot_be_scored_or_listed(write_prompt):
@@ -68,11 +64,11 @@ def test_open_answers_cannot_be_scored_or_listed(write_prompt):
 
 
 @pytest.mark.parametrize("template", [None, "{text} Is it: {labels}?"])
-def test_readable_names_are_both_listed_and_answered_with(template):
+def test_readable_names_are_both_listed_and_answered_with(ask, server, template):
     task = replace(INTENTS, asking=replace(INTENTS.asking, prompt=template))
-    prompt = choose_prompt(Model(answer="generate"), task)
-    assert ": set an alarm, weather" in prompt.fill(("Hi",))
-    assert prompt.read(Item(("Hi",)), Reply("Set an alarm.")).label == "alarm/set"
+    assert ask(task, ("Hi",), "An alarm?", "Set an alarm.").label == "alarm/set"
+    turns = server.requests[1]["body"]["messages"]
+    assert all(": set an alarm, weather" in turn["content"] for turn in turns[::2])
 
 
 def test_a_prompt_that_spells_out_the_labels_keeps_them(write_prompt):

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import dialectgap
-from dialectgap.backends.decoding import Reply
 from dialectgap.errors import InputError
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.llm.server import ServerLLM
@@ -117,35 +116,9 @@ def test_the_question_is_cut_and_never_an_option(local, llama, write_prompt):
         system.render(Item(("Which?", "x" * 200, "y", "")))
 
 
-@pytest.mark.parametrize(
-    ("item", "reply", "expected"),
-    [
-        (THREE, "(b)", "B"),
-        (THREE, "vitamin c", "A"),
-        (THREE, "A stone", "B"),
-        (THREE, "A stone and sand.", "C"),
-        (THREE, "A. Vitamin C", "A"),
-        (THREE, "The answer is Vitamin C, because it is sour.", "A"),
-        (THREE, "Not a stone. Answer: vitamin C", "A"),
-        (THREE, "B. Vitamin C", None),
-        (THREE, "Vitamin C or a stone", None),
-        (TWO, "It is the **owl**.", "A"),
-        (TWO, "Not the owl.", None),
-        (TWO, "A. owl\nB. mouse", None),
-        (TWO, "C", None),
-        (Item(("Which note?", "B", "A", "")), "A", "A"),
-        (Item(("How many?", "4", "40", "")), "40", "B"),
-        (Item(("How many?", "4", "40", "")), "4,000", None),
-        (Item(("Which is a country?", "turkey", "Turkey", "")), "Turkey", "B"),
-    ],
-)
-def test_a_reply_may_give_the_letter_or_the_text(item, reply, expected):
-    assert choose(answer="generate").read(item, Reply(reply)).label == expected
-
-
-def test_an_option_that_was_cut_off_may_be_a_longer_one():
-    reply = Reply("A stone", out_of_tokens=True)
-    assert choose(answer="generate").read(THREE, reply).label is None
+def test_the_second_question_lists_only_the_items_letters(ask, server):
+    assert ask(TASK, TWO.texts, "C", "mouse").label == "B"
+    assert server.requests[1]["body"]["messages"][2]["content"].endswith(" A, B.")
 
 
 def test_a_schema_allows_only_the_items_letters(server):
@@ -158,8 +131,8 @@ def test_a_schema_allows_only_the_items_letters(server):
     assert {p.item: p.label for p in system.predict([THREE, TWO])} == {THREE: "C", TWO: "B"}
 
 
-def test_a_benchmarks_own_prompt_and_tag_are_the_default():
+def test_a_benchmarks_own_prompt_and_tag_are_the_default(ask):
     asking = replace(TASK.asking, prompt="{text}\n{choices}\nUse <pick>.", answer_tag="pick")
     prompt = choose(task=replace(TASK, asking=asking))
     assert prompt.fill(TWO.texts) == "Which one flies?\nA. owl\nB. mouse\nUse <pick>."
-    assert prompt.read(TWO, Reply("Answer: A? <pick>mouse</pick>")).label == "B"
+    assert ask(prompt.task, TWO.texts, "Answer: A? <pick>mouse</pick>").label == "B"

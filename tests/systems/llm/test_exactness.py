@@ -7,9 +7,7 @@ from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from dialectgap.backends.decoding import Decoding
-from dialectgap.systems.llm.draft import Draft
-from dialectgap.systems.llm.plain import WholePrompts
-from dialectgap.systems.llm.shared import SharedPrefixes
+from dialectgap.systems.llm.batches import Draft, SharedPrefixes, WholePrompts
 from dialectgap.systems.llm.tokens import Question
 from dialectgap.systems.llm.tree import ARCHITECTURES, can_share
 from dialectgap.tasks.example import Item

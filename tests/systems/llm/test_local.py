@@ -10,8 +10,11 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from dialectgap.backends import weights
 from dialectgap.errors import InputError
+from dialectgap.systems.llm.batches import Draft
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI, LabelTask
+
+pytestmark = pytest.mark.slow
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ITEMS = [
@@ -89,6 +92,81 @@ def test_a_reply_without_a_label_is_unanswered_and_kept(local, llama):
     [prediction] = local(llama, answer="generate", max_new_tokens=3).predict(ITEMS[:1])
     assert (prediction.label, prediction.out_of_tokens) == (None, True)
     assert prediction.reply
+    assert prediction.second_reply
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """Make a local model write these texts in turn, and return the prompts that it then gets."""
+
+    def script(folder, *replies):
+        tokenizer, extend, seen = AutoTokenizer.from_pretrained(folder), Draft.extend, []
+
+        def write(draft, logits):
+            if not draft.tokens:
+                seen.append(draft.question.text)
+            tokens = tokenizer.encode(replies[len(seen) - 1], add_special_tokens=False)
+            forced = torch.zeros_like(logits)
+            forced[tokens[len(draft.tokens)]] = 1
+            return extend(draft, forced)
+
+        monkeypatch.setattr(Draft, "extend", write)
+        return seen
+
+    return script
+
+
+@pytest.mark.parametrize(
+    ("kind", "chat", "turns"),
+    [
+        ("llama", True, "<turn>assistant\nHard to say.</s><turn>user\nGive your final answer"),
+        ("llama", False, "Label:Hard to say.\n\nGive your final answer"),
+        ("t5", False, "Label:Hard to say.\n\nGive your final answer"),
+    ],
+)
+def test_an_unclear_reply_gets_a_second_question(local, make_llm, scripted, kind, chat, turns):
+    folder = make_llm(kind)
+    seen = scripted(folder, "Hard to say.</s>", "neutral</s>")
+    [prediction] = local(folder, answer="generate", chat_template=chat).predict(ITEMS[:1])
+    assert (prediction.reply, prediction.second_reply) == ("Hard to say.", "neutral")
+    assert prediction.label == "neutral"
+    assert turns in seen[1]
+
+
+def test_the_chat_templates_end_of_turn_ends_a_reply_though_it_is_no_eos(local, make_llm, scripted):
+    folder = make_llm(template="{% for m in messages %}{{ m.content }}<turn>\n{% endfor %}")
+    scripted(folder, "neutral<turn>\nentailment</s>")
+    [prediction] = local(folder, answer="generate").predict(ITEMS[:1])
+    assert (prediction.reply, prediction.out_of_tokens) == ("neutral", False)
+
+
+@pytest.mark.parametrize(
+    ("text", "label"), [(" neutral\n", "neutral"), (" Who knows?\nPremise: A.\n", "entailment")]
+)
+def test_a_base_model_is_stopped_once_it_has_answered_or_invents_an_item(
+    local, make_llm, scripted, text, label
+):
+    folder = make_llm(template=None)
+    seen = scripted(folder, text + "Label: contradiction" * 9, " entailment\nMore" * 9)
+    [prediction] = local(folder, answer="generate").predict(ITEMS[:1])
+    assert (prediction.reply, prediction.label) == (text, label)
+    assert "Premise: A." not in seen[-1]
+
+
+def test_a_thinking_model_has_room_to_think_by_default(local, make_llm, scripted):
+    template = "{{ messages[0].content }}<think>"
+    folder = make_llm(template=template, max_position_embeddings=2048, num_hidden_layers=1)
+    scripted(folder, "?" * 1030 + "</think>neutral</s>")
+    [prediction] = local(folder, answer="generate").predict(ITEMS[:1])
+    assert (prediction.label, prediction.second_reply) == ("neutral", None)
+
+
+def test_a_reply_that_fills_the_context_is_cut_before_the_item_is(local, llama, scripted):
+    seen = scripted(llama, "?" * 400, "neutral</s>")
+    [prediction] = local(llama, answer="generate", max_length=320).predict(ITEMS[:1])
+    assert (prediction.label, prediction.out_of_tokens) == ("neutral", True)
+    assert ITEMS[0].texts[0] in seen[1]
+    assert not prediction.truncated
 
 
 @pytest.mark.parametrize("answer", ["score", "generate"])
@@ -139,7 +217,7 @@ def test_weights_are_loaded_once_for_several_prompts_and_anew_for_others(
 def test_the_card_names_what_decides_the_answers_and_reopens_the_system(local, llama, write_prompt):
     card = local(llama, prompt=write_prompt(), answer="generate", batch_size=2).card
     assert card.name == "llama + mine"
-    decoding = ["max_new_tokens", "temperature", "seed", "parser"]
+    decoding = ["temperature", "seed", "parser"]
     assert list(card.identity) == ["weights", "prompt", "answer", *decoding]
     assert card.recipe["prompt"] == str(Path("mine.toml").resolve())
     assert local(**json.loads(json.dumps(card.recipe))).card == card

@@ -70,8 +70,11 @@ def test_a_prompt_is_known_by_its_content_not_its_name(write_prompt):
         identity(write_prompt(), chat_template=False),
         identity(write_prompt(), answer="generate"),
         identity(write_prompt(), answer="generate", max_new_tokens=3),
+        identity(write_prompt(answer_tag="a")),
+        identity(write_prompt(answer_tag="b")),
+        identity(write_prompt(answer_pattern="(.)")),
     ]
-    assert len({json.dumps(each) for each in [first, *others]}) == 6
+    assert len({json.dumps(each) for each in [first, *others]}) == 9
 
 
 def test_a_file_from_windows_with_labels_in_any_order_and_case_is_the_same_prompt():

@@ -1,4 +1,4 @@
-"""A reply is read as it was meant or not at all, and a better reader costs no second request."""
+"""A reply is read as it was meant, or the model is asked again, or the item is unanswered."""
 
 import json
 import shutil
@@ -8,8 +8,12 @@ import pytest
 import tomli_w
 
 import dialectgap
+from dialectgap.tasks.answer import AnswerTask
+from dialectgap.tasks.choice import ChoiceTask
+from dialectgap.tasks.label import NLI, LabelTask
+from dialectgap.tasks.task import PromptDefaults
 
-LLM = Path(__file__).parents[1] / "released" / "stored" / "models" / "llm"
+LLM = Path(__file__).parents[2] / "released" / "stored" / "models" / "llm"
 FINAL = "<|channel|>final<|message|>"
 
 
@@ -56,32 +60,95 @@ def reading(evaluate, server):
     return read
 
 
-@pytest.mark.parametrize(
-    ("answers", "reply"),
-    [("A|B", "The answer is {} given the last line."), ("no|yes", "Answer: {} since it rained.")],
-)
-def test_no_label_is_read_more_readily_than_another(reading, answers, reply):
-    readings = [reading(reply.format(each), answers=answers) for each in answers.split("|")]
-    assert readings == ["first", "second"]
+def is_second(body):
+    return len(body["messages"]) > 1
+
+
+def test_an_unclear_reply_gets_one_further_turn_and_both_replies_are_stored(evaluate, server):
+    def respond(prompt, body):
+        colour = "red" if "first" in prompt else "blue"
+        return (
+            colour
+            if "standard" in prompt or is_second(body)
+            else f"<think>Hm</think>Anything but {colour}"
+        )
+
+    server.respond = respond
+    [result] = evaluate().json["results"]
+    assert (result["standard"]["correct"], result["variant"]["correct"]) == (2, 2)
+    row = saved()["dialect first"]
+    assert (row["reply"], row["second_reply"]) == ("<think>Hm</think>Anything but red", "red")
+    assert row["tokens"] == [22, 4]
+    assert "second_reply" not in saved()["standard first"]
+    bodies = [each["body"] for each in server.requests if "dialect first" in each["prompt"]]
+    asked, replied, again = bodies[1]["messages"]
+    assert (len(server.requests), [asked]) == (6, bodies[0]["messages"])
+    assert replied == {"role": "assistant", "content": "Anything but red"}
+    assert "red, blue" in again["content"]
+
+
+def test_two_unclear_replies_are_unanswered(reading, server):
+    assert reading("Ez da red.") is None
+    assert len(server.requests) == 8
+
+
+def test_a_failed_second_request_leaves_the_run_incomplete(evaluate, server):
+    def respond(prompt, body):
+        return (429, {}) if is_second(body) else "Hm." if "dialect" in prompt else "red"
+
+    server.respond = respond
+    assert evaluate("--retries", 0).code == 1
+    assert sorted(saved()) == ["standard first", "standard second"]
+    server.respond = lambda prompt, body: "red" if is_second(body) else "Hm."
+    [result] = evaluate().json["results"]
+    assert result["variant"]["unanswered"] == 0
+
+
+def test_a_failed_first_request_loses_no_other_items_reply(evaluate, server):
+    def respond(prompt, body):
+        return (429, {}) if "dialect second" in prompt else "red" if is_second(body) else "Hm."
+
+    server.respond = respond
+    assert evaluate("--retries", 0).code == 1
+    assert [row["label"] for row in saved().values()] == ["first"] * 3
 
 
 @pytest.mark.parametrize(
-    ("reply", "label"), [("Label: -30", None), ("30.25", None), ("30,500", None), ("−2", "second")]
-)
-def test_a_number_is_read_whole_and_with_its_sign(reading, reply, label):
-    assert reading(reply, answers="30|-2") == label
-
-
-@pytest.mark.parametrize(
-    ("answers", "reply", "label"),
+    ("task", "texts", "options", "reply", "label"),
     [
-        ("积极|消极", "这条评论是消极的。", "second"),
-        ("कम|अधिक", "इसमें एक कमी दिखती है", None),
-        ("evet|hayır", "HAYIR", "second"),
+        (NLI, ("P", "H"), {}, "neutral", "neutral"),
+        (NLI, ("P", "H"), {"prompt": "reason"}, "No entailment.\nFinal answer: neutral", "neutral"),
+        (LabelTask(("text",), ("card", "card_lost")), ("T",), {}, "card_lost", "card_lost"),
+        (ChoiceTask(("question",), 2), ("Q", "owl", "ox"), {}, "B", "B"),
+        (AnswerTask(("q",), "number"), ("Q",), {}, "3 / 8 is it.\nFinal answer: 0.375", "0.375"),
+        (AnswerTask(("q",), "number", ","), ("Q",), {}, "Final answer: 1,125", "1,125"),
+        (AnswerTask(("q",), "f1"), ("Q",), {}, "It is old.\nFinal answer: the mill", "the mill"),
+        (
+            LabelTask(("text",), ("up", "down"), PromptDefaults(answer_tag="way")),
+            *(("T",), {}, "Not up. <way>down</way>", "down"),
+        ),
     ],
 )
-def test_word_boundaries_and_case_are_right_in_other_scripts(reading, answers, reply, label):
-    assert reading(reply, answers=answers) == label
+def test_a_model_that_follows_the_default_prompt_is_asked_once(
+    ask, server, task, texts, options, reply, label
+):
+    assert ask(task, texts, reply, **options).label == label
+    [request] = server.requests
+    assert "max_tokens" not in request["body"]  # Any limit could starve a reasoning model.
+
+
+def test_without_a_chat_the_second_question_continues_the_text(ask, server):
+    rambling = " Hard to say.\n\nPremise: Another.\nHypothesis: More.\nLabel: entailment"
+    prediction = ask(NLI, ("P", "H"), rambling, " neutral\ncontradiction", chat_template=False)
+    first, second = server.prompts
+    assert prediction.label == "neutral"
+    assert second.startswith(f"{first} Hard to say.\n\nGive your final answer")
+    assert all(request["body"]["max_tokens"] < 50 for request in server.requests)
+
+
+@pytest.mark.parametrize(("reply", "label"), [(" <neutral> Prem", "neutral"), ("It is", None)])
+def test_the_papers_prompts_ask_no_second_question(ask, release, reply, label):
+    assert ask(NLI, ("P", "H"), reply, prompt="paper:nli-zero").label == label
 
 
 @pytest.mark.parametrize(
@@ -106,7 +173,6 @@ def test_a_thought_that_was_cut_off_is_unanswered(reading, reply):
 @pytest.mark.parametrize("place", [{"answer_tag": "hue"}, {"answer_pattern": "<hue>(.*)</hue>"}])
 def test_a_prompt_file_can_say_where_the_answer_stands(reading, place):
     assert reading("The answer is red. <hue>blue</hue>", **place) == "second"
-    assert reading("The answer is red.", **place) is None
 
 
 @pytest.mark.parametrize(
@@ -140,52 +206,6 @@ def test_a_server_that_ignores_the_schema_draws_one_warning(evaluate, server):
     assert {row["label"] for row in saved().values()} == {"second"}
 
 
-def as_the_release_wrote_it(**changes):
-    """Turn the run into one that the first reader read, with these values in each prediction."""
-    manifest = json.loads(Path("run/manifest.json").read_bytes())
-    manifest.pop("readers", None)
-    Path("run/manifest.json").write_text(json.dumps(manifest))
-    lines = (json.dumps(row | changes) + "\n" for row in saved().values())
-    Path("run/predictions.jsonl").write_text("".join(lines))
-
-
-def test_a_run_of_the_release_is_read_again_and_continued_without_asking_twice(evaluate, server):
-    server.respond = lambda prompt, body: "The answer is A given the last line."
-    assert evaluate("--limit", 1, answers="A|B").code == 0
-    as_the_release_wrote_it(label=None)
-    assert " | parser:1 | " in dialectgap.load("run")[0].signature
-
-    outcome = evaluate(answers="A|B")
-    [result] = outcome.json["results"]
-    assert len(server.prompts) == len(set(server.prompts)) == 4
-    assert (result["standard"]["unanswered"], result["variant"]["unanswered"]) == (0, 0)
-    assert " | parser:2 | " in result["signature"]
-    assert dialectgap.load("run")[0].signature == result["signature"]
-    assert "changed 2 answers" in " ".join(outcome.err.split())
-
-
-def test_adding_a_tag_to_a_prompt_reads_the_saved_replies_again(evaluate, server):
-    server.respond = lambda prompt, body: "Answer: red <hue>blue</hue>"
-    signatures = []
-    for keys, label in (({}, "first"), ({"answer_tag": "hue"}, "second")):
-        signatures.append(evaluate(**keys).json["results"][0]["signature"])
-        assert {row["label"] for row in saved().values()} == {label}
-    assert len(server.requests) == 4
-    assert signatures[0] != signatures[1]
-
-
-def test_explain_does_not_blame_an_edit_for_what_the_first_reader_lost(evaluate, cli, server):
-    server.respond = lambda prompt, body: "The answer is A given the last line."
-    assert evaluate(answers="A|B").code == 0
-    rows = saved()
-    as_the_release_wrote_it()
-    with Path("run/predictions.jsonl").open("a") as file:
-        print(json.dumps(rows["dialect first"] | {"label": None}), file=file)
-    assert cli("explain", "run").code == 0
-    assert saved()["dialect first"]["label"] == "first"
-    assert len(server.requests) == 4
-
-
 def with_template(before_reply):
     """Return a tiny LLM whose replies start with more than its generation prompt holds."""
     folder = shutil.copytree(LLM, "llm")
@@ -196,6 +216,7 @@ def with_template(before_reply):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("before_reply", [FINAL, "\n"], ids=["gpt-oss", "GLM-4"])
 def test_answers_are_scored_where_the_chat_template_puts_a_reply(evaluate, before_reply):
     import torch
@@ -212,13 +233,3 @@ def test_answers_are_scored_where_the_chat_template_puts_a_reply(evaluate, befor
     expected = logits[tokenizer.convert_tokens_to_ids(["x", "z"])].softmax(0).tolist()
     probabilities = saved()["dialect first"]["probabilities"]
     assert list(probabilities.values()) == pytest.approx(expected, rel=1e-3)
-
-
-def test_scores_that_the_release_took_at_the_wrong_place_are_not_reused(evaluate):
-    model = [with_template(FINAL)]
-    assert evaluate(model=model).code == 0
-    right = {text: row["probabilities"] for text, row in saved().items()}
-    as_the_release_wrote_it(probabilities={"first": 0.5, "second": 0.5})
-    assert "wrong place" in " ".join(evaluate(model=model).err.split())
-    assert {text: row["probabilities"] for text, row in saved().items()} == right
-    assert "wrong place" not in " ".join(evaluate(model=model).err.split())

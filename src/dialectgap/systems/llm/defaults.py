@@ -1,11 +1,13 @@
-"""The prompts that users need not write: NLI's, the paper's, and one for each kind of task."""
+"""Find a prompt by name: one of NLI's or the paper's, a user's file, or the task's default."""
 
 import json
 from itertools import permutations
 from pathlib import Path
 
 from dialectgap.data.catalogue.entries import SOURCES
+from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.systems.llm.prompt_file import PromptFile, read_prompt_file
+from dialectgap.systems.model import Model
 from dialectgap.tasks.label import NLI
 from dialectgap.tasks.task import Task
 
@@ -14,12 +16,45 @@ NAMES = (*_FIVE, "reason", *(f"paper:{name}" for name in _FIVE))
 """The prompts that were written for NLI. The first is its default."""
 
 
-def takes_nli_prompts(task: Task) -> bool:
+def find_prompt(options: Model, task: Task) -> tuple[str, Path | None, PromptFile]:
+    """Return a prompt's name, its path if it is a user's file, and its keys."""
+    name, asking = options.prompt, task.asking
+    if (
+        name is None
+        and _takes_nli_prompts(task)
+        and not (asking.prompt or asking.names or asking.answer_tag)
+    ):
+        name = NAMES[0]
+    if name is None:
+        template = asking.prompt or task.default_template(in_json=options.answer == "json")
+        return "default", None, PromptFile(template=template)
+    if name not in NAMES:
+        path = _find_file(name)
+        return path.stem, path, read_prompt_file(path)
+    if not _takes_nli_prompts(task):
+        raise InputError(
+            f'Prompt "{name}" is for NLI, and this benchmark has another task or other labels. '
+            "Leave out --prompt to get one that fits, or pass a prompt file."
+        )
+    return name, None, _nli_prompt(name)
+
+
+def _find_file(name: str) -> Path:
+    path = Path(name).expanduser()
+    if not path.is_file():
+        raise InputError(
+            f"Prompt {quoted(name, 200)} is not a file, nor one of {', '.join(NAMES)}."
+            f"{suggestion(name, NAMES)}"
+        )
+    return path.resolve()
+
+
+def _takes_nli_prompts(task: Task) -> bool:
     """Tell whether the prompts in NAMES fit a task."""
     return task.has_classes and (task.fields, task.labels) == (NLI.fields, NLI.labels)
 
 
-def nli_prompt(name: str) -> PromptFile:
+def _nli_prompt(name: str) -> PromptFile:
     """Return the prompt with one of the NAMES."""
     if not name.startswith("paper:"):
         return read_prompt_file(Path(__file__).parent / "prompts" / f"{name}.toml")

@@ -2,16 +2,18 @@
 
 import gc
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from dialectgap.backends.checkpoint import Checkpoint
-from dialectgap.backends.decoding import Decoding, Reply
+from dialectgap.backends.decoding import Conversation, Reply
 from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction
 from dialectgap.storage.hashing import digest
+from dialectgap.systems.llm.dialogue import Dialogue
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.llm.tokens import Framing, Question
 from dialectgap.systems.model import SERVER_OPTIONS, Model
@@ -20,12 +22,16 @@ from dialectgap.tasks.example import Item
 from dialectgap.tasks.task import Task
 
 if TYPE_CHECKING:
-    from dialectgap.systems.llm.plain import WholePrompts
-    from dialectgap.systems.llm.shared import SharedPrefixes
+    from dialectgap.systems.llm.batches import SharedPrefixes, WholePrompts
 
 _GENERATIVE = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 _ITEMS_AT_ONCE = 1024
 """How many items are held as tokens, and sorted into batches, at a time."""
+_GENERATED_AT_ONCE = 256
+"""Fewer, since an unclear reply is not saved until its second question has been asked."""
+_REPLY_TOKENS, _THINKING_TOKENS = 1024, 8192
+"""The default limits for a chat model, and for one whose template provides for thinking."""
+_THINKS = re.compile("think|thought|reasoning", re.IGNORECASE)
 
 _last_loaded: dict[str, Any] = {}
 """The latest weights, since a study asks one model with one prompt after another."""
@@ -74,17 +80,16 @@ class LocalLLM(System):
         """
         from dialectgap.backends.failures import running
 
-        decoding = self._prompt.decoding
         with running(self._checkpoint.name, "a small --batch-size"):
-            yield from self._generate(items, decoding) if decoding else self._score(items)
+            yield from self._generate(items) if self._prompt.decoding else self._score(items)
 
     def log_likelihoods(self, items: Sequence[Item]) -> Iterator[tuple[Question, dict[str, float]]]:
         """Yield each item with the total log-likelihood of each label's answer."""
-        from dialectgap.systems.llm.draft import NOT_A_NUMBER
+        from dialectgap.systems.llm.batches import NOT_A_NUMBER
 
         runner = self._runner()
-        for questions in self._questions(items):
-            for question, scores in runner.score(questions):
+        for group in _groups(items, _ITEMS_AT_ONCE):
+            for question, scores in runner.score([*map(self._framing.question, group)]):
                 if any(map(math.isnan, scores)) or max(scores) == -math.inf:
                     raise InputError(NOT_A_NUMBER)
                 labels = self._prompt.task.labels_of(question.item.texts)
@@ -100,18 +105,48 @@ class LocalLLM(System):
             prediction = Prediction.of(question.item, best, probabilities=probabilities)
             yield self._with_faults(prediction, question)
 
-    def _generate(self, items: Sequence[Item], decoding: Decoding) -> Iterator[Prediction]:
-        from dialectgap.systems.llm.draft import Draft
+    def _generate(self, items: Sequence[Item]) -> Iterator[Prediction]:
+        dialogue = Dialogue(self._prompt, chat=self._framing.chat)
+        for group in _groups(items, _GENERATED_AT_ONCE):
+            unclear: dict[Item, Prediction] = {}
+            for question, reply in self._replies(dialogue, dict.fromkeys(group, ())):
+                first = self._with_faults(dialogue.read_first(question.item, reply), question)
+                if dialogue.asks_again(first):
+                    unclear[question.item] = first
+                else:
+                    yield first
+            turns = {item: dialogue.later_turns(first) for item, first in unclear.items()}
+            for question, reply in self._replies(dialogue, turns):
+                second = dialogue.read_second(unclear[question.item], reply)
+                yield self._with_faults(second, question)
 
+    def _replies(
+        self, dialogue: Dialogue, later_turns: Mapping[Item, Conversation]
+    ) -> Iterator[tuple[Question, Reply]]:
+        """Yield the reply to each item, after the turns that follow its prompt."""
+        from dialectgap.systems.llm.batches import Draft
+
+        framing, tokenizer = self._framing, self._tokenizer
         ends = self._model.generation_config.eos_token_id
-        stops = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
-        opening = self._framing.thinking
-        runner = self._runner()
-        for questions in self._questions(items):
-            for draft in runner.generate([Draft(q, decoding, stops) for q in questions]):
-                reply = Reply(opening + self._tokenizer.decode(draft.tokens), not draft.stopped)
-                prediction = self._prompt.read(draft.question.item, reply)
-                yield self._with_faults(prediction, draft.question)
+        stops = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
+        stops |= framing.end_of_turn()
+        thinks = framing.chat and _THINKS.search(tokenizer.get_chat_template())
+        default = _THINKING_TOKENS if thinks else _REPLY_TOKENS
+
+        def is_complete(item: Item, second: bool, tokens: list[int]) -> bool:
+            ends_line = "\n" in tokenizer.decode(tokens[-1:])
+            return ends_line and dialogue.is_complete(item, tokenizer.decode(tokens), second=second)
+
+        drafts = []
+        for item, turns in later_turns.items():
+            question = framing.question(item, turns)
+            decoding = dialogue.decoding(item, second=bool(turns))
+            limit = min(decoding.max_new_tokens or default, framing.room_after(question))
+            ending = partial(is_complete, item, bool(turns))
+            drafts.append(Draft(question, replace(decoding, max_new_tokens=limit), stops, ending))
+        for draft in self._runner().generate(drafts):
+            text = framing.thinking + tokenizer.decode(draft.tokens)
+            yield draft.question, Reply(text, out_of_tokens=not draft.stopped)
 
     def _with_faults(self, prediction: Prediction, question: Question) -> Prediction:
         from dialectgap.backends.weights import has_unknown_token
@@ -121,14 +156,8 @@ class LocalLLM(System):
         unreadable = has_unknown_token(self._tokenizer, own.input_ids)
         return replace(prediction, truncated=question.truncated, unreadable=unreadable)
 
-    def _questions(self, items: Sequence[Item]) -> Iterator[list[Question]]:
-        ordered = sorted(items, key=lambda item: item.texts)  # Brings shared beginnings together.
-        for start in range(0, len(ordered), _ITEMS_AT_ONCE):
-            yield [self._framing.question(t) for t in ordered[start : start + _ITEMS_AT_ONCE]]
-
     def _runner(self) -> "SharedPrefixes | WholePrompts":
-        from dialectgap.systems.llm.plain import WholePrompts
-        from dialectgap.systems.llm.shared import SharedPrefixes
+        from dialectgap.systems.llm.batches import SharedPrefixes, WholePrompts
         from dialectgap.systems.llm.tree import can_share
 
         kind = SharedPrefixes if can_share(self._model) else WholePrompts
@@ -175,3 +204,9 @@ class LocalLLM(System):
                 kind, self._checkpoint, options, options.dtype, options.device_map
             )
         return _last_loaded[key]
+
+
+def _groups(items: Sequence[Item], size: int) -> Iterator[list[Item]]:
+    ordered = sorted(items, key=lambda item: item.texts)  # Brings shared beginnings together.
+    for start in range(0, len(ordered), size):
+        yield ordered[start : start + size]

@@ -1,40 +1,32 @@
-"""A prompt with its settings: how an item is asked, and how the answer is found."""
+"""A prompt with its settings: how an item is asked, and how that is signed."""
 
 import logging
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dialectgap.backends.decoding import Decoding, Reply
-from dialectgap.errors import InputError, quoted, suggestion
-from dialectgap.runs.records import Prediction, SystemCard
+from dialectgap.backends.decoding import Decoding
+from dialectgap.errors import InputError
+from dialectgap.runs.records import SystemCard
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.toml import validate
-from dialectgap.systems.llm.defaults import (
-    NAMES,
-    nli_prompt,
-    readable_answers,
-    takes_nli_prompts,
+from dialectgap.systems.llm.defaults import NAMES, find_prompt, readable_answers
+from dialectgap.systems.llm.prompt_file import (
+    PromptFile,
+    Template,
+    answers_by_label,
+    check_template,
 )
-from dialectgap.systems.llm.prompt_file import PromptFile, answers_by_label, read_prompt_file
-from dialectgap.systems.llm.template import Template, check_template
 from dialectgap.systems.model import Model
-from dialectgap.tasks.answer import AnswerTask
-from dialectgap.tasks.choice import ChoiceTask
-from dialectgap.tasks.example import Item, Texts
-from dialectgap.tasks.replies.open_answer import read_open_answer
-from dialectgap.tasks.replies.place import AnswerPlace, answer_schema
-from dialectgap.tasks.replies.reader import VERSION, ChoiceReader, ReplyReader
-from dialectgap.tasks.replies.thinking import open_thought
+from dialectgap.tasks.example import Texts
+from dialectgap.tasks.replies.reader import answer_schema
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
-_JSON_TOKENS = 32
-"""Room for the braces, the key and white space around an answer in JSON."""
-_REASONING_TOKENS = 512
+_PARSER = 3
+"""Stands in a generating system's identity for the rules by which its replies are read."""
 
 
 @dataclass(frozen=True)
@@ -50,19 +42,24 @@ class Prompt:
     chat: bool
     decoding: Decoding | None
     """None where the answers are scored."""
-    place: AnswerPlace | None
+    answer_tag: str | None
+    answer_pattern: str | None
+    allows_reasoning: bool
+    """The model may write more than the answer."""
+    as_in_paper: bool
+    """A reply must begin with a label, and no second question is asked."""
     scores_options: bool
     """The options' own texts are scored, in place of their letters."""
     normalise_length: bool
 
     def fill(self, texts: Texts) -> str:
         """Return the template with an item's texts in it."""
-        return self.template.fill(texts, self._answers_of(texts))
+        return self.template.fill(texts, self.answers_of(texts))
 
     def continuations(self, texts: Texts) -> dict[str, str]:
         """Return the text that is scored for each of an item's labels."""
         options = self._scored_options(texts).items()
-        return {letter: f" {option}" for letter, option in options} or self._answers_of(texts)
+        return {letter: f" {option}" for letter, option in options} or self.answers_of(texts)
 
     def comparable(self, texts: Texts, log_likelihoods: Mapping[str, float]) -> dict[str, float]:
         """Return the scores of which the highest wins: per character, if the prompt says so."""
@@ -71,54 +68,14 @@ class Prompt:
         options = self._scored_options(texts).items()
         return {letter: log_likelihoods[letter] / len(option) for letter, option in options}
 
-    def decoding_for(self, texts: Texts) -> Decoding:
-        """Return the settings for generating, with a schema that fits this item if there is one."""
-        assert self.decoding
-        if self.decoding.schema is None:
-            return self.decoding
-        return replace(self.decoding, schema=answer_schema(self._answers_of(texts).values()))
-
-    def _answers_of(self, texts: Texts) -> dict[str, str]:
+    def answers_of(self, texts: Texts) -> dict[str, str]:
+        """Return the answer string of each label that an item has."""
         return {label: self.answers[label] for label in self.task.labels_of(texts)}
 
     def _scored_options(self, texts: Texts) -> dict[str, str]:
         if self.scores_options:
             return self.task.options_of(texts)
         return {}
-
-    @cached_property
-    def _label_reader(self) -> ReplyReader:
-        return ReplyReader(self.answers, self.template.item_opening, self.place)
-
-    def _answer_in(self, reply: str, texts: Texts, *, cut_off: bool) -> str | None:
-        task, opening = self.task, self.template.item_opening
-        if isinstance(task, AnswerTask):
-            return read_open_answer(reply, task, self.place, opening, texts[0], cut_off=cut_off)
-        if isinstance(task, ChoiceTask):
-            letters, options = self._answers_of(texts), task.options_of(texts)
-            return ChoiceReader(letters, options, opening, self.place).label(reply, cut_off=cut_off)
-        return self._label_reader.label(reply, cut_off=cut_off)
-
-    def read(self, item: Item, reply: Reply) -> Prediction:
-        """Return the prediction that a generated reply makes."""
-        return self.reread(
-            Prediction.of(
-                item,
-                None,
-                reply=reply.text,
-                out_of_tokens=reply.out_of_tokens,
-                refused=reply.refused,
-                tokens=reply.tokens,
-            )
-        )
-
-    def reread(self, saved: Prediction) -> Prediction:
-        """Return a prediction with the label that its reply gives."""
-        # Without a chat template, the reply continues the prompt itself.
-        reply = ("" if self.chat else open_thought(self.template.text)) + (saved.reply or "")
-        return replace(
-            saved, label=self._answer_in(reply, saved.texts, cut_off=saved.out_of_tokens)
-        )
 
     def card(self, name: str, identity: Mapping[str, Any], options: Model) -> SystemCard:
         """Return the card of the model with this name and identity when it gets this prompt."""
@@ -132,14 +89,17 @@ class Prompt:
             # The schema follows from the answers, which the prompt's hash covers.
             settings = replace(self.decoding, schema=None).identity
             mode = "json" if self.decoding.schema else "generate"
-            asking |= {"answer": mode, **settings, "parser": VERSION}
+            asking |= {"answer": mode, **settings, "parser": _PARSER}
+            reading = {"answer_tag": self.answer_tag, "answer_pattern": self.answer_pattern}
+            reading["reading"] = "paper" if self.as_in_paper else None
+            asking |= {key: value for key, value in reading.items() if value}
         recipe = replace(options, prompt=str(self.path)) if self.path else options
         return SystemCard(f"{name} + {self.name}", {**identity, **asking}, asdict(recipe))
 
 
 def choose_prompt(options: Model, task: Task) -> Prompt:
     """Return the prompt that the options ask for. Raises InputError if it does not fit the task."""
-    name, path, file = _look_up(options, task)
+    name, path, file = find_prompt(options, task)
     origin = path or ("asking.prompt" if options.prompt is None else name)
     template = check_template(file.template, task, origin)
     file = _with_settings(file, options, task)
@@ -155,7 +115,8 @@ def choose_prompt(options: Model, task: Task) -> Prompt:
     scores_options = file.score == "options" and not decoding
     if not scores_options:
         template.check_shows_options(origin)
-    if not decoding and (file.place or (name == "reason" and path is None)):
+    reasons = task.has_open_answers or file.places_answer or (name == "reason" and path is None)
+    if reasons and not decoding:
         log.warning(
             "This prompt asks for more than the answer, which scoring leaves no room for. "
             "Use --answer generate for that."
@@ -168,44 +129,23 @@ def choose_prompt(options: Model, task: Task) -> Prompt:
         answers=answers,
         chat=file.chat_template,
         decoding=decoding,
-        place=None if file.answer == "json" else file.place,
+        answer_tag=None if file.answer == "json" else file.answer_tag,
+        answer_pattern=None if file.answer == "json" else file.answer_pattern,
+        allows_reasoning=reasons,
+        as_in_paper=path is None and name.startswith("paper:"),
         scores_options=scores_options,
         normalise_length=scores_options and file.normalise_length,
     )
 
 
-def _look_up(options: Model, task: Task) -> tuple[str, Path | None, PromptFile]:
-    """Return a prompt's name, its path if it is a user's file, and its keys."""
-    name, asking = options.prompt, task.asking
-    if (
-        name is None
-        and takes_nli_prompts(task)
-        and not (asking.prompt or asking.names or asking.answer_tag)
-    ):
-        name = NAMES[0]
-    if name is None:
-        template = asking.prompt or task.default_template(in_json=options.answer == "json")
-        return "default", None, PromptFile(template=template)
-    if name not in NAMES:
-        path = _find(name)
-        return path.stem, path, read_prompt_file(path)
-    if not takes_nli_prompts(task):
-        raise InputError(
-            f'Prompt "{name}" is for NLI, and this benchmark has another task or other labels. '
-            "Leave out --prompt to get one that fits, or pass a prompt file."
-        )
-    return name, None, nli_prompt(name)
-
-
 def _with_settings(file: PromptFile, options: Model, task: Task) -> PromptFile:
     """Return a prompt's keys, overridden by the options, with defaults that suit the task."""
     is_open = task.has_open_answers
-    # Only an open answer is still found in a reply to a prompt that did not ask for the tag.
-    tag = task.asking.answer_tag if not file.place and (is_open or not options.prompt) else None
-    defaults: dict[str, object] = {}
-    if is_open or tag:
-        defaults = {"answer_tag": tag, "max_new_tokens": _REASONING_TOKENS}
-    if defaults or file.place:
+    # Items with open answers may ask for the tag in their own text, whatever the prompt is.
+    takes_tag = not file.places_answer and (is_open or not options.prompt)
+    tag = task.asking.answer_tag if takes_tag else None
+    defaults: dict[str, object] = {"answer_tag": tag}
+    if is_open or tag or file.places_answer:
         defaults["answer"] = "generate"
     given = {
         k: v for k, v in asdict(options).items() if k in PromptFile.model_fields and v is not None
@@ -237,16 +177,4 @@ def _decoding(file: PromptFile, options: Model, answers: Mapping[str, str]) -> D
             "--answer json works only in a chat, and this prompt has no chat template. "
             "Add --chat-template."
         )
-    room = _JSON_TOKENS + max((len(answer.encode()) for answer in answers.values()), default=0)
-    limit = options.max_new_tokens or max(file.max_new_tokens, room)
-    return Decoding(limit, file.temperature, seed, answer_schema(answers.values()))
-
-
-def _find(name: str) -> Path:
-    path = Path(name).expanduser()
-    if not path.is_file():
-        raise InputError(
-            f"Prompt {quoted(name, 200)} is not a file, nor one of {', '.join(NAMES)}."
-            f"{suggestion(name, NAMES)}"
-        )
-    return path.resolve()
+    return Decoding(file.max_new_tokens, file.temperature, seed, answer_schema(answers.values()))

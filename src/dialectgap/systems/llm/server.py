@@ -6,19 +6,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from dialectgap.backends.client import Client
-from dialectgap.backends.decoding import Reply
+from dialectgap.backends.decoding import Conversation, Reply
 from dialectgap.backends.dispatch import HARMLESS_TEXT
-from dialectgap.errors import InputError, quoted
+from dialectgap.errors import IncompleteError, InputError, quoted
 from dialectgap.runs.records import Prediction
+from dialectgap.systems.llm.dialogue import Dialogue
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import DEFAULT_MODEL, Model
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.example import Item
-from dialectgap.tasks.replies.place import json_answer
+from dialectgap.tasks.replies.reader import json_answer
 from dialectgap.tasks.replies.thinking import without_thinking
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
+
+_ITEMS_AT_ONCE = 512
+"""An unclear reply is not saved until its second question is asked, after this many items."""
 
 
 class ServerLLM(System):
@@ -39,6 +43,7 @@ class ServerLLM(System):
             options.name, options, timeout=options.timeout, retries=options.retries
         )
         self._prompt = choose_prompt(options, task)
+        self._dialogue = Dialogue(self._prompt, chat=self._prompt.chat)
         self._expects_json = bool(self._prompt.decoding and self._prompt.decoding.schema)
         self.card = self._prompt.card(
             options.name,
@@ -63,16 +68,41 @@ class ServerLLM(System):
         for item in items:
             groups[self._prompt.task.labels_of(item.texts) if in_json else ()].append(item)
         for group in groups.values():
-            yield from self._ask(group)
+            for start in range(0, len(group), _ITEMS_AT_ONCE):
+                yield from self._ask(group[start : start + _ITEMS_AT_ONCE])
 
     def _ask(self, items: Sequence[Item]) -> Iterator[Prediction]:
-        prompt = self._prompt
-        decoding = prompt.decoding_for(items[0].texts)
-        messages = [(prompt.fill(item.texts),) for item in items]
-        probe = self.render(Item((HARMLESS_TEXT,) * len(prompt.task.fields)))
-        for at, reply in self._client.ask(messages, decoding, chat=prompt.chat, probe=probe):
+        dialogue = self._dialogue
+        unclear: list[Prediction] = []
+        try:
+            for at, reply in self._replies(items, [()] * len(items)):
+                first = dialogue.read_first(items[at], reply)
+                if dialogue.asks_again(first):
+                    unclear.append(first)
+                else:
+                    yield first
+        except IncompleteError:
+            yield from self._ask_again(unclear)  # These first replies have been paid for.
+            raise
+        yield from self._ask_again(unclear)
+
+    def _ask_again(self, unclear: Sequence[Prediction]) -> Iterator[Prediction]:
+        if unclear:
+            turns = [self._dialogue.later_turns(first) for first in unclear]
+            for at, reply in self._replies([first.item for first in unclear], turns):
+                yield self._dialogue.read_second(unclear[at], reply)
+
+    def _replies(
+        self, items: Sequence[Item], later_turns: Sequence[Conversation]
+    ) -> Iterator[tuple[int, Reply]]:
+        chats = [
+            (self.render(item), *turns) for item, turns in zip(items, later_turns, strict=True)
+        ]
+        decoding = self._dialogue.decoding(items[0], second=bool(later_turns[0]))
+        probe = self.render(Item((HARMLESS_TEXT,) * len(self._prompt.task.fields)))
+        for at, reply in self._client.ask(chats, decoding, chat=self._prompt.chat, probe=probe):
             self._check_json(reply)
-            yield replace(prompt.read(items[at], reply), served_model=reply.served_model)
+            yield at, reply
 
     def _check_json(self, reply: Reply) -> None:
         """Warn, once, if the server ignores the schema."""

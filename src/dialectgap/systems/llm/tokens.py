@@ -1,15 +1,17 @@
 """Turn a prompt and an item into the exact tokens that a local model gets."""
 
 import re
+import sys
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import Any
 
 from jinja2 import TemplateError
 
+from dialectgap.backends.decoding import Conversation
 from dialectgap.errors import InputError, quoted
 from dialectgap.systems.llm.prompt import Prompt
 from dialectgap.tasks.example import Item, Texts
@@ -22,6 +24,8 @@ _DATE = date(2024, 7, 26)
 _TODAY = re.compile(r"""strftime_now\((["'])(.*?)\1\)""")
 _QUESTION, _ANSWER = "Qqqq", "Aaaa"
 """Stand-ins that are found again in what a chat template renders."""
+_LEAST_REPLY_TOKENS = 64
+"""The room that is kept for a reply, unless the user sets its length."""
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
@@ -61,25 +65,31 @@ class Framing:
         if self.thinking and not prompt.decoding:
             raise InputError(
                 "This model's chat template makes it think first, so its answers cannot be "
-                "scored. Use --answer generate, with a high --max-new-tokens."
+                "scored. Use --answer generate."
             )
         lead = self._lead() if self.chat and not prompt.decoding else " "
         self.lead = lead.removesuffix(" ")  # The space belongs to the answer's first token.
         self._spaced = lead.endswith(" ") and not (opening + self.lead)[-1].isspace()
 
-    def question(self, item: Item) -> Question:
-        """Return an item's tokens, its first text cut to fit. Raises InputError if none fits."""
+    def question(self, item: Item, later_turns: Conversation = ()) -> Question:
+        """Return an item's tokens, its first text cut to fit. Raises InputError if none fits.
+
+        `later_turns` are the first reply and the second question. That reply is cut before the
+        item is, and keeps its end.
+        """
         texts, prompt = item.texts, self._prompt
         scored = () if prompt.decoding else prompt.continuations(texts).values()
         answers = [self._inert(each if self._spaced else each.lstrip(" ")) for each in scored]
 
         def cut_to(characters: int) -> Question:
-            text = self._render((texts[0][:characters], *texts[1:]))
+            text = self._render((texts[0][:characters], *texts[1:]), later_turns)
             return Question(item, text, *self._split(text, answers), characters < len(texts[0]))
 
         whole = cut_to(len(texts[0]))
         if not self._is_too_long(whole):
             return whole
+        if later_turns and len(reply := later_turns[0]) > 1:
+            return self.question(item, (reply[len(reply) // 2 :], later_turns[1]))
         fitting = bisect_left(
             range(len(texts[0])), True, key=lambda n: self._is_too_long(cut_to(n))
         )
@@ -92,9 +102,26 @@ class Framing:
             )
         return cut_to(fitting - 1)
 
+    def room_after(self, question: Question) -> int:
+        """Return the most tokens that a reply to this question can have."""
+        return self._limit - len(question.context) if self._causal else sys.maxsize
+
+    def end_of_turn(self) -> set[int]:
+        """Return the token that ends a reply in the chat template. It need not be an EOS token."""
+        if not self._tokenizer.chat_template:
+            return set()
+        try:
+            ending = self._conversation(_QUESTION, _ANSWER).partition(_ANSWER)[2].lstrip()
+        except InputError:  # A broken template must not stop --no-chat-template.
+            return set()
+        added = self._tokenizer.added_tokens_decoder.items()
+        return {n for n, token in added if token.content and ending.startswith(token.content)}
+
     def _is_too_long(self, question: Question) -> bool:
-        decoding = self._prompt.decoding
-        answer = decoding.max_new_tokens if decoding else max(map(len, question.answers))
+        if decoding := self._prompt.decoding:
+            answer = decoding.max_new_tokens or min(_LEAST_REPLY_TOKENS, self._limit // 8)
+        else:
+            answer = max(map(len, question.answers))
         length = len(question.context) + (answer if self._causal else 0)
         return length > self._limit
 
@@ -102,20 +129,20 @@ class Framing:
         # A zero-width space keeps "</s>" in a user's text from becoming the control token.
         return self._controls.sub(lambda found: f"{found[0][0]}\u200b{found[0][1:]}", text)
 
-    def _render(self, texts: Texts) -> str:
-        message = self._prompt.fill(tuple(map(self._inert, texts)))
-        return self._conversation(message) + self.lead if self.chat else message
+    def _render(self, texts: Texts, later_turns: Conversation = ()) -> str:
+        turns = self._prompt.fill(tuple(map(self._inert, texts))), *map(self._inert, later_turns)
+        return self._conversation(*turns) + self.lead if self.chat else "".join(turns)
 
     def _conversation(self, *turns: str) -> str:
         # No system turn: some templates reject one.
-        roles = zip(("user", "assistant"), turns, strict=False)
+        roles = zip(cycle(("user", "assistant")), turns)
         template = self._tokenizer.get_chat_template()
         try:
             text: str = self._tokenizer.apply_chat_template(
                 [{"role": role, "content": content} for role, content in roles],
                 chat_template=_TODAY.sub(lambda call: repr(_DATE.strftime(call[2])), template),
                 tokenize=False,
-                add_generation_prompt=len(turns) == 1,
+                add_generation_prompt=len(turns) % 2 == 1,
                 date_string=_DATE.strftime("%d %b %Y"),
                 **({} if self._prompt.decoding else {"enable_thinking": False}),
             )

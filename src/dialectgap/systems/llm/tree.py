@@ -4,17 +4,21 @@ The sequences form a tree: one instruction, then each premise, each of its hypot
 answer. The tree's nodes go through the model as a single row, with no padding. Every token gets
 its depth as its position, and a mask lets it attend to its ancestors alone, so its logits are the
 same as in its own sequence.
+
+Plain attention would score a token against every item in the pass, and mask the result. On a CPU,
+each block of tokens gets only the keys that one of them can see. The cost then grows with the
+number of items in a pass, and not with its square.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from transformers import DynamicCache
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface, DynamicCache
 
-from dialectgap.systems.llm.attention import attention_in_blocks
 from dialectgap.systems.llm.tokens import Tokens
 
 _NO_WINDOW = ("cohere", "gemma", "gpt2", "gpt_neox", "granite", "llama", "olmo2")
@@ -24,6 +28,9 @@ ARCHITECTURES = (*_NO_WINDOW, *_ONE_WINDOW, *_WINDOW_BY_LAYER)
 """The architectures that obey a custom attention mask and positions. Each one is tested."""
 
 _ROOT = -1
+_BLOCK_ATTENTION = "dialectgap_blocks"
+_BLOCK_TOKENS = 64
+"""Tokens in a block of attention: about one item."""
 
 
 def can_share(model: Any) -> bool:
@@ -116,7 +123,7 @@ class TokenTree:
         start, device = self._computed, self._model.device
         positions = [len(path) - 1 for path in self._paths[start:]]
         rows = [node - start for node in nodes]
-        with attention_in_blocks(self._model) as blocks, _finishing_only(self._model, rows):
+        with _attention_in_blocks(self._model) as blocks, _finishing_only(self._model, rows):
             output = self._model(
                 input_ids=torch.tensor([self._tokens[start:]], device=device),
                 position_ids=torch.tensor([positions], device=device),
@@ -145,3 +152,63 @@ class TokenTree:
         dtype, device = self._model.dtype, self._model.device
         mask = torch.full(visible.shape, torch.finfo(dtype).min, dtype=dtype, device=device)
         return mask.masked_fill_(torch.from_numpy(visible).to(device), 0)[None, None]
+
+
+class _Block(NamedTuple):
+    rows: slice
+    keys: torch.Tensor
+    mask: torch.Tensor
+
+
+@contextmanager
+def _attention_in_blocks(model: Any) -> Iterator[dict[str, Any]]:
+    """Attend in blocks for one pass on a CPU, and yield the further arguments of that pass."""
+    config = model.config
+    # On an accelerator, one large call is faster than several small ones.
+    if config._attn_implementation != "sdpa" or model.device.type != "cpu":
+        yield {}
+        return
+    config._attn_implementation = _BLOCK_ATTENTION
+    try:
+        yield {"blocks_by_mask": {}}
+    finally:
+        config._attn_implementation = "sdpa"
+
+
+def _blocks(mask: torch.Tensor, group: int) -> Iterator[_Block]:
+    for start in range(0, mask.shape[2], _BLOCK_TOKENS):
+        rows = slice(start, start + _BLOCK_TOKENS)
+        keys = (mask[0, 0, rows] == 0).any(dim=0).nonzero()[:, 0]
+        yield _Block(rows, keys, mask[:, :, rows, keys].repeat(1, 1, group, 1))
+
+
+def _attend(
+    _module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: torch.Tensor,
+    *,
+    blocks_by_mask: dict[int, list[_Block]],
+    scaling: float | None = None,
+    **_: Any,
+) -> tuple[torch.Tensor, None]:
+    heads, length, size = query.shape[1:]
+    key_heads = key.shape[1]
+    if id(attention_mask) not in blocks_by_mask:  # The layers of a pass share one or two masks.
+        blocks_by_mask[id(attention_mask)] = list(_blocks(attention_mask, heads // key_heads))
+    output = query.new_empty(1, length, heads, size)
+    for rows, keys, mask in blocks_by_mask[id(attention_mask)]:
+        # Heads that share their keys go in as further rows, so that the keys need no copies.
+        attended = scaled_dot_product_attention(
+            query[:, :, rows].reshape(1, key_heads, -1, size),
+            key[0].index_select(1, keys)[None],
+            value[0].index_select(1, keys)[None],
+            attn_mask=mask,
+            scale=scaling,
+        )
+        output[:, rows] = attended.reshape(1, heads, -1, size).transpose(1, 2)
+    return output, None
+
+
+AttentionInterface.register(_BLOCK_ATTENTION, _attend)

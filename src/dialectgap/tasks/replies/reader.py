@@ -1,183 +1,229 @@
-"""Find the label that a reply gives, or find that it gives none. It is never a guess."""
+"""Find the place where a reply gives its answer, and have the task read what stands there.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+Running text is never interpreted, so no words for denial or retraction are needed in any language.
+Whatever is doubtful makes the reply unclear, and the model is then asked for the bare answer.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import regex
 
-from dialectgap.tasks.replies import cues
-from dialectgap.tasks.replies.mentions import Announcement, Answers, Mention, answer_key
-from dialectgap.tasks.replies.place import (
-    AnswerPlace,
-    Passage,
-    as_listed,
-    find_answers,
-    json_answer,
-)
+from dialectgap.edits.words import words
+from dialectgap.tasks.example import Texts
+from dialectgap.tasks.numbers import normal_form, read_number
+from dialectgap.tasks.replies.stated import as_listed, without_markup
 from dialectgap.tasks.replies.thinking import without_thinking
-from dialectgap.tasks.replies.words import fold, normalise
+from dialectgap.tasks.task import Task
 
-VERSION = 2
-"""Raise it with any change to how a reply is read. Saved replies are then read again."""
-_EXPLAINED = regex.compile(r"(?i)\s*+([^\n]++)\n[\s*#_]*+(?:explanation|reason(?:ing)?)[*_]*:")
+_KEY = "answer"
+_FENCED = regex.compile(r"(?s)```(?:json)?(.*)```")
+_BOX = regex.compile(
+    r"""\\boxed [ ]* (?P<braces> \{ (?: [^{}]++ | (?&braces) )*+ \} )
+    (?: [^\w\n\p{Sentence_Terminal}]*+ \w )?  # A word after the box may change its value.
+    """,
+    regex.VERBOSE,
+)
+# A statement must begin its sentence, or "I doubt that the answer is C" would be one.
+_STATEMENT = regex.compile(
+    r"""(?: ^ | (?<=\p{Sentence_Terminal}[*_]?[*_]?[ ]) | (?<=,[ ])(?=so[ ]) ) [ \t*_\#]*+
+    (?: (?: (?:so|thus|therefore|hence),?[ ] )? (?: (?:the|my)[ ] )? [*_]*+
+        (?: (?P<final>final)[ ] | correct[ ] )? (?:answer|label) [*_]*+
+        (?: [ ]is\b [*_]*+ :? | [ ]?[:：] ) [\s*]*+
+    )++ (?= (?P<text>.*) )
+    | ^ (?P<final>\#{4}) [ ]* (?= (?P<text>[-\p{Sc}]{0,2}\d[\d,./]*) \s*?$ )  # As in GSM8K
+    """,
+    regex.VERBOSE | regex.IGNORECASE | regex.MULTILINE,
+)
+_LINE = regex.compile(r"(?m)^(?!```\w*\s*$).*\S.*")
+_NUMERAL = regex.compile(r"\d+(?:[.,]\d+)*")
+_BREAK = regex.compile(
+    r"""[\p{Terminal_Punctuation}--,] \p{P}*+ \s+ \S | [。，：；！？]\w | ,[ ]\p{Ll}
+    | \S[ ][(\p{Pd}] | \n | [:：?？؟]$""",
+    regex.VERBOSE | regex.V1,
+)
+_FEWEST_WORDS_OF_A_SENTENCE = 4
 
 
-class ReplyReader:
-    """Reads replies to a prompt that has these answer strings, by label.
+class _Place(NamedTuple):
+    """A part of a reply that is meant for the answer."""
 
-    `next_item` is the text with which the prompt opens an item, such as `Premise:`. A model that
-    has answered may go on to invent another item, and answer that too.
-    """
+    text: str
+    """Empty if the reply ran out of tokens here."""
+    start: int
+    end: int
 
-    def __init__(
-        self, answers: Mapping[str, str], next_item: str = "", place: AnswerPlace | None = None
-    ) -> None:
-        self._answers, self._place = Answers(answers), place
-        self._exact = {as_listed(answer): label for label, answer in answers.items()}
-        spellings = {next_item.strip(), normalise(next_item).strip()} - {""}
-        opening = "|".join(map(regex.escape, spellings)) or "(?!)"
-        self._next_item = regex.compile(rf"\n *(?:{opening})", regex.IGNORECASE)
 
-    def label(self, reply: str, *, cut_off: bool = False) -> str | None:
-        """Return the label that the reply states as its answer, or the only one that it names.
+@dataclass(frozen=True)
+class Reader:
+    """Reads the replies to one item. `answers` has the prompt's wording of each of its labels."""
 
-        `cut_off` means that the reply ran out of tokens.
+    task: Task
+    texts: Texts
+    answers: Mapping[str, str]
+    tag: str | None = None
+    pattern: str | None = None
+
+    def read(self, reply: str, *, cut_off: bool = False, second: bool = False) -> str | None:
+        """Return the answer as the task stores it, or None if the reply is unclear.
+
+        `cut_off` means that the reply ran out of tokens, and `second` that the bare answer was
+        asked for.
         """
-        # An answer may itself look like a marker, as `<thought>` does.
-        bare = as_listed(json_answer(reply) or reply) in self._exact
-        text = reply if bare else without_thinking(reply)
-        items = self._next_item.split(text) if self._place else [text]
-        for number, item in enumerate(items, 1):
-            last = number == len(items)
-            if passages := find_answers(item, self._place, cut_off=cut_off and last):
-                return only({self._read(passage) for passage in passages})
-        return None
-
-    def _read(self, passage: Passage) -> str | None:
-        if not passage.cut_off and as_listed(passage.text) in self._exact:
-            return self._exact[as_listed(passage.text)]
-        written, cut_off = normalise(passage.text), passage.cut_off
-        mentions, text = self._answers.mentions(written, cut_off=cut_off)
-        first = next((mention for mention in mentions if not mention.doubtful), None)
-        # A server may leave out a thought's markers, or the chat template may have opened it.
-        if first is None or (cut_off and cues.MUSING.match(text)):
+        text = without_thinking(reply)
+        if self.pattern:
+            matches = list(_pattern_places(text, self.pattern, cut_off))
+            if matches or not second:
+                return self._agreed(matches)
+        # A label may itself look like a marker, as <thought> does, or have several lines.
+        if self.answers and not cut_off and (label := self._answer(json_answer(reply) or reply)):
+            return label
+        lines = self._answer_lines(text, cut_off)
+        if marked := _marked_places(text, self.tag or _KEY, cut_off):
+            first_line = [line for line in lines if not text[: line.start].strip()]
+            places = [line for line in first_line if line.end <= marked[0].start] + marked
+        else:
+            places = lines
+        if (answer := self._agreed(places)) is None:
             return None
-        if invented := self._next_item.search(written, first.end):
-            text = text[: invented.start()]
-        own = _without_retracted([m for m in mentions if m.start < len(text)], text, cut_off)
-        if stated := _stated(own, text, cut_off):
-            return only(stated)
-        # What looked like another item may have been the same one, repeated while reasoning.
-        final = {m.label for m in mentions if m.announcement is Announcement.FINAL}
-        return only({_named(own, text, cut_off), *final})
-
-
-class ChoiceReader(ReplyReader):
-    """Reads replies to one multiple-choice item, which may give an option's letter or its text."""
-
-    def __init__(
-        self,
-        letters: Mapping[str, str],
-        options: Mapping[str, str],
-        next_item: str = "",
-        place: AnswerPlace | None = None,
-    ) -> None:
-        super().__init__(letters, next_item, place)
-        self._letters = {label: as_listed(letter) for label, letter in letters.items()}
-        # Where an option's text is itself one of the letters, a reply means the letter.
-        taken = {answer_key(letter) for letter in letters.values()}
-        texts = {label: text for label, text in options.items() if answer_key(text) not in taken}
-        self._options = Answers(texts)
-        self._exact |= {as_listed(text): label for label, text in reversed(texts.items())}
-
-    def _read(self, passage: Passage) -> str | None:
-        if (lead := before_explanation(passage.text)) != passage.text:
-            passage = Passage(lead, cut_off=False)
-        if passage.cut_off or as_listed(passage.text) not in self._exact:
-            # An option's text then counts as its letter would, and "vitamin C" names no option C.
-            text = normalise(passage.text)
-            text = self._options.replaced(text, self._letters, cut_off=passage.cut_off)
-            passage = passage._replace(text=text)
-        return super()._read(passage)
-
-
-def before_explanation(text: str) -> str:
-    """Return the first line of a reply whose rest only explains it, and otherwise the reply."""
-    found = _EXPLAINED.match(text)
-    rest = fold(text[found.end() :]) if found else ""
-    revised = cues.ANNOUNCER.search(rest) or cues.SECOND_THOUGHT.search(rest)
-    return found[1] if found and not revised else text
-
-
-def only(labels: set[str | None]) -> str | None:
-    """Return the one reading in a set, or None if they disagree."""
-    return labels.pop() if len(labels) == 1 else None
-
-
-def _without_retracted(mentions: list[Mention], text: str, cut_off: bool) -> list[Mention]:
-    """Return the mentions, no longer asserting those that the model went on to reconsider."""
-    turns = [turn.start() for turn in cues.SECOND_THOUGHT.finditer(text)]
-    if cut_off:  # Where the second thought would have led is unknown.
-        if not cues.REPLY_START.match(text, 0, mentions[0].start):
-            turns += [turn.start() for turn in cues.OBJECTION.finditer(text)]
-    else:
-        last = max((m.start for m in mentions if m.asserted and not m.doubtful), default=0)
-        turns = [turn for turn in turns if turn < last]
-    turn = max(turns, default=0)
-    later = {m.label for m in mentions if m.start > turn and not m.doubtful}
-    return [
-        replace(m, asserted=False) if m.start < turn and later != {m.label} else m for m in mentions
-    ]
-
-
-def _stated(mentions: Sequence[Mention], text: str, cut_off: bool) -> set[str | None]:
-    """Return what the text announces as its answer, or puts on a line of its own."""
-    firm = [mention for mention in mentions if mention.asserted and not mention.doubtful]
-    weakest = Announcement.PLAIN if cut_off else Announcement.TENTATIVE
-    strongest = max([weakest, *(mention.announcement for mention in firm)])
-    stated = [mention for mention in firm if mention.announcement is strongest]
-    if stated and cues.CONCLUDED.match(text, 0, stated[-1].start):
-        stated = stated[-1:]
-    if strongest is not Announcement.FINAL:
-        alone = [
-            m
-            for m in firm
-            if cues.LINE_START.match(text, 0, m.start) and cues.LINE_END.match(text, m.end)
-        ]
-        # Several lines of one label each list the options. In a thought, one may be a heading.
-        if len({mention.label for mention in alone}) == 1 and not (
-            cut_off and not cues.REPLY_START.match(text, 0, alone[0].start)
+        rest = text[places[-1].end :]
+        if self._names_another(rest, answer):
+            return None
+        is_open_text = not self.answers and regex.search(r"\p{L}", answer)
+        if (
+            is_open_text
+            and not second
+            and (_is_prose(places[-1].text) or regex.search(r"\w", rest))
         ):
-            stated += alone
-    labels = {mention.label for mention in stated}
-    end = max((mention.end for mention in stated), default=len(text))
-    # A final answer that is none of the labels overrules an earlier one.
-    overruled = any(m["final"] for m in cues.ANNOUNCER.finditer(text, end))
-    repeated = {m.label for m in mentions if m.start >= end and m.asserted} == labels
-    return {None} if overruled and not repeated else labels
+            return None
+        return answer
+
+    def read_start(self, reply: str) -> str | None:
+        """Return the label with which a reply begins, whatever follows it."""
+        start = words(_spaced(without_thinking(reply)))
+        for label, answer in self.answers.items():
+            if start[: len(name := words(_spaced(answer)))] == name:
+                return label
+        return None
+
+    def _answer(self, stated: str) -> str | None:
+        return self.task.read_stated(stated, self.texts, self.answers)
+
+    def _agreed(self, places: Iterable[_Place]) -> str | None:
+        answers = {self._answer(place.text) for place in places}
+        return answers.pop() if len(answers) == 1 else None
+
+    def _answer_lines(self, text: str, cut_off: bool) -> list[_Place]:
+        """Return the lines that are just an answer, if the first or last line is one."""
+        lines = [_place(line, 0, cut_off) for line in _LINE.finditer(text)]
+        # Any line could be an open answer, so among several lines only a number counts.
+        any_line = self.answers or (len(lines) == 1 and not cut_off)
+        found = [
+            line
+            for line in lines
+            if (any_line or read_number(without_markup(line.text)) is not None)
+            and self._answer(line.text)
+        ]
+        return found if found and (found[0] is lines[0] or found[-1] is lines[-1]) else []
+
+    def _names_another(self, rest: str, answer: str) -> bool:
+        """Tell whether another label or number follows the answer, as in a correction."""
+        if not self.answers:
+            numerals = _NUMERAL.findall(rest) if _NUMERAL.search(answer) else ()
+            return any(self._answer(numeral) != answer.lstrip("-") for numeral in numerals)
+        said = f" {' '.join(words(_spaced(rest)))} "
+        for label, name in (*self.answers.items(), *self.task.options_of(self.texts).items()):
+            if label == answer:
+                continue
+            # A letter counts only in its own case, so that the word "a" is not option A.
+            if len(as_listed(name)) == 1 and as_listed(name).isupper():
+                if regex.search(rf"\b{regex.escape(as_listed(name))}\b", rest):
+                    return True
+            elif (key := " ".join(words(_spaced(name)))) and f" {key} " in said:
+                return True
+        return False
 
 
-def _named(mentions: Sequence[Mention], text: str, cut_off: bool) -> str | None:
-    """Return the only label that the text asserts, if nothing in it speaks against that."""
-    named = [mention for mention in mentions if not mention.doubtful]
-    firm = [mention for mention in named if not mention.denied]
-    label = only({mention.label if mention.asserted else None for mention in firm})
-    if label is None or any(mention.denied and mention.label == label for mention in named):
+def answer_schema(answers: Iterable[str]) -> dict[str, Any]:
+    """Return the JSON schema of an object that holds one of these answers, or any if none."""
+    allowed = [as_listed(answer) for answer in answers]
+    return {
+        "type": "object",
+        "properties": {_KEY: {"type": "string", **({"enum": allowed} if allowed else {})}},
+        "required": [_KEY],
+        "additionalProperties": False,
+    }
+
+
+def json_answer(text: str) -> str | None:
+    """Return the `answer` or `label` of a text that is one JSON object, or None if it has none.
+
+    A value that is no text or number, such as null, gives an empty text.
+    """
+    fenced = _FENCED.fullmatch(text.strip())
+    try:
+        fields = json.loads(fenced[1] if fenced else text, parse_int=str, parse_float=str)
+        value = fields[_KEY if _KEY in fields else "label"]
+    except (ValueError, LookupError, TypeError, RecursionError):
         return None
-    first, last = firm[0], firm[-1]
-    set_off = not cues.RUNS_ON.match(text, first.end)
-    opens = set_off and cues.REPLY_START.match(text, 0, first.start)
-    if cut_off and not (opens or (set_off and cues.SHORT_LEAD.match(text, 0, first.start))):
-        return None
-    if len(firm) < len(named):  # Denying one label is not yet choosing another.
-        instead = last is named[-1] and cues.INSTEAD.match(text, 0, last.start)
-        return label if opens or (instead and cues.SENTENCE_END.match(text, last.end)) else None
-    closes = cues.SENTENCE_END.match(text, last.end) and any(
-        start.match(text, 0, last.start) for start in (cues.CONCLUDED, cues.SENTENCE_START)
+    return str(value) if isinstance(value, str | bool) else ""
+
+
+def _marked_places(text: str, tag: str, cut_off: bool) -> list[_Place]:
+    """Return the places of the first kind that a text has: JSON, tags, boxes or statements.
+
+    A final answer overrules other statements, which may be steps of the reasoning.
+    """
+    if (value := json_answer(text)) is not None:
+        return [_Place(value, 0, len(text))]
+    statements = list(_STATEMENT.finditer(text))
+    final = [statement for statement in statements if statement["final"]]
+    return (
+        list(_tag_places(text, tag, cut_off))
+        or [_Place(box[0], *box.span()) for box in _BOX.finditer(text) if box["braces"] != "{}"]
+        or [_place(statement, "text", cut_off) for statement in final or statements]
     )
-    # Beside a capital B, a small "a" is the article.
-    rivals = any(
-        m.label != label and not (m.spelled.islower() and last.spelled.isupper()) for m in mentions
-    )
-    other_answer = cues.ANNOUNCER.search(text, last.end)
-    return label if opens or (not other_answer and (closes or not rivals)) else None
+
+
+def _tag_places(text: str, tag: str, cut_off: bool) -> Iterator[_Place]:
+    bracket = r"(?:<|<unk> ?)"  # T5 has no token for "<".
+    opens, closes = (rf"{bracket}{slash}{regex.escape(tag)}\s*>" for slash in ("", "/"))
+    inside = rf"(?P<text>(?:(?!{opens}|{closes}).)*+)"
+    closed = regex.finditer(
+        rf"(?is)(?:{opens}|\A){inside}{closes}", text
+    )  # The prompt may open it.
+    for found in closed:
+        if found["text"].strip():
+            yield _Place(found["text"], *found.span())
+    # A server's stop sequence may have taken the last closing tag.
+    if unclosed := regex.search(rf"(?is){opens}{inside}\Z", text):
+        yield _place(unclosed, "text", cut_off)
+
+
+def _pattern_places(text: str, pattern: str, cut_off: bool) -> Iterator[_Place]:
+    # A no-break space looks like a space, whether pasted into the pattern or in a reply.
+    pattern, text = (each.replace("\xa0", " ") for each in (pattern, text))
+    for found in re.finditer(pattern, text, re.MULTILINE):
+        if (found[1] or "").strip():
+            yield _place(found, 1, cut_off)
+
+
+def _place(found: regex.Match[str] | re.Match[str], group: int | str, cut_off: bool) -> _Place:
+    unfinished = cut_off and found.end(group) == len(found.string)
+    return _Place("" if unfinished else found[group], *found.span(group))
+
+
+def _is_prose(stated: str) -> bool:
+    """Tell whether an open answer has a break in it, or is a whole sentence."""
+    text = without_markup(stated)
+    ends_a_sentence = regex.search(r"\p{Sentence_Terminal}$", stated.rstrip())
+    is_sentence = ends_a_sentence and len(words(text)) >= _FEWEST_WORDS_OF_A_SENTENCE
+    return bool(is_sentence or _BREAK.search(text))
+
+
+def _spaced(text: str) -> str:
+    """Return a text in which `<Card_lost>` is two words, as `card lost` is."""
+    return regex.sub(r"[<>`$|]", " ", normal_form(text))

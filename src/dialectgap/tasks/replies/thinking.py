@@ -23,11 +23,14 @@ _MARKER = re.compile("|".join(f"({each})" for pair in _MARKERS for each in pair)
 _LEFT_OPEN = re.compile(rf"({'|'.join(opens for opens, _ in _MARKERS)})\s*\Z", re.IGNORECASE)
 # Granite's markers are ordinary words, so they count only where a reply starts with the first.
 _IN_WORDS = re.compile(r"(?is)\A\s*here is my thought process:.*?(?:here is my response:|\Z)")
-_END_OF_TURN = re.compile(r"<\|(?:return|end)\|>|<turn\|>")
+_END_OF_TURN = re.compile(
+    r"<\|(?:return|end|im_end|eot_id|eot|endoftext)\|>|<turn\|>|<end_of_turn>"
+)
+"""Tokens that a server leaves in a reply if it does not know that they end the model's turn."""
 
 
 def without_thinking(reply: str) -> str:
-    """Return what a reply says outside its thoughts.
+    """Return what a reply says outside its thoughts, up to the end of the model's turn.
 
     A thought that is never closed runs to the end. One that is never opened, because the chat
     template opened it, runs from the start.
@@ -46,7 +49,7 @@ def without_thinking(reply: str) -> str:
             start, thought = marker.end(), None
     if thought is None:
         kept.append(reply[start:])
-    return _END_OF_TURN.sub("", "\n".join(filter(None, kept)))
+    return _END_OF_TURN.split("\n".join(filter(None, kept)))[0]
 
 
 def open_thought(prompt: str) -> str:
