@@ -23,12 +23,17 @@ def test_list_gives_sizes_licences_and_notes_without_downloading(cli):
 
 def test_list_as_json_has_the_task_the_varieties_and_the_splits(cli):
     listed = {b["name"]: b for b in cli("data", "list", "--json").json["benchmarks"]}
-    entry = listed["sib200-zh"]
-    assert len(listed) == 17
-    assert (entry["task"], entry["language"], entry["varieties"]) == ("label", "zh", ["Cantonese"])
+    entry = listed["xsid-it"]
+    assert len(listed) == 16
+    assert (entry["task"], entry["language"], entry["varieties"]) == ("label", "it", ["Neapolitan"])
     sizes = [(split["name"], split["items"]) for split in (entry, *entry["splits"])]
-    assert sizes == [("sib200-zh", 204), ("sib200-zh:dev", 99), ("sib200-zh:train", 701)]
-    assert entry["source"]["citation"][0].startswith("Adelani")
+    assert sizes == [("xsid-it", 500), ("xsid-it:dev", 300)]
+    assert listed["sib200-it"]["source"]["citation"][0].endswith("EACL.")
+
+
+def test_the_set_that_was_not_cantonese_is_an_unknown_name(cli):
+    outcome = cli("data", "check", "sib200-zh")
+    assert (outcome.code, 'Unknown benchmark "sib200-zh"' in outcome.err) == (2, True)
 
 
 def test_fetch_copies_the_named_sets_and_then_all(cli, outside_data):
@@ -36,20 +41,22 @@ def test_fetch_copies_the_named_sets_and_then_all(cli, outside_data):
     assert "CC BY-NC 4.0" in outcome.err
     assert [name for name, state in states(cli).items() if state == "cached"] == ["xnli-es"]
     cli("data", "fetch", "--from", outside_data / "xnlivar")
-    assert list(states(cli).values()) == ["bundled"] + ["cached"] * 4 + ["absent"] * 12
+    assert list(states(cli).values()) == ["bundled"] + ["cached"] * 4 + ["absent"] * 11
 
 
 def test_fetch_copies_all_splits_from_a_clone_or_a_folder_of_clones(cli, outside_data):
     cli("data", "fetch", "--from", outside_data / "catalogue" / "dadelani+sib-200")
     cached = [name for name, state in states(cli).items() if state == "cached"]
-    assert cached == ["sib200-ar", "sib200-it", "sib200-zh"]
-    assert cli("data", "check", "sib200-zh:dev", "--json").json["benchmarks"][0]["items"] == 99
+    assert cached == ["sib200-ar", "sib200-it"]
+    assert cli("data", "check", "sib200-it:dev", "--json").json["benchmarks"][0]["items"] == 99
     cli("data", "fetch", "--from", outside_data / "catalogue")
-    assert list(states(cli).values()) == ["bundled"] + ["absent"] * 4 + ["cached"] * 12
+    assert list(states(cli).values()) == ["bundled"] + ["absent"] * 4 + ["cached"] * 11
 
 
 def test_fetch_without_names_needs_no_network_where_a_local_copy_is_set(cli, release, monkeypatch):
-    monkeypatch.setattr("pooch.retrieve", lambda *_, **__: pytest.fail("It tried to download."))
+    monkeypatch.setattr(
+        "requests.Session.send", lambda *_, **__: pytest.fail("It tried to download.")
+    )
     outcome = cli("data", "fetch")
     assert outcome.code == 0
     assert "not fetched: xsid-de" in outcome.out
@@ -106,13 +113,15 @@ def test_the_sample_is_marked_and_fits_80_columns(cli):
     assert ["All", "60", "100.0", "20", "20"] in [line.split()[:5] for line in text.splitlines()]
 
 
-def test_export_replaces_a_file_only_when_asked(cli):
+def test_export_replaces_a_file_only_when_asked_and_loses_no_edit(cli):
     Path("items.tsv").write_text("my predictions")
     outcome = cli("data", "export", "--items", "--out", "items.tsv")
     assert (outcome.code, "--overwrite" in outcome.err) == (2, True)
     assert Path("items.tsv").read_text() == "my predictions"
-    assert cli("data", "export", "--out", "items.tsv", "--overwrite").code == 0
+    for flags in (["--items"], []):  # The second export replaces the first, which nobody edited.
+        assert cli("data", "export", *flags, "--out", "items.tsv", "--overwrite").code == 0
     assert len(Path("items.tsv").read_text().splitlines()) == 61
+    assert [file.read_text() for file in Path().glob("set-aside/*/*")] == ["my predictions"]
 
 
 @pytest.mark.parametrize(

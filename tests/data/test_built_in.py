@@ -26,7 +26,6 @@ PUBLISHED = {  # The test split's items and pairs, and the items of the other sp
     "nusax": (400, 3983, {"dev": 100, "train": 500}),
     "sib200-ar": (204, 1020, {"dev": 99, "train": 701}),
     "sib200-it": (204, 1224, {"dev": 99, "train": 701}),
-    "sib200-zh": (204, 204, {"dev": 99, "train": 701}),
     "copa-sl": (500, 500, {}),
     "copa-hr": (500, 500, {}),
     "copa-sr": (500, 500, {}),
@@ -91,6 +90,7 @@ def test_repeated_texts_and_shared_stories_count_as_one_source():
     assert len({e.source for e in benchmark("xsid-de").standard}) == 445
     folio = [e for e in benchmark("redial-logic").standard if e.columns["data_name"] == "folio"]
     assert (len(folio), len({e.source for e in folio})) == (162, 55)
+    assert len({e.source for e in benchmark("redial-logic").standard}) == 55 + 112
 
 
 def test_two_files_are_one_table_with_distinct_ids_and_options_in_dialect(catalogue):
@@ -156,6 +156,6 @@ def test_a_split_that_a_set_lacks_is_refused_with_those_that_it_has():
 
 
 def test_a_split_is_evaluated_and_stored_under_its_own_name():
-    results = dialectgap.evaluate("sib200-zh:dev", lambda text: "travel")
+    results = dialectgap.evaluate("sib200-ar:dev", lambda text: "travel")
     pairs = dialectgap.load(results).pairs()
-    assert (set(pairs.benchmark), len(pairs)) == ({"sib200-zh:dev"}, 99)
+    assert (set(pairs.benchmark), len(pairs)) == ({"sib200-ar:dev"}, 99)

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+import requests
 
 import dialectgap
 from dialectgap import InputError
@@ -20,7 +21,7 @@ FILE, CONTENT = "data/eu/a.tsv", b"premise\thypothesis\tlabel\n" * 500
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
-        self.send_response(200)
+        self.send_response(self.server.status)
         self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
         self.wfile.write(self.server.body)
@@ -32,10 +33,23 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server():
     with HTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.body, running.requests = CONTENT, []
+        running.body, running.status, running.requests = CONTENT, 200, []
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
         running.shutdown()
+
+
+@pytest.fixture
+def offline(monkeypatch):
+    """Let no request leave, and collect the addresses that were asked for."""
+    urls = []
+
+    def refuse(_, request, **options):
+        urls.append(request.url)
+        raise requests.ConnectionError
+
+    monkeypatch.setattr(requests.Session, "send", refuse)
+    return urls
 
 
 @pytest.fixture
@@ -55,14 +69,19 @@ def test_a_file_is_downloaded_once_with_the_licence_notice(server, source, caplo
     assert Path("cache/xnlivar/a01f93831664", FILE).is_file()
 
 
-def test_a_github_repository_is_downloaded_from_its_raw_files(monkeypatch):
-    urls = []
-    monkeypatch.setattr("pooch.retrieve", lambda url, *more, **options: urls.append(url))
-    SOURCES["xnlivar"].fetch_named("prompts")
-    assert urls == [
+def test_a_github_repository_is_downloaded_from_its_raw_files(offline):
+    with pytest.raises(InputError, match="Could not download"):
+        SOURCES["xnlivar"].fetch_named("prompts")
+    assert offline == [
         "https://raw.githubusercontent.com/hitz-zentroa/XNLIvar/"
         "a01f93831664a801da0f13b4857d7a9e8f802f8f/scripts/generative/config.json"
     ]
+
+
+def test_a_refused_download_gives_its_status(server, source):
+    server.status = 404
+    with pytest.raises(InputError, match="HTTP 404"):
+        source.fetch([FILE])
 
 
 @pytest.mark.parametrize("body", [CONTENT[:100], CONTENT.upper()], ids=["cut", "wrong checksum"])
@@ -75,9 +94,10 @@ def test_a_bad_transfer_leaves_nothing_and_the_next_try_works(server, source, bo
     assert (source.fetch([FILE]) / FILE).read_bytes() == CONTENT
 
 
-def test_a_damaged_cache_is_downloaded_again(source):
-    (source.fetch([FILE]) / FILE).write_bytes(b"damaged")
+def test_an_edited_file_in_the_cache_is_set_aside_and_downloaded_again(source):
+    (source.fetch([FILE]) / FILE).write_bytes(b"edited")
     assert (source.fetch([FILE]) / FILE).read_bytes() == CONTENT
+    assert [f.read_bytes() for f in source.cache_folder.glob(f"set-aside/*/{FILE}")] == [b"edited"]
 
 
 def test_without_a_connection_the_error_says_how_to_use_a_local_copy(server, source):

@@ -4,6 +4,7 @@ import pytest
 
 from dialectgap.data.catalogue import read_named, read_tables
 from dialectgap.data.garbling import garbled
+from dialectgap.data.options import TableOptions
 from dialectgap.data.summary import summarise
 
 # Model-written.
@@ -26,7 +27,7 @@ def found(write_table):
     def run(standard=STANDARD, variants=VARIANTS):
         write_table("s.csv", ("id", "text", "label"), *standard)
         write_table("v.csv", ("id", "text", "label"), *variants)
-        findings = check(read_tables("s.csv", ["v.csv"] if variants else []))
+        findings = check(read_tables(TableOptions("s.csv", ["v.csv"] if variants else [])))
         return [(finding.check, finding.message) for finding in findings]
 
     return run
@@ -73,7 +74,7 @@ def test_a_rare_label_is_a_typo_only_beside_a_common_one_like_it(found):
 def test_a_mistyped_dialect_and_a_single_label_are_named(write_table):
     dialects = ["Western"] * 4 + ["Westren", "Eastern"]
     rows = [(f"Text {n}", "yes", dialect) for n, dialect in enumerate(dialects)]
-    reading = read_tables(write_table("s.csv", ("text", "label", "dialect"), *rows), [])
+    reading = read_tables(TableOptions(write_table("s.csv", ("text", "label", "dialect"), *rows)))
     typo, single = check(reading)
     assert '"Westren" has 1 row. Did you mean "Western"' in typo.message
     assert single.check == "single-label"
@@ -82,7 +83,7 @@ def test_a_mistyped_dialect_and_a_single_label_are_named(write_table):
 
 def test_a_wide_file_names_the_dialect_of_a_suspect_cell():
     Path("w.csv").write_text("text,A,B,label\nThe child,The bairn,The child,x\nNo,Naw,Nae,y\n")
-    findings = check(read_tables("w.csv", [], dialect_columns=["A", "B"]))
+    findings = check(read_tables(TableOptions("w.csv", dialect_columns=["A", "B"])))
     assert [f.message[:16] for f in findings if f.check == "unchanged"] == ["w.csv, row 2 (B)"]
 
 

@@ -57,10 +57,12 @@ def test_exported_items_come_back_as_predictions(cli, suffix):
     rows = ({"text": text, "label": "ab"[n % 2]} for n, text in enumerate(AWKWARD))
     Path("set.jsonl").write_text("\n".join(map(json.dumps, rows)))
     items = Path(f"items{suffix}")
-    assert cli("data", "export", "--standard", "set.jsonl", "--items", "--out", items).code == 0
+    table = "--standard", "set.jsonl", "--accept", "spreadsheet-error"
+    assert cli("data", "export", *table, "--items", "--out", items).code == 0
     fill_in(items, "a")
-    outcome = cli("evaluate", "--standard", "set.jsonl", "--predictions", items, "--json")
-    assert outcome.json["results"][0]["standard"] == {"n": 20, "correct": 10, "unanswered": 0}
+    outcome = cli("evaluate", *table, "--predictions", items, "--json")
+    counts = outcome.json["results"][0]["standard"]
+    assert (counts["n"], counts["correct"], counts["unanswered"]) == (20, 10, 0)
 
 
 def fill_in(path, label):

@@ -32,7 +32,7 @@ def test_ids_that_only_number_a_subset_give_no_conclusion(write_set, write_answe
     assert result["conclusion"].startswith("No conclusion")
     assert dialectgap.load(result["run"])[0].conclusion == result["conclusion"]
     assert dialectgap.compare(result["run"], result["run"])[0].conclusion == result["conclusion"]
-    assert evaluate_files("--max-gap", "100", "--accept", "misaligned").code == 0
+    assert evaluate_files("--min-accuracy", "1", "--accept", "misaligned").code == 0
     assert 'Did you mean "misaligned"' in evaluate_files("--accept", "misalined").err
 
 
@@ -133,11 +133,6 @@ def test_the_quotes_of_a_benchmarks_files_are_read_alike(other, texts):
     Path("v.tsv").write_text('id\ttext\tlabel\n1\t"Aye sir"\ta\n')
     benchmark = read_benchmark("s.tsv", "v.tsv")
     assert (*benchmark.standard[0].texts, *benchmark.variants[0].texts) == texts
-
-
-def test_pooled_languages_get_a_note(write_table):
-    write_table("s.csv", ("text", "label", "language"), ("Yes", "a", "en"), ("Non", "b", "fr"))
-    assert "--by language" in read_benchmark("s.csv").notes[0]
 
 
 def test_an_id_pairs_however_a_spreadsheet_writes_it(write_set):

@@ -68,8 +68,8 @@ def test_exported_items_come_back_as_predictions(cli):
     [result] = json.loads(cli("evaluate", *files, "--predictions", "p.csv", "--json").out)[
         "results"
     ]
-    assert result["standard"] == {"n": 3, "correct": 3, "unanswered": 0}
-    assert result["variant"] == {"n": 3, "correct": 1, "unanswered": 1}
+    counts = [(result[s]["correct"], result[s]["unanswered"]) for s in ("standard", "variant")]
+    assert counts == [(3, 0), (1, 1)]
 
 
 def test_a_variant_may_add_gold_answers_in_its_own_words(write_table):
@@ -81,13 +81,6 @@ def test_a_variant_may_add_gold_answers_in_its_own_words(write_table):
     [result] = dialectgap.evaluate(benchmark, lambda frage: "Madl")
     assert (result.standard.correct, result.variant.correct) == (0, pytest.approx(2 / 3))
     assert "match:f1" in result.signature
-
-
-def test_one_gold_that_is_no_number_is_an_error(write_table):
-    rows = [(f"What is {n} and one?", n + 1) for n in range(20)]
-    write_table("s.csv", ("question", "answer"), *rows, ("And none?", "l2"))
-    with pytest.raises(InputError, match='row 22: the answer "l2" is not one number'):
-        read_benchmark("s.csv", task="answer")
 
 
 def test_files_of_one_name_are_told_apart_by_their_folders(write_table):
@@ -145,17 +138,3 @@ def test_reordered_options_are_an_error_and_one_question_may_have_many_sources(w
     assert len({example.source for example in benchmark.standard}) == 3
     answers = dialectgap.Predictions(write_table("p.csv", (*header[:4], "prediction"), *rows))
     assert dialectgap.evaluate(benchmark, answers)[0].standard.correct == 3
-
-
-def test_squads_answers_are_read_and_an_unused_passage_is_named():
-    row = {"story": "The cat sat on the mat.", "question": "Who?", "answers": {"text": ["cat"]}}
-    Path("s.jsonl").write_text(json.dumps(row))
-    benchmark = read_benchmark("s.jsonl", match="f1")
-    assert benchmark.standard[0].label == "cat"
-    assert 'not the column "story"' in benchmark.notes[0]
-
-
-def test_an_unclear_decimal_mark_is_asked_about(write_table):
-    write_table("s.csv", ("question", "answer"), ("Wie viel?", "2,5"), ("Wie weit?", "1.200"))
-    with pytest.raises(InputError, match="decimal mark is unclear"):
-        read_benchmark("s.csv", task="answer")

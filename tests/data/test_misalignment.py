@@ -52,7 +52,7 @@ def doubts(standard, variants):
     """Pair the texts in order. One label for all leaves the texts as the only evidence."""
     frames = (pd.DataFrame({"text": texts, "label": "a"}) for texts in (standard, variants))
     tables = (frame.rename_axis("id") for frame in frames)
-    return read_benchmark(*tables, accept="garbled").doubts
+    return read_benchmark(*tables, accept=["garbled", "single-label"]).doubts
 
 
 def test_no_sound_set_raises_a_doubt(parallel):

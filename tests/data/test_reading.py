@@ -1,7 +1,6 @@
 import logging
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from dialectgap import InputError, read_benchmark
@@ -102,8 +101,8 @@ def test_a_hypothesis_under_two_premises_is_ambiguous_without_ids(read):
 
 
 def test_ids_that_only_number_each_files_rows_are_caught(read):
-    standard = [("id", *HEADER), ("1", "P1", "H1", "0"), ("2", "P2", "H2", "0")]
-    variants = [("id", *HEADER), ("1", "V2", "H2", "0"), ("2", "V1", "H1", "0")]
+    standard = [("id", *HEADER), ("1", "P1", "H1", "neutral"), ("2", "P2", "H2", "neutral")]
+    variants = [("id", *HEADER), ("1", "V2", "H2", "1"), ("2", "V1", "H1", "1")]
     with pytest.raises(InputError, match=r"row 2: .*--pair-by text"):
         read(standard, variants)
     assert pairs(read(standard, variants, pair_by="text"))[0][1:3] == ("P1", "V1")
@@ -215,16 +214,6 @@ def test_public_corpora_are_read_whole(outside_data, file, rows, quotes):
     assert len(benchmark.standard) == rows
     assert len(benchmark.task.labels) == 3
     assert quotes is None or any(quotes in example.texts[0] for example in benchmark.standard)
-
-
-def test_a_spreadsheets_error_is_no_sentence(read):
-    rows = [*VARIANTS, ("#N/A", "H2", "neutral")]
-    benchmark = read(variants=rows)
-    assert len(benchmark.variants) == 3
-    assert "row 4: the text is the spreadsheet error #N/A" in benchmark.doubts[0].message
-    pd.DataFrame(rows).to_excel("western.xlsx", header=False, index=False)
-    with pytest.raises(InputError, match="row 4: the text is the spreadsheet error"):
-        read_benchmark("standard.tsv", "western.xlsx")
 
 
 def test_two_variant_files_of_one_name_do_not_merge(write_table):

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dialectgap.cli.flags import Given
-from dialectgap.cli.options import TableOptions
 from dialectgap.data.catalogue import SAMPLE, read_named, read_tables
+from dialectgap.data.options import TableOptions
 from dialectgap.data.reading import Reading
 from dialectgap.errors import InputError
 from dialectgap.storage.text import check_encodings
+
+_FOR_ANY_BENCHMARK = {"encoding", "skip_bad_rows", "accept"}
 
 
 def read_arguments(
@@ -22,19 +24,20 @@ def read_arguments(
 
     `other_tables` are the rest of the command's tables, which --encoding may also name.
     """
-    tables = TableOptions(**given)
-    standard, variants = tables.standard, tables.variants or []
-    check_encodings(tables.encoding, [standard, *variants, *other_tables])
+    keys = dict(given)
+    standard, variants = keys.pop("standard", None), keys.pop("variants", [])
+    check_encodings(keys.get("encoding"), [standard, *variants, *other_tables])
     if standard is None and variants:
         if variants[1:]:
             raise InputError("Several --variant files need the --standard file that they rewrite.")
         standard, variants = variants[0], []
     if standard is None:
-        describing = set(given) - {"encoding", "skip_bad_rows", "accept"}
-        tables.refuse(*describing, because="it describes --standard, which is missing")
+        for flag in sorted(map(TableOptions.flag, keys.keys() - _FOR_ANY_BENCHMARK)):
+            raise InputError(f"{flag} does not apply: it describes --standard, which is missing.")
         names = names or [SAMPLE]
-    readings = [read_named(n, tables.skip_bad_rows, tables.accept or ()) for n in names or ()]
+    skip, accept = keys.get("skip_bad_rows", False), keys.get("accept", ())
+    readings = [read_named(name, skip, accept) for name in names or ()]
     if standard:
-        keys = {key: value for key, value in given.items() if key not in ("standard", "variants")}
-        readings.append(read_tables(standard, variants, labelled=need_labels or None, **keys))
+        tables = TableOptions(standard, variants, labelled=need_labels or None, **keys)
+        readings.append(read_tables(tables))
     return readings

@@ -107,7 +107,7 @@ def _tables(summary: "Summary") -> "Iterator[Table]":
 
     sides = ("standard", "variant") if summary.variants else ("standard",)
     if summary.labels:
-        yield shares("Gold option" if summary.task == "choice" else "Label", summary.labels, *sides)
+        yield shares("Gold answer", summary.labels, *sides)
     if summary.unpaired_dialects:
         rows = {name: {"items": n} for name, n in summary.unpaired_dialects.items()}
         yield shares("Dialect", rows, "items")
@@ -143,12 +143,14 @@ def export(
         bool, Option("--items", help="Write the distinct items to predict, in place of the pairs.")
     ] = False,
     tables: options.Tables,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the file. An edited one is set aside, not lost.")
+    ] = False,
 ) -> None:
     """Write a benchmark as one paired table, or as the items for a model that runs elsewhere."""
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.data.export import item_rows, pair_rows
-    from dialectgap.storage.files import replace_file
+    from dialectgap.storage.folder import OutputFolder
     from dialectgap.storage.writing import table_bytes
 
     if benchmark and ("standard" in tables or "variants" in tables):
@@ -161,8 +163,10 @@ def export(
     [reading] = read_arguments(names, tables)
     rows = (item_rows if items else pair_rows)(reading.checked())
     content = table_bytes(out, rows)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(out, content)
+    folder = OutputFolder(out.parent)
+    if not folder.may_replace(out.name):
+        folder.set_aside([out.name])
+    folder.write({out.name: content})
     size = counted(len(rows), "item" if items else "row")
     print(f"{out}: {size} of {printable(reading.benchmark.name)}.")
     if items:

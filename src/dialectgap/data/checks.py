@@ -1,22 +1,26 @@
-"""The checks that look for mistakes in a benchmark's rows. `data check` lists what they find."""
+"""The checks that look for mistakes in a benchmark's rows, and when each one raises a doubt."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from math import inf
 from typing import Literal
 
 from rapidfuzz import process
 from rapidfuzz.distance import DamerauLevenshtein
 
+from dialectgap.data.columns import QUESTIONS
 from dialectgap.data.garbling import garbled
 from dialectgap.data.paired import PairedRows
-from dialectgap.data.rows import SPREADSHEET_ERRORS, FileRow
+from dialectgap.data.rows import SPREADSHEET_DAMAGE, FileRow
 from dialectgap.errors import counted, quoted
+from dialectgap.storage.records import STRUCTURED_TEXTS
 from dialectgap.tasks.example import Texts
 
 _TYPO_IS_RARER_BY = 4
 _COMMONEST_NAMES = 500
-_ENOUGH_TO_MISS_A_LABEL = 11
+_LANGUAGE_COLUMNS = "language", "lang", "locale", "variety"
+_OPTION_COLUMNS = {"a", "b", "c"}, {"choices"}, {"options"}, {"endings"}, {"choice1"}, {"option_a"}
 
 Suspects = Iterator[tuple[FileRow, str]]
 """Each row that a check suspects, with the reason. Rows that have one cause share its message."""
@@ -31,10 +35,26 @@ class Finding:
     message: str
 
 
+@dataclass(frozen=True)
+class Check:
+    """A search for suspect rows. The shares are of the standard rows, or of one dialect's."""
+
+    find: Callable[[PairedRows], Suspects]
+    fault: str = ""
+    """What is wrong with the rows, after "Some rows". Without it, they never raise a doubt."""
+    doubt_from: float = 0
+    voids_gap_from: float = inf
+    """The share from which the fault can pass for a gap, so that no conclusion is drawn."""
+    counts: Callable[[PairedRows], Suspects] | None = None
+    """The rows that count towards a doubt, if not all that are found do."""
+    of_logs: bool = False
+    """Whether it also applies to items that another tool has asked and scored."""
+
+
 def find_warnings(rows: PairedRows) -> Iterator[Finding]:
     """Yield what each check finds, with each cause once."""
     for name, check in CHECKS.items():
-        for message in dict.fromkeys(message for _, message in check(rows)):
+        for message in dict.fromkeys(message for _, message in check.find(rows)):
             yield Finding("warning", name, message)
 
 
@@ -59,13 +79,57 @@ def _garbled(rows: PairedRows) -> Suspects:
 
 def _spreadsheet_errors(rows: PairedRows) -> Suspects:
     for row in rows.used:
-        for text in SPREADSHEET_ERRORS.intersection(row.texts):
-            fault = f"the text is the spreadsheet error {text}. It is evaluated as a sentence."
-            yield row, f"{row.place}: {fault}"
+        for text in filter(SPREADSHEET_DAMAGE.fullmatch, row.texts):
+            yield row, f"{row.place}: the text {text} looks like a spreadsheet's error or date."
+
+
+def _structured(rows: PairedRows) -> Suspects:
+    for row in rows.used:
+        for text in filter(STRUCTURED_TEXTS.match, row.texts):
+            remedy = "Save the table as JSONL, and name a field, as in --text-column input.text."
+            yield row, f"{row.place}: {quoted(text)} reaches the model as it is. {remedy}"
 
 
 def _misaligned(rows: PairedRows) -> Suspects:
     return _once_per_rewrite(rows, ((row, row.misfit) for row in rows.variants if row.misfit))
+
+
+def _misaligned_beyond_chance(rows: PairedRows) -> Suspects:
+    return ((row, row.misfit) for row in rows.variants if row.misaligned)
+
+
+def _unused_columns(rows: PairedRows) -> Suspects:
+    """Suspect the columns with options or texts, unless the user has said what an item shows."""
+    layout, task = rows.layout, rows.task
+    if not layout.labelled or layout.columns.texts or layout.standard.columns.texts:
+        return
+    cells = [cell for row in rows.standard for cell in row.columns.items()]
+    filled = {name for name, _ in cells}
+    options = {name for names in _OPTION_COLUMNS if names <= filled for name in names}
+    sentences = Counter(name for name, text in cells if len(text.split()) > 3 or text[40:])
+    texts = {name for name, count in sentences.items() if 2 * count > len(rows.standard)}
+    # Sets with labels often have further sentences, such as a parse or an English gloss.
+    texts = filled.intersection(QUESTIONS) if task.has_classes else texts
+    for name in sorted(texts | options):
+        flag = "--task choice" if name in options else "--text-column for each text"
+        message = (
+            f"{layout.standard.file}: the model is shown {', '.join(task.fields)}, and not the "
+            f"column {quoted(name)}. If it needs that too, pass {flag}."
+        )
+        yield from ((row, message) for row in rows.standard if name in row.columns)
+
+
+def _pooled_languages(rows: PairedRows) -> Suspects:
+    dialects = defaultdict(list)
+    for row in rows.variants or rows.standard:
+        dialects[row.dialect].append(row)
+    for name, pooled in ((n, pooled) for n in _LANGUAGE_COLUMNS for pooled in dialects.values()):
+        if len(values := {row.columns[name] for row in pooled if name in row.columns}) > 1:
+            message = (
+                f'{pooled[0].file}: the column "{name}" has {len(values):,} values. Rename it '
+                f'"dialect", or select rows in a benchmark file, with where = {{ {name} = "…" }}.'
+            )
+            yield from ((row, message) for row in pooled)
 
 
 def _typos(kind: str, named: list[tuple[FileRow, str]]) -> Suspects:
@@ -101,21 +165,15 @@ def _dialect_typos(rows: PairedRows) -> Suspects:
 
 def _single_label(rows: PairedRows) -> Suspects:
     if rows.layout.labelled and len({row.label for row in rows.standard}) == 1:
-        first = rows.standard[0]
-        yield first, f"Every row has the label {quoted(first.label)}. Is that the label column?"
-
-
-def _missing_label(rows: PairedRows) -> Suspects:
-    """Suspect a set with two of NLI's three labels, since 0 and 1 may mean something else."""
-    task, labels = rows.task, {row.label for row in rows.standard}
-    assumed = None if rows.layout.labels or rows.layout.label_names else task.convention
-    numbered = [row for row in rows.standard if row.numbered]
-    if assumed and labels == set(task.labels[:2]) and len(numbered) >= _ENOUGH_TO_MISS_A_LABEL:
         message = (
-            f"{numbered[0].file} has no label 2, but is read as {assumed.name}. If its labels mean "
-            "something else, set labels in a benchmark file."
+            f"{rows.standard[0].file}: every row has the label {quoted(rows.standard[0].label)}. "
+            "Check --label-column, or list all labels with --labels."
         )
-        yield from ((row, message) for row in numbered)
+        yield from ((row, message) for row in rows.standard)
+
+
+def _single_class(rows: PairedRows) -> Suspects:
+    return _single_label(rows) if len(rows.task.labels) == 1 else iter(())
 
 
 def _conflicting_labels(rows: PairedRows) -> Suspects:
@@ -142,6 +200,12 @@ def _unchanged(rows: PairedRows) -> Suspects:
     )
 
 
+def _partly_unchanged(rows: PairedRows) -> Suspects:
+    """Leave out dialects that are copies throughout, since every result says so by itself."""
+    rewritten = {row.dialect for row in rows.variants if row.texts != row.original.texts}
+    return (suspect for suspect in _unchanged(rows) if suspect[0].dialect in rewritten)
+
+
 def _unpaired(rows: PairedRows) -> Suspects:
     paired = {row.original for row in rows.variants}
     for row in rows.standard:
@@ -160,33 +224,68 @@ def _reworded_sources(rows: PairedRows) -> Suspects:
             yield row, f"{row.place}: {fault} They count as one source."
 
 
-def repeated_sources(rows: PairedRows) -> Suspects:
+def _repeated_sources(rows: PairedRows) -> Suspects:
     """Yield the rows whose sentence has occurred under another source id."""
     first: dict[str, FileRow] = {}
     messages: dict[str, str] = {}
     for row in rows.standard:
         text = row.text(rows.source_fields)
         if (earlier := first.setdefault(text, row).source) != row.source:
-            fault = f"sources {quoted(earlier)} and {quoted(row.source)} are the same sentence."
+            fault = f"sources {quoted(earlier)} and {quoted(row.source)} have the same text."
             yield row, messages.setdefault(text, f"{row.place}: {fault} They count as two.")
 
 
 def _sources(rows: PairedRows) -> Suspects:
     yield from _reworded_sources(rows)
-    yield from repeated_sources(rows)
+    yield from _repeated_sources(rows)
 
 
-CHECKS: dict[str, Callable[[PairedRows], Suspects]] = {
-    "garbled": _garbled,
-    "spreadsheet-error": _spreadsheet_errors,
-    "misaligned": _misaligned,
-    "label-typo": _label_typos,
-    "dialect-typo": _dialect_typos,
-    "single-label": _single_label,
-    "missing-label": _missing_label,
-    "conflicting-labels": _conflicting_labels,
-    "duplicate": _duplicates,
-    "unchanged": _unchanged,
-    "unpaired": _unpaired,
-    "source": _sources,
+def _skipped(rows: PairedRows) -> Suspects:
+    for row in (*rows.skipped.standard, *rows.skipped.variants):
+        if row.problem and rows.layout.skip_bad_rows:
+            yield row, row.problem
+
+
+def _without_gold(rows: PairedRows) -> Suspects:
+    remedy = 'If its label, such as "-", is a class, list the labels with --labels.'
+    for row in (*rows.without_gold.standard, *rows.without_gold.variants):
+        if not row.has_gold:
+            yield row, f"{row.place}: it has no gold label. {remedy}"
+
+
+CHECKS = {
+    "skipped": Check(
+        _skipped, "were skipped, so the rest may be paired wrongly", 0.2, of_logs=True
+    ),
+    "garbled": Check(_garbled, "look garbled", voids_gap_from=0.02, of_logs=True),
+    "spreadsheet-error": Check(
+        _spreadsheet_errors, "were damaged by a spreadsheet", voids_gap_from=0.02, of_logs=True
+    ),
+    "misaligned": Check(
+        _misaligned,
+        "seem paired with the wrong sentence",
+        voids_gap_from=0,
+        counts=_misaligned_beyond_chance,
+        of_logs=True,
+    ),
+    "structured": Check(_structured, "have a list or an object in place of a text"),
+    "unused-column": Check(_unused_columns, "have a text that the model is not shown"),
+    "languages": Check(_pooled_languages, "pool several languages in one figure"),
+    "label-typo": Check(_label_typos, "may have a mistyped label"),
+    "dialect-typo": Check(_dialect_typos, "may have a mistyped dialect", of_logs=True),
+    "single-label": Check(_single_label, "have only one possible answer", counts=_single_class),
+    "no-gold": Check(_without_gold, "are dropped for having no gold label", 0.2),
+    "conflicting-labels": Check(_conflicting_labels, "repeat a text with another label", 0.05),
+    "duplicate": Check(_duplicates),
+    "unchanged": Check(
+        _unchanged, "equal the standard, which shrinks the gap", 0.25, counts=_partly_unchanged
+    ),
+    "unpaired": Check(_unpaired),
+    "source": Check(
+        _sources,
+        "repeat a source, so the interval is too narrow",
+        0.1,
+        counts=_repeated_sources,
+        of_logs=True,
+    ),
 }

@@ -27,14 +27,15 @@ TEXTS: tuple[tuple[str, ...], ...] = (
 )
 ROLES = {
     "label": ("gold_label", "label", "gold", "intent", "sentiment", "class"),
-    "id": ("hypothesis_id", "pair_id", "item_id", "id"),
+    "id": ("hypothesis_id", "pair_id", "item_id", "id", "sent_id"),
     # Not "source": in a product's data, that column usually names a channel, such as email.
-    "source": ("source_id", "prem_id", "premise_id", "prompt_id"),
+    "source": ("source_id", "prem_id", "premise_id", "prompt_id", "passage_id", "context_id"),
     "dialect": ("dialect",),
     "informant": ("informant",),
     "change_type": ("change_type",),
 }
-QUESTIONS = "context", "passage", "premise", "question", "prompt", "text", "sentence"
+PASSAGES = "context", "passage", "premise"
+QUESTIONS = *PASSAGES, "question", "prompt", "text", "sentence"
 """The usual texts of a choice or answer task. All that a table has are used, in this order."""
 ANSWERS = "answer", "answers", "answer_key", "correct_answer", "correct", "target"
 """Further names for the label column of those tasks."""

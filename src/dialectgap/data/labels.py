@@ -67,7 +67,6 @@ def read_golds(layout: Layout, task: Task, sheet: Sheet, standard: GoldTable | N
         if gold.problem:
             unread[gold.problem if row.label else _EMPTY].append(row)
         row.has_gold = bool(gold.answers or gold.problem)
-        row.numbered = label_key(row.label).isdecimal()
         row.label, row.alternatives = next(iter(gold.answers), ""), gold.answers[1:]
     for cause, (first, *rest) in unread.items():
         if rest:

@@ -2,12 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import inf
+from statistics import fmean
 
+from dialectgap.data.columns import PASSAGES
 from dialectgap.data.rows import FileRow
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import number_key
+from dialectgap.tasks.example import field_name
+from dialectgap.tasks.task import Task
 
 _STRAY_CHANGES = 0.2
+_PASSAGE_BYTES = 60
+"""The mean length from which an item's longest text is a passage. Bytes suit any script."""
 
 
 def rewritten_fields(variants: Sequence[FileRow], fields: int) -> list[int]:
@@ -19,14 +26,28 @@ def rewritten_fields(variants: Sequence[FileRow], fields: int) -> list[int]:
     return [n for n in range(fields) if changes[n] > _STRAY_CHANGES * max(changes)] or [0]
 
 
-def source_fields(rewritten: Sequence[int], questions: int, fields: int) -> list[int]:
-    """Return the positions of the texts that define a source: usually the first rewritten one.
+def source_fields(
+    standard: Sequence[FileRow], rewritten: Sequence[int], task: Task, columns: Sequence[str]
+) -> list[int]:
+    """Return the positions of the texts that define a source. `columns` name the texts.
 
-    Unrelated items may have the same option, or the same question such as "Which is true?". So
-    the last text before the options counts together with them.
+    That is the first rewritten text, or else a passage that more of the items share.
     """
-    first = min(rewritten[0], questions - 1)
-    return [first, *range(questions, fields)] if first == questions - 1 else [first]
+    first, questions = min(rewritten[0], len(columns) - 1), range(len(columns))
+    # Unrelated items may all ask "Which is true?", so a question counts together with its options.
+    sentence = (
+        [first, *range(len(columns), len(task.fields))] if first == questions[-1] else [first]
+    )
+    passages = [n for n in questions if {field_name(columns[n]), task.fields[n]} & {*PASSAGES}]
+    lengths = [fmean(len(row.texts[n].encode()) for row in standard) for n in questions]
+    if len(columns) > 1 and max(lengths) >= _PASSAGE_BYTES:
+        passages.append(lengths.index(max(lengths)))
+
+    def sources(fields: list[int]) -> float:
+        distinct = len({row.text(fields) for row in standard})
+        return distinct if distinct > 1 else inf  # A text that every item has is an instruction.
+
+    return min([sentence, *([n] for n in passages)], key=sources)
 
 
 def assign_sources(

@@ -14,8 +14,8 @@ from dialectgap.data.notes import notes_on
 from dialectgap.data.origins import assign_sources, rewritten_fields, source_fields, unify_spellings
 from dialectgap.data.paired import PairedRows
 from dialectgap.data.pairing import check_labels_agree, pair
-from dialectgap.data.rows import SPREADSHEET_ERRORS, FileRow, Sheet, read_sheets
-from dialectgap.errors import InputError, counted
+from dialectgap.data.rows import SPREADSHEET_DAMAGE, FileRow, Sheet, read_sheets
+from dialectgap.errors import InputError, counted, quoted
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
 from dialectgap.tasks.place import Place
@@ -42,8 +42,7 @@ class Reading:
     def findings(self) -> list[Finding]:
         """Return the errors for which `evaluate` refuses the benchmark, then the warnings."""
         errors = [Finding("error", "unusable", problem) for problem in self._errors]
-        skipped = [] if errors else [Finding("warning", "skipped", p) for p in self.problems]
-        return [*errors, *skipped, *find_warnings(self.rows)]
+        return [*errors, *find_warnings(self.rows)]
 
     @property
     def _has_rows(self) -> bool:
@@ -69,6 +68,7 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
         has_labels = not layout.kind.has_classes or any(row.label for row in standard.rows)
         layout = layout.model_copy(update={"labelled": has_labels})
     names = _file_names(standard.part, [sheet.part for sheet in sheets])
+    _refuse_damaged([row for sheet in (standard, *sheets) for row in sheet.rows], layout)
     task = task_of(layout, [standard, *sheets])
     for sheet in (standard, *sheets):
         _fit_options(sheet, task)
@@ -81,7 +81,7 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
     variants = [row for rows in files for row in rows]
     for sheet in (standard, *sheets):
         _check_texts(sheet.rows, sheet.text_columns)
-    _check_texts([row for row in variants if row.column], standard.text_columns)
+    _refuse_damaged([row for row in variants if row.column], layout)
     unify_spellings([*standard.rows, *variants])
 
     rewritten = rewritten_fields([row for row in variants if row.partner], len(task.fields))
@@ -93,7 +93,7 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
         check_option_order(task, variants)
     sound = [row for row in variants if not row.problem]
     share_golds(sound)
-    source = source_fields(rewritten, len(standard.text_columns), len(task.fields))
+    source = source_fields(standard.rows, rewritten, task, standard.text_columns)
     assign_sources(standard.rows, sound, source)
     result = PairedRows.of(layout, task, standard.rows, variants, source)
     problems = dict.fromkeys(row.problem for row in (*standard.rows, *variants) if row.problem)
@@ -151,9 +151,17 @@ def _check_texts(rows: Sequence[FileRow], columns: Sequence[str]) -> None:
         for column, text in zip(columns, row.texts, strict=False) if row.has_gold else ():
             if not text:
                 row.fail(f'"{column}" is empty. Fill it in, or remove the row.')
-            # Outside a workbook it may be meant, so a check only raises a doubt.
-            elif text in SPREADSHEET_ERRORS and row.file.lower().endswith((".xlsx", ".xlsm")):
-                row.fail(f"the text is the spreadsheet error {text}. Write it, or empty the cell.")
+
+
+def _refuse_damaged(rows: Sequence[FileRow], layout: Layout) -> None:
+    """Give a problem to each row with a text or a gold answer that a spreadsheet has destroyed."""
+    for row in () if "spreadsheet-error" in layout.accept else rows:
+        for cell in filter(SPREADSHEET_DAMAGE.fullmatch, (*row.texts, row.label)):
+            row.fail(
+                f"{quoted(cell)} looks like a spreadsheet's error, or a value that it took for a "
+                "date. Retype it as text or, if it is meant, pass --accept spreadsheet-error."
+            )
+            row.label = row.label if cell != row.label else ""  # So that it becomes no class.
 
 
 def _wide_variants(standard: Sheet) -> Iterator[list[FileRow]]:

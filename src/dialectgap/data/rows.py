@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+import regex
+
 from dialectgap.data.columns import (
     ANSWERS,
     QUESTIONS,
@@ -19,14 +21,23 @@ from dialectgap.data.layout import Layout, Part
 from dialectgap.errors import InputError
 from dialectgap.storage.delimited import NumberedRow, TabQuotes, common_quotes
 from dialectgap.storage.lines import plain_table
+from dialectgap.storage.records import names_in
 from dialectgap.storage.tables import TextTable
 from dialectgap.storage.text import column_key
+from dialectgap.tasks.choice import LETTERS
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import label_key
 from dialectgap.tasks.place import RowSet
 
 Positions = tuple[int, ...]
-SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
+_FORMULA_ERROR = r"#[¡¿]?[\p{Lu}/0]{3,}[!?]|#N/[AD]|#NV|#Н/Д|#{4,}|Err:\d{3}"
+_MONTH = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+_CONVERTED_DATE = (
+    rf"\d\d?-(?:{_MONTH})(?:-\d\d)?|(?:{_MONTH})-\d\d|0\d[-.] ?\p{{L}}{{3,4}}\.?"
+    r"|(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:00(?:\.000)?"
+)
+SPREADSHEET_DAMAGE = regex.compile(f"{_FORMULA_ERROR}|{_CONVERTED_DATE}")
+"""A whole cell that is a failed formula, or the date or time that was made of `1/2` or `3:20`."""
 
 
 @dataclass(slots=True, eq=False)
@@ -45,8 +56,6 @@ class FileRow:
     column: str = ""
     """The dialect column that holds this variant, in a wide file."""
     has_gold: bool = True
-    numbered: bool = False
-    """Whether the file gives the label as a number."""
     partner: "FileRow | None" = None
     """The standard row that a variant rewrites."""
     problem: str = ""
@@ -169,10 +178,16 @@ def _read_table(
         label, dialect = values.pop("label", ""), values.pop("dialect", "")
         if change := values.get("change_type", "").casefold():
             values["change_type"] = vocabulary.change_types.get(change, change)
+        try:
+            choices = options_in(cells, options)
+        except InputError as error:
+            raise InputError(f"{table.name}, row {number}: {error}") from error
+        if len(options) == 1 and layout.gold in (None, "letter"):
+            label = dict(zip(names_in(cells[options[0]]), LETTERS, strict=False)).get(label, label)
         row = FileRow(
             table.name,
             number,
-            (*(cells[at] for at in texts), *options_in(cells, options)),
+            (*(cells[at] for at in texts), *choices),
             labels.get(label_key(label), label),
             id=values.pop("id", ""),
             source=values.pop("source", ""),

@@ -1,15 +1,18 @@
 """Read Parquet files and xlsx workbooks."""
 
 import json
+import re
 import zipfile
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from dialectgap.errors import InputError, require
 from dialectgap.storage.delimited import NumberedRow
 from dialectgap.storage.records import Records, cell_text, with_label_names
 
 MAX_FILE_BYTES = 1_000_000_000
+_LITERAL_IN_FORMAT = re.compile(r'"[^"]*"|[\\_*].')
 
 
 def check_size(path: Path, size: int) -> None:
@@ -48,16 +51,21 @@ def read_sheets(path: Path) -> dict[str, list[NumberedRow]]:
             sheets = {}
             for page in load_workbook(file, read_only=True, data_only=True).worksheets:
                 page.reset_dimensions()  # Some programs store the wrong size.
-                rows = enumerate(page.iter_rows(values_only=True), 1)
+                rows = enumerate(page.iter_rows(), 1)
                 sheets[page.title] = [(n, [*map(_cell, row)]) for n, row in rows if row]
             return sheets
     except (zipfile.BadZipFile, KeyError, OSError, ValueError, SyntaxError) as error:
         raise InputError(f"{path} is not a readable xlsx workbook ({error}).") from error
 
 
-def _cell(value: object) -> str:
-    """Return a cell's text. Excel writes a carriage return as `_x000D_`, which openpyxl leaves."""
+def _cell(cell: Any) -> str:
+    """Return a cell's text, with a percentage as the sheet shows it: 25%, and not 0.25."""
     from openpyxl.utils.escape import unescape
 
-    text = cell_text(value)
+    value = cell.value
+    if type(value) in (int, float) and "%" in _LITERAL_IN_FORMAT.sub("", cell.number_format):
+        return f"{100 * value:.14g}%"
+    # A spreadsheet shows 15 digits, so its 0.1 + 0.2 is 0.3.
+    text = cell_text(float(f"{value:.15g}") if type(value) is float else value)
+    # Excel writes a carriage return as _x000D_, which openpyxl leaves.
     return unescape(text).replace("\r\n", "\n") if "_x00" in text else text

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from dialectgap.errors import InputError, suggestion
+from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.storage.delimited import NumberedRow
 from dialectgap.storage.text import clean, column_key
 
@@ -15,7 +15,12 @@ Records = Iterable[tuple[int, Mapping[str, Any]]]
 """Each record with the number by which messages name it."""
 
 _CONLL_COMMENT = re.compile(r"#\s*([^\t=:]+?)\s*[=:](.*)")
-_NEIGHBOURS = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')\s*,?""")
+_STRING = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+_WITHOUT_COMMA = re.compile(rf"""({_STRING}|[}}\]])(\s+(?=["'{{\[]))?""")
+STRUCTURED_TEXTS = re.compile(
+    rf"""(?:array\()?[\[{{][\[{{(\s]*(?:np\.\w+\()?{_STRING}\s*[:,\]}})"']|\({_STRING},\s*["')]"""
+)
+"""Matches the start of a list or an object with texts in it, as JSON, Python or NumPy print it."""
 
 
 class Nested(str):
@@ -166,18 +171,59 @@ def with_label_names(row: dict[str, Any], names: Mapping[str, Sequence[str]]) ->
     }
 
 
+def structure_in(cell: str) -> list[Any] | dict[Any, Any] | None:
+    """Return the list or object that a cell holds, or None. A broken one is an empty object."""
+    has_texts = STRUCTURED_TEXTS.match(cell)
+    for parse in (json.loads, _python_value) if has_texts or cell.startswith(("[", "{}")) else ():
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            value = parse(cell)
+            return value if isinstance(value, dict) else list(value)
+    return {} if has_texts else None
+
+
+class _WithoutCalls(ast.NodeTransformer):
+    """Turns NumPy's `array(["a"], dtype=object)` into `["a"]`."""
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        return self.visit(node.args[0]) if node.args else node
+
+
+def _python_value(text: str) -> Any:
+    # NumPy prints no commas between a list's items, and Python would join such texts into one.
+    with_commas = _WITHOUT_COMMA.sub(lambda found: found[1] + "," * bool(found[2]), text)
+    return ast.literal_eval(_WithoutCalls().visit(ast.parse(with_commas, mode="eval")))
+
+
 def listed_in(cell: str) -> list[str]:
-    """Return the texts that a cell lists: as a JSON or Python list, or else one on each line."""
-    if cell.startswith('{"'):  # SQuAD's answers and ARC's options are listed under "text".
-        with suppress(ValueError, RecursionError):
-            return listed_in(cell_text(json.loads(cell).get("text")))
-    if cell.startswith("[") and cell.endswith("]"):
-        for parse in (json.loads, _python_list):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return [clean(cell_text(value)) for value in parse(cell)]
-    return [clean(line) for line in cell.split("\n") if line.strip()]
+    """Return the texts that a cell lists: as a list, under `text`, or else one on each line.
+
+    Raises InputError for any other list or object, so that it is never taken for a text.
+    """
+    if (value := structure_in(cell)) is None:
+        return [clean(line) for line in cell.split("\n") if line.strip()]
+    texts = _named_items(value, "text")
+    if texts is None or any(isinstance(text, list | tuple | dict) for text in texts):
+        raise InputError(
+            f'{quoted(cell)} is not a list of texts, nor an object with them under "text". '
+            "In JSON or Parquet, name the field with dots, as in answer.value."
+        )
+    return [clean(cell_text(text)) for text in texts]
 
 
-def _python_list(text: str) -> Any:
-    # NumPy prints no commas, and Python would join such neighbours into one text.
-    return ast.literal_eval(_NEIGHBOURS.sub(r"\1,", text))
+def names_in(cell: str) -> list[str]:
+    """Return the names that a cell gives to the texts in it, as ARC does under `label`."""
+    value = structure_in(cell)
+    has_names = isinstance(value, dict) or all(isinstance(item, dict) for item in value or ())
+    return list(map(cell_text, (has_names and _named_items(value, "label")) or ()))
+
+
+def _named_items(value: object, key: str) -> list[Any] | None:
+    """Return each item's `text` or `label`, from a list of objects or an object of lists."""
+    if isinstance(value, list):
+        return [item.get(key, item) if isinstance(item, dict) else item for item in value]
+    if not isinstance(value, dict) or not value:
+        return None
+    if all(len(str(name)) == 1 for name in value):  # As in {"A": "ice", "B": "stone"}.
+        return list(value.values() if key == "text" else value)
+    items = value.get(key)
+    return items if items is None or isinstance(items, list) else [items]

@@ -1,12 +1,14 @@
 """Open answers: a number or a short text, compared with one or several gold answers."""
 
-import re
+import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import ClassVar, Self
 
 from dialectgap.errors import InputError, quoted
-from dialectgap.storage.records import listed_in
+from dialectgap.storage.records import listed_in, structure_in
 from dialectgap.tasks.example import Example, Texts, field_names
 from dialectgap.tasks.matching import Match, similarity, stored_form
 from dialectgap.tasks.metric import MeanScore, Metric
@@ -14,9 +16,10 @@ from dialectgap.tasks.numbers import DecimalMark
 from dialectgap.tasks.replies.stated import answer_in_tag, open_answer_stated
 from dialectgap.tasks.task import NO_GOLD, NO_PROMPT_DEFAULTS, Gold, GoldTable, PromptDefaults, Task
 
-_THREE_DIGITS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
-_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
-_PLAIN_NUMBER = re.compile(r"\W*\d[\d\W]*")
+_UNANSWERABLE = (
+    "it has no gold answer. If the question cannot be answered, write the reply that is right "
+    'for it, such as "unanswerable", and ask for that reply in the prompt.'
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class AnswerTask(Task):
     match: Match
     decimal: DecimalMark = "."
     asking: PromptDefaults = NO_PROMPT_DEFAULTS
+    decimal_known: bool = field(default=True, compare=False)
+    """Whether the benchmark shows its decimal mark. If not, the answer `1.200` is unclear."""
 
     @property
     def questions(self) -> tuple[str, ...]:
@@ -43,27 +48,35 @@ class AnswerTask(Task):
 
     @classmethod
     def from_tables(cls, standard: GoldTable, variants: Sequence[GoldTable]) -> Self:
-        golds = [gold for cell in standard.cells for gold in gold_answers(cell)]
-        # One mistyped number must be an error, and not turn all the others into text.
-        numeric = sum(bool(_PLAIN_NUMBER.fullmatch(gold)) for gold in golds) >= 0.9 * len(golds)
-        match: Match = standard.keys.get("match") or ("number" if numeric else "exact")
-        if match == "number":
-            _check_decimal_mark(standard, golds)
-        return cls(field_names(standard.columns), match, standard.keys.get("decimal", "."))
+        rows = []
+        for cell in standard.cells:
+            with suppress(InputError):  # `read_golds` reports it, with its row.
+                if cell != NO_GOLD and (golds := gold_answers(cell)):
+                    rows.append(golds)
+        # Having a digit is enough, so that "401 kg" is refused, and not compared as a text.
+        numeric = sum(all(map(_has_digit, golds)) for golds in rows)
+        match = standard.keys.get("match", "number" if 2 * numeric > len(rows) else "exact")
+        known = match != "number" or _shows_decimal_mark(standard, [*chain(*rows)])
+        decimal = standard.keys.get("decimal", ".")
+        return cls(field_names(standard.columns), match, decimal, decimal_known=known)
 
     def read_golds(self, table: GoldTable, standard: GoldTable) -> list[Gold]:
-        return list(map(self._gold, table.cells))
+        return [Gold() if cell == NO_GOLD else self._gold(cell) for cell in table.cells]
 
     def _gold(self, cell: str) -> Gold:
-        if cell == NO_GOLD:
-            return Gold()
-        golds = [self.by_name(gold) for gold in gold_answers(cell) if gold]
-        if None in golds or not golds:
-            return Gold(problem=self.unknown_label(cell))
-        return Gold(tuple(dict.fromkeys(filter(None, golds))))
+        try:
+            golds = {gold: self.by_name(gold) for gold in gold_answers(cell)}
+        except InputError as error:
+            return Gold(problem=f"the answer {error}")
+        if not golds:
+            return Gold(problem=_UNANSWERABLE)
+        for gold in (gold for gold, stored in golds.items() if stored is None):
+            return Gold(problem=self.unknown_label(gold))
+        return Gold(tuple(dict.fromkeys(filter(None, golds.values()))))
 
     def benchmark_keys(self) -> dict[str, object]:
-        return {"task": self.kind, "match": self.match, "decimal": self.decimal}
+        mark = {"decimal": self.decimal} if self.decimal_known else {}
+        return {"task": self.kind, "match": self.match, **mark}
 
     def description(self) -> str:
         how = "with a number" if self.match == "number" else "in its own words"
@@ -87,23 +100,26 @@ class AnswerTask(Task):
         return " Write decimals with a comma." if self.decimal == "," else ""
 
     def read_stated(self, stated: str, texts: Texts, answers: Mapping[str, str]) -> str | None:
-        return self.by_name(open_answer_stated(stated, texts[0]) or "")
+        return self._answer(open_answer_stated(stated, texts[0]) or "")
 
     def read_given(self, given: object, texts: Texts) -> str | None:
         if isinstance(given, float):
             # Rounded, so that 0.1 + 0.2 is 0.3, and written with the benchmark's decimal mark.
-            given = f"{given:.15g}".replace(".", self.decimal)
-        return self.by_name(answer_in_tag(str(given), self.asking.answer_tag))
+            return self.by_name(f"{given:.15g}".replace(".", self.decimal))
+        return self._answer(answer_in_tag(str(given), self.asking.answer_tag))
+
+    def _answer(self, text: str) -> str | None:
+        return stored_form(text, self.match, self.decimal if self.decimal_known else None)
 
     def by_name(self, raw: str) -> str | None:
         return stored_form(raw, self.match, self.decimal)
 
     def unknown_label(self, raw: str) -> str:
         if self.match != "number":
-            return f"the answer {quoted(raw)} lists no text. Name its field, as in answers.value."
+            return f"the answer {quoted(raw)} has no text."
         return (
-            f"the answer {quoted(raw)} is not one number. Correct it or, to compare answers as "
-            'text, set match = "exact" or "f1".'
+            f"the answer {quoted(raw)} is not one number. Write the number alone or, to compare "
+            "answers as text, pass --match exact or --match f1."
         )
 
     @property
@@ -125,22 +141,35 @@ class AnswerTask(Task):
 
 def gold_answers(cell: str) -> list[str]:
     """Return the answers in a cell. As in GSM8K, a worked solution may end in `#### 72`."""
-    return listed_in(cell.rpartition("\n#### ")[2])
+    is_solution = "#### " in cell and structure_in(cell) is None
+    return list(filter(None, listed_in(cell.rpartition("#### ")[2] if is_solution else cell)))
 
 
-def _check_decimal_mark(table: GoldTable, golds: Sequence[str]) -> None:
-    """Raise InputError if a gold answer such as 1.200 may be a thousand times larger or smaller."""
-    file, decimal = table.file, table.keys.get("decimal")
-    unclear = [gold for gold in golds if _THREE_DIGITS.fullmatch(gold)]
-    commas = [gold for gold in golds if _DECIMAL_COMMA.fullmatch(gold)]
-    if unclear and commas and decimal is None:
+def _has_digit(text: str) -> bool:
+    return any(unicodedata.category(letter) in ("Nd", "No") for letter in text)
+
+
+def _shows_decimal_mark(table: GoldTable, golds: Sequence[str]) -> bool:
+    """Tell whether the decimal mark is declared, or a gold answer has a decimal point.
+
+    Raises InputError if one such as 1.200 may be a thousand times larger or smaller.
+    """
+    unclear, marks = [], set()
+    for gold in (gold for gold in golds if not gold.isdecimal()):
+        by_point, by_comma = (stored_form(gold, "number", mark) or "" for mark in (".", ","))
+        if by_point != by_comma.replace(",", "."):
+            unclear.append(gold)
+        elif "." in by_point:
+            marks.add(max(",.", key=gold.rfind) if {",", "."} & set(gold) else "")
+    points, decimal = [gold for gold in unclear if "." in gold], table.keys.get("decimal")
+    if decimal is None and ((unclear and "," in marks) or (points and "." not in marks)):
         raise InputError(
-            f"{file} has the answers {commas[0]} and {unclear[0]}, so its decimal mark is unclear. "
-            'Set decimal = "," or decimal = "." in a benchmark file.'
+            f"{table.file} has the answer {(points or unclear)[0]}, and its decimal mark is "
+            'unclear. Pass --decimal "," or --decimal ".".'
         )
-    points = [gold for gold in unclear if "." in gold]
-    if points and decimal == "," and file.suffix.lower() not in (".csv", ".tsv", ".txt"):
+    if points and decimal == "," and table.file.suffix.lower() not in (".csv", ".tsv", ".txt"):
         raise InputError(
-            f"{file} has the answer {points[0]}. Such a file stores numbers with a decimal point, "
-            'but decimal is ",". Write that answer as text, with a decimal comma or no mark.'
+            f"{table.file} has the answer {points[0]}. Such a file stores numbers with a decimal "
+            'point, but decimal is ",". Write that answer as text, with a decimal comma or no mark.'
         )
+    return decimal is not None or "." in marks

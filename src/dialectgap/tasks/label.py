@@ -9,6 +9,7 @@ from typing import ClassVar, Self
 import regex
 
 from dialectgap.errors import InputError, quoted, suggestion
+from dialectgap.storage.records import structure_in
 from dialectgap.storage.text import clean, column_key, number_key
 from dialectgap.tasks.task import (
     NO_GOLD,
@@ -54,7 +55,7 @@ class LabelTask(Task):
     def from_tables(cls, standard: GoldTable, variants: Sequence[GoldTable]) -> Self:
         columns, declared = tuple(map(column_key, standard.columns)), standard.keys.get("labels")
         if declared is None:
-            task = _infer_task(columns, set(standard.cells))
+            task = _infer_task(standard, columns)
         else:
             labels = tuple(map(label_key, declared))
             if len(set(labels)) < len(labels):
@@ -135,7 +136,7 @@ class LabelTask(Task):
         known = ", ".join(self.labels[:12]) + (", …" if self.labels[12:] else "")
         # "not_entailment" is close to "entailment" in spelling only.
         hint = "" if re.match("not|non", label_key(raw)) else suggestion(raw, self.labels)
-        remedy = hint or " For other labels, set labels or label_names in a benchmark file."
+        remedy = hint or " List the labels with --labels, or set label_names in a benchmark file."
         return f"label {quoted(raw)} is not one of {known}.{remedy}"
 
     def numbering(self) -> str:
@@ -159,15 +160,6 @@ class Convention:
     """Labels that only this task uses."""
     spellings: Mapping[str, str]
     no_gold: tuple[str, ...]
-
-    def fits(self, columns: tuple[str, ...], keys: set[str]) -> bool:
-        """Tell whether a table with these text columns and labels holds this task."""
-        numbers = {str(number) for number in range(len(self.task.labels))}
-        return len(columns) == len(self.task.fields) and (
-            any(self.task.by_name(key) in self.own_labels for key in keys)
-            or keys - self.task.no_gold == numbers
-            or (columns in self.columns and not keys.isdisjoint({*numbers, *self.task.labels}))
-        )
 
 
 NLI = LabelTask(("premise", "hypothesis"), ("entailment", "neutral", "contradiction"))
@@ -202,12 +194,36 @@ def declared_task(texts: int, labels: tuple[str, ...]) -> LabelTask:
     return LabelTask(fields, labels)
 
 
-def _infer_task(columns: tuple[str, ...], raw_labels: Collection[str]) -> LabelTask:
+def _infer_task(table: GoldTable, columns: tuple[str, ...]) -> LabelTask:
     """Return the well-known task that a table fits, or else one with the labels that occur."""
-    keys = {label_key(raw) for raw in raw_labels} - {"", NO_GOLD}
-    if NO_GOLD in raw_labels and any(not key.strip("+-±/") for key in keys):
+    cells = dict.fromkeys(table.cells)
+    for cell in (cell for cell in cells if structure_in(cell) is not None):
+        raise InputError(
+            f"{table.file}: the label {quoted(cell)} is a list or an object, but an item has one "
+            "label. Write that alone or, if this is its name, list the labels with --labels."
+        )
+    keys = {label_key(cell) for cell in cells} - {"", NO_GOLD}
+    if NO_GOLD in cells and any(not key.strip("+-±/") for key in keys):
         keys.add(NO_GOLD)  # Beside a plus, it is a minus.
-    known = next((each.task for each in _CONVENTIONS if each.fits(columns, keys)), None)
-    if known and not not_entailment(keys):
-        return known
+    for known in _CONVENTIONS:
+        if len(columns) == len(known.task.fields) and _follows(known, table, columns, keys):
+            return known.task
     return declared_task(len(columns), tuple(sorted(keys)))
+
+
+def _follows(known: Convention, table: GoldTable, columns: tuple[str, ...], keys: set[str]) -> bool:
+    """Tell whether a table holds a well-known task. Raises InputError if numbers leave it open."""
+    task, keys = known.task, keys - known.task.no_gold
+    own_columns, numbers = columns in known.columns, set(map(str, range(len(task.labels))))
+    if names := set(filter(None, map(task.by_name, keys))):
+        return not not_entailment(keys) and (own_columns or not names.isdisjoint(known.own_labels))
+    if own_columns and keys == numbers:
+        return True
+    if keys == numbers or (own_columns and keys & numbers):
+        found = ",".join(sorted(keys)[:12])
+        raise InputError(
+            f"{table.file} has two texts and the labels {found}, which may or may not be "
+            f"{known.name}. Name them from 0 upwards, as in --labels {','.join(task.labels)}, "
+            f"or keep the numbers with --labels {found}."
+        )
+    return False

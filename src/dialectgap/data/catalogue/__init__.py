@@ -1,26 +1,22 @@
 """Load a benchmark by its built-in name, from its TOML file, or from a user's tables."""
 
-from collections.abc import Mapping, Sequence
-from os import PathLike
+import inspect
+from collections.abc import Callable, Sequence
+from functools import update_wrapper
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import ParamSpec
 
 from dialectgap.data.catalogue.entries import ENTRIES, VOCABULARY, unknown_benchmark
-from dialectgap.data.layout import FramePart, Kind, Layout, PairBy, Part, read_layout
+from dialectgap.data.layout import Layout, read_layout
+from dialectgap.data.options import TableOptions
 from dialectgap.data.reading import Reading, read
 from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
-from dialectgap.storage.text import Encodings, encoding_of
-from dialectgap.storage.toml import validate
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.choice import GoldForm
-from dialectgap.tasks.matching import Match
 
+P = ParamSpec("P")
 SAMPLE = "sample"
 NAMES = tuple(ENTRIES)
-TableLike: TypeAlias = StrPath | Any
-"""A file, a pandas DataFrame, or one split of a Hugging Face data set."""
-Variants: TypeAlias = TableLike | Sequence[TableLike] | Mapping[str, TableLike]
 
 
 def read_named(name: StrPath, skip_bad_rows: bool = False, accept: Sequence[str] = ()) -> Reading:
@@ -58,68 +54,35 @@ def load_benchmark(name: StrPath | Benchmark) -> Benchmark:
     return benchmark
 
 
-def read_tables(
-    standard: TableLike, variants: Variants, encoding: Encodings = None, **keys: object
-) -> Reading:
-    """Like `read_named`, for tables with the usual column names. `keys` are `read_benchmark`'s."""
-
-    def part(table: TableLike, name: str, dialect: str | None = None) -> Part:
-        if not isinstance(table, str | PathLike):
-            return FramePart(file=Path(name), frame=table, dialect=dialect)
-        return Part(file=Path(table), encoding=encoding_of(Path(table), encoding), dialect=dialect)
-
-    if isinstance(variants, Mapping):
-        rest = [part(table, str(dialect), str(dialect)) for dialect, table in variants.items()]
-    elif isinstance(variants, Sequence) and not isinstance(variants, str):
-        rest = [part(table, f"variant {n}") for n, table in enumerate(variants, 1)]
-    else:
-        rest = [part(variants, "variant")]
-    first = part(standard, "standard")
-    name = (rest[0] if len(rest) == 1 else first).file.stem or "benchmark"
-    options = {"texts": "text_columns", "label": "label_column", "choices": "choice_columns"}
-    columns = {key: keys.pop(option, None) or None for key, option in options.items()}
-    values = {"name": name, "standard": first, "variants": rest, "columns": columns, **keys}
-    return read(validate(Layout, values, first.file), VOCABULARY)
+def read_tables(tables: TableOptions) -> Reading:
+    """Like `read_named`, for a user's own tables."""
+    return read(tables.layout(), VOCABULARY)
 
 
-def read_benchmark(
-    standard: TableLike,
-    variants: Variants = (),
-    *,
-    dialect_columns: Sequence[str] = (),
-    task: Kind | None = None,
-    text_columns: str | Sequence[str] = (),
-    label_column: str | None = None,
-    labelled: bool = True,
-    choice_columns: str | Sequence[str] = (),
-    gold: GoldForm | None = None,
-    match: Match | None = None,
-    pair_by: PairBy | None = None,
-    encoding: Encodings = None,
-    skip_bad_rows: bool = False,
-    accept: str | Sequence[str] = (),
-) -> Benchmark:
+def _with_parameters_of(
+    options: Callable[P, TableOptions],
+) -> Callable[[Callable[[TableOptions], Benchmark]], Callable[P, Benchmark]]:
+    """Let a function of a record take the record's fields, for type checkers and `help` too."""
+
+    def decorate(function: Callable[[TableOptions], Benchmark]) -> Callable[P, Benchmark]:
+        def with_fields(*values: P.args, **named: P.kwargs) -> Benchmark:
+            return function(options(*values, **named))
+
+        update_wrapper(with_fields, function, ("__name__", "__qualname__", "__doc__"))
+        signature = inspect.signature(options).replace(return_annotation=Benchmark)
+        with_fields.__signature__ = signature  # type: ignore[attr-defined]
+        return with_fields
+
+    return decorate
+
+
+@_with_parameters_of(TableOptions)
+def read_benchmark(tables: TableOptions) -> Benchmark:
     """Return the benchmark in a table of standard examples and tables of their variants.
 
     A table is a path, a DataFrame or a Hugging Face data set, and `variants` may map each dialect
-    to its table. `encoding` is `NAME` for every table, `FILE=NAME` for one, or a list of those.
-    `labelled=False` reads plain sentences, for `adapt`. `accept` names the checks whose doubts you
-    have looked into. Raises InputError, naming the file and row, if any row cannot be read or
-    paired, unless `skip_bad_rows` is set.
+    to its table. The keywords are the flags of `data check`; a repeatable one takes a list.
+    `labelled=False` reads plain sentences, for `adapt`. Raises InputError, naming the file and row,
+    if any row cannot be read or paired, unless `skip_bad_rows` is set.
     """
-    return read_tables(
-        standard,
-        variants,
-        encoding,
-        dialect_columns=dialect_columns,
-        task=task,
-        text_columns=text_columns,
-        label_column=label_column,
-        labelled=labelled,
-        choice_columns=choice_columns,
-        gold=gold,
-        match=match,
-        pair_by=pair_by,
-        skip_bad_rows=skip_bad_rows,
-        accept=[accept] if isinstance(accept, str) else accept,
-    ).checked()
+    return read_tables(tables).checked()

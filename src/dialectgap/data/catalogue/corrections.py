@@ -4,7 +4,7 @@ Rows keep their order, file and number, so that a row can always be traced to th
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +13,9 @@ from pydantic import Field
 from dialectgap.data.layout import Part
 from dialectgap.storage.tables import TextTable
 from dialectgap.storage.toml import Section
+
+Cells = dict[str, str]
+"""A row's cells by their columns' names."""
 
 SPLIT = "{split}"
 """In a path, it stands for the source's own name of a split, such as `valid`."""
@@ -43,8 +46,9 @@ class Correction(Section):
             order.insert(self.move[name] - 1, name)
         new_ids = dict(zip(order, ids, strict=True))
         table = replace(table, rows=[row for row in table.rows if row[1][at] not in self.leave_out])
-        return _with_cells(
-            table, at, lambda name: {id_column: new_ids[name], **self.cells.get(name, {})}
+        return _changed(
+            table,
+            lambda row: {id_column: new_ids[row[id_column]], **self.cells.get(row[id_column], {})},
         )
 
 
@@ -54,7 +58,7 @@ class CorrectedPart(Part):
     splits: tuple[str, ...]
     corrections: tuple[Correction, ...]
     id_column: str
-    id_pattern: str | None
+    patterns: dict[str, str]
     unused_columns: tuple[str, ...]
 
     def tables(self, expected: Collection[str]) -> list[TextTable]:
@@ -66,15 +70,24 @@ class CorrectedPart(Part):
         for correction in self.corrections:
             if correction.concerns(file, split):
                 table = correction.apply(table, self.id_column)
-        if pattern := self.id_pattern:
-            at = table.column([self.id_column])
-            table = _with_cells(table, at, lambda name: _groups(pattern, name))
+        if self.patterns:
+            table = _changed(table, self._groups)
         if self.splits[1:]:  # Each file may number its rows from the start.
-            at = table.column([self.id_column])
-            table = _with_cells(table, at, lambda name: {self.id_column: f"{split}/{name}"})
+            table = _changed(table, lambda row: {self.id_column: f"{split}/{row[self.id_column]}"})
         # A column without a name is not read.
         header = tuple("" if name in self.unused_columns else name for name in table.header)
         return replace(table, header=header, original=original)
+
+    def _groups(self, row: Cells) -> Cells:
+        """Return the named groups of each column's pattern. They replace no other column's cell."""
+        cells = {}
+        for column, pattern in self.patterns.items():
+            if found := re.match(pattern, row[column]):
+                groups = found.groupdict("").items()
+                cells |= {
+                    name: text for name, text in groups if name == column or not row.get(name)
+                }
+        return cells
 
 
 def split_file(part: Part, split: str) -> Path:
@@ -82,19 +95,10 @@ def split_file(part: Part, split: str) -> Path:
     return part.file.with_name(part.file.name.replace(SPLIT, split))
 
 
-def _groups(pattern: str, text: str) -> dict[str, str]:
-    found = re.fullmatch(pattern, text)
-    return found.groupdict("") if found else {}
-
-
-def _with_cells(
-    table: TextTable, id_position: int, changes: Callable[[str], Mapping[str, str]]
-) -> TextTable:
-    """Return a table with the values that `changes` gives for each id. Columns may be new."""
-    records = [
-        (number, {**dict(zip(table.header, cells, strict=True)), **changes(cells[id_position])})
-        for number, cells in table.rows
-    ]
+def _changed(table: TextTable, changes: Callable[[Cells], Cells]) -> TextTable:
+    """Return a table with the cells that `changes` gives for each row. Columns may be new."""
+    named = ((number, dict(zip(table.header, cells, strict=True))) for number, cells in table.rows)
+    records = [(number, row | changes(row)) for number, row in named]
     header = tuple(dict.fromkeys(name for _, record in records for name in record))
     rows = [(number, [record.get(name, "") for name in header]) for number, record in records]
     return replace(table, header=header, rows=rows)

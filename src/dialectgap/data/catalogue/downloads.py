@@ -2,6 +2,8 @@
 
 import logging
 import os
+import shutil
+import uuid
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from pydantic import Field
 
 from dialectgap.errors import InputError
 from dialectgap.progress import progress
-from dialectgap.storage.files import replace_file
+from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.hashing import file_digest
 from dialectgap.storage.toml import Section
 
@@ -101,14 +103,10 @@ class Source(Section):
                     f"commit {self.commit[:12]} there."
                 )
             log.info(self.credit)
+            OutputFolder(self.cache_folder).set_aside(missing)  # Someone may have edited them.
             with progress(f"Fetching {self.title}", len(missing), "files") as advance:
                 for file in missing:
-                    target = self.cache_folder / file
-                    if copy_from:
-                        target.parent.mkdir(parents=True, exist_ok=True)
-                        replace_file(target, (copy_from / file).read_bytes())
-                    else:
-                        self._download(file, target)
+                    self._cache(file, copy_from)
                     advance(1)
         return self.cache_folder
 
@@ -116,25 +114,42 @@ class Source(Section):
         """Return the path of one of `named_files`. Raises InputError as `fetch` does."""
         return self.fetch([self.named_files[name]]) / self.named_files[name]
 
-    def _download(self, file: str, target: Path) -> None:
-        import pooch
+    def _cache(self, file: str, copy_from: Path | None) -> None:
+        """Put a file in the cache, whole or not at all, even if other processes do so too."""
+        target = self.cache_folder / file
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f"{uuid.uuid4().hex}.part")
+        try:
+            if copy_from:
+                shutil.copyfile(copy_from / file, draft)
+            else:
+                self._download(file, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _download(self, file: str, draft: Path) -> None:
         import requests
 
         raw = self.repository.replace("github.com", "raw.githubusercontent.com", 1)
         url = f"{raw}/{self.commit}/{file}"
-        pooch.get_logger().setLevel(logging.WARNING)
-        get = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
         try:
-            pooch.retrieve(url, self.sha256[file], target.name, target.parent, downloader=get)
-        except (requests.RequestException, ValueError) as error:
-            cause = "wrong checksum" if isinstance(error, ValueError) else type(error).__name__
-            shared = f"{DATA_VARIABLE} to a folder that holds it as {self.copy_name}"
-            in_place = f"{self.variable}=DIR" if self.variable else shared
-            raise InputError(
-                f"Could not download {url} ({cause}). Try again, or clone {self.repository} "
-                f"elsewhere, check out {self.commit[:12]}, and run "
-                f"`dialectgap data fetch --from DIR` or set {in_place}."
-            ) from error
+            with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+                response.raise_for_status()
+                with draft.open("wb") as content:
+                    content.writelines(response.iter_content(1 << 16))
+            if file_digest(draft) == self.sha256[file]:
+                return
+            cause = "wrong checksum"
+        except requests.RequestException as error:
+            answer = error.response
+            cause = type(error).__name__ if answer is None else f"HTTP {answer.status_code}"
+        copies = f"{DATA_VARIABLE} to a folder that holds it as {self.copy_name}"
+        raise InputError(
+            f"Could not download {url} ({cause}). Try again, or clone {self.repository} "
+            f"elsewhere, check out {self.commit[:12]}, and run `dialectgap data fetch --from DIR` "
+            f"or set {f'{self.variable}=DIR' if self.variable else copies}."
+        )
 
 
 def _folder_in(variable: str) -> Path | None:

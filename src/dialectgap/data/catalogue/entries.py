@@ -50,8 +50,10 @@ class Entry(Layout):
     splits: dict[str, Split]
     split: str = TEST
     corrections: tuple[Correction, ...] = ()
-    id_pattern: str | None = None
-    """A regular expression that takes an id apart. Its named groups become columns."""
+    patterns: dict[str, str] = Field(default_factory=dict)
+    """For a column, a regular expression that takes it apart. Its named groups become columns."""
+    standard_patterns: dict[str, str] = Field(default_factory=dict)
+    """The same, for the standard table alone."""
     unused_columns: tuple[str, ...] = ()
     """Columns that would only clutter the results."""
     position: int = 1000
@@ -124,17 +126,19 @@ class Entry(Layout):
         """Return the benchmark with other keys, such as other tables of its source."""
         folder = self.source.fetch(self.files) if self.source else _HERE / "benchmarks"
         layout = self.model_copy(update=keys).in_folder(folder)
-        first, *rest = map(self._corrected, (layout.standard, *layout.variants))
-        parts = {"standard": first, "variants": tuple(rest)}
+        parts = {
+            "standard": self._corrected(layout.standard, self.patterns | self.standard_patterns),
+            "variants": tuple(self._corrected(part, self.patterns) for part in layout.variants),
+        }
         return read(layout.model_copy(update=parts), VOCABULARY)
 
-    def _corrected(self, part: Part) -> CorrectedPart:
+    def _corrected(self, part: Part, patterns: dict[str, str]) -> CorrectedPart:
         return CorrectedPart(
             **dict(part),
             splits=self.splits[self.split].published_as,
             corrections=self.corrections,
             id_column=self.columns.id or "id",
-            id_pattern=self.id_pattern,
+            patterns=patterns,
             unused_columns=self.unused_columns,
         )
 
