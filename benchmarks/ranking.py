@@ -4,6 +4,7 @@ Usage: python benchmarks/ranking.py [--scale X]. X multiplies the numbers of tri
 """
 
 import argparse
+from itertools import product
 
 import numpy as np
 from scipy.special import expit
@@ -53,6 +54,14 @@ def main():
         rewrites, seeds, spread = shape
         setting = f"{systems} | {sources} | {rewrites} | {seeds} | {14 * spread:.1f} | {trials:,}"
         print(f"| {setting} | {apart / trials:.1%} | {np.mean(found):.0%} |", flush=True)
+    print("\n| One run against | Seeds' SD | Trials | Ranked apart |\n|--:|--:|--:|--:|")
+    for seeds, spread in product((2, 3, 5), (0.1, 0.4)):
+        trials, apart = round(scale * 1000), 0
+        for _ in range(trials):
+            runs = scores(rng, rng.normal(1, 1.5, 300), 3, 1 + seeds, spread).values
+            ranks = rank([Figure.of(runs[:, 0]), Figure.of(runs[:, 1:])])
+            apart += any(each.better_than for each in ranks)
+        print(f"| {seeds} seeds | {14 * spread:.1f} | {trials:,} | {apart / trials:.1%} |")
 
 
 if __name__ == "__main__":

@@ -4,12 +4,14 @@ import pytest
 
 import dialectgap
 from dialectgap.tasks.label import LabelTask
+from dialectgap.tasks.metric import MeanScore
 
 
 @pytest.fixture
 def half_marks(monkeypatch, write_table):
     """Return 60 pairs labelled "a", on a task that gives a wrong label half a mark."""
-    monkeypatch.setattr(LabelTask, "score", lambda _, e, answer: 1 if answer == e.label else 0.5)
+    metric = MeanScore("marks", lambda example, answer: 1 if answer == example.label else 0.5)
+    monkeypatch.setattr(LabelTask, "metric", metric)
     for name in ("standard", "variant"):
         rows = [(n, f"{name} {n}", "ab"[n % 2]) for n in range(60)]
         write_table(f"{name}.csv", ("id", "text", "label"), *rows)

@@ -73,17 +73,12 @@ def test_a_benchmark_without_variants_has_accuracy_but_cannot_pass_on_its_gap(cl
 
 def test_a_gap_that_could_not_be_measured_does_not_pass():
     results = evaluate("sample", lambda premise, hypothesis: "neutral")
-    assert [check.outcome for check in Gate(max_gap=50).judge(headlines_of(results)).checks] == [
-        "nothing_measured"
-    ]
+    assert [check.outcome for check in results.gate(max_gap=50).checks] == ["nothing_measured"]
 
 
-def test_a_useless_system_has_no_gap_and_fails_on_accuracy(cli, files):
-    arguments = [*files(200, hard=100), "--max-gap", 5]
-    alone = cli(*arguments)
-    assert alone.code == 0
-    assert "Add --min-accuracy" in alone.err
-    assert cli(*arguments, "--min-accuracy", 70).code == 3
+def test_a_useless_system_fails_although_it_has_no_gap(cli, files):
+    outcome = cli(*files(200, hard=100), "--max-gap", 5)
+    assert (outcome.code, "not clearly above chance" in outcome.out) == (3, True)
 
 
 @pytest.mark.parametrize(

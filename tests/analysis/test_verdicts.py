@@ -58,7 +58,7 @@ def test_a_dialect_of_copies_neither_voids_nor_dilutes_the_others(
     write_set(AB, copy, dialect=["North"] * 300)
     write_answers(AB, AB[1 : broken + 1] + AB[broken:])
     result, gate = result_and_gate(evaluate_files("--max-gap", "5"))
-    assert (gate, result["warnings"]) == ([outcome], [])
+    assert (set(gate), result["warnings"]) == ({outcome}, [])
     assert "The variants of Copy equal" in result["notes"][0]
 
 
@@ -133,7 +133,7 @@ def test_an_unfinished_benchmark_blocks_a_gate_but_not_a_report(write_set, write
     dialectgap.evaluate(dialectgap.read_benchmark("s.csv", "v.csv"), system, out="run")
     later = write_table("later.csv", ("text", "label"), ("Go", "a"), ("Stop", "b"))
     with pytest.raises(KeyboardInterrupt):
-        dialectgap.evaluate(dialectgap.read_benchmark(later), system, out="run")
+        dialectgap.evaluate(dialectgap.read_benchmark(later), system, out="run", reuse=True)
     report = cli("report", "run", "--quiet")
     assert report.code == 0
     assert "has not finished them: later" in report.err

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import InitVar, dataclass, replace
 from functools import cached_property
 from statistics import fmean, stdev
 from typing import Any, Literal, Self
@@ -28,8 +28,15 @@ class Totals:
     correct: float
     """The sum of the rows' scores."""
     unanswered: int
-    accuracy: float
-    """The metric's figure over the rows, in percent."""
+    figure: InitVar[float]
+
+    def __post_init__(self, figure: float) -> None:
+        vars(self)["_figure"] = figure  # Not a field, since the fields are the keys in JSON.
+
+    @property
+    def accuracy(self) -> float:
+        """The metric's figure over the rows, in percent."""
+        return 100 * float(vars(self)["_figure"])
 
 
 @dataclass(frozen=True)
@@ -153,7 +160,7 @@ class Scores:
         figures = self.metric.aggregate(self.statistics[:, :, at].sum(axis=1))
         unanswered = pd.isna(self.answers[:, :, at]).sum(axis=1)
         return [
-            Totals(len(self), whole_if_possible(scores.sum()), int(missing), 100 * float(figure))
+            Totals(len(self), whole_if_possible(scores.sum()), int(missing), figure)
             for scores, missing, figure in zip(
                 self.of_items(side), unanswered, figures, strict=True
             )

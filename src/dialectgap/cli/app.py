@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import io
 import logging
 import sys
 from importlib.metadata import version
@@ -18,6 +19,7 @@ from dialectgap.cli.console import NoteHandler, progress_bar, tell
 from dialectgap.cli.evaluate import evaluate
 from dialectgap.cli.explain import explain
 from dialectgap.cli.gate import gate
+from dialectgap.cli.help import CommandWithPanels, GroupWithSummaries
 from dialectgap.cli.importing import import_logs
 from dialectgap.cli.leaderboard import leaderboard
 from dialectgap.cli.report import report
@@ -30,6 +32,7 @@ INCOMPLETE, BAD_INPUT = 1, 2
 _RESUME = "What was done is saved: repeat the command to resume."
 
 app = typer.Typer(
+    cls=GroupWithSummaries,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -47,8 +50,10 @@ app.command()(train)
 app.command()(translate)
 app.command()(study)
 app.command(hidden=True)(study_job)
-app.add_typer(data.app, name="data")
-app.add_typer(collect.app, name="collect")
+app.add_typer(data.app, name="data", cls=GroupWithSummaries)
+app.add_typer(collect.app, name="collect", cls=GroupWithSummaries)
+for command in (c for each in (app, data.app, collect.app) for c in each.registered_commands):
+    command.cls = CommandWithPanels
 
 
 def _show_version(asked: bool) -> None:
@@ -64,11 +69,16 @@ def _root(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
     ] = False,
 ) -> None:
-    """How much worse is a model when people write in their own dialect, why, and what helps?"""
+    """How much worse is a model when people write in their own dialect, why, and what helps?
+
+    Start with `dialectgap evaluate`, and then `dialectgap report` on the run that it names.
+    """
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line and exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows is not UTF-8.
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("dialectgap")
     log.handlers, log.propagate = [NoteHandler()], False
     log.setLevel(logging.INFO)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dialectgap.cli import options
-from dialectgap.cli.console import err, out, print_json, tell
+from dialectgap.cli.console import err, out, print_json
 from dialectgap.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,14 +19,15 @@ GATE_FAILED = 3
 
 MaxGap = Annotated[
     float | None,
-    typer.Option(metavar="POINTS", help="Exit 3 unless the gap's whole interval is below this."),
+    typer.Option(metavar="POINTS", help="Exit 3 unless the gap is shown to be below this."),
 ]
 MinAccuracy = Annotated[
     float | None,
     typer.Option(metavar="PERCENT", help="Exit 3 if the accuracy on either side is below this."),
 ]
 GateDialects = Annotated[
-    bool, typer.Option("--gate-dialects", help="Hold each dialect to those limits too.")
+    bool,
+    typer.Option("--gate-dialects", help="Also fail unless each dialect is shown to keep them."),
 ]
 
 
@@ -58,10 +59,6 @@ def enforce(gate: "Gate", found: Iterable["Headline"], document: Mapping[str, An
         print_json({**document, "gate": asdict(decision) if decision.checks else None})
     if not decision.checks:
         return
-    if gate.min_accuracy is None:
-        tell(
-            "warning", "A model that guesses has no gap. Add --min-accuracy so that it cannot pass."
-        )
     console = out if document is None else err
     for check, line in zip(decision.checks, decision.lines(), strict=True):
         console.print(plain(line, "" if check.outcome == "passed" else "bold red"), soft_wrap=True)

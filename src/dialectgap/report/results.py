@@ -121,7 +121,7 @@ def _rows(result: Result) -> Iterator[Row]:
     names = {"benchmark": result.benchmark, "system": result.system}
     if result.gap is None:
         for dialect, score in [("all", result.standard), *result.unpaired_dialects.items()]:
-            yield {**names, "dialect": dialect, **asdict(score)}
+            yield {**names, "dialect": dialect, **asdict(score), "accuracy": score.accuracy}
         return
     for dialect, gap in [("all", result.gap), *result.dialects.items()]:
         yield {**names, "dialect": dialect, **gap_values(gap)}

@@ -7,6 +7,7 @@ from math import sqrt
 from statistics import median
 
 import numpy as np
+from scipy import special
 
 from dialectgap.stats.contrasts import Figure, contrast, squared_error
 from dialectgap.stats.intervals import holm, is_clear, t_estimate
@@ -58,10 +59,12 @@ def p_allowing_for_seeds(first: Figure, second: Figure, least_variance: float = 
     if not of_seeds or of_sources is None or estimate.p is None:
         return estimate.p
     welch = of_seeds**2 / sum(error**2 / degrees for error, degrees in errors)
-    # Satterthwaite's formula squares these shares, and is too bold with two or three seeds.
-    total = of_sources + of_seeds
-    degrees = total / (of_sources / degrees_of_sources + of_seeds / welch)
-    return max(estimate.p, t_estimate(estimate.points, sqrt(total), degrees).p or 0)
+    # The degrees of freedom move towards the seeds' with their share of the variance. A few seeds
+    # can agree by chance, so that share is taken from the upper quartile of their true variance.
+    cautious = of_seeds * welch / float(special.chdtri(welch, 0.75))
+    degrees = (of_sources + cautious) / (of_sources / degrees_of_sources + cautious / welch)
+    error = sqrt(of_sources + of_seeds)
+    return max(estimate.p, t_estimate(estimate.points, error, degrees).p or 0)
 
 
 def _seed_variance(figure: Figure) -> float | None:
