@@ -92,21 +92,6 @@ class Options:
         return {name: v for name, v in values.items() if v is not None and name not in off}
 
 
-class _OptionError(InputError, ValidationError):
-    """Also a ValidationError, because programs written for `Training` may catch that."""
-
-    message = ""
-
-    def __str__(self) -> str:
-        return self.message
-
-    def __repr__(self) -> str:
-        return f"InputError({self.message!r})"
-
-    def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
-        return InputError, (self.message,)  # So that the message leaves a worker process.
-
-
 R = TypeVar("R", bound=type[Any])
 
 
@@ -119,10 +104,7 @@ def with_plain_errors(record: R) -> R:
         try:
             construct(self, *values, **named)
         except ValidationError as failure:
-            details: Any = failure.errors()
-            error = _OptionError.from_exception_data(failure.title, details)
-            error.message = _describe(record, details[0])
-            raise error from None
+            raise InputError(_describe(record, failure.errors()[0])) from None
 
     record.__init__ = checked
     return record

@@ -99,7 +99,7 @@ def test_the_errors_keep_their_bases():
         Model("m", concurrency=0)
     with pytest.raises(dialectgap.InputError):
         Translate("apertium", max_new_tokens=0)
-    with pytest.raises(pydantic.ValidationError):
+    with pytest.raises(dialectgap.InputError):
         Training(model="m", data="d", epochs=0)
 
 
