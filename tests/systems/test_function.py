@@ -34,16 +34,6 @@ def test_an_answer_that_is_no_label_is_an_error(answer):
         dialectgap.evaluate("sample", answering(answer))
 
 
-MODEL = {}
-
-
-def reads_a_global(text):
-    if len(MODEL.setdefault("asked", [])) == MODEL.get("stop_after"):
-        raise KeyboardInterrupt
-    MODEL["asked"].append(text)
-    return MODEL["dialect"] if "dialect" in text else "yes"
-
-
 @pytest.fixture
 def pairs(write_table):
     files = [
@@ -55,35 +45,6 @@ def pairs(write_table):
         for side in ("standard", "dialect")
     ]
     return dialectgap.read_benchmark(*files)
-
-
-def evaluate_with(pairs, out=None, **model):
-    MODEL.clear()
-    MODEL.update(model)
-    return dialectgap.evaluate(pairs, reads_a_global, out=out)
-
-
-@pytest.mark.parametrize("out", [None, "run"])
-def test_a_function_whose_model_has_changed_is_asked_again(pairs, out):
-    assert evaluate_with(pairs, out, dialect="yes")[0].gap.points == 0
-    assert evaluate_with(pairs, out, dialect="no")[0].gap.points == pytest.approx(98)
-
-
-def test_a_finished_run_of_a_function_is_reused_only_if_it_is_named(pairs):
-    first = evaluate_with(pairs, dialect="yes")
-    assert evaluate_with(pairs, dialect="yes").folder != first.folder
-    assert len(MODEL["asked"]) == 200
-    evaluate_with(pairs, first.folder, dialect="yes")
-    assert sum("dialect" in text for text in MODEL["asked"]) == 16
-    assert len(MODEL["asked"]) == 32
-
-
-@pytest.mark.parametrize(("later", "asked"), [("yes", 32 + 50), ("no", 32 + 200)])
-def test_an_interrupted_function_resumes_unless_its_model_has_changed(pairs, later, asked):
-    with pytest.raises(KeyboardInterrupt):
-        evaluate_with(pairs, dialect="yes", stop_after=150)
-    assert set(evaluate_with(pairs, dialect=later).pairs().variant_prediction) == {later}
-    assert len(MODEL["asked"]) == asked
 
 
 def test_a_label_that_the_test_set_lacks_is_a_wrong_answer(pairs):

@@ -33,7 +33,7 @@ def test_a_repeated_text_is_matched_to_its_own_side_in_any_order(evaluate, table
 
 
 def test_repeats_that_do_not_add_up_are_refused(evaluate):
-    with pytest.raises(InputError, match="3 predictions that differ, but 2 rows"):
+    with pytest.raises(InputError, match=r'p1.tsv, row 2, and .*p1.tsv, row 4, .*"same"'):
         evaluate(STANDARD, [*VARIANT, ("same", "H1", "neutral")])
 
 
@@ -44,7 +44,7 @@ def test_a_missing_item_is_named(evaluate):
 
 @pytest.mark.parametrize("answer", ["entailed", ""])
 def test_an_unknown_or_empty_prediction_is_named_with_its_row(evaluate, answer):
-    with pytest.raises(InputError, match=f'p0.tsv, row 4: label "{answer}"'):
+    with pytest.raises(InputError, match=f'p0.tsv, row 4: .*"{answer}"'):
         evaluate([*STANDARD, ("V2", "H2", answer)])
 
 
@@ -83,7 +83,7 @@ def test_a_few_labels_that_the_test_set_lacks_are_wrong_answers(write_table):
         return dialectgap.evaluate(benchmark, Predictions(file))[0]
 
     assert (result(2).standard.correct, result(2).standard.unanswered) == (4, 0)
-    with pytest.raises(InputError, match='row 2: label "Other" is not one of a, b'):
+    with pytest.raises(InputError, match='row 2: label "other" is not one of a, b'):
         result(4)
 
 
@@ -94,3 +94,96 @@ def test_nli_labels_that_are_numbered_from_one_are_refused(write_table):
     file = write_table("p.tsv", ("premise", "hypothesis", "prediction"), *answers)
     with pytest.raises(InputError, match='row 5: label "3"'):
         dialectgap.evaluate(benchmark, Predictions(file))
+
+
+@pytest.fixture
+def two_dialects(write_table):
+    """Every side has the text "same", and one of its own."""
+    header = "id", "text", "label"
+    rows = {side: [(1, "same", "yes"), (2, side, "no")] for side in ("std", "north", "south")}
+    standard, *variants = (write_table(f"{side}.tsv", header, *rows[side]) for side in rows)
+    return read_benchmark(standard, variants)
+
+
+def test_a_repeated_text_is_matched_to_the_dialect_of_its_file(two_dialects, write_table):
+    answers = {"south": "no", "std": "yes", "north": "yes"}
+    files = [
+        write_table(f"p{n}.tsv", ("text", "prediction"), ("same", answer), (side, "no"))
+        for n, (side, answer) in enumerate(answers.items())
+    ]
+    [result] = dialectgap.evaluate(two_dialects, Predictions(*files))
+    assert {n: gap.broken for n, gap in result.dialects.items()} == {"north": 0, "south": 1}
+    with pytest.raises(InputError, match="has the texts of south, not those of north"):
+        dialectgap.evaluate(two_dialects, Predictions(f"north={files[0]}", *files[1:]))
+
+
+def test_a_file_with_no_text_of_its_own_needs_its_side(two_dialects, write_table):
+    header = "text", "prediction"
+    own = write_table("own.tsv", header, ("same", "yes"), ("std", "no"))
+    rest = write_table("rest.tsv", header, ("north", "no"), ("south", "no"))
+    north, south = (write_table(f"{a}.tsv", header, ("same", a)) for a in ("no", "yes"))
+    with pytest.raises(InputError, match="differ"):
+        dialectgap.evaluate(two_dialects, Predictions(own, rest, north, south))
+    named = Predictions(own, rest, f"North={north}", f"south={south}")
+    assert dialectgap.evaluate(two_dialects, named)[0].dialects["north"].broken == 1
+
+
+@pytest.fixture(params=["file", "function"])
+def with_answers(request, write_table):
+    """Evaluate a system that is right on the standard side, and gives these answers in dialect."""
+
+    def run(golds, answers, dialects=("north",)):
+        rows = [(n, f"say {n}", gold) for n, gold in enumerate(golds)]
+        rewritten = [(n, f"{t} {d}", gold, d) for d in dialects for n, t, gold in rows]
+        benchmark = read_benchmark(
+            write_table("s.tsv", ("id", "text", "label"), *rows),
+            write_table("v.tsv", ("id", "text", "label", "dialect"), *rewritten),
+        )
+        given = dict(zip([r[1] for r in rows + rewritten], golds + answers, strict=True))
+        file = write_table("p.tsv", ("text", "prediction"), *given.items())
+        system = Predictions(file) if request.param == "file" else lambda text: given[text]
+        return dialectgap.evaluate(benchmark, system)[0]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("label", "answer", "items"),
+    [
+        ("topic12", "topic1", 6),
+        ("card_lost", "card", 3),
+        ("billing_a", "billing_b", 1),
+        ("40", "4", 6),
+        ("1.5", "15", 1),
+    ],
+)
+def test_a_class_that_resembles_a_label_is_a_wrong_answer(with_answers, label, answer, items):
+    others = ["7", "8"] * 6
+    result = with_answers([label] * items + others, [answer] * items + others)
+    assert (result.gap.broken, result.variant.unanswered) == (items, 0)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        {"book_table": "BookTable"},
+        {"book_table": "reservieren"},
+        {"book_table": "LABEL_0", "cancel": "LABEL_1", "greet": "LABEL_2"},
+    ],
+)
+def test_labels_in_another_form_in_one_dialect_are_no_gap(with_answers, written):
+    golds = ["book_table", "cancel", "greet"] * 5
+    answers = golds * 2 + [written.get(gold, gold) for gold in golds]
+    with pytest.raises(InputError, match='may stand for "book_table"'):
+        with_answers(golds, answers, ("east", "west", "north"))
+
+
+def test_many_classes_that_are_counted_from_one_are_no_gap(with_answers):
+    with pytest.raises(InputError, match='"30" is not a label, and may stand for "29"'):
+        with_answers([str(n) for n in range(30)], [str(n + 1) for n in range(30)])
+
+
+def test_a_fallback_class_on_most_of_one_dialect_is_a_gap(with_answers):
+    golds = ["book_table", "cancel", "greet"] * 5
+    answers = golds + [gold if gold == "greet" else "other" for gold in golds]
+    assert with_answers(golds, answers, ("east", "west")).dialects["west"].broken == 10

@@ -35,9 +35,13 @@ def benchmark(write_table):
 @pytest.fixture
 def evaluate(benchmark, write_table):
     def run(files, header=("prediction",), by="position", on=benchmark, **options):
-        rows = {n: [r if isinstance(r, tuple) else (r,) for r in rs] for n, rs in files.items()}
-        paths = [write_table(f"{name}.out.tsv", header, *each) for name, each in rows.items()]
-        return dialectgap.evaluate(on, Predictions(*paths, match_by=by), **options)[0]
+        """A name that ends in `=` is the file's side."""
+        given = []
+        for name, rows in files.items():
+            rows = [row if isinstance(row, tuple) else (row,) for row in rows]
+            path = write_table(f"{name.rstrip('=')}.out.tsv", header, *rows)
+            given.append(f"{name}{path}" if name.endswith("=") else path)
+        return dialectgap.evaluate(on, Predictions(*given, match_by=by), **options)[0]
 
     return run
 
@@ -71,9 +75,10 @@ def test_norwegian_ids_are_those_of_the_published_file(xsid, outside_data):
 
 def test_positions_are_those_before_the_catalogues_corrections(xsid, outside_data, evaluate):
     folder, files = outside_data / "catalogue/mainlp+xsid/data/xSID-0.7", {}
-    for name in ("de-ba", "de-muc", "de-st", "de", "gsw"):  # As a shell lists them.
+    sides = "Bavarian=", "Munich=", "South Tyrolean=", "standard=", "Swiss German="
+    for name, side in zip(("de-ba", "de-muc", "de-st", "de", "gsw"), sides, strict=True):
         lines = (folder / f"{name}.test.conll").read_text("utf-8").splitlines()
-        files[name] = [line.split()[-1] for line in lines if line.startswith("# intent")]
+        files[side] = [line.split()[-1] for line in lines if line.startswith("# intent")]
     result = evaluate(files, on=xsid["xsid-de"])
     assert (result.standard.correct, result.variant.correct) == (500, 2000)
     with_ids = {name: list(enumerate(labels, 1)) for name, labels in files.items()}
@@ -85,9 +90,8 @@ def test_positions_are_those_before_the_catalogues_corrections(xsid, outside_dat
     "files",
     [
         {"all": RIGHT + ONE_WRONG + TWO_WRONG},
-        {"a": RIGHT, "b": ONE_WRONG, "c": TWO_WRONG},
-        {"a": RIGHT, "b": ONE_WRONG + TWO_WRONG},
-        {"m-south": TWO_WRONG, "m-standard": RIGHT, "m-north": ONE_WRONG},
+        {"South=": TWO_WRONG, "standard=": RIGHT, "north=": ONE_WRONG},
+        {"the-rest": ONE_WRONG + TWO_WRONG, "standard=": RIGHT},
     ],
 )
 def test_a_column_of_predictions_follows_the_benchmarks_files(evaluate, files):
@@ -97,11 +101,13 @@ def test_a_column_of_predictions_follows_the_benchmarks_files(evaluate, files):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"a": RIGHT * 3 + ["yes"]}, "13 predictions, but std.tsv has 4, north.tsv has 4"),
-        ({"a": RIGHT}, "could answer std.tsv or north.tsv or south.tsv"),
-        ({"a": RIGHT, "b": RIGHT}, "could answer"),
-        ({"south": RIGHT, "a": RIGHT, "b": RIGHT}, "could answer"),
-        ({"std": RIGHT}, "no prediction for 8 items"),
+        ({"a": RIGHT * 3 + ["yes"]}, "13 predictions, but standard has 4, north has 4"),
+        ({"a": RIGHT}, "could answer standard or north or south.* standard="),
+        ({"standard": RIGHT, "north": RIGHT, "south": RIGHT}, "could answer"),
+        ({"south=": RIGHT, "a": RIGHT, "b": RIGHT}, "could answer standard or north[.]"),
+        ({"north=": RIGHT * 3}, "12 predictions, but north has 4"),
+        ({"nort=": RIGHT}, 'Did you mean "north"'),
+        ({"standard=": RIGHT}, "no prediction for 8 items"),
     ],
 )
 def test_positions_are_never_guessed(evaluate, files, message):
@@ -116,7 +122,7 @@ def test_texts_decide_the_side_and_check_the_order(evaluate):
     files = {"a": file(" like", TWO_WRONG), "b": file("", RIGHT), "c": file(" NOO!", ONE_WRONG)}
     assert right_answers(evaluate(files, ("text", "prediction"))) == (4, {"north": 3, "south": 2})
     files["c"][2:] = files["c"][:1:-1]
-    with pytest.raises(InputError, match=r"2 of 4 texts are not those of north.tsv: row 4"):
+    with pytest.raises(InputError, match=r"2 of 4 texts are not those of north: row 4"):
         evaluate(files, ("text", "prediction"))
 
 
@@ -130,7 +136,7 @@ def test_a_sample_and_rows_that_are_left_out_keep_the_files_positions(evaluate, 
     standard = write_table("s.tsv", HEADER, ("x", "no gold", "-"), *rows_of(""))
     variant = write_table("v.tsv", HEADER, ("y", "unpaired", "no"), *rows_of(" noo"))
     on = read_benchmark(standard, variant, skip_bad_rows=True)
-    files = {"a": ["other", *RIGHT], "b": ["other", *RIGHT]}
+    files = {"standard=": ["other", *RIGHT], "v=": ["other", *RIGHT]}
     assert right_answers(evaluate(files, on=on)) == (4, {"v": 4})
     assert right_answers(evaluate(files, on=on, limit=2, out="sample")) == (2, {"v": 2})
 
@@ -142,14 +148,14 @@ def test_a_wide_file_has_a_run_of_positions_for_each_column(evaluate, write_tabl
 
 
 def test_the_dialects_alone_give_accuracies_and_no_gap(evaluate):
-    result = evaluate({"north": ONE_WRONG, "south": TWO_WRONG})
+    result = evaluate({"north=": ONE_WRONG, "south=": TWO_WRONG})
     assert {n: s.correct for n, s in result.unpaired_dialects.items()} == {"north": 3, "south": 2}
     assert result.gap is None
     assert "leave out the standard side" in result.notes[0]
 
 
 def test_a_dialect_without_predictions_is_left_out_with_a_note(evaluate):
-    result = evaluate({"std": RIGHT, "south": TWO_WRONG})
+    result = evaluate({"standard=": RIGHT, "south=": TWO_WRONG})
     assert right_answers(result) == (4, {"south": 2})
     assert "leave out north" in result.notes[0]
 
@@ -161,13 +167,13 @@ def with_ids(labels, *more):
 def test_ids_find_their_side_by_the_file_or_by_a_column(evaluate):
     sides = {"standard": RIGHT, "north": ONE_WRONG, "south": TWO_WRONG}
     expected, header = (4, {"north": 3, "south": 2}), ("id", "prediction")
-    files = {f"f{n}": with_ids(labels) for n, labels in enumerate(sides.values())}
+    files = {f"{side}=": with_ids(labels) for side, labels in sides.items()}
     assert right_answers(evaluate(files, header, by="id")) == expected
     joined = [row for name, labels in sides.items() for row in with_ids(labels, name)]
     assert right_answers(evaluate({"a": joined}, (*header, "dialect"), by="id")) == expected
     for rows, message in [
         (joined[1:], r'no prediction for 1 item.*\(standard, id "i3"\)'),
-        ([*joined, ("i0", "yes", "north")], "two answers"),
+        ([*joined, ("i0", "yes", "north")], "row 9, and .* row 14, .* differ"),
         ([(*row[:2], "") for row in joined], "Add a dialect column"),
         ([("7", "yes", "")], 'ids are like "i0"'),
     ]:
@@ -190,3 +196,25 @@ def test_the_command_has_the_flag_and_suggests_it(cli, benchmark):
     assert "there is no --predictions" in cli(*command, "--match-by", "id").err
     outcome = cli(*command, "--predictions", "p.txt", "--match-by", "position", "--json")
     assert outcome.json["results"][0]["gap"]["points"] == 25
+
+
+def test_the_command_takes_sides_and_naming_them_keeps_the_run(cli, benchmark):
+    Path("a=1.txt").write_text("\n".join(["prediction", *RIGHT]))
+    Path("b.txt").write_text("\n".join(["prediction", *ONE_WRONG]))
+    command = "evaluate", "--standard", "std.tsv", "--variant", "north.tsv", "--json"
+
+    def result(first, second):
+        flags = "--predictions", first, "--predictions", second, "--match-by", "position"
+        return cli(*command, *flags).json["results"][0]
+
+    both, one = result("standard=a=1.txt", "north=b.txt"), result("a=1.txt", "north=b.txt")
+    assert (both["gap"]["points"], both["run"]) == (25, one["run"])
+
+
+def test_a_dialect_that_shares_its_file_may_be_answered_alone(evaluate, write_table):
+    endings = {"north": " noo", "south": " like"}
+    rows = [(*rows_of(endings[d])[n], d) for n in range(4) for d in endings]
+    variants = write_table("v.tsv", (*HEADER, "dialect"), *rows)
+    on = read_benchmark(write_table("s.tsv", HEADER, *rows_of("")), variants)
+    result = evaluate({"standard=": RIGHT, "south=": TWO_WRONG}, on=on)
+    assert right_answers(result) == (4, {"south": 2})

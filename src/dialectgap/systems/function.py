@@ -15,7 +15,7 @@ from typing import Any, TypeGuard
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.hashing import digest
-from dialectgap.systems.answers import are_probabilities
+from dialectgap.systems.answers import NO_ANSWER, are_probabilities, misread_label
 from dialectgap.systems.batched import (
     Batched,
     Decided,
@@ -25,7 +25,6 @@ from dialectgap.systems.batched import (
     in_batches,
 )
 from dialectgap.systems.protocol import System
-from dialectgap.systems.unknown_labels import NO_ANSWER, misread_label
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import label_key
@@ -91,7 +90,7 @@ class Function(System):
                 unknown.append(prediction)
         for benchmark in self._benchmarks if unknown else ():
             if fault := misread_label(benchmark, answers):
-                raise InputError(f"{self.card.name}, {fault}")
+                raise self._fault(*fault)
         yield from unknown
 
     def _ask(self, items: Sequence[Item]) -> Iterator[tuple[Item, object]]:

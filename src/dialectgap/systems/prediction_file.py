@@ -1,32 +1,36 @@
-"""Tables of predictions that were made elsewhere, as a system."""
+"""Tables of predictions that were made elsewhere: reading their rows, and matching them by text."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Literal, get_args
 
-from dialectgap.data.columns import item_texts
-from dialectgap.errors import InputError, counted, quoted
+from dialectgap.data.columns import ROLES, USUAL_NAMES, item_texts
+from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.hashing import digest
+from dialectgap.storage.tables import TextTable, read_table
 from dialectgap.storage.text import Encodings
-from dialectgap.systems.prediction_rows import (
-    PredictedRow,
-    check_numbering,
-    predicted_rows,
-    read_prediction_table,
-)
+from dialectgap.systems.answers import NO_ANSWER, are_probabilities, misread_label
+from dialectgap.systems.join import KeyedRows, dialect_and_file
 from dialectgap.systems.protocol import System
-from dialectgap.systems.unknown_labels import misread_label
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Item, Texts
+from dialectgap.tasks.label import label_key
 from dialectgap.tasks.task import Task
 
+log = logging.getLogger(__name__)
+
 MatchBy = Literal["text", "id", "position"]
-_WITHOUT_TEXTS = "To match rows without their texts, pass --match-by id or --match-by position."
+STANDARD = "standard"
+"""The name of the standard side, before `=FILE` or in a `dialect` column."""
+_PREDICTION = "prediction", "predicted", "predicted_label", "pred"
 
 
 @dataclass(frozen=True, init=False)
@@ -34,9 +38,12 @@ class Predictions:
     """Tables with a `prediction` column and, if there are any, `p_<label>`, or CoNLL files.
 
     A row finds its item by its text columns, its id, or its position in the benchmark's own file.
+    If the rows do not show which side a file answers, write `standard=FILE` or `DIALECT=FILE`.
     """
 
     files: tuple[Path, ...]
+    sides: tuple[str | None, ...]
+    """For each file, the side that was named before it, if any."""
     encoding: Encodings
     match_by: MatchBy
 
@@ -45,9 +52,8 @@ class Predictions:
     ) -> None:
         if match_by not in get_args(MatchBy):
             raise InputError(f"--match-by must be text, id or position, not {match_by!r}.")
-        object.__setattr__(self, "files", tuple(Path(each) for each in (file, *more)))
-        object.__setattr__(self, "encoding", encoding)
-        object.__setattr__(self, "match_by", match_by)
+        sides, files = zip(*map(dialect_and_file, (file, *more)), strict=True)
+        vars(self).update(files=files, sides=sides, encoding=encoding, match_by=match_by)
 
     @property
     def name(self) -> str:
@@ -55,24 +61,36 @@ class Predictions:
         return "+".join(sorted(file.stem for file in self.files))
 
 
+@dataclass(frozen=True, slots=True)
+class PredictedRow:
+    """One row of a prediction file. Rows are equal if they give the same answer."""
+
+    label: str | None
+    where: str = field(compare=False)
+    texts: Texts = field(compare=False)
+    probabilities: dict[str, float] | None = field(compare=False)
+    gold: str | None = field(compare=False)
+    """The gold label that the file itself gives, if it does."""
+    numbered: bool = field(compare=False)
+    """Whether the file gives the answer as a label's number."""
+    occurrence: int = field(default=0, compare=False)
+    """What tells it from other rows with these texts, in a run."""
+
+
 class PredictionFile(System):
-    """Answers by looking the text up. Raises InputError for a table that cannot be read whole."""
+    """Answers from the row with an item's texts. Raises InputError for a bad table."""
 
     def __init__(self, source: Predictions, task: Task) -> None:
-        tables = (_read(file, task, source.encoding) for file in source.files)
-        contents = {_fingerprint(rows): rows for rows in tables}
-        # Ordered by content, so that an occurrence means the same in any order of the flags.
-        self._files = [contents[fingerprint] for fingerprint in sorted(contents)]
-        self._rows: dict[Texts, list[PredictedRow]] = defaultdict(list)
-        for rows in self._files:
-            for row in rows:
-                self._rows[row.texts].append(row)
+        self._source, self._task = source, task
         self._names = ", ".join(map(str, source.files))
-        self.card = SystemCard(source.name, {"predictions": digest(sorted(contents))})
+        self._answers: dict[Item, PredictedRow] = {}
+        expected = {*USUAL_NAMES, *_PREDICTION, *task.fields}
+        tables = [read_table(file, expected, encoding=source.encoding) for file in source.files]
+        self.card = SystemCard(source.name, self._read(tables))
 
     def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
         for item in items:
-            row = self._rows[item.texts][item.occurrence]
+            row = self._answers[item]
             yield Prediction.of(item, row.label, probabilities=row.probabilities)
 
     def match(self, benchmark: Benchmark) -> Benchmark:
@@ -81,118 +99,202 @@ class PredictionFile(System):
         Raises InputError if an item has no row, or has differing rows that cannot be assigned.
         """
         examples = list(benchmark.examples())
-        self._allow_for_quotes({example.seen for example in examples})
-        self._check_cover(benchmark)
-        answers = {example.item: self._rows[example.seen][0].label for example in examples}
-        if fault := misread_label(benchmark, answers):
-            raise InputError(f"{self._names}, {fault}")
-        disputed: dict[Texts, list[int]] = defaultdict(list)
+        remedy = "Keep one row for these texts, or one for each such item, in the items' order."
+        rows = KeyedRows(self._by_text(examples), lambda n: describe_item(examples[n]), remedy)
+        if missing := rows.missing(range(len(examples)), "prediction", self._names, benchmark.name):
+            raise InputError(
+                f"{missing} `dialectgap data export --items` lists the items to predict. If the "
+                "rows are in the benchmark's own order, pass --match-by position."
+            )
+        return self._answered(benchmark, [rows[n] for n in range(len(examples))], other_golds=0.5)
+
+    def _read(self, tables: Sequence[TextTable]) -> dict[str, str]:
+        """Keep what `match` needs of the tables, and return their identity."""
+        contents, fingerprints = {}, []
+        for table in tables:
+            try:
+                texts = item_texts(table, self._task)
+            except InputError as error:
+                remedy = "For rows without texts, pass --match-by id or --match-by position."
+                raise InputError(f"{error} {remedy}") from error
+            rows = predicted_rows(table, self._task, texts)
+            ordered = sorted(rows, key=lambda row: row.texts)
+            fingerprints.append(digest([(r.texts, r.label, r.probabilities) for r in ordered]))
+            contents[fingerprints[-1]] = rows
+        # Counted in the order of the contents, so that the order of the flags changes nothing.
+        seen: Counter[Texts] = Counter()
+        files: dict[str, dict[Texts, list[PredictedRow]]] = defaultdict(dict)
+        for fingerprint in sorted(contents):
+            for row in contents[fingerprint]:
+                numbered = replace(row, occurrence=seen[row.texts])
+                files[fingerprint].setdefault(row.texts, []).append(numbered)
+                seen[row.texts] += 1
+        self._files = [files[fingerprint] for fingerprint in fingerprints]
+        return {"predictions": digest(sorted(contents))}
+
+    def _by_text(self, examples: Sequence[Example]) -> Iterator[tuple[int, PredictedRow]]:
+        """Yield the position of each example with each row that may answer it."""
+        wanted: dict[Texts, list[int]] = defaultdict(list)
         for position, example in enumerate(examples):
-            if _disagree(self._rows[example.seen]):
-                disputed[example.seen].append(position)
-        if not disputed:
-            return benchmark
-        rank = self._standard_first(benchmark)
-        chosen: dict[int, int] = {}
-        for texts, positions in disputed.items():
-            rows = self._rows[texts]
-            places = "; ".join(f"{row.file}, row {row.number}" for row in rows[:6])
-            variant_files = {row.file for row in rows if rank[row.file, row.number][0]}
-            if len(variant_files) > 1:
-                raise InputError(
-                    f"{places}: {quoted(texts[0])} has predictions that differ in several files of "
-                    "variants, so it is unclear which is for which dialect. "
-                    "Join them in the variants' order."
-                )
-            if len(rows) != len(positions):
-                raise InputError(
-                    f"{places}: {quoted(texts[0])} has {len(rows)} predictions that differ, but "
-                    f"{counted(len(positions), 'row')} in {benchmark.name}. Keep one prediction "
-                    "for it, or one for each of those rows."
-                )
-            order = sorted(range(len(rows)), key=lambda n: rank[rows[n].file, rows[n].number])
-            chosen.update(zip(positions, order, strict=True))
-        offset = len(benchmark.standard)
-        standard, variants = enumerate(benchmark.standard), enumerate(benchmark.variants, offset)
-        return replace(
-            benchmark,
-            standard=tuple(replace(e, occurrence=chosen.get(n, 0)) for n, e in standard),
-            variants=tuple(replace(v, occurrence=chosen.get(n, 0)) for n, v in variants),
-        )
+            wanted[example.seen].append(position)
+        files = [_allowing_for_quotes(file, wanted) for file in self._files]
+        side = [side_of(example) for example in examples]
+        only_side = {t: side[n[0]] for t, n in wanted.items() if len({side[at] for at in n}) == 1}
+        answered = []
+        for file, path, name in zip(files, self._source.files, self._source.sides, strict=True):
+            # A file answers the sides whose own texts it has, in the order of their first rows.
+            sides = list(dict.fromkeys(only_side[texts] for texts in file if texts in only_side))
+            if name is not None and not wanted.keys().isdisjoint(file):
+                if (named := named_side(name, side)) not in (sides or side):
+                    raise InputError(f"{path} has the texts of {sides[0]}, not those of {named}.")
+                sides = [named]
+            answered.append(sides or list(dict.fromkeys(side)))
+        for texts, positions in wanted.items():
+            found = [(f[texts], s) for f, s in zip(files, answered, strict=True) if texts in f]
+            every = [row for rows, _ in found for row in rows]
+            if len(set(every)) == 1:
+                yield from product(positions, [min(every, key=lambda row: row.occurrence)])
+                continue
+            for rows, sides in found:
+                own = [n for n in positions if len(found) == 1 or side[n] in sides]
+                if sides[0] != STANDARD:
+                    own.sort(key=lambda n: side[n] == STANDARD)
+                in_order = len(own) == len(rows)
+                yield from zip(own, rows, strict=True) if in_order else product(own, rows)
 
-    def _allow_for_quotes(self, wanted: set[Texts]) -> None:
-        """Find the rows that differ from an item only in quotes, which a TSV leaves ambiguous."""
-        if missing := wanted - self._rows.keys():
-            spare = {_unquoted(t): rows for t, rows in self._rows.items() if t not in wanted}
-            self._rows |= {t: spare[_unquoted(t)] for t in missing if _unquoted(t) in spare}
+    def _answered(
+        self, benchmark: Benchmark, rows: Sequence[PredictedRow], *, other_golds: float
+    ) -> Benchmark:
+        """Return the benchmark with each example pointed at its row, and keep the answers.
 
-    def _check_cover(self, benchmark: Benchmark) -> None:
-        missing = {e.seen: e for e in benchmark.examples() if e.seen not in self._rows}
-        if missing:
-            remedy = "Add the rows: `dialectgap data export` lists the items to predict."
-            if sum(map(len, self._files)) == len(benchmark.places):
-                remedy = (
-                    "If the rows are in the benchmark's own order, pass --match-by position. "
-                    "Otherwise `dialectgap data export` lists the items to predict."
-                )
-            first = _describe(next(iter(missing.values())))
-            raise InputError(
-                f"{self._names}: no prediction for {counted(len(missing), 'item')} of "
-                f"{benchmark.name}. The first is {first}. {remedy}"
-            )
-        check_numbering(self._names, benchmark, (row for rows in self._files for row in rows))
-        golds = [(self._rows[e.seen][0].gold, e.label) for e in benchmark.examples()]
-        agree = [theirs == ours for theirs, ours in golds if theirs]
-        if 2 * sum(agree) < len(agree):
-            raise InputError(
-                f"{self._names}: most gold labels differ from those of {benchmark.name}, so the "
-                "file seems to number its labels in another order. Write the labels' names."
-            )
-
-    def _standard_first(self, benchmark: Benchmark) -> dict[tuple[str, int], tuple[bool, int]]:
-        """Rank the rows so that those that answer the standard side come first.
-
-        When a text occurs on both sides, its row could answer either. The other rows of its file
-        show which side the file, or that part of it, is for.
+        Raises InputError if the labels are in another form than the benchmark's, or if the files
+        give other gold labels than it does for a larger share of the rows than `other_golds`.
         """
-        standard, variant = (
-            {e.seen for e in benchmark.standard},
-            {v.seen for v in benchmark.variants},
+        if benchmark.renumbered and any(row.numbered for row in rows):
+            raise InputError(
+                f"{self._names}: the predictions are numbers, and {benchmark.name} does not "
+                "number its labels as XNLI does. Write the labels' names."
+            )
+        golds = [(row, e) for row, e in zip(rows, benchmark.examples(), strict=True) if row.gold]
+        wrong = [(row, example) for row, example in golds if row.gold != example.label]
+        if len(wrong) > other_golds * len(golds):
+            row, example = wrong[0]
+            raise InputError(
+                f"{row.where}: the gold label is {quoted(row.gold or '')}, but the benchmark has "
+                f"{quoted(example.label)}. {len(wrong):,} of {len(golds):,} gold labels differ, so "
+                "the rows are in another order, or the labels are numbered in another."
+            )
+        occurrences = (row.occurrence for row in rows)
+        standard = tuple(replace(e, occurrence=next(occurrences)) for e in benchmark.standard)
+        variants = tuple(replace(v, occurrence=next(occurrences)) for v in benchmark.variants)
+        benchmark = replace(benchmark, standard=standard, variants=variants)
+        answers = {e.item: row for e, row in zip(benchmark.examples(), rows, strict=True)}
+        if fault := misread_label(benchmark, {item: row.label for item, row in answers.items()}):
+            raise InputError(f"{answers[fault[0]].where}: {fault[1]}")
+        self._answers |= answers
+        return benchmark
+
+
+def side_of(row: object) -> str:
+    """Return the dialect of an example or a place, or else `standard`."""
+    return getattr(row, "dialect", None) or STANDARD
+
+
+def named_side(name: str, sides: Sequence[str]) -> str:
+    """Return the side that a user names before `=FILE`. Raises InputError if there is none."""
+    known = {side.casefold(): side for side in sides}
+    if (key := name.strip().casefold()) not in known:
+        raise InputError(
+            f"{quoted(name)}, before a prediction file, is not a side of the benchmark. Use "
+            f"{', '.join(known.values())}.{suggestion(name, known.values())}"
         )
-        only_standard, only_variant = standard - variant, variant - standard
-        rank = {}
-        for rows in self._files:
-            of_standard = [row.number for row in rows if row.texts in only_standard]
-            of_variant = [row.number for row in rows if row.texts in only_variant]
-            leading_variants = 0
-            if of_variant and of_variant[-1] < min(of_standard, default=math.inf):
-                leading_variants = len(benchmark.variants) if of_standard else len(rows)
-            for position, row in enumerate(rows):
-                rank[row.file, row.number] = (position < leading_variants, row.number)
-        return rank
+    return known[key]
 
 
-def _read(file: Path, task: Task, encoding: Encodings) -> list[PredictedRow]:
-    table = read_prediction_table(file, task, encoding)
-    try:
-        texts = item_texts(table, task)
-    except InputError as error:
-        raise InputError(f"{error} {_WITHOUT_TEXTS}") from error
-    return predicted_rows(table, task, texts)
+def describe_item(example: Example) -> str:
+    """Return an example's texts, side and id, for messages."""
+    its_id = f", id {quoted(example.id)}" if example.id else ""
+    return f"{' / '.join(map(quoted, filter(None, example.seen)))} ({side_of(example)}{its_id})"
 
 
-def _unquoted(texts: Texts) -> Texts:
-    return tuple(text.strip('"') for text in texts)
+def _allowing_for_quotes(
+    file: Mapping[Texts, list[PredictedRow]], wanted: Mapping[Texts, object]
+) -> dict[Texts, list[PredictedRow]]:
+    """Also find the rows that differ from an item only in quotes, which a TSV leaves ambiguous."""
+
+    def unquoted(texts: Texts) -> Texts:
+        return tuple(text.strip('"') for text in texts)
+
+    lacking = {unquoted(texts): texts for texts in wanted if texts not in file}
+    return {t if t in wanted else lacking.get(unquoted(t), t): rows for t, rows in file.items()}
 
 
-def _disagree(rows: list[PredictedRow]) -> bool:
-    return len(rows) > 1 and any(row.label != rows[0].label for row in rows)
+def prediction_column(table: TextTable) -> int:
+    """Return the position of the predictions. Raises InputError if there are none."""
+    # A tagger writes its answer where its input had the gold label, as in `# intent = …`.
+    is_conll = table.name.lower().endswith((".conll", ".conllu"))
+    remedy = "Rename the column or, if the file has no header, add one."
+    return table.column((*_PREDICTION, *ROLES["label"]) if is_conll else _PREDICTION, remedy)
 
 
-def _describe(example: Example) -> str:
-    return f"{' / '.join(map(quoted, example.seen))} (source {example.source})"
+def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list[PredictedRow]:
+    """Return a table's rows as the answers to items with these texts.
+
+    Raises InputError for an empty label, a number that names none, or a bad probability.
+    """
+    answer, columns = prediction_column(table), _probability_columns(table, task)
+    gold = table.find(ROLES["label"]) if task.has_classes else None
+    # Only a well-known task has an order that a number could refer to.
+    as_label = cache(task.by_name_or_number if task.convention else task.by_name)
+    rows = []
+    for (number, cells), item in zip(table.rows, texts, strict=True):
+        raw, where = cells[answer], f"{table.name}, row {number}"
+        label = as_label(raw) if task.has_classes else task.read_given(raw, item)
+        is_number = (key := label_key(raw)).isdecimal()
+        # In a closed set of labels, a 3 beside 0, 1 and 2 shows that all the numbers are misread.
+        closed = task.convention or task.has_options
+        if task.labels and not label and (not key or (is_number and closed)):
+            remedy = f"Write {NO_ANSWER} where the model gave no answer."
+            raise InputError(f"{where}: {task.unknown_label(raw)} {remedy}")
+        if key == NO_ANSWER and label not in task.labels:
+            label = None
+        elif task.labels:
+            label = label or key
+        given = {name: cells[at] for name, at in columns.items() if cells[at]}
+        scores = _probabilities(given, task, item, where) if given else None
+        numbered = is_number and bool(task.convention)
+        if numbered and label and scores and scores[label] < max(scores.values()):
+            raise InputError(
+                f"{where}: prediction {raw} is {label} in XNLI's order, but another label has the "
+                "highest probability. Write the labels' names."
+            )
+        own_gold = None if gold is None or gold == answer else as_label(cells[gold])
+        rows.append(PredictedRow(label, where, item, scores, own_gold, numbered))
+    if task.convention and any(row.numbered for row in rows):
+        log.info(f"{table.name}: {task.convention.task.numbering()}")
+    return rows
 
 
-def _fingerprint(rows: list[PredictedRow]) -> str:
-    ordered = sorted(rows, key=lambda row: row.texts)
-    return digest([(row.texts, row.label, row.probabilities) for row in ordered])
+def _probability_columns(table: TextTable, task: Task) -> dict[str, int]:
+    """Return each `p_` column by its label. The model may have labels that the task lacks."""
+    found = {label: table.find([f"p_{label}"]) for label in task.labels}
+    own = {label: position for label, position in found.items() if position is not None}
+    others = {
+        label_key(name[2:]): position
+        for position, name in enumerate(table.header)
+        if name.lower().startswith("p_") and position not in own.values()
+    }
+    return own | others if own and not task.convention else own
+
+
+def _probabilities(cells: dict[str, str], task: Task, item: Texts, where: str) -> dict[str, float]:
+    # A column such as p_value is not a label's, so the task's own are tried first.
+    for names in ([label for label in cells if label in task.labels], list(cells)):
+        with suppress(ValueError):
+            scores = {label: float(cells[label].replace(",", ".")) for label in names}
+            if are_probabilities(scores, task):
+                return scores | {name: 0.0 for name in task.labels_of(item) if name not in scores}
+    raise InputError(
+        f"{where}: the p_ columns must hold a probability for each label, adding up to 1. "
+        f"They hold {', '.join(map(quoted, cells.values()))}. Correct them, or remove them."
+    )
