@@ -89,6 +89,17 @@ def _harness_tasks(questions, prompt):
                 "doc_to_text": prompt,
             }
             yield ConfigurableTask(config=config | json.loads(json.dumps(keys)))
+        # A suite with a log for each subtask, whose dialect is another field of the same data.
+        for subject, part in {"law": rows[:6], "sea_law": rows[6:13], "art": rows[13:]}.items():
+            docs = [row | {side: row["question"]} for row in part]
+            config = {
+                "task": f"exam_{subject}" if side == "standard" else f"ScotsExam-{subject}_v2",
+                "custom_dataset": lambda docs=docs, **_: {"test": Dataset.from_list(docs)},
+                "test_split": "test",
+                "description": f"Questions on {subject}.",
+                "doc_to_text": "Q: {{" + side + "}}",
+            }
+            yield ConfigurableTask(config=config | json.loads(json.dumps(choice)))
 
 
 @pytest.fixture(scope="session")
@@ -121,7 +132,7 @@ def harness(need, questions, tmp_path_factory):
     return runs
 
 
-def _inspect_parts():
+def _inspect_parts(in_dialect):
     """Return a solver that fails on some samples, and three scorers."""
     from inspect_ai.scorer import Score, accuracy, match, mean, scorer
     from inspect_ai.solver import solver
@@ -129,9 +140,9 @@ def _inspect_parts():
     broken = {("q0", 1), ("q0", 2), ("q1", 2)}
 
     @solver
-    def flaky(side):
+    def flaky():
         async def solve(state, generate):
-            if side == "dialect" and (state.sample_id, state.epoch) in broken:
+            if state.input in in_dialect and (state.sample_id, state.epoch) in broken:
                 raise RuntimeError("the server went away")
             return state
 
@@ -159,6 +170,7 @@ def inspect_logs(need, questions, tmp_path_factory):
     """Each side's log, with two epochs, two reducers and three scorers, as `.eval` and as JSON.
 
     The model raises an error for q0 in dialect, and in one epoch for q1. `failed` stops there.
+    `grown` gets most of its samples while it runs, and `other` has other settings.
     """
     need(importlib.util.find_spec("inspect_ai"), "inspect-ai, of the inspect extra")
     import inspect_ai
@@ -172,28 +184,39 @@ def inspect_logs(need, questions, tmp_path_factory):
         output.usage = ModelUsage()  # Or it would download a tokenizer to count.
         return output
 
-    def task(side, name, fail_on_error):
+    def task(side, name, fail_on_error, **changes):
         samples = [
             Sample(getattr(q, side), target=str(q.gold), id=q.id, metadata={"group": q.gold})
             for q in questions[:8]
         ]
-        return inspect_ai.Task(
-            samples,
-            name=name,
-            solver=[flaky(side), prompt_template("Answer this. {prompt}"), generate()],
-            scorer=scorers,
-            epochs=inspect_ai.Epochs(2, ["mean", "max"]),
-            fail_on_error=fail_on_error,
-        )
+        usual = {
+            "dataset": samples,
+            "solver": [flaky(), prompt_template("Answer this. {prompt}"), generate()],
+            "epochs": inspect_ai.Epochs(2, ["mean", "max"]),
+        }
+        if name == "grown":
+            waiting = [samples[2:]]
 
-    flaky, scorers = _inspect_parts()
+            async def more():
+                return waiting.pop() if waiting else None
+
+            usual["dataset"] = inspect_ai.SampleSource.from_samples(samples[:2], next_samples=more)
+        options = usual | changes
+        return inspect_ai.Task(name=name, scorer=scorers, fail_on_error=fail_on_error, **options)
+
+    flaky, scorers = _inspect_parts({q.dialect for q in questions})
     folder = tmp_path_factory.mktemp("inspect")
     tasks = task("standard", "quiz", False), task("dialect", "scots", False)
     with pytest.MonkeyPatch.context() as patch:
         for variable in ("XDG_DATA_HOME", "XDG_CACHE_HOME"):
             patch.setenv(variable, str(folder / "home"))
         logs = inspect_ai.eval(
-            [*tasks, task("dialect", "failed", True)],
+            [
+                *tasks,
+                task("dialect", "failed", True),
+                task("standard", "grown", False),
+                task("dialect", "other", False, epochs=1, solver=generate(top_k=3)),
+            ],
             model=get_model("mockllm/model", custom_outputs=answer, token=KEY),
             log_dir=str(folder),
             display="none",

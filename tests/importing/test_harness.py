@@ -9,6 +9,9 @@ from dialectgap import InputError, import_logs
 from dialectgap.runs.run import load_runs
 
 
+pytestmark = pytest.mark.slow
+
+
 def lines_of(path):
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
@@ -92,7 +95,7 @@ def test_the_reply_is_the_option_that_was_scored_and_no_key_is_stored(logs, api_
         ("choice", {"metric": "mcc"}, "not one score for this item"),
         ("choice", {"metric": "acc", "scorer": "x"}, "--scorer does not apply"),
         ("choice", {"metric": "acc", "id_field": "idd"}, 'Did you mean "id"'),
-        ("choice", {"metric": "acc", "id_field": "topic"}, '"sport" occurs twice'),
+        ("choice", {"metric": "acc", "id_field": "topic"}, 'both for the id "sport"'),
         ("open", {}, "several filters: whole, first-letter"),
         ("open", {"filter": "hole"}, 'no filter "hole"'),
     ],
@@ -109,7 +112,7 @@ def test_logs_of_two_models_are_refused(harness):
     with pytest.raises(InputError, match=r"different models: .*lab/model-0, and .*lab/model-2"):
         import_logs(*logs, metric="acc", out="run")
     [result] = import_logs(*logs, metric="acc", out="run", accept="models")
-    assert "differ in number of examples" in result.doubts[0].message
+    assert "number of examples" in result.doubts[0].message
 
 
 def test_a_log_that_is_given_twice_is_refused(logs):
@@ -122,7 +125,7 @@ def test_a_log_that_is_given_twice_is_refused(logs):
     [
         (lambda text: text[:-50], "row 20: not a whole record"),
         (lambda text: "".join(text.splitlines(True)[:15]), "15 documents, but .* 20 were scored"),
-        (lambda text: text + text, 'rows 1 and 21: the id "0" occurs twice'),
+        (lambda text: text + text.replace('"target": "', '"target": "1'), "row 1, and .* row 21"),
     ],
 )
 def test_a_log_that_is_not_whole_is_refused(logs, cut, message):
@@ -194,3 +197,81 @@ def test_the_file_of_totals_is_told_from_a_log(logs):
 def test_the_order_of_a_documents_fields_is_no_edit(edited, questions):
     edited(lambda lines: [line | {"doc": dict(reversed(line["doc"].items()))} for line in lines])
     assert dialectgap.load("run").pairs()["variant_text"][0].startswith(questions[0].dialect)
+
+
+SUBJECTS = "law", "sea_law", "art"
+
+
+def right_answers(run, tasks):
+    return sum(line["acc"] for task in tasks for line in lines_of(run.log(task)))
+
+
+@pytest.mark.parametrize("named_by", ["flags", "patterns", "folders", "id"])
+def test_a_suite_with_a_log_for_each_subtask_is_imported_whole(harness, cli, named_by):
+    run, folder = harness[0], harness[0].log("exam_law").parent
+    sides = [f"exam_{s}" for s in SUBJECTS], [f"ScotsExam-{s}_v2" for s in reversed(SUBJECTS)]
+    standard, variants = ([run.log(task) for task in side] for side in sides)
+    if named_by == "patterns":
+        standard, variants = [folder / "samples_exam_*"], [folder / "samples_Scots*"]
+    elif named_by == "folders":
+        for name, logs in {"a": standard, "b": variants}.items():
+            Path(name).mkdir()
+            for file in (*logs, *folder.glob("results_*")):
+                shutil.copy(file, name)
+        standard, variants = ["a"], ["b"]
+    flags = [*(f"--standard={s}" for s in standard), *(f"--variant=Scots={v}" for v in variants)]
+    flags += ["--id-field", "id"] * (named_by == "id")
+    [result] = cli("import", *flags, "--metric", "acc", "--out", "run", "--json").json["results"]
+    gap = result["dialects"]["Scots"]
+    assert (result["benchmark"], gap["pairs"], result["doubts"]) == ("exam", 20, [])
+    theirs = [right_answers(run, side) for side in sides]
+    assert [gap["standard_correct"], gap["variant_correct"]] == theirs
+
+
+@pytest.mark.parametrize(
+    ("variants", "message"),
+    [
+        ([("Scots", "choice_dialect")], '"choice_dialect" does not single out'),
+        ([("Scots", "ScotsExam-law_v2"), ("Scots", "ScotsExam-sea_law_v2")], "single out"),
+        ([(None, "ScotsExam-law_v2"), (None, "ScotsExam-art_v2")], "Write the dialect"),
+    ],
+)
+def test_a_subtask_is_never_guessed(harness, variants, message):
+    log = harness[0].log
+    given = [(name, log(task)) if name else log(task) for name, task in variants]
+    with pytest.raises(InputError, match=message):
+        import_logs([log("exam_law"), log("exam_art")], given, metric="acc", out="run")
+
+
+@pytest.mark.parametrize(
+    ("steps", "value", "is_doubt"),
+    [
+        (["configs", "choice_dialect", "generation_kwargs"], {"max_gen_toks": 4}, True),
+        (["configs", "choice_dialect", "doc_to_text"], "Think first. {{question}}", True),
+        (["configs", "choice_dialect", "a_later_setting"], 2, True),
+        (["fewshot_as_multiturn"], True, True),
+        (["config", "model_args"], "pretrained=lab/model-0,add_bos_token=True", True),
+        (["config", "model_args"], "pretrained=lab/model-0,api_key=sk-2,num_concurrent=8", False),
+        (["config", "batch_size"], 64, False),
+        (["configs", "choice_dialect", "dataset_name"], "scots", False),
+    ],
+)
+def test_every_setting_that_can_move_a_score_is_compared(logs, steps, value, is_doubt):
+    copy = Path(shutil.copytree(logs[0].parent, "copy"))
+    file = next(copy.glob("results_*"))
+    inner = results = json.loads(file.read_text())
+    for step in steps[:-1]:
+        inner = inner[step]
+    inner[steps[-1]] = value
+    file.write_text(json.dumps(results))
+    [result] = import_logs(logs[0], copy / logs[1].name, metric="acc", out="run")
+    assert [doubt.check for doubt in result.doubts] == ["settings"] * is_doubt
+    assert all(steps[-1] in doubt.message for doubt in result.doubts)
+
+
+def test_decoding_is_compared_without_a_results_file(harness):
+    text = harness[0].log("open_dialect").read_text()
+    Path("scots.jsonl").write_text(text.replace('"until"', '"max_gen_toks": 2, "until"'))
+    standard = harness[0].log("open_standard")
+    [result] = import_logs(standard, "scots.jsonl", filter="whole", out="run", accept="constant")
+    assert ["max_gen_toks" in doubt.message for doubt in result.doubts] == [True]

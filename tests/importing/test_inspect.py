@@ -7,6 +7,8 @@ import pytest
 from dialectgap import InputError, import_logs
 from dialectgap.importing import inspect_log
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def logs(inspect_logs):
@@ -121,3 +123,43 @@ def test_the_limit_is_on_the_unpacked_size(logs, monkeypatch):
         archive.writestr("samples/1_epoch_1.json", " " * 100_001)
     with pytest.raises(InputError, match=r"Unpacked, small.eval holds 100,001 bytes"):
         import_logs("small.eval", logs[1], out="run")
+
+
+def test_samples_that_were_added_during_the_run_are_imported(inspect_logs, logs):
+    grown = inspect_logs["grown"]
+    assert len(grown.eval.dataset.sample_ids) == 2
+    [result] = import_logs(grown.location, logs[1], scorer="match", reducer="max", out="run")
+    assert (result.gap.pairs, result.doubts) == (7, ())
+
+
+def test_a_log_that_lacks_samples_is_refused(logs):
+    log = json.loads(logs[1].with_suffix(".json").read_text())
+    Path("drained.json").write_text(json.dumps(log | {"samples": log["samples"][:9]}))
+    with pytest.raises(InputError, match="9 of the 16 samples"):
+        import_logs(logs[0], "drained.json", scorer="match", reducer="mean", out="run")
+
+
+def test_epochs_reducers_and_solvers_are_compared(inspect_logs, logs):
+    other = inspect_logs["other"].location
+    [result] = import_logs(logs[0], other, scorer="match", reducer="mean", out="run")
+    [doubt] = result.doubts
+    assert (doubt.check, doubt.voids_gap) == ("settings", True)
+    assert all(name in doubt.message for name in ("epochs,", "epochs_reducer", "top_k"))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "is_doubt"),
+    [
+        ("model_generate_config", {"reasoning_effort": "low"}, True),
+        ("model_generate_config", {"max_connections": 2, "timeout": 9}, False),
+        ("model_roles", {"grader": {"model": "mockllm/stricter"}}, True),
+        ("task_args", {"fewshot": 5}, True),
+        ("task_args", {"dialect": "scots"}, False),
+    ],
+)
+def test_every_setting_that_can_move_a_score_is_compared(logs, key, value, is_doubt):
+    log = json.loads(logs[1].with_suffix(".json").read_text())
+    log["eval"][key] = value
+    Path("changed.json").write_text(json.dumps(log))
+    [result] = import_logs(logs[0], "changed.json", scorer="match", reducer="mean", out="run")
+    assert [key in doubt.message for doubt in result.doubts] == [True] * is_doubt

@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 from pathlib import Path
 
@@ -111,8 +112,8 @@ def test_many_items_without_a_score_raise_a_doubt(imported):
         ([("q0", "inf")], "outside 0 to 1"),
         ([("q0", "")], "no item has a score"),
         ([("", 1)], "row 2: the id is empty"),
-        ([("q0", 1), ("q0", 0)], 'rows 2 and 3: the id "q0" occurs twice'),
-        ([("q0", 1), ("x", 0)], 'different items.*1 of the 2 ids.*"x".*--skip-bad-rows'),
+        ([("q0", 1), ("q0", 0)], 'row 2, and .* row 3, are both for the id "q0"'),
+        ([("q0", 1), ("x", 0)], 's.tsv: no row for 1 item of .*v.tsv.*"x".*--skip-bad-rows'),
     ],
 )
 def test_a_bad_row_is_named(imported, variant, message):
@@ -196,3 +197,62 @@ def test_commands_that_need_a_model_refuse_an_imported_run(imported, cli):
     assert "run is a folder" in cli("train", "--data", "run", "--model", "m", "--out", "o").err
     with pytest.raises(InputError, match="imported from another tool"):
         dialectgap.evaluate(load_runs(Path("run"))[0].benchmarks[result.benchmark], str.lower)
+
+
+def test_a_row_that_is_repeated_unchanged_counts_once(imported):
+    assert imported(STANDARD * 2, VARIANT + VARIANT[:3]).gap.pairs == 8
+
+
+def test_every_standard_table_is_used(cli, write_table):
+    parts = [write_table(f"s{n}.csv", HEADER, *STANDARD[n::2]) for n in range(2)]
+    flags = "--standard", parts[0], "--standard", parts[1], "--out", "run", "--json"
+    outcome = cli("import", *flags, "--variant", write_table("v.csv", HEADER, *VARIANT))
+    assert [outcome.json["results"][0]["gap"][key] for key in ("pairs", "points")] == [8, 25]
+
+
+@pytest.mark.parametrize("column", ["TER", "charErrorRate", "toxicity_score", "is_incorrect"])
+def test_a_metric_for_which_lower_is_better_is_refused(imported, column):
+    for options in ({}, {"metric": column}):
+        with pytest.raises(InputError, match="1 minus each value"):
+            imported(header=("id", column), **options)
+    assert imported(header=("id", column), metric=column, accept="direction").gap.points == 25
+
+
+def test_a_column_of_unknown_direction_must_be_named(imported):
+    with pytest.raises(InputError, match=r"higher value is better.*--metric"):
+        imported(header=("id", "regret"))
+    assert imported(header=("id", "llama"), metric="llama", out="a").gap.points == 25
+    assert imported(header=("id", "judge score"), out="b").gap.points == 25
+
+
+@pytest.mark.parametrize(
+    ("standard", "variant", "is_doubt"),
+    [(0, 6, True), (12, 1, True), (0, 2, False), (9, 12, False)],
+)
+def test_errors_that_are_commoner_on_one_side_raise_a_doubt(imported, standard, variant, is_doubt):
+    old = [(f"q{n}", "NaN" if n < standard else n % 2) for n in range(200)]
+    new = [(f"q{n}", "NaN" if n >= 200 - variant else n % 2) for n in range(200)]
+    assert [doubt.check for doubt in imported(old, new).doubts] == ["errors"] * is_doubt
+
+
+@pytest.mark.parametrize(("failing", "is_doubt"), [("dialects", True), ("standard", False)])
+def test_a_few_errors_in_each_dialect_add_up(write_table, failing, is_doubt):
+    def table(name, failed):
+        rows = [(f"q{n}", "" if n == failed else n % 2) for n in range(30)]
+        return write_table(f"{name}.csv", HEADER, *rows)
+
+    variants = [table(f"d{n}", n if failing == "dialects" else None) for n in range(8)]
+    [result] = import_logs(table("s", 0 if failing == "standard" else None), variants, out="run")
+    assert [doubt.check for doubt in result.doubts] == ["errors"] * is_doubt
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_questions_between_long_instructions_are_compared_by_their_own_words(imported, shift):
+    chance = random.Random(3)
+    words = ["".join(chance.choices("aeioubdgklmnprst", k=6)) for _ in range(300)]
+    questions = [" ".join(chance.sample(words, 7)) for _ in range(41)]
+    framed = ["Mind the rules. " * 90 + each + " Keep it short." * 60 for each in questions]
+    standard = [(f"q{n}", n % 2, framed[n]) for n in range(40)]
+    variant = [(f"q{n}", n % 3 == 0, framed[n + shift].replace("o", "oo")) for n in range(40)]
+    result = imported(standard, variant, (*HEADER, "question"))
+    assert [doubt.check for doubt in result.doubts] == ["misaligned"] * shift

@@ -16,9 +16,15 @@ def _named(described: str, *flag: str) -> Any:
 
 def import_logs(
     *,
-    standard: Annotated[Path, Option(metavar="LOG", help="The log of the standard items.")],
+    standard: Annotated[
+        list[Path],
+        Option(
+            metavar="LOG", help="The standard log, or a folder or 'pattern*' of logs. Repeatable."
+        ),
+    ],
     variants: Annotated[
-        list[str], Option("--variant", metavar="[DIALECT=]LOG", help="A dialect's log. Repeatable.")
+        list[str],
+        Option("--variant", metavar="[DIALECT=]LOG", help="A dialect's, likewise. Repeatable."),
     ],
     out: Annotated[Path, Option(metavar="RUN", help="The run folder to write.")],
     metric: Annotated[
@@ -58,7 +64,7 @@ def import_logs(
     gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
     results = run(
         standard,
-        list(map(_dialect_and_log, variants)),
+        variants,
         out=out,
         name=name,
         benchmark=benchmark,
@@ -75,12 +81,3 @@ def import_logs(
         accept=accept or (),
     )
     print_results(results, gate, as_json=as_json)
-
-
-def _dialect_and_log(value: str) -> Path | tuple[str, Path]:
-    """Split `DIALECT=LOG`, unless the sign is part of a path such as `lr=0.1/log.jsonl`."""
-    dialect, sign, rest = value.partition("=")
-    whole, log = Path(value), Path(rest).expanduser()
-    if not sign or whole.exists() or ("/" in dialect and not log.exists()):
-        return whole
-    return dialect, log

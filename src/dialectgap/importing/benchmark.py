@@ -1,10 +1,12 @@
 """Turn paired items into a benchmark and its predictions, and say what was left out."""
 
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from dialectgap.data.doubts import find_doubts
@@ -20,8 +22,10 @@ from dialectgap.tasks.example import Example, Texts, Variant
 from dialectgap.tasks.imported import ImportedTask
 
 _OF_TABLES = "misaligned", "garbled", "spreadsheet-error", "dialect-typo", "source", "skipped"
-_OF_LOGS = "models", "gold", "settings", "mean", "errors", "constant"
+_OF_LOGS = "models", "gold", "direction", "settings", "mean", "errors", "constant"
 _MANY_ERRORS = 0.2
+_CLEARLY = 1.96
+"""The standard errors by which the two sides' shares of errors must differ."""
 _ENOUGH_TO_CALL_CONSTANT = 6
 
 
@@ -105,7 +109,8 @@ def _examples(
 
     def values(row: FileRow) -> dict[str, Any]:
         item = pairs.items[row]
-        texts = (shortened("\n".join(filter(None, item.texts))),) if task.has_text else ()
+        parts = map(shortened, filter(None, item.texts))
+        texts = (shortened("\n".join(parts)),) if task.has_text else ()
         occurrence = occurrences[texts]
         occurrences[texts] += 1
         score, reply = task.by_name(str(item.score)), item.reply or None
@@ -136,6 +141,8 @@ def _left_out(pairs: Pairs, rows: PairedRows, failed: Sides) -> Iterator[str]:
             f"score. They are not wrong answers: {counted(len(failed.variants), 'pair')} left out "
             "of both sides."
         )
+    if partly := sum(pairs.items[row].failed_epochs > 0 for row in rows.used):
+        yield f"The score of {counted(partly, 'sample')} leaves out failed epochs."
     if skipped := rows.skipped.variants:
         yield f"Skipped: {counted(len(skipped), 'variant item')}. {skipped[0].problem}"
     if alone := len(set(rows.standard) - {row.original for row in rows.variants}):
@@ -148,6 +155,8 @@ def _own_doubts(pairs: Pairs, rows: PairedRows, failed: Sides) -> Iterator[Doubt
     if many := [name for name in lost if lost[name] >= _MANY_ERRORS * sizes[name]]:
         counts = ", ".join(f"{lost[name]:,} of {sizes[name]:,} in {quoted(name)}" for name in many)
         yield Doubt("errors", f"Many pairs lack a score, and may be the hard ones: {counts}.")
+    elif uneven := _uneven_errors(pairs):
+        yield Doubt("errors", uneven)
     items = [pairs.items[row] for row in rows.used]
     if len(items) < _ENOUGH_TO_CALL_CONSTANT:
         return
@@ -157,6 +166,31 @@ def _own_doubts(pairs: Pairs, rows: PairedRows, failed: Sides) -> Iterator[Doubt
     elif len(replies) == 1 and replies != {""} and len({item.gold for item in items}) > 1:
         message = f"The model replied {quoted(items[0].reply)} to every item, so it has no gap."
         yield Doubt("constant", message, voids_gap=True)
+
+
+def _uneven_errors(pairs: Pairs) -> str | None:
+    """Return a message if errors are clearly commoner on one side, in one dialect or in all.
+
+    Leaving those pairs out would hide a gap. The test is McNemar's, over the standard items.
+    """
+
+    def failed(row: FileRow) -> float:
+        return 1 if (item := pairs.items[row]).score is None else item.failed_epochs
+
+    groups: dict[str, dict[FileRow, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for row in (row for row in pairs.variants if row.partner):
+        for name in (quoted(row.dialect), "the dialects together"):
+            groups[name][row.original].append(failed(row))
+    for name, group in groups.items():
+        differences = [fmean(own) - failed(original) for original, own in group.items()]
+        if abs(sum(differences)) > _CLEARLY * math.hypot(*differences):
+            standard, variant = fmean(map(failed, group)), fmean(map(fmean, group.values()))
+            return (
+                f"Errors and missing scores hit {variant:.1%} of the items in {name} and "
+                f"{standard:.1%} of their standard items, and the gap leaves those out. Run them "
+                "again or, if a failure is a wrong answer, give them the score 0."
+            )
+    return None
 
 
 def _with_remedy(doubt: Doubt) -> Doubt:

@@ -2,16 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-from dialectgap.errors import InputError, counted
-from dialectgap.importing.harness_results import HarnessResults, find_results, task_name
-from dialectgap.importing.harness_texts import strings_in, text_fields
+from dialectgap.errors import InputError
+from dialectgap.importing.harness_results import with_results
 from dialectgap.importing.log import (
     MAX_BYTES_AT_ONCE,
     MAX_STREAMED_BYTES,
@@ -20,18 +21,24 @@ from dialectgap.importing.log import (
     Selection,
     as_score,
     as_text,
+    by_id,
     check_bytes,
     check_count,
     choose,
     field_of,
-    repeated,
+    settings_in,
 )
+from dialectgap.storage.records import follow
+from dialectgap.tasks.example import Texts
 
 Line = tuple[int, dict[str, Any]]
 
 _NOT_METRICS = re.compile("doc(_id)?|target|arguments|(filtered_)?resps|filter|metrics|.*_hash")
 _LINES_FOR_TEXT_FIELDS = 50
 _NO_FILTER = "none"
+_NEARLY_ALL = 0.9
+_WORD_LENGTH, _SENTENCE_LENGTH = 8, 20
+_REFERENCE = re.compile(r"(.*[._])?(id|idx|index|link|url)", re.IGNORECASE)
 
 
 def read_harness_log(path: Path, selection: Selection) -> Log:
@@ -41,52 +48,50 @@ def read_harness_log(path: Path, selection: Selection) -> Log:
     """
     selection.refuse(path, "a log of lm-evaluation-harness", "scorer", "reducer", "encoding")
     check_bytes(path, path.stat().st_size, MAX_STREAMED_BYTES, "Run the task with --limit.")
-    results = find_results(path)
     filters: dict[str, None] = {}
-    metrics: dict[str, None] = {}
     lines = _of_filter(path, selection.filter, filters)
     first = list(islice(lines, _LINES_FOR_TEXT_FIELDS))
-    metrics.update((name, None) for _, line in first for name in _metrics(line))
     if not first:
         choose("filter", selection.filter, filters, path)
+    metrics = {name: None for _, line in first for name in _metrics(line)}
     metric = choose("metric", selection.metric, metrics, path)
-    if results and results.lower_is_better(metric):
-        raise InputError(
-            f"{path}: for {metric}, lower is better, so it is not a score. Choose another --metric."
-        )
-    fields = selection.text_fields or text_fields([line for _, line in first], selection.text_order)
-    items: dict[str, LoggedItem] = {}
+    fields = selection.text_fields or _text_fields(
+        [each for _, each in first], selection.text_order
+    )
+    keyed: list[tuple[Texts, LoggedItem]] = []
     for number, line in chain(first, lines):
-        if (own_id := as_text(line["doc_id"])) in items:
-            raise repeated(path, items[own_id].number, number, own_id)
         metrics.update(dict.fromkeys(_metrics(line)))
-        place, doc = f"{path}, row {number}", _doc(line)
-        needed = bool(selection.text_fields) and not items
-        items[own_id] = LoggedItem(
+        where, own_id = f"{path}, row {number}", as_text(line["doc_id"])
+        doc = line["doc"] if isinstance(line.get("doc"), dict) else {}
+        needed = bool(selection.text_fields) and not keyed
+        item = LoggedItem(
+            file=path,
             number=number,
-            score=as_score(line.get(metric), metric, place),
-            texts=tuple(field_of(doc, name, place, needed=needed) for name in fields),
+            score=as_score(line.get(metric), metric, where),
+            texts=tuple(field_of(doc, name, where, needed=needed) for name in fields),
             gold=as_text(line.get("target")),
             reply=as_text(_reply(line, metric)),
-            **selection.ids_in(doc, own_id, place),
+            **selection.ids_in(doc, own_id, where),
         )
-        check_count(path, len(items))
+        keyed.append(((own_id,), item))
+        check_count(path, len(keyed))
+    # With several processes, the harness logs each one's documents in turn.
+    items = list(by_id(sorted(keyed, key=lambda each: (len(each[0][0]), each[0]))).values())
     # Only the end of the log shows that there was no other choice.
     chosen = choose("filter", selection.filter, filters, path)
     choose("metric", selection.metric, metrics, path)
-    _check_whole(path, len(items), sum(i.score is not None for i in items.values()), results)
-    return Log(
+    # The options of a request to generate are in the log itself, after the prompt.
+    options = follow(first[0][1], ["arguments", "gen_args_0", "arg_1"])
+    options = {"generation_kwargs": options} if isinstance(options, dict) else {}
+    log = Log(
         path=path,
         tool="lm-eval",
-        # With several processes, the harness logs each one's documents in turn.
-        items=[items[name] for name in sorted(items, key=lambda name: (len(name), name))],
+        items=items,
         scoring={"metric": metric} | ({} if chosen == _NO_FILTER else {"filter": chosen}),
         text_fields=fields,
-        task=task_name(path),
-        model=results.model if results else _model_from_folder(path),
-        settings=results.settings if results else {},
-        own_mean=results.figure(metric, chosen) if results else None,
+        settings={"request": settings_in(options)},
     )
+    return with_results(log, metric, chosen)
 
 
 def _lines(path: Path) -> Iterator[Line]:
@@ -122,17 +127,13 @@ def _metrics(line: Mapping[str, Any]) -> list[str]:
     return [key for key in line if not _NOT_METRICS.fullmatch(key)]  # Older releases list none.
 
 
-def _doc(line: Mapping[str, Any]) -> Mapping[str, Any]:
-    return doc if isinstance(doc := line.get("doc"), dict) else {}
-
-
 def _reply(line: Mapping[str, Any], metric: str) -> str:
     """Return the generated text or, where `acc` compares options, the likeliest one."""
     with suppress(LookupError, TypeError, ValueError, AttributeError):
         replies = [repeats[0] for repeats in line["resps"]]
         if isinstance(replies[0], str):
             return replies[0]
-        options = [list(strings_in(request))[-1] for request in line["arguments"].values()]
+        options = [list(_strings_in(request))[-1] for request in line["arguments"].values()]
         # Other metrics weigh the options in their own ways.
         if metric == "acc" and len(set(options)) == len(replies) > 1:
             likelihoods = [float(reply[0]) for reply in replies]
@@ -140,17 +141,56 @@ def _reply(line: Mapping[str, Any], metric: str) -> str:
     return ""
 
 
-def _check_whole(path: Path, documents: int, scored: int, results: HarnessResults | None) -> None:
-    # The harness counts the documents of the metric that has the most.
-    if results and results.documents and not scored <= results.documents <= documents:
-        raise InputError(
-            f"{path} has {counted(documents, 'document')}, but {results.path.name} says that "
-            f"{results.documents:,} were scored. The log may have been cut off. If you removed "
-            "rows on purpose, give it another name."
-        )
+def _text_fields(lines: Sequence[Mapping[str, Any]], order: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the dotted names of the fields that hold text and that the prompts show.
+
+    The prompt itself will not do as an item's text: it has examples and a chat template in it, so
+    the runs of two models would not share their items. `order` is that of another log, and is
+    kept if these are the same fields.
+    """
+    values: dict[str, list[str]] = defaultdict(list)
+    shown: dict[str, list[bool]] = defaultdict(list)
+    is_gold: dict[str, list[bool]] = defaultdict(list)
+    for line in lines:
+        prompt = _letters(" ".join(_strings_in(line.get("arguments"))))
+        for name, text in _fields(line.get("doc"), ""):
+            # A task may fill a blank, number the options, or change case and punctuation.
+            probe = max(map(_letters, re.split("[\n_]", text)), key=len)
+            values[name].append(text)
+            shown[name].append(probe in prompt)
+            is_gold[name].append(as_text(text) == as_text(line.get("target")))
+    texts = [n for n in values if _is_text(values[n]) and fmean(is_gold[n]) < _NEARLY_ALL]
+    texts = [name for name in texts if not _REFERENCE.fullmatch(name)]
+    texts = [name for name in texts if fmean(shown[name]) >= _NEARLY_ALL] or texts
+    # One prompt may have a short word by chance, and another not.
+    texts = [name for name in texts if fmean(map(len, values[name])) >= _WORD_LENGTH] or texts
+    return order if set(order) == set(texts) else tuple(texts)
 
 
-def _model_from_folder(path: Path) -> str | None:
-    """The harness writes the logs of `owner/model` to a folder named `owner__model`."""
-    folder = path.resolve().parent.name
-    return folder.replace("__", "/") if re.fullmatch(r".*[^_]__[^_].*", folder) else None
+def _strings_in(value: object) -> Iterator[str]:
+    """Yield each string in a JSON value."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(inner)
+
+
+def _fields(value: object, name: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _fields(inner, f"{name}.{key}" if name else key)
+    elif name and (text := "\n".join(_strings_in(value)).strip()):
+        yield name, text
+
+
+def _is_text(values: Sequence[str]) -> bool:
+    """Tell texts from numbers, fixed instructions and the names of classes or subjects."""
+    distinct = set(values)
+    if len(distinct) == 1 < len(values) or not any(c.isalpha() for text in distinct for c in text):
+        return False
+    return 2 * len(distinct) > len(values) or fmean(map(len, distinct)) >= _SENTENCE_LENGTH
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.casefold())

@@ -8,15 +8,9 @@ from pathlib import Path
 
 from dialectgap.errors import InputError, printable
 from dialectgap.importing.benchmark import build_benchmark, check_accepted
-from dialectgap.importing.log import Log, Selection
+from dialectgap.importing.log import Log, Selection, shortened, words_in
 from dialectgap.importing.pairing import pair_logs
-from dialectgap.importing.reading import (
-    check_models,
-    doubts_on,
-    model_of,
-    read_logs,
-    scoring_in_words,
-)
+from dialectgap.importing.reading import doubts_on, logs_at, model_of, read_logs, scoring_in_words
 from dialectgap.report.results import Results
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.runs.run import MANIFEST, PREDICTIONS, Run, read_manifest
@@ -24,6 +18,7 @@ from dialectgap.runs.writer import open_run
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import clean
+from dialectgap.systems.join import dialect_and_file
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.imported import ImportedTask
 
@@ -34,7 +29,7 @@ _NAMED_METRICS = "exact_match", "f1", "bleu", "chrf", "rouge", "rouge1", "rouge2
 
 
 def import_logs(
-    standard: StrPath,
+    standard: StrPath | Sequence[StrPath],
     variants: VariantLogs,
     *,
     out: StrPath,
@@ -55,11 +50,17 @@ def import_logs(
     """Return the results in one model's logs, and keep them as a run in the folder `out`.
 
     A log is lm-evaluation-harness's or Inspect's, or a table with an id and a score. `variants`
-    may map each dialect to its log. Raises InputError, before anything is written, if a log is
-    not whole, the logs do not belong together, or they offer a choice of scores that is not made.
+    may map each dialect to its log. A side may have several logs, such as one for each subtask,
+    and a folder or a pattern with `*` names them all.
+
+    Raises InputError, before anything is written, if a log is not whole, the logs do not belong
+    together, or they offer a choice of scores that is not made.
     """
     check_accepted(accept := _listed(accept))
-    given = _named_paths(variants)
+    listed = [standard] if isinstance(standard, str | PathLike) else standard
+    paths = [path for each in listed for path in logs_at(Path(each))]
+    if not (paths and (given := _named_paths(variants))):
+        raise InputError("Name at least one standard log and one dialect's log.")
     if dialect_field and any(dialect for dialect, _ in given):
         raise InputError("--dialect-field takes the place of DIALECT= before a log. Use one.")
     selection = Selection(
@@ -73,27 +74,25 @@ def import_logs(
         text_fields=_listed(text_fields),
         encoding=encoding,
     )
-    paths = [Path(standard), *(path for _, path in given)]
-    logs = read_logs(paths, selection)
-    if "models" not in accept:
-        check_models(logs)
-    dialects = _dialects(logs[1:], [dialect for dialect, _ in given])
+    logs = read_logs([*paths, *(path for _, path in given)], selection, accept)
+    originals, others = logs[: len(paths)], logs[len(paths) :]
+    dialects = _dialects(others, [dialect for dialect, _ in given], in_parts=len(paths) > 1)
+    named = list(zip(dialects, others, strict=True))
     pairs = pair_logs(
-        logs, dialects, trust_ids=bool(id_field), skip_bad_rows=skip_bad_rows, accept=accept
+        originals, named, trust_ids=bool(id_field), skip_bad_rows=skip_bad_rows, accept=accept
     )
-    first = logs[0]
-    task = ImportedTask(pairs.has_text, _rule(first))
+    task = ImportedTask(pairs.has_text, _rule(logs[0]))
     built, predictions = build_benchmark(
         pairs,
-        _name(benchmark, "--benchmark") or _benchmark_name(first),
+        _name(benchmark, "--benchmark") or _benchmark_name(originals),
         task,
-        list(doubts_on(logs)),
+        list(doubts_on(logs, pairs.partners)),
         skip_bad_rows=skip_bad_rows,
         accept=accept,
     )
     built = replace(built, notes=(*_notes(logs), *built.notes))
     card = _card(logs, _name(name, "--name"), predictions)
-    del logs, first, pairs  # A large import needs the room.
+    del logs, originals, others, named, pairs  # A large import needs the room.
     results = Results([_store(Path(out), card, built, predictions)])
     for warning in results[0].warnings:
         log.warning(f"{built.name}: {warning}")
@@ -116,21 +115,26 @@ def _named_paths(variants: VariantLogs) -> list[tuple[str | None, Path]]:
         listed = list(variants.items())
     else:
         listed = [variants] if isinstance(variants, str | PathLike) else variants
-    if not listed:
-        raise InputError("Name at least one dialect's log.")
-    named = (each if isinstance(each, tuple) else (None, each) for each in listed)
-    return [(_name(dialect, "A dialect's name"), Path(path)) for dialect, path in named]
+    named = (each if isinstance(each, tuple) else dialect_and_file(each) for each in listed)
+    return [(_name(d, "A dialect's name"), log) for d, path in named for log in logs_at(Path(path))]
 
 
-def _dialects(logs: Sequence[Log], given: Sequence[str | None]) -> list[str | None]:
+def _dialects(
+    logs: Sequence[Log], given: Sequence[str | None], *, in_parts: bool
+) -> list[str | None]:
     """Return each log's dialect: as given, or None if its items name theirs, or from the file."""
     unnamed = {
         position: each
         for position, each in enumerate(logs)
         if not given[position] and not any(item.dialect for item in each.items)
     }
+    if in_parts and len(unnamed) > 1:
+        raise InputError(
+            "The standard side has several logs, so each dialect may have several too. Write the "
+            "dialect before them, as in --variant 'Scots=logs/samples_*_scots_*'."
+        )
     taken = [name.casefold() for name in given if name]
-    from_tasks = [each.task or each.path.stem for each in unnamed.values()]
+    from_tasks = [each.name for each in unnamed.values()]
     from_folders = [each.path.resolve().parent.name for each in unnamed.values()]
     for names in (from_tasks, from_folders):
         if len({name.casefold() for name in names} - set(taken)) == len(names):
@@ -151,23 +155,22 @@ def _rule(log: Log) -> tuple[tuple[str, str], ...]:
     return (("metric", metric),) if metric in _NAMED_METRICS else ()
 
 
-def _benchmark_name(standard: Log) -> str:
+def _benchmark_name(standard: Sequence[Log]) -> str:
     """Return the task's name or else one made from the items, since a file's may be the model's."""
-    if standard.task:
-        return standard.task
-    return f"imported-{digest(sorted((i.id, i.texts, i.gold) for i in standard.items))[:8]}"
+    first, *others = (log.task or "" for log in standard)
+    shared = [word for word in words_in(first) if all(word in words_in(task) for task in others)]
+    if name := "_".join(shared) if others else first:
+        return name
+    items = (item for log in standard for item in log.items)
+    rows = sorted((shortened(i.id), tuple(map(shortened, i.texts)), i.gold) for i in items)
+    return f"imported-{digest(rows)[:8]}"
 
 
 def _notes(logs: Sequence[Log]) -> Iterator[str]:
     fields = printable(", ".join(logs[0].text_fields))
     texts = f" The texts are from the fields {fields}." if fields else ""
     yield f"The scores are imported: {scoring_in_words(logs[0])}.{texts}"
-    yield from (note for each in logs for note in each.notes)
-    if logs[0].tool == "lm-eval" and not all(each.settings for each in logs):
-        yield (
-            "Not every log has the harness's results file beside it, so nothing shows that they "
-            "are whole and of one model."
-        )
+    yield from dict.fromkeys(note for each in logs for note in each.notes)
 
 
 def _card(logs: Sequence[Log], name: str | None, predictions: Sequence[Prediction]) -> SystemCard:

@@ -1,6 +1,7 @@
 """Read a log of Inspect through its own reader, a batch of samples at a time."""
 
 import importlib.util
+import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -9,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from dialectgap.errors import InputError, counted, quoted
+from dialectgap.errors import InputError, quoted
 from dialectgap.importing.log import (
     MAX_BYTES_AT_ONCE,
     MAX_STREAMED_BYTES,
@@ -22,12 +23,22 @@ from dialectgap.importing.log import (
     check_count,
     choose,
     field_of,
+    settings_in,
 )
 
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _MEANS = "accuracy", "mean"
 """Inspect's names for the mean of the scores."""
-_SETTINGS = "temperature", "top_p", "max_tokens", "reasoning_effort", "reasoning_tokens"
+_NOT_SETTINGS = (
+    # Records of the call, the data, and the model, which is compared by its name.
+    r"\w*_id|created|task(?!_args\b)\w*|[\w.]*_passed|tags|metadata|revision"
+    r"|packages|viewer|\w*metrics?|scorers\.\d+\.(metrics|metadata)|shards|dataset|model"
+    r"|model_args\.custom_outputs"
+    # Which samples run, how many at once, and what is logged.
+    r"|config\.(limit|sample_\w+|max_\w+|log_\w+|sandbox_\w+|\w+_on_(error|fail)|score_display"
+    r"|notification)"
+)
+_SAMPLE_FILE = re.compile(r"samples/(.*)_epoch_(\d+)\.json", re.DOTALL)
 _BATCH_BYTES = 30_000_000
 
 
@@ -48,12 +59,12 @@ def read_inspect_log(path: Path, selection: Selection) -> Log:
     Raises InputError if there is a choice that the user has not made, or the log is not whole.
     """
     selection.refuse(path, "an Inspect log", "filter", "encoding")
-    unpacked = _checked_size(path)
+    sizes = _checked_sizes(path)
     if importlib.util.find_spec("inspect_ai") is None:
         raise InputError(f'Reading {path} needs Inspect: pip install "dialectgap[inspect]"')
     try:
         header = _header(path)
-        samples = _gathered(path, header, unpacked, selection)
+        samples = _gathered(path, header, sizes, selection)
     except InputError:
         raise
     except Exception as error:  # Its reader passes on those of several parsers and unpackers.
@@ -76,9 +87,8 @@ def read_inspect_log(path: Path, selection: Selection) -> Log:
         epochs = [s for each in sample.values if (s := score(name, each.get(scorer))) is not None]
         usable = epochs and not sample.error_was_scored
         final = score(name, reduced.get(name, fmean(epochs))) if usable else None
-        items.append(replace(sample.item, score=final))
-    partly = sum(bool(s.errors and s.values and not s.error_was_scored) for s in samples.values())
-    note = f"In {path.name}, the score of {counted(partly, 'sample')} leaves out failed epochs."
+        failed = sample.errors / (sample.errors + len(sample.values))
+        items.append(replace(sample.item, score=final, failed_epochs=failed))
     scoring = {"scorer": scorer, "metric": key, "reducer": None if reducer == "mean" else reducer}
     comparable = not any(sample.error_was_scored for sample in samples.values())
     return Log(
@@ -88,28 +98,37 @@ def read_inspect_log(path: Path, selection: Selection) -> Log:
         scoring={kind: name for kind, name in scoring.items() if name},
         task=header.eval.task.rpartition("/")[2],
         model=header.eval.model,
-        settings={name: getattr(header.plan.config, name, None) for name in _SETTINGS},
+        settings={"header": _settings(header, scorer)},
         own_mean=_own_mean(header, scorer, key, reducer) if comparable else None,
-        notes=(note,) if partly else (),
     )
 
 
-def _checked_size(path: Path) -> int:
-    """Return a log's unpacked size. Raises InputError if it is too large."""
+def _settings(header: Any, scorer: str) -> dict[str, str]:
+    recorded = header.model_dump(mode="json", include={"eval", "plan"}, warnings=False)
+    spec = recorded["eval"] | {"plan": recorded["plan"]}
+    spec["scorers"] = [each for each in spec.get("scorers") or () if each["name"] == scorer]
+    spec["config"]["epochs_reducer"] = spec["config"].get("epochs_reducer") or ["mean"]
+    # A task's arguments that are texts choose its data, such as the dialect.
+    spec["task_args"] = {k: v for k, v in spec["task_args"].items() if isinstance(v, int | float)}
+    return settings_in(spec, _NOT_SETTINGS)
+
+
+def _checked_sizes(path: Path) -> dict[str, int]:
+    """Return the unpacked size of each file in an `.eval`. Raises InputError if it is too large."""
     if path.suffix.lower() != ".eval":
         remedy = "Inspect reads JSON in one piece. Convert it: inspect log convert --to eval"
         check_bytes(path, path.stat().st_size, MAX_BYTES_AT_ONCE, remedy)
-        return path.stat().st_size
+        return {}
     remedy = "Run the task with --limit, or write its scores to a table."
     check_bytes(path, path.stat().st_size, MAX_STREAMED_BYTES, remedy)
     try:
         with zipfile.ZipFile(path) as archive:
-            sizes = [member.file_size for member in archive.infolist()]
+            sizes = {member.filename: member.file_size for member in archive.infolist()}
     except zipfile.BadZipFile as error:
         raise _unreadable(path, error) from error
-    check_bytes(f"Unpacked, {path}", sum(sizes), MAX_STREAMED_BYTES, remedy)
-    check_bytes(f"A part of {path}", max(sizes, default=0), MAX_BYTES_AT_ONCE, remedy)
-    return sum(sizes)
+    check_bytes(f"Unpacked, {path}", sum(sizes.values()), MAX_STREAMED_BYTES, remedy)
+    check_bytes(f"A part of {path}", max(sizes.values(), default=0), MAX_BYTES_AT_ONCE, remedy)
+    return sizes
 
 
 def _unreadable(path: Path, error: Exception) -> InputError:
@@ -135,31 +154,33 @@ def _header(path: Path) -> Any:
         )
     if log.eval.config.log_samples is False:
         raise InputError(f"{path} has no samples. Run the task without --no-log-samples.")
-    check_count(path, len(log.eval.dataset.sample_ids or ()))
     return log
 
 
-def _samples(path: Path, header: Any, unpacked: int) -> Iterator[Any]:
+def _samples(path: Path, header: Any, sizes: Mapping[str, int]) -> Iterator[Any]:
     from inspect_ai.log import read_eval_log_samples_by_id
 
     if header.samples is not None:
         yield from header.samples
         return
-    epochs = range(1, (header.eval.config.epochs or 1) + 1)
-    keys = [(name, epoch) for name in header.eval.dataset.sample_ids for epoch in epochs]
-    stopped = header.results and header.results.early_stopping
-    never_run = {(stop.id, stop.epoch) for stop in stopped.early_stops} if stopped else set()
-    keys = [key for key in keys if key not in never_run]
+    # The header lists only the samples that the task began with, so the archive is asked.
+    keys = [(found[1], int(found[2])) for found in map(_SAMPLE_FILE.fullmatch, sizes) if found]
+    check_count(path, len({name for name, _ in keys}))
+    listed = {str(name): n for n, name in enumerate(header.eval.dataset.sample_ids or ())}
+    # They are stored as they finish, in an order that differs between calls.
+    keys.sort(key=lambda key: (listed.get(key[0], len(listed)), len(key[0]), key))
     # Each call reads the archive's index again, so one call a sample would be quadratic.
-    size = max(len(keys) * _BATCH_BYTES // unpacked, 1)
+    size = max(len(keys) * _BATCH_BYTES // sum(sizes.values()), 1)
     for start in range(0, len(keys), size):
         batch = keys[start : start + size]
         yield from read_eval_log_samples_by_id(path.resolve(), batch, format="eval", concurrency=1)
 
 
-def _gathered(path: Path, header: Any, unpacked: int, selection: Selection) -> dict[str, _Sample]:
+def _gathered(
+    path: Path, header: Any, sizes: Mapping[str, int], selection: Selection
+) -> dict[str, _Sample]:
     samples: dict[str, _Sample] = {}
-    for epoch in _samples(path, header, unpacked):
+    for epoch in _samples(path, header, sizes):
         if (name := str(epoch.id)) not in samples:
             samples[name] = _Sample(_item(path, epoch, len(samples) + 1, selection))
         sample = samples[name]
@@ -168,24 +189,33 @@ def _gathered(path: Path, header: Any, unpacked: int, selection: Selection) -> d
             sample.error_was_scored |= bool(epoch.scores)
         else:
             sample.values.append({s: score.value for s, score in (epoch.scores or {}).items()})
+    if results := header.results:
+        stopped = results.early_stopping.early_stops if results.early_stopping else ()
+        found = sum(sample.errors + len(sample.values) for sample in samples.values())
+        if found < (planned := results.total_samples - len(stopped)):
+            raise InputError(
+                f"{path} has {found:,} of the {planned:,} samples and epochs that were to run, so "
+                "it is not the whole set. Run the task again, and import the new log."
+            )
     return samples
 
 
 def _item(path: Path, sample: Any, number: int, selection: Selection) -> LoggedItem:
     """Return a sample without its score. Its input is the data set's, before any template."""
-    place, asked = f"{path}, sample {quoted(str(sample.id))}", sample.input
+    where, asked = f"{path}, sample {quoted(str(sample.id))}", sample.input
     if not isinstance(asked, str):
         asked = next((message.text for message in reversed(asked) if message.role == "user"), "")
     record = {"id": sample.id, "input": asked, "choices": sample.choices, **sample.metadata}
     record["metadata"] = sample.metadata
-    named = tuple(field_of(record, name, place) for name in selection.text_fields)
+    named = tuple(field_of(record, name, where) for name in selection.text_fields)
     return LoggedItem(
+        file=path,
         number=number,
         score=None,
         texts=named or (as_text([asked, *(sample.choices or ())]),),
         gold=as_text(sample.target),
         reply=as_text(sample.output.completion),
-        **selection.ids_in(record, as_text(sample.id), place),
+        **selection.ids_in(record, as_text(sample.id), where),
     )
 
 

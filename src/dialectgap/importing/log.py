@@ -1,7 +1,8 @@
 """What every reader makes of a log, and the rules that the readers share."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,8 @@ from dialectgap.data.columns import ROLES
 from dialectgap.errors import InputError, printable, quoted, suggestion
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.records import cell_text, follow
-from dialectgap.storage.text import clean
+from dialectgap.storage.text import clean, number_key
+from dialectgap.systems.join import KeyedRows
 from dialectgap.tasks.example import Texts
 
 Tool = Literal["lm-eval", "inspect", "table"]
@@ -24,6 +26,12 @@ LONGEST_TEXT = 1000
 _ROUNDING = 1e-6
 _WORDS = dict.fromkeys(("true", "yes", "correct", "pass", "passed"), 1.0)
 _WORDS |= dict.fromkeys(("false", "no", "incorrect", "fail", "failed"), 0.0)
+_NO_EFFECT = (
+    r"(.*\.)?(api_key|(auth_|hf_)?token|\w*(headers?|_url|timeout|retries|connections|_parallel_size)"
+    r"|num_concurrent|(max_)?batch(_sizes?)?|device(_map)?|(use_)?cache(_dir|_prompt)?"
+    r"|gpu_memory_utilization|trust_remote_code)"
+)
+"""In either tool, the settings that only say how to reach a model, or how fast."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,13 +56,13 @@ class Selection:
             if getattr(self, option):
                 raise InputError(f"--{option} does not apply: {path} is {what}. Leave it out.")
 
-    def ids_in(self, record: Mapping[str, Any], own_id: str, place: str) -> dict[str, str]:
+    def ids_in(self, record: Mapping[str, Any], own_id: str, where: str) -> dict[str, Any]:
         """Return the `id`, `source` and `dialect` of an item whose own fields are `record`."""
         source = self.source_field or next((n for n in ROLES["source"] if n in record), None)
         return {
-            "id": field_of(record, self.id_field, place) if self.id_field else own_id,
-            "source": field_of(record, source, place, needed=bool(self.source_field)),
-            "dialect": field_of(record, self.dialect_field, place),
+            "id": field_of(record, self.id_field, where) if self.id_field else own_id,
+            "source": field_of(record, source, where, needed=bool(self.source_field)),
+            "dialect": field_of(record, self.dialect_field, where),
         }
 
 
@@ -62,22 +70,34 @@ class Selection:
 class LoggedItem:
     """One item with its score. A text is empty where the log has none."""
 
-    number: int
-    """Its row, for messages."""
+    file: Path = field(compare=False)
+    number: int = field(compare=False)
     id: str
     score: float | None
     """None if the tool could not score it, as after an error."""
+    failed_epochs: float = 0
+    """The share of its epochs that ended in an error, and that its score leaves out."""
     texts: Texts = ()
+    """They are whole. The fields below are `shortened`."""
     gold: str = ""
     reply: str = ""
     source: str = ""
     dialect: str = ""
     informant: str = ""
 
+    def __post_init__(self) -> None:
+        for name in ("gold", "reply", "source", "dialect", "informant"):
+            object.__setattr__(self, name, shortened(getattr(self, name)))
+
+    @property
+    def where(self) -> str:
+        """Its file and row, for messages."""
+        return f"{self.file}, row {self.number}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Log:
-    """One model's scores on one side of a benchmark."""
+    """One model's scores on one side of a benchmark, or on one subtask of that side."""
 
     path: Path
     tool: Tool
@@ -87,11 +107,40 @@ class Log:
     text_fields: tuple[str, ...] = ()
     task: str | None = None
     model: str | None = None
-    settings: Mapping[str, object] = field(default_factory=dict)
-    """What else moves the scores. It is compared between logs, and never stored or printed."""
+    settings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """What else can move the scores, by where it is recorded. No value is stored or printed."""
+    lower_is_better: bool | None = None
+    """What the tool says of the metric, if it does."""
     own_mean: float | None = None
     """The tool's own figure for these scores."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """Its task, or else the name of its file."""
+        return self.task or self.path.stem
+
+
+def by_id(keyed: Iterable[tuple[Texts, LoggedItem]]) -> KeyedRows[Texts, LoggedItem]:
+    """Return items by keys that start with an id. Raises InputError if two of one key differ."""
+    remedy = "Keep one row for each item, or name a better id with --id-field."
+    return KeyedRows(keyed, lambda key: f"the id {quoted(key[0])}", remedy)
+
+
+def settings_in(recorded: object, ignored: str = "", name: str = "") -> dict[str, str]:
+    """Return every value in a JSON object by its dotted name, unless `ignored` matches that.
+
+    So a setting that a later release of a tool adds is compared too.
+    """
+    if recorded is None or (name and re.fullmatch(f"{ignored}|{_NO_EFFECT}", name)):
+        return {}
+    if isinstance(recorded, list) and all(isinstance(each, dict) for each in recorded):
+        recorded = dict(enumerate(recorded))
+    if not isinstance(recorded, dict):
+        # A function may be recorded with its address in memory, which differs between calls.
+        return {name: number_key(re.sub(r" at 0x[0-9a-fA-F]+", "", str(recorded)))}
+    inner = (settings_in(v, ignored, f"{name}.{key}".lstrip(".")) for key, v in recorded.items())
+    return {key: value for each in inner for key, value in each.items()}
 
 
 def choose(kind: str, wanted: str | None, found: Collection[str], path: Path) -> str:
@@ -110,7 +159,17 @@ def choose(kind: str, wanted: str | None, found: Collection[str], path: Path) ->
     return wanted or next(iter(found))
 
 
-def as_score(value: object, name: str, place: str) -> float | None:
+def words_in(name: str) -> list[str]:
+    """Return the words of a name such as `mmlu_high-school` or `errorRate`, in lower case."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())
+
+
+def has_word(name: str, pattern: str) -> bool:
+    """Tell whether one of a name's words matches a regular expression."""
+    return any(re.fullmatch(pattern, word) for word in words_in(name))
+
+
+def as_score(value: object, name: str, where: str) -> float | None:
     """Return a logged value as a score, or None if it is empty or NaN.
 
     Raises InputError if it is not one number from 0 to 1.
@@ -122,7 +181,7 @@ def as_score(value: object, name: str, place: str) -> float | None:
             value = float(word.replace(",", "."))
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
-    shown = f"{place}: {printable(name)} is {quoted(cell_text(value))}"
+    shown = f"{where}: {printable(name)} is {quoted(cell_text(value))}"
     if isinstance(value, list | dict):
         raise InputError(
             f"{shown}, not one score for this item. A metric such as BLEU, F1 over classes or "
@@ -139,7 +198,7 @@ def as_score(value: object, name: str, place: str) -> float | None:
 
 
 def field_of(
-    record: Mapping[str, Any], name: str | None, place: str, *, needed: bool = True
+    record: Mapping[str, Any], name: str | None, where: str, *, needed: bool = True
 ) -> str:
     """Return a field's text, or nothing if `name` is None. A dotted name reaches into an object.
 
@@ -150,17 +209,17 @@ def field_of(
     text = as_text(record[name] if name in record else follow(record, name.split(".")))
     if needed and not text:
         raise InputError(
-            f"{place}: the field {quoted(name)} is missing or empty. The item has: "
+            f"{where}: the field {quoted(name)} is missing or empty. The item has: "
             f"{printable(', '.join(list(record)[:25])) or 'no fields'}.{suggestion(name, record)}"
         )
     return text
 
 
 def as_text(value: object) -> str:
-    """Return a logged value as text that is short enough to store. A list has an item a line."""
+    """Return a logged value as text. A list has an item a line."""
     text = "\n".join(map(cell_text, value)) if isinstance(value, list) else cell_text(value)
     # JSON can hold half of a surrogate pair, which cannot be stored.
-    return shortened(clean(text.encode(errors="replace").decode()))
+    return clean(text.encode(errors="replace").decode())
 
 
 def shortened(text: str) -> str:
@@ -181,11 +240,3 @@ def check_count(path: Path, items: int) -> None:
     """Raise InputError if a log has too many items."""
     if items > MAX_ITEMS:
         raise InputError(f"{path} has over {MAX_ITEMS:,} items, which is the limit. Use a sample.")
-
-
-def repeated(path: Path, first: int, second: int, name: str) -> InputError:
-    """Return the error for an item that a log has twice."""
-    return InputError(
-        f"{path}, rows {first} and {second}: the id {quoted(name)} occurs twice, so the item would "
-        "count twice. Keep one row for each item, or name a better id with --id-field."
-    )

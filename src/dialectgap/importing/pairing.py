@@ -1,19 +1,21 @@
-"""Pair the items of dialect logs with those of a standard log, with the checks that tables get."""
+"""Pair the items of dialect logs with those of standard logs, with the checks that tables get."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
+from os.path import commonprefix
 
-from dialectgap.data.layout import Part
 from dialectgap.data.misalignment import mark_misaligned
 from dialectgap.data.origins import assign_sources, rewritten_fields, unify_spellings
-from dialectgap.data.pairing import check_labels_agree, pair
-from dialectgap.data.rows import FileRow, Sheet
+from dialectgap.data.pairing import check_labels_agree
+from dialectgap.data.rows import FileRow
 from dialectgap.errors import InputError, counted, quoted
-from dialectgap.importing.log import Log, LoggedItem, repeated
+from dialectgap.importing.log import LONGEST_TEXT, Log, LoggedItem, by_id, shortened, words_in
 from dialectgap.storage.text import number_key
 from dialectgap.tasks.label import label_key
 
-_STANDARD = ""
+Files = Sequence[Sequence[FileRow]]
 _ROWS_AT_ONCE = 2000
 """The search for misaligned rows needs some 30 bytes for each character that it is given."""
 
@@ -25,6 +27,8 @@ class Pairs:
     standard: list[FileRow]
     variants: list[FileRow]
     items: dict[FileRow, LoggedItem]
+    partners: list[tuple[Log, Log]]
+    """Each dialect log, after the standard log of its items."""
     has_text: bool
     source_field: int
     """The position of the text that defines a source."""
@@ -32,62 +36,115 @@ class Pairs:
 
 
 def pair_logs(
-    logs: Sequence[Log],
-    dialects: Sequence[str | None],
+    standard: Sequence[Log],
+    variants: Sequence[tuple[str | None, Log]],
     *,
     trust_ids: bool,
     skip_bad_rows: bool,
     accept: Collection[str],
 ) -> Pairs:
-    """Return the rows of the first log, and those of the others with their partners.
+    """Return the standard logs' rows, and those of each dialect's logs with their partners.
 
     A dialect of None leaves the naming to the items. Raises InputError for a repeated standard
-    id, and for logs of different lengths whose ids only number their rows.
+    id, for logs of different lengths whose ids only number their rows, and for an unknown subtask.
     """
-    has_text = all(any(any(item.texts) for item in log.items) for log in logs)
-    fields = {len(log.items[0].texts) for log in logs}
-    items: dict[FileRow, LoggedItem] = {}
-    sheets = []
-    for log, dialect in zip(logs, (_STANDARD, *dialects), strict=True):
-        rows = [_row(log, item, dialect, has_text, len(fields) > 1) for item in log.items]
-        items.update(zip(rows, log.items, strict=True))
-        sheets.append(Sheet(Part(file=log.path), rows, (), ("id",), {}, None))
-    standard, *others = sheets
-    _check_distinct(logs[0])
+    partners = _partners(standard, variants)
     notes = []
-    for log, sheet in zip(logs[1:], others, strict=True):
-        if not trust_ids and _numbers_its_rows(log):
-            notes += _check_positions(logs[0], log, has_text, skip_bad_rows)
-        pair(standard, sheet, "id")
-        _explain_unpaired(standard, sheet)
-    variants = [row for sheet in others for row in sheet.rows]
-    paired = [row for row in variants if row.partner]
-    unify_spellings([*standard.rows, *variants])
-    notes += _forget_rewritten_golds(standard.rows, paired, everywhere="gold" in accept)
-    rewritten = rewritten_fields(paired, len(standard.rows[0].texts))
-    for sheet in others:
-        rows = [row for row in sheet.rows if row.partner]
-        if has_text:
-            _mark_misaligned(standard.rows, rows, rewritten)
-        check_labels_agree(rows)
-    if not any(item.source for item in logs[0].items) and any(row.source for row in paired):
-        for row in standard.rows:
+    for partner, log in partners if not trust_ids else ():
+        notes += _check_positions(partner, log, skip_bad_rows)
+    logs = [*standard, *(log for _, log in variants)]
+    has_text = all(map(_has_text, logs))
+    # Logs with different numbers of text fields can be compared only as one text.
+    join = len({len(log.items[0].texts) for log in logs}) > 1
+    items: dict[FileRow, LoggedItem] = {}
+    files, in_subtasks = [], _in_subtasks(standard)
+    for subtask, log, dialect in (
+        *((log, log, "") for log in standard),
+        *((*both, dialect) for both, (dialect, _) in zip(partners, variants, strict=True)),
+    ):
+        prefix = f"{subtask.name}/" if in_subtasks else ""
+        files.append([_row(item, prefix, dialect, has_text, join) for item in log.items])
+        items.update(zip(files[-1], log.items, strict=True))
+    originals = _join(files[: len(standard)], files[len(standard) :], items)
+    variant_rows = [row for rows in files[len(standard) :] for row in rows]
+    paired = [row for row in variant_rows if row.partner]
+    unify_spellings(list(items))
+    notes += _forget_rewritten_golds(originals, paired, everywhere="gold" in accept)
+    rewritten = rewritten_fields(paired, len(originals[0].texts))
+    with _comparable_texts(files):
+        for rows in ([row for row in file if row.partner] for file in files[len(standard) :]):
+            _mark_misaligned(originals, rows if has_text else [], rewritten)
+            check_labels_agree(rows)
+    if not any(items[row].source for row in originals) and any(row.source for row in paired):
+        for row in originals:
             row.source = ""  # The variants name the sources.
-    assign_sources(standard.rows, paired, rewritten[:1])
-    return Pairs(standard.rows, variants, items, has_text, rewritten[0], [*dict.fromkeys(notes)])
+    assign_sources(originals, paired, rewritten[:1])
+    notes = list(dict.fromkeys(notes))
+    return Pairs(originals, variant_rows, items, partners, has_text, rewritten[0], notes)
 
 
-def _row(log: Log, item: LoggedItem, dialect: str | None, has_text: bool, join: bool) -> FileRow:
-    texts = ("\n".join(item.texts),) if join else item.texts
-    has_own_text = has_text and any(texts)
+def _join(standard: Files, variants: Files, items: Mapping[FileRow, LoggedItem]) -> list[FileRow]:
+    """Give each variant its partner, or else a problem. Return one standard row for each id."""
+    rows = [row for file in standard for row in file]
+    # A spreadsheet writes 1 as 1.0. But where 1 and 1.0 both occur, they are two ids.
+    ids = {row.id for row in rows}
+    key = number_key if len(set(map(number_key, ids))) == len(ids) else str
+    index = by_id(((key(row.id),), items[row]) for row in rows)
+    first = {key(row.id): row for row in rows if index[key(row.id),] is items[row]}
+    name = "The standard logs" if standard[1:] else rows[0].file
+    for file in variants:
+        missing = index.missing(((key(row.id),) for row in file), "row", name, file[0].file)
+        for row in file:
+            row.partner = first.get(key(row.id))
+            row.problem = row.problem if row.partner else missing or ""
+    return list(first.values())
+
+
+def _in_subtasks(standard: Sequence[Log]) -> bool:
+    """Tell whether several logs share ids, so that an id counts only within its own log."""
+    ids = [{item.id for item in log.items} for log in standard]
+    return len(set().union(*ids)) < sum(map(len, ids))
+
+
+def _partners(
+    standard: Sequence[Log], variants: Sequence[tuple[str | None, Log]]
+) -> list[tuple[Log, Log]]:
+    """Return each dialect log after the standard log that has its ids, or else its subtask.
+
+    A subtask is known by the words of its name that not every standard log has. So `quiz_law_scots`
+    belongs to `quiz_law`.
+    """
+    if not _in_subtasks(standard):
+        owners = {item.id: log for log in standard for item in log.items}
+        return [(owners.get(log.items[0].id, standard[0]), log) for _, log in variants]
+    names = [set(words_in(log.name)) for log in standard]
+    own_words = [name - set.intersection(*names) for name in names]
+    found: dict[object, tuple[Log, Log]] = {}
+    for dialect, log in variants:
+        fitting = [n for n, own in enumerate(own_words) if own <= set(words_in(log.name))]
+        best = [n for n in fitting if all(own_words[other] <= own_words[n] for other in fitting)]
+        if len(best) != 1 or (key := (dialect or log.path, best[0])) in found:
+            raise InputError(
+                f"The standard logs repeat their ids, so each is a subtask, but the name "
+                f"{quoted(log.name)} does not single out one of them, such as "
+                f"{quoted(standard[(best or fitting or [0])[0]].name)}. Give each side one log for "
+                "each subtask, or name a field that identifies an item in all with --id-field."
+            )
+        found[key] = standard[best[0]], log
+    return list(found.values())
+
+
+def _row(item: LoggedItem, prefix: str, dialect: str | None, has_text: bool, join: bool) -> FileRow:
+    """Return an item as a row. The dialect is empty on the standard side."""
+    name = shortened(prefix + (number_key(item.id) if prefix else item.id))
+    texts = (("\n".join(item.texts),) if join else item.texts) if has_text else ()
     row = FileRow(
-        file=str(log.path),
+        file=str(item.file),
         number=item.number,
-        # To the checks, an item without a text is its id.
-        texts=texts if has_text else (item.id,),
+        texts=texts or (name,),  # To the checks, an item without a text is its id.
         label=label_key(item.gold),
-        id=item.id,
-        source=item.source or (item.id if dialect == _STANDARD and not has_own_text else ""),
+        id=name,
+        source=item.source or (name if dialect == "" and not any(texts) else ""),
         dialect=item.dialect if dialect is None else dialect,
         columns={"informant": item.informant} if item.informant else {},
     )
@@ -96,20 +153,15 @@ def _row(log: Log, item: LoggedItem, dialect: str | None, has_text: bool, join: 
     return row
 
 
-def _check_distinct(standard: Log) -> None:
-    first: dict[str, LoggedItem] = {}
-    for item in standard.items:
-        if first.setdefault(item.id, item) is not item:
-            raise repeated(standard.path, first[item.id].number, item.number, item.id)
+def _has_text(log: Log) -> bool:
+    return any(any(item.texts) for item in log.items)
 
 
-def _numbers_its_rows(log: Log) -> bool:
+def _check_positions(standard: Log, log: Log, skip_bad_rows: bool) -> list[str]:
+    """If a log's ids only number its rows, check it as far as its length can. Return any note."""
     ids = {number_key(item.id) for item in log.items}
-    return any(ids == set(map(str, range(n, n + len(log.items)))) for n in (0, 1))
-
-
-def _check_positions(standard: Log, log: Log, has_text: bool, skip_bad_rows: bool) -> list[str]:
-    """Check a log whose ids are only positions, as far as its length can, and return any note."""
+    if not any(ids == set(map(str, range(n, n + len(log.items)))) for n in (0, 1)):
+        return []
     if len(log.items) != len(standard.items) and not skip_bad_rows:
         raise InputError(
             f"{log.path} has {counted(len(log.items), 'item')} and {standard.path} has "
@@ -117,20 +169,10 @@ def _check_positions(standard: Log, log: Log, has_text: bool, skip_bad_rows: boo
             "name a field that identifies an item with --id-field. If one log only stops early, "
             "as with --limit, pass --skip-bad-rows to pair the rows that both have."
         )
-    if has_text or all(any(item.gold for item in each.items) for each in (standard, log)):
+    both = standard, log
+    if all(map(_has_text, both)) or all(any(item.gold for item in each.items) for each in both):
         return []
     return ["The ids only number the rows, and there is no text or gold answer to check them by."]
-
-
-def _explain_unpaired(standard: Sheet, sheet: Sheet) -> None:
-    """Say what an unknown id means for logs, whose cells nobody corrects by hand."""
-    if lost := [row for row in sheet.rows if not row.partner]:
-        message = (
-            f"The logs have different items: {standard.part.file} lacks {len(lost):,} of the "
-            f"{len(sheet.rows):,} ids in {sheet.part.file}, such as {quoted(lost[0].id)}."
-        )
-        for row in lost:
-            row.problem = message
 
 
 def _forget_rewritten_golds(
@@ -154,6 +196,25 @@ def _forget_rewritten_golds(
 
 def _is_word(label: str) -> bool:
     return any(map(str.isalpha, label)) and not (len(label) == 1 and label.isascii())
+
+
+@contextmanager
+def _comparable_texts(files: Files) -> Iterator[None]:
+    """Cut long texts to their own words while they are compared, and afterwards for storing.
+
+    A question may stand between long instructions that all the texts of a log share.
+    """
+    stored = {row: tuple(map(shortened, row.texts)) for file in files for row in file}
+    long = {n for row in stored for n, text in enumerate(row.texts) if len(text) > LONGEST_TEXT}
+    for file, n in product(files, long):
+        texts = [row.texts[n] for row in file]
+        start, end = (len(commonprefix([text[::step] for text in texts])) for step in (1, -1))  # noqa: RUF071
+        for row, text in zip(file, texts, strict=True):
+            own = text[start : len(text) - end] or text
+            row.texts = (*row.texts[:n], own[:LONGEST_TEXT], *row.texts[n + 1 :])
+    yield
+    for row, short in stored.items():
+        row.texts = short
 
 
 def _mark_misaligned(standard: list[FileRow], rows: list[FileRow], fields: list[int]) -> None:

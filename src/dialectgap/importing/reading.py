@@ -1,17 +1,18 @@
 """Read the logs of one import, and check that they belong together."""
 
 import filecmp
+import glob
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 
-from dialectgap.errors import InputError, printable
+from dialectgap.errors import InputError, printable, quoted
 from dialectgap.importing.harness import read_harness_log
 from dialectgap.importing.inspect_log import read_inspect_log
-from dialectgap.importing.log import MAX_STREAMED_BYTES, Log, Selection, Tool
+from dialectgap.importing.log import MAX_STREAMED_BYTES, Log, Selection, Tool, has_word
 from dialectgap.importing.table import read_score_table
 from dialectgap.progress import progress
 from dialectgap.storage.tables import require_file
@@ -25,10 +26,28 @@ _WHAT = {
 }
 _ENOUGH_TO_TELL = 1_000_000
 _SAME_FIGURE = 1e-4
+_LOWER_IS_BETTER = (
+    r"[wctmp]er|r?m[sa]e|nll|ppl|bpb|err|errors?|loss|perplexity|distance|brier|wrong|incorrect"
+    r"|mistakes?|fail(ed|ures?)?|hallucinat\w+|toxic\w*"
+)
 
 
-def read_logs(paths: Sequence[Path], selection: Selection) -> list[Log]:
-    """Return each log. Raises InputError unless they are different logs with one kind of score."""
+def logs_at(path: Path) -> list[Path]:
+    """Return a file, the tools' logs in a folder, or the files that a pattern with `*` matches."""
+    if path.is_dir():
+        found = [*path.rglob("samples_*.jsonl"), *path.rglob("*.eval")]
+    elif "*" in str(path) and not path.exists():
+        pattern = glob.escape(str(path.expanduser())).replace("[*]", "*")
+        found = list(map(Path, glob.glob(pattern, recursive=True)))  # noqa: PTH207
+    else:
+        return [path]
+    if not found:
+        raise InputError(f"There is no log at {path}. Name a file, or a pattern such as 'logs/*'.")
+    return sorted(found)
+
+
+def read_logs(paths: Sequence[Path], selection: Selection, accept: Collection[str]) -> list[Log]:
+    """Return each log. Raises InputError unless they are one model's, with one kind of score."""
     tools = {path: _tool(path) for path in paths}
     for first, second in combinations(paths, 2):
         if tools[first] != tools[second]:
@@ -52,8 +71,12 @@ def read_logs(paths: Sequence[Path], selection: Selection) -> list[Log]:
                     f"{paths[0]} is scored by {scoring_in_words(logs[0])}, and {path} by "
                     f"{scoring_in_words(log)}. Score both sides alike."
                 )
+            if "direction" not in accept:
+                _check_direction(log)
             selection = replace(selection, text_order=logs[0].text_fields)
             advance(1)
+    if "models" not in accept:
+        _check_models(logs)
     return logs
 
 
@@ -67,8 +90,17 @@ def model_of(log: Log) -> str | None:
     return log.model and printable(re.sub(r"(?<=://)[^/]*@|\?.*", "", log.model))
 
 
-def check_models(logs: Sequence[Log]) -> None:
-    """Raise InputError if the logs name different models."""
+def _check_direction(log: Log) -> None:
+    name = log.scoring.get("metric") or log.scoring["scorer"]
+    if log.lower_is_better or (log.lower_is_better is None and has_word(name, _LOWER_IS_BETTER)):
+        raise InputError(
+            f"{log.path}: for {quoted(name)} lower is better, so a gap would have the wrong sign. "
+            "Choose another --metric, or import 1 minus each value as a table's score. If higher "
+            "is better here, pass --accept direction."
+        )
+
+
+def _check_models(logs: Sequence[Log]) -> None:
     named = {log.model: log for log in reversed(logs) if log.model}
     if len(named) > 1:
         which = ", and ".join(f"{log.path} of {model_of(log)}" for log in reversed(named.values()))
@@ -79,12 +111,17 @@ def check_models(logs: Sequence[Log]) -> None:
         )
 
 
-def doubts_on(logs: Sequence[Log]) -> Iterator[Doubt]:
-    """Yield the doubts that the logs' own records raise."""
-    known = [log.settings for log in logs if log.settings]
-    if differing := [key for each in known for key in each if each[key] != known[0][key]]:
-        keys = ", ".join(dict.fromkeys(differing))
-        yield Doubt("settings", f"The logs differ in {keys}, which can pass for a gap.")
+def doubts_on(logs: Sequence[Log], partners: Iterable[tuple[Log, Log]]) -> Iterator[Doubt]:
+    """Yield the doubts that the logs' own records raise. `partners` must have equal settings."""
+    differing: set[str] = set()
+    for first, second in partners:
+        for record in first.settings.keys() & second.settings.keys():
+            unshared = first.settings[record].items() ^ second.settings[record].items()
+            differing.update(key for key, _ in unshared)
+    if names := sorted(differing):
+        listed = printable(", ".join(names[:8] + ["…"] * bool(names[8:])))
+        message = f"The logs differ in {listed}, which can pass for a gap."
+        yield Doubt("settings", message, voids_gap=True)
     for log in logs:
         mean = fmean(item.score for item in log.items if item.score is not None)
         if log.own_mean is not None and abs(mean - log.own_mean) > _SAME_FIGURE:

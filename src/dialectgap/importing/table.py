@@ -3,25 +3,27 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from dialectgap.data.columns import ROLES, USUAL_NAMES, text_columns
-from dialectgap.errors import InputError
+from dialectgap.errors import InputError, quoted
 from dialectgap.importing.log import (
     MAX_BYTES_AT_ONCE,
     Log,
     LoggedItem,
     Selection,
     as_score,
+    by_id,
     check_bytes,
     check_count,
     choose,
-    repeated,
-    shortened,
+    has_word,
 )
 from dialectgap.storage.tables import TextTable, read_table
 
 _IDS = "id", *(n for n in ROLES["id"] if n != "id"), "sample_id", "question_id", "doc_id"
 _SCORES = "score", "correct", "is_correct", "acc", "accuracy", "exact_match", "f1", "passed"
+_SCORE_WORDS = r"score|correct|acc|accuracy|match|em|f1|pass|passed|bleu|chrf|rouge\w?|comet"
 # Neither `prompt`, which differs between models, nor `answer`, which may be the model's.
 _QUESTIONS = "context", "passage", "question", "input"
 _GOLDS = "gold", "gold_label", "gold_answer", "label", "target", "reference"
@@ -51,28 +53,32 @@ def read_score_table(path: Path, selection: Selection) -> Log:
     }
     texts = _text_columns(table, selection.text_fields)
     score = _score_column(table, selection.metric, {*columns.values(), *texts})
-    items: dict[tuple[str, ...], LoggedItem] = {}
+    keyed = []
     for number, cells in table.rows:
-        place = f"{path}, row {number}"
-        item = LoggedItem(
-            number=number,
-            score=as_score(cells[score], table.header[score], place),
-            texts=tuple(shortened(cells[at]) for at in texts),
-            **{k: shortened(cells[at]) for k, at in columns.items() if at not in (None, score)},
-        )
-        if not item.id:
-            raise InputError(f"{place}: the id is empty. Fill it in, or remove the row.")
-        if (first := items.setdefault((item.id, item.dialect, item.informant), item)) is not item:
-            raise repeated(path, first.number, number, item.id)
+        where = f"{path}, row {number}"
+        values: dict[str, Any] = {k: cells[n] for k, n in columns.items() if n not in (None, score)}
+        if not values.get("id"):
+            raise InputError(f"{where}: the id is empty. Fill it in, or remove the row.")
+        values["score"] = as_score(cells[score], table.header[score], where)
+        item = LoggedItem(file=path, number=number, texts=tuple(cells[n] for n in texts), **values)
+        keyed.append(((item.id, item.dialect, item.informant), item))
     scoring = {"metric": selection.metric or table.header[score].casefold()}
-    return Log(path=path, tool="table", items=list(items.values()), scoring=scoring)
+    return Log(path=path, tool="table", items=list(by_id(keyed).values()), scoring=scoring)
 
 
 def _score_column(table: TextTable, metric: str | None, taken: set[int | None]) -> int:
     usual = [name for name in _SCORES if table.find([name]) is not None]
     others = [name for at, name in enumerate(table.header) if name and at not in taken]
-    if metric is None and (usual or len(others) == 1):
-        metric = choose("metric", None, usual or others, Path(table.name))
+    if metric is None and usual:
+        metric = choose("metric", None, usual, Path(table.name))
+    elif metric is None and len(others) == 1:
+        [metric] = others
+        if not has_word(metric, _SCORE_WORDS):
+            raise InputError(
+                f"{table.name}: the name {quoted(metric)} does not show that a higher value is "
+                "better. If it is, name the column with --metric. If it is an error rate, import 1 "
+                "minus each value, in a column named score."
+            )
     position = table.column([metric or _SCORES[0]], "Name the score's column with --metric.")
     if position == table.find(_IDS):
         raise InputError(f"{table.name}: --metric names the id column. Name that of the score.")
