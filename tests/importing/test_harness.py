@@ -8,7 +8,6 @@ import dialectgap
 from dialectgap import InputError, import_logs
 from dialectgap.runs.run import load_runs
 
-
 pytestmark = pytest.mark.slow
 
 
@@ -249,7 +248,7 @@ def test_a_subtask_is_never_guessed(harness, variants, message):
         (["configs", "choice_dialect", "generation_kwargs"], {"max_gen_toks": 4}, True),
         (["configs", "choice_dialect", "doc_to_text"], "Think first. {{question}}", True),
         (["configs", "choice_dialect", "a_later_setting"], 2, True),
-        (["fewshot_as_multiturn"], True, True),
+        (["fewshot_as_multiturn"], False, True),
         (["config", "model_args"], "pretrained=lab/model-0,add_bos_token=True", True),
         (["config", "model_args"], "pretrained=lab/model-0,api_key=sk-2,num_concurrent=8", False),
         (["config", "batch_size"], 64, False),
