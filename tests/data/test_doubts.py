@@ -56,6 +56,15 @@ def test_a_label_that_is_mistyped_in_several_rows_raises_a_doubt(table):
     assert doubts(mistyped, labels="cancel,refund,cancle") == {}
 
 
+@pytest.mark.parametrize("other", ["call back.", "call_back", "call\xa0back", "ｃａｌｌ back"])
+def test_two_spellings_of_a_label_raise_a_doubt_however_common_each_is(table, other):
+    assert list(doubts(table(label=["call back", other, "refund"] * 20))) == ["label-typo"]
+
+
+def test_labels_that_differ_in_a_sign_raise_none(table):
+    assert doubts(table(label=["a", "a-", "a+", "1.5", "15", "-15"] * 10)) == {}
+
+
 def test_a_set_with_one_possible_answer_raises_a_doubt(table):
     assert list(doubts(table(label="refund"))) == ["single-label"]
     assert doubts(table(label="refund"), labels="cancel,refund") == {}

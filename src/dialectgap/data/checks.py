@@ -1,10 +1,12 @@
 """The checks that look for mistakes in a benchmark's rows, and when each one raises a doubt."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
 from typing import Literal
+from unicodedata import normalize
 
 from rapidfuzz import process
 from rapidfuzz.distance import DamerauLevenshtein
@@ -138,20 +140,27 @@ def _typos(kind: str, named: list[tuple[FileRow, str]]) -> Suspects:
         rows[name].append(row)
     counts = Counter(name for _, name in named)
     commonest = counts.most_common(_COMMONEST_NAMES)
+    spellings = {_bare(name): name for name, _ in reversed(commonest)}
     for name, count in counts.items():
-        # Numbers and codes that are one edit apart are seldom typos of each other.
-        if len(name) < 4 or name[-1].isdecimal():
-            continue
-        # Nor are words with another first letter, such as "fear" and "hear".
-        usual = [o for o, n in commonest if n >= _TYPO_IS_RARER_BY * count and name[0] in o[:2]]
-        edits = 1 if len(name) < 9 else 2
-        scorer = DamerauLevenshtein.distance
-        if near := process.extractOne(name, usual, scorer=scorer, score_cutoff=edits):
+        meant = spellings.get(_bare(name), name)
+        # Numbers and short codes that are one edit apart are seldom typos of each other.
+        if meant == name and len(name) > 3 and not name[-1].isdecimal():
+            # Nor are words with another first letter, such as "fear" and "hear".
+            usual = [o for o, n in commonest if n >= _TYPO_IS_RARER_BY * count and name[0] in o[:2]]
+            edits, scorer = 1 if len(name) < 9 else 2, DamerauLevenshtein.distance
+            near = process.extractOne(name, usual, scorer=scorer, score_cutoff=edits)
+            meant = near[0] if near else name
+        if meant != name:
             message = (
                 f"{rows[name][0].place}: the {kind} {quoted(name)} has {counted(count, 'row')}. "
-                f"Did you mean {quoted(near[0])}, which has {counts[near[0]]:,}?"
+                f"Did you mean {quoted(meant)}, which has {counts[meant]:,}?"
             )
             yield from ((row, message) for row in rows[name])
+
+
+def _bare(name: str) -> str:
+    """Return the form in which `play music`, `play_music.` and `ｐｌａｙ-ｍｕｓｉｃ` are equal."""
+    return re.sub(r"(?<=[^\W\d])(?:[\s_.,;:'\"]+|-(?=\w))|^['\"]", "", normalize("NFKC", name))
 
 
 def _label_typos(rows: PairedRows) -> Suspects:

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 
+from dialectgap.errors import InputError
 from dialectgap.storage.text import column_key
 from dialectgap.tasks.answer import gold_answers
 from dialectgap.tasks.benchmark import Benchmark
@@ -59,8 +61,9 @@ def example_cells(example: Example, task: Task, prefix: str = "") -> dict[str, s
 def _gold_cell(example: Example, task: Task) -> str:
     """Return the gold answer, or a JSON list if there are several or it would be misread."""
     golds = [example.label, *example.alternatives]
-    if task.labels or (gold_answers(example.label) == golds and example.label != NO_GOLD):
-        return example.label
+    with suppress(InputError):
+        if task.labels or (gold_answers(example.label) == golds and example.label != NO_GOLD):
+            return example.label
     return json.dumps(golds, ensure_ascii=False)
 
 

@@ -205,7 +205,8 @@ def listed_in(cell: str) -> list[str]:
     if texts is None or any(isinstance(text, list | tuple | dict) for text in texts):
         raise InputError(
             f'{quoted(cell)} is not a list of texts, nor an object with them under "text". '
-            "In JSON or Parquet, name the field with dots, as in answer.value."
+            "In JSON or Parquet, name the field with dots, as in answer.value. To keep it as one "
+            'text, write it as ["…"].'
         )
     return [clean(cell_text(text)) for text in texts]
 

@@ -55,7 +55,7 @@ class AnswerTask(Task):
                     rows.append(golds)
         # Having a digit is enough, so that "401 kg" is refused, and not compared as a text.
         numeric = sum(all(map(_has_digit, golds)) for golds in rows)
-        match = standard.keys.get("match", "number" if 2 * numeric > len(rows) else "exact")
+        match = standard.keys.get("match", "number" if 3 * numeric > len(rows) else "exact")
         known = match != "number" or _shows_decimal_mark(standard, [*chain(*rows)])
         decimal = standard.keys.get("decimal", ".")
         return cls(field_names(standard.columns), match, decimal, decimal_known=known)
