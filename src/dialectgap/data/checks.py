@@ -1,31 +1,12 @@
 """The checks that look for mistakes in a benchmark's rows, and when each one raises a doubt."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import inf
 from typing import Literal
-from unicodedata import normalize
 
-from rapidfuzz import process
-from rapidfuzz.distance import DamerauLevenshtein
-
-from dialectgap.data.columns import QUESTIONS
-from dialectgap.data.garbling import garbled
+from dialectgap.data import suspects
 from dialectgap.data.paired import PairedRows
-from dialectgap.data.rows import SPREADSHEET_DAMAGE, FileRow
-from dialectgap.errors import counted, quoted
-from dialectgap.storage.records import STRUCTURED_TEXTS
-from dialectgap.tasks.example import Texts
-
-_TYPO_IS_RARER_BY = 4
-_COMMONEST_NAMES = 500
-_LANGUAGE_COLUMNS = "language", "lang", "locale", "variety"
-_OPTION_COLUMNS = {"a", "b", "c"}, {"choices"}, {"options"}, {"endings"}, {"choice1"}, {"option_a"}
-
-Suspects = Iterator[tuple[FileRow, str]]
-"""Each row that a check suspects, with the reason. Rows that have one cause share its message."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +22,13 @@ class Finding:
 class Check:
     """A search for suspect rows. The shares are of the standard rows, or of one dialect's."""
 
-    find: Callable[[PairedRows], Suspects]
+    find: Callable[[PairedRows], suspects.Suspects]
     fault: str = ""
     """What is wrong with the rows, after "Some rows". Without it, they never raise a doubt."""
     doubt_from: float = 0
     voids_gap_from: float = inf
     """The share from which the fault can pass for a gap, so that no conclusion is drawn."""
-    counts: Callable[[PairedRows], Suspects] | None = None
+    counts: Callable[[PairedRows], suspects.Suspects] | None = None
     """The rows that count towards a doubt, if not all that are found do."""
     of_logs: bool = False
     """Whether it also applies to items that another tool has asked and scored."""
@@ -60,241 +41,49 @@ def find_warnings(rows: PairedRows) -> Iterator[Finding]:
             yield Finding("warning", name, message)
 
 
-def _once_per_rewrite(rows: PairedRows, suspects: Iterable[tuple[FileRow, str]]) -> Suspects:
-    """Give the rows of one rewrite, which differ in their other text, the first one's message."""
-    first: dict[tuple[str | None, ...], str] = {}
-    for row, message in suspects:
-        author = row.dialect, row.columns.get("informant"), row.columns.get("change_type")
-        yield row, first.setdefault((row.source, *author, row.text(rows.source_fields)), message)
-
-
-def _garbled(rows: PairedRows) -> Suspects:
-    messages: dict[str, str | None] = {}
-    for row in rows.used:
-        for text in filter(None, row.texts):
-            if text not in messages:
-                remedy = "looks garbled. Check --encoding, or an earlier export."
-                messages[text] = (trace := garbled(text)) and f"{row.place}: {trace} {remedy}"
-            if message := messages[text]:
-                yield row, message
-
-
-def _spreadsheet_errors(rows: PairedRows) -> Suspects:
-    for row in rows.used:
-        for text in filter(SPREADSHEET_DAMAGE.fullmatch, row.texts):
-            yield row, f"{row.place}: the text {text} looks like a spreadsheet's error or date."
-
-
-def _structured(rows: PairedRows) -> Suspects:
-    for row in rows.used:
-        for text in filter(STRUCTURED_TEXTS.match, row.texts):
-            remedy = "Save the table as JSONL, and name a field, as in --text-column input.text."
-            yield row, f"{row.place}: {quoted(text)} reaches the model as it is. {remedy}"
-
-
-def _misaligned(rows: PairedRows) -> Suspects:
-    return _once_per_rewrite(rows, ((row, row.misfit) for row in rows.variants if row.misfit))
-
-
-def _misaligned_beyond_chance(rows: PairedRows) -> Suspects:
-    return ((row, row.misfit) for row in rows.variants if row.misaligned)
-
-
-def _unused_columns(rows: PairedRows) -> Suspects:
-    """Suspect the columns with options or texts, unless the user has said what an item shows."""
-    layout, task = rows.layout, rows.task
-    if not layout.labelled or layout.columns.texts or layout.standard.columns.texts:
-        return
-    cells = [cell for row in rows.standard for cell in row.columns.items()]
-    filled = {name for name, _ in cells}
-    options = {name for names in _OPTION_COLUMNS if names <= filled for name in names}
-    sentences = Counter(name for name, text in cells if len(text.split()) > 3 or text[40:])
-    texts = {name for name, count in sentences.items() if 2 * count > len(rows.standard)}
-    # Sets with labels often have further sentences, such as a parse or an English gloss.
-    texts = filled.intersection(QUESTIONS) if task.has_classes else texts
-    for name in sorted(texts | options):
-        flag = "--task choice" if name in options else "--text-column for each text"
-        message = (
-            f"{layout.standard.file}: the model is shown {', '.join(task.fields)}, and not the "
-            f"column {quoted(name)}. If it needs that too, pass {flag}."
-        )
-        yield from ((row, message) for row in rows.standard if name in row.columns)
-
-
-def _pooled_languages(rows: PairedRows) -> Suspects:
-    dialects = defaultdict(list)
-    for row in rows.variants or rows.standard:
-        dialects[row.dialect].append(row)
-    for name, pooled in ((n, pooled) for n in _LANGUAGE_COLUMNS for pooled in dialects.values()):
-        if len(values := {row.columns[name] for row in pooled if name in row.columns}) > 1:
-            message = (
-                f'{pooled[0].file}: the column "{name}" has {len(values):,} values. Rename it '
-                f'"dialect", or select rows in a benchmark file, with where = {{ {name} = "…" }}.'
-            )
-            yield from ((row, message) for row in pooled)
-
-
-def _typos(kind: str, named: list[tuple[FileRow, str]]) -> Suspects:
-    rows = defaultdict(list)
-    for row, name in named:
-        rows[name].append(row)
-    counts = Counter(name for _, name in named)
-    commonest = counts.most_common(_COMMONEST_NAMES)
-    spellings = {_bare(name): name for name, _ in reversed(commonest)}
-    for name, count in counts.items():
-        meant = spellings.get(_bare(name), name)
-        # Numbers and short codes that are one edit apart are seldom typos of each other.
-        if meant == name and len(name) > 3 and not name[-1].isdecimal():
-            # Nor are words with another first letter, such as "fear" and "hear".
-            usual = [o for o, n in commonest if n >= _TYPO_IS_RARER_BY * count and name[0] in o[:2]]
-            edits, scorer = 1 if len(name) < 9 else 2, DamerauLevenshtein.distance
-            near = process.extractOne(name, usual, scorer=scorer, score_cutoff=edits)
-            meant = near[0] if near else name
-        if meant != name:
-            message = (
-                f"{rows[name][0].place}: the {kind} {quoted(name)} has {counted(count, 'row')}. "
-                f"Did you mean {quoted(meant)}, which has {counts[meant]:,}?"
-            )
-            yield from ((row, message) for row in rows[name])
-
-
-def _bare(name: str) -> str:
-    """Return the form in which `play music`, `play_music.` and `ｐｌａｙ-ｍｕｓｉｃ` are equal."""
-    return re.sub(r"(?<=[^\W\d])(?:[\s_.,;:'\"]+|-(?=\w))|^['\"]", "", normalize("NFKC", name))
-
-
-def _label_typos(rows: PairedRows) -> Suspects:
-    inferred = rows.task.has_classes and not rows.layout.labels
-    return _typos("label", [(row, row.label) for row in rows.standard if inferred])
-
-
-def _dialect_typos(rows: PairedRows) -> Suspects:
-    return _typos("dialect", [(row, row.dialect) for row in rows.variants or rows.standard])
-
-
-def _single_label(rows: PairedRows) -> Suspects:
-    if rows.layout.labelled and len({row.label for row in rows.standard}) == 1:
-        message = (
-            f"{rows.standard[0].file}: every row has the label {quoted(rows.standard[0].label)}. "
-            "Check --label-column, or list all labels with --labels."
-        )
-        yield from ((row, message) for row in rows.standard)
-
-
-def _single_class(rows: PairedRows) -> Suspects:
-    return _single_label(rows) if len(rows.task.labels) == 1 else iter(())
-
-
-def _conflicting_labels(rows: PairedRows) -> Suspects:
-    first: dict[Texts, FileRow] = {}
-    for row in rows.used:
-        if row.conflicts_with(earlier := first.setdefault(row.texts, row)):
-            labels = f"{quoted(row.label)}, but {quoted(earlier.label)}"
-            yield row, f"{row.place}: {labels} in {earlier.place}."
-
-
-def _duplicates(rows: PairedRows) -> Suspects:
-    for side in (rows.standard, rows.variants):
-        first: dict[tuple[str, ...], FileRow] = {}
-        for row in side:
-            if (earlier := first.setdefault((*row.texts, row.label), row)) is not row:
-                yield row, f"{row.place}: the same as {earlier.place}. Both rows are used."
-
-
-def _unchanged(rows: PairedRows) -> Suspects:
-    copies = (row for row in rows.variants if row.texts == row.original.texts)
-    fault = "equals the standard. It is still used."
-    return _once_per_rewrite(
-        rows, ((r, f"{r.place}: {quoted(r.texts[0])} {fault}") for r in copies)
-    )
-
-
-def _partly_unchanged(rows: PairedRows) -> Suspects:
-    """Leave out dialects that are copies throughout, since every result says so by itself."""
-    rewritten = {row.dialect for row in rows.variants if row.texts != row.original.texts}
-    return (suspect for suspect in _unchanged(rows) if suspect[0].dialect in rewritten)
-
-
-def _unpaired(rows: PairedRows) -> Suspects:
-    paired = {row.original for row in rows.variants}
-    for row in rows.standard:
-        if paired and row not in paired:
-            yield row, f"{row.place}: no variant rewrites it, so it is left out of the gap."
-
-
-def _reworded_sources(rows: PairedRows) -> Suspects:
-    """Yield the first row in which a source id has a second wording."""
-    wordings: dict[str, dict[str, FileRow]] = defaultdict(dict)
-    for row in rows.standard:
-        wordings[row.source].setdefault(row.text(rows.source_fields), row)
-    for source, (first, *others) in ((name, [*w.values()]) for name, w in wordings.items()):
-        for row in others[:1]:
-            fault = f"source {quoted(source)} is worded differently in {first.place}."
-            yield row, f"{row.place}: {fault} They count as one source."
-
-
-def _repeated_sources(rows: PairedRows) -> Suspects:
-    """Yield the rows whose sentence has occurred under another source id."""
-    first: dict[str, FileRow] = {}
-    messages: dict[str, str] = {}
-    for row in rows.standard:
-        text = row.text(rows.source_fields)
-        if (earlier := first.setdefault(text, row).source) != row.source:
-            fault = f"sources {quoted(earlier)} and {quoted(row.source)} have the same text."
-            yield row, messages.setdefault(text, f"{row.place}: {fault} They count as two.")
-
-
-def _sources(rows: PairedRows) -> Suspects:
-    yield from _reworded_sources(rows)
-    yield from _repeated_sources(rows)
-
-
-def _skipped(rows: PairedRows) -> Suspects:
-    for row in (*rows.skipped.standard, *rows.skipped.variants):
-        if row.problem and rows.layout.skip_bad_rows:
-            yield row, row.problem
-
-
-def _without_gold(rows: PairedRows) -> Suspects:
-    remedy = 'If its label, such as "-", is a class, list the labels with --labels.'
-    for row in (*rows.without_gold.standard, *rows.without_gold.variants):
-        if not row.has_gold:
-            yield row, f"{row.place}: it has no gold label. {remedy}"
-
-
 CHECKS = {
     "skipped": Check(
-        _skipped, "were skipped, so the rest may be paired wrongly", 0.2, of_logs=True
+        suspects.skipped, "were skipped, so the rest may be paired wrongly", 0.2, of_logs=True
     ),
-    "garbled": Check(_garbled, "look garbled", voids_gap_from=0.02, of_logs=True),
+    "garbled": Check(suspects.garbled_texts, "look garbled", voids_gap_from=0.02, of_logs=True),
     "spreadsheet-error": Check(
-        _spreadsheet_errors, "were damaged by a spreadsheet", voids_gap_from=0.02, of_logs=True
-    ),
-    "misaligned": Check(
-        _misaligned,
-        "seem paired with the wrong sentence",
-        voids_gap_from=0,
-        counts=_misaligned_beyond_chance,
+        suspects.spreadsheet_errors,
+        "were damaged by a spreadsheet",
+        voids_gap_from=0.02,
         of_logs=True,
     ),
-    "structured": Check(_structured, "have a list or an object in place of a text"),
-    "unused-column": Check(_unused_columns, "have a text that the model is not shown"),
-    "languages": Check(_pooled_languages, "pool several languages in one figure"),
-    "label-typo": Check(_label_typos, "may have a mistyped label"),
-    "dialect-typo": Check(_dialect_typos, "may have a mistyped dialect", of_logs=True),
-    "single-label": Check(_single_label, "have only one possible answer", counts=_single_class),
-    "no-gold": Check(_without_gold, "are dropped for having no gold label", 0.2),
-    "conflicting-labels": Check(_conflicting_labels, "repeat a text with another label", 0.05),
-    "duplicate": Check(_duplicates),
-    "unchanged": Check(
-        _unchanged, "equal the standard, which shrinks the gap", 0.25, counts=_partly_unchanged
+    "misaligned": Check(
+        suspects.misaligned,
+        "seem paired with the wrong sentence",
+        voids_gap_from=0,
+        counts=suspects.misaligned_beyond_chance,
+        of_logs=True,
     ),
-    "unpaired": Check(_unpaired),
+    "structured": Check(suspects.structured_texts, "have a list or an object in place of a text"),
+    "unused-column": Check(suspects.unused_columns, "have a text that the model is not shown"),
+    "languages": Check(suspects.pooled_languages, "pool several languages in one figure"),
+    "label-typo": Check(suspects.label_typos, "may have a mistyped label"),
+    "dialect-typo": Check(suspects.dialect_typos, "may have a mistyped dialect", of_logs=True),
+    "single-label": Check(
+        suspects.single_label, "have only one possible answer", counts=suspects.single_class
+    ),
+    "no-gold": Check(suspects.without_gold, "are dropped for having no gold label", 0.2),
+    "conflicting-labels": Check(
+        suspects.conflicting_labels, "repeat a text with another label", 0.05
+    ),
+    "duplicate": Check(suspects.duplicates),
+    "unchanged": Check(
+        suspects.unchanged,
+        "equal the standard, which shrinks the gap",
+        0.25,
+        counts=suspects.partly_unchanged,
+    ),
+    "unpaired": Check(suspects.unpaired),
     "source": Check(
-        _sources,
+        suspects.inconsistent_sources,
         "repeat a source, so the interval is too narrow",
         0.1,
-        counts=_repeated_sources,
+        counts=suspects.repeated_sources,
         of_logs=True,
     ),
 }

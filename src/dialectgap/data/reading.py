@@ -7,7 +7,7 @@ from functools import cache
 from dialectgap.data.checks import Finding, find_warnings
 from dialectgap.data.columns import ROLES, Vocabulary
 from dialectgap.data.doubts import find_doubts
-from dialectgap.data.labels import check_option_order, read_golds, renumbers, share_golds, task_of
+from dialectgap.data.golds import check_option_order, read_golds, renumbers, share_golds, task_of
 from dialectgap.data.layout import Layout, Part
 from dialectgap.data.misalignment import mark_misaligned
 from dialectgap.data.notes import notes_on
