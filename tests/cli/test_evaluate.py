@@ -19,10 +19,12 @@ def heavy_imports(*arguments):
     return done.stderr.splitlines()[-1].split()
 
 
+@pytest.mark.slow
 def test_help_imports_nothing_heavy():
     assert heavy_imports("evaluate", "--help") == []
 
 
+@pytest.mark.slow
 def test_a_finished_run_is_shown_without_torch(cli, tiny_encoder):
     first = cli("evaluate", "--model", tiny_encoder)
     assert first.code == 0
@@ -53,7 +55,7 @@ def test_ctrl_c_exits_1(cli, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("dialectgap.evaluation.evaluate.open_systems", interrupted)
+    monkeypatch.setattr("dialectgap.evaluation.prepare.open_systems", interrupted)
     outcome = cli("evaluate")
     assert outcome.code == 1
     assert "repeat the command" in outcome.err

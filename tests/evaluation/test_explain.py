@@ -4,13 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from dialectgap import InputError, Model, evaluate, read_benchmark
-from dialectgap.analysis.diagnosis import diagnose
-from dialectgap.analysis.scored import Scored
-from dialectgap.evaluation.explain import explain
-from dialectgap.rewriters.translators.options import Translate
-from dialectgap.runs.run import load_runs
-from dialectgap.storage.files import sole_writer
+from dialectgap import InputError, Model, Translate, evaluate, explain, read_benchmark
+from dialectgap.storage.folder import OutputFolder
 
 PAIRS = [
     ("Hoy el autobús está lleno", "Hoy la guagua ehtá llena"),
@@ -101,24 +96,49 @@ def test_an_edit_that_restores_more_sources_ranks_above_one_repeated_in_a_source
     ]
 
 
-def test_a_system_that_has_changed_blames_no_edit(benchmark):
-    [found] = explain(evaluate(benchmark(), Planted("guagua")), Planted())
-    assert (found.broken, found.unstable, found.edits) == (2, 2, ())
-
-
-def test_an_interrupted_explanation_resumes_and_asks_nothing_twice(benchmark):
+def test_a_system_that_does_not_repeat_the_run_is_refused_and_replaces_nothing(benchmark):
     folder = evaluate(benchmark(), Planted("guagua")).folder
-    shutil.copytree(folder, "whole")
-    whole, first, second = Planted("guagua"), Planted("guagua", patience=5), Planted("guagua")
+    right = explain(folder, Planted("guagua")).to_dict()
+    # The second one breaks the same pairs, and one more.
+    for other in (Planted(), Planted("guagua", "ehtá")):
+        with pytest.raises(InputError, match="does not repeat the answers"):
+            explain(folder, other)
+    assert explain(folder).to_dict() == right
+
+
+def test_a_few_changed_answers_leave_their_pairs_out(benchmark):
+    pairs = [(f"El autobús {n}a", f"El guagua {n}a") for n in range(10, 22)]
+    folder = evaluate(benchmark(pairs), Planted("guagua")).folder
+    [found] = explain(folder, Planted(*(f"guagua {n}a" for n in range(11, 22))))
+    assert (found.broken, found.unstable, found.restored) == (12, 1, 11)
+
+
+ALIKE = [(f"Voy en bus a casa {n}", f"Voy en guagua a caha {n}") for n in ("ya", "hoy", "solo")]
+
+
+def blamed(explanations):
+    return [edit.variant for edit in explanations[0].edits]
+
+
+def test_a_function_that_is_given_is_asked_again_unless_its_answers_are_reused(benchmark):
+    folder = evaluate(benchmark(ALIKE), Planted("caha")).folder
+    assert blamed(explain(folder, Planted("guagua"))) == ["guagua"]
+    assert blamed(explain(folder, Planted("caha", patience=0), reuse=True)) == ["guagua"]
+    assert blamed(explain(folder, Planted("caha"))) == ["caha"]
+    assert len(list(folder.glob("set-aside/*/explanations.jsonl"))) == 1
+
+
+@pytest.mark.parametrize(("first", "set_aside"), [("caha", False), ("guagua", True)])
+def test_an_interrupted_explanation_resumes_only_for_its_own_function(benchmark, first, set_aside):
+    folder = evaluate(benchmark(ALIKE), Planted("caha")).folder
     with pytest.raises(KeyboardInterrupt):
-        explain(folder, first)
+        explain(folder, Planted(first, patience=13))
     with (folder / "explanations.jsonl").open("a") as journal:
         journal.write('{"texts": ["torn')
-    run = load_runs(folder)[0]
-    assert diagnose(Scored(run, *run.benchmarks.values())) is None
-
-    assert explain(folder, second).to_dict() == explain("whole", whole).to_dict()
-    assert first.asked + second.asked == whole.asked
+    [found] = explain(folder, Planted("caha"))
+    assert [(edit.variant, edit.restored) for edit in found.edits] == [("caha", 3)]
+    assert (folder / "set-aside").exists() == set_aside
+    assert len((folder / "explanations.jsonl").read_bytes().splitlines()) == 12
 
 
 def test_the_command_shows_a_finished_explanation_without_the_system(cli, benchmark):
@@ -138,6 +158,7 @@ def test_a_run_with_nothing_broken_needs_no_system(cli, benchmark):
     assert "nothing to explain" in outcome.out
 
 
+@pytest.mark.slow
 def test_a_model_is_opened_again_with_its_options(cli, make_encoder, tmp_path):
     folder = make_encoder(tmp_path / "model", labels=("0", "1", "2"))
     model = Model(str(folder), labels=("neutral", "contradiction", "entailment"))
@@ -160,7 +181,7 @@ def test_another_function_is_refused(benchmark):
 
 def test_a_run_that_is_being_written_is_left_alone(benchmark):
     folder = evaluate(benchmark(), Planted("guagua")).folder
-    with sole_writer(folder / "run.lock"), pytest.raises(InputError, match="Another process"):
+    with OutputFolder(folder).locked(), pytest.raises(InputError, match="Another process"):
         explain(folder, Planted("guagua"))
     assert not (folder / "explanations.jsonl").exists()
 
@@ -187,22 +208,44 @@ def test_a_servers_failed_requests_leave_the_explanation_incomplete(cli, benchma
     server.respond = lambda prompt, body: (
         (500, {}) if "la autobús" in prompt else reply(prompt, body)
     )
-    assert cli("explain", "run").code == 1
+    assert cli("explain", "run", "--base-url", server.url).code == 1
 
-    server.respond, asked = reply, len(server.requests)
-    [found] = cli("explain", "run", "--json").json["explanations"]
+    server.respond = reply
+    [found] = cli("explain", "run", "--base-url", server.url, "--json").json["explanations"]
     assert [(edit["variant"], edit["restored"]) for edit in found["edits"]] == [("guagua", 2)]
-    assert len(server.requests) == asked + 1
+    assert not Path("run/set-aside").exists()
 
 
-def test_a_run_sends_no_key_unless_it_is_named_again(cli, benchmark, server, monkeypatch):
-    monkeypatch.setenv("MY_KEY", "secret")
-    server.respond = lambda prompt, body: "entailment" if "guagua" in prompt.lower() else "neutral"
-    evaluate(benchmark(), Model("llm", base_url=server.url, api_key_env="MY_KEY"), out="run")
-    asked, refused = len(server.requests), cli("explain", "run")
-    assert (refused.code, len(server.requests)) == (2, asked)
-    assert "--api-key-env MY_KEY" in refused.err
-    assert cli("explain", "run", "--api-key-env", "MY_KEY").code == 0
+def test_each_server_gets_only_what_is_typed_for_it(cli, benchmark, start_server, monkeypatch):
+    for variable in ("STORED", "FIRST", "SECOND"):
+        monkeypatch.setenv(variable, f"key-{variable}")
+    model, engine = start_server(), start_server()
+    model.respond = lambda prompt, _: "entailment" if "guagua" in prompt.lower() else "neutral"
+    engine.respond = lambda prompt, _: prompt.partition("\n\n")[2]
+    urls = f"{model.url}?deployment=blue", f"{engine.url}?deployment=green"
+    translate = Translate("t", source="es", base_url=urls[1], api_key_env="STORED")
+    system = Model("llm", base_url=urls[0], api_key_env="STORED")
+    evaluate(benchmark(), system, translate=translate, out="run")
+    model.requests, engine.requests = [], []
+
+    first = "--base-url", urls[0], "--api-key-env", "FIRST"
+    second = "--translate-base-url", urls[1], "--translate-api-key-env", "SECOND"
+    for flags in ((), first, second, first[2:], (*first, "--translate-base-url", model.url)):
+        assert cli("explain", "run", *flags).code == 2
+    assert model.requests == engine.requests == []
+    assert cli("explain", "run", *first, *second).code == 0
+    for server, key in ((model, "Bearer key-FIRST"), (engine, "Bearer key-SECOND")):
+        assert {request["headers"]["Authorization"] for request in server.requests} == {key}
+
+
+def test_a_server_that_names_another_model_is_refused(cli, benchmark, server):
+    server.respond = lambda prompt, _: "entailment" if "guagua" in prompt.lower() else "neutral"
+    server.extra = {"model": "llm-old"}
+    evaluate(benchmark(), Model("llm", base_url=server.url), out="run")
+    server.extra = {"model": "llm-new"}
+    refused = cli("explain", "run", "--base-url", server.url)
+    assert (refused.code, "llm-old" in refused.err) == (2, True)
+    assert not Path("run/explanations.jsonl").exists()
 
 
 def test_edits_are_put_back_before_the_translation(benchmark, server):
@@ -213,9 +256,13 @@ def test_edits_are_put_back_before_the_translation(benchmark, server):
     translate = Translate("llm", source="es", base_url=server.url)
     results = evaluate(benchmark(), Planted("baby"), translate=translate)
     system = Planted("baby")
-    [found] = explain(results, system)
+    [found] = explain(results, system, translate_base_url=server.url)
     assert [(e.standard, e.variant, e.restored) for e in found.edits] == [("autobús", "guagua", 2)]
-    assert sorted(system.asked) == ["A baby is there", "A bus is there"]
+    assert sorted(set(system.asked)) == ["A baby is there", "A bus is there"]
+
+    server.respond = lambda prompt, body: "A bus is there"
+    with pytest.raises(InputError, match="does not repeat the answers"):
+        explain(results, system, translate_base_url=server.url)
 
 
 def test_the_released_translations_cannot_be_explained(release):

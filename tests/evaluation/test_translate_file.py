@@ -69,13 +69,14 @@ def test_an_interrupted_translation_writes_no_output_and_resumes(translate, serv
     assert rows_of("out.tsv") == [HEADER, *TRANSLATED]
 
 
-def test_a_finished_output_asks_nothing_and_loads_nothing(translate, server):
+@pytest.mark.slow
+def test_a_reused_output_asks_nothing_and_loads_nothing(translate, server):
     translate()
     script = f"""
 import sys
-from dialectgap.evaluation.translate_file import Translate, translate_file
+from dialectgap import Translate, translate_file
 engine = Translate("caps", source="eng", target="Basque", base_url="{server.url}")
-translate_file("in.tsv", engine, "out.tsv")
+translate_file("in.tsv", engine, "out.tsv", reuse=True)
 print(sorted({{"openai", "torch", "transformers"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
@@ -85,7 +86,7 @@ print(sorted({{"openai", "torch", "transformers"}} & set(sys.modules)))
 def test_a_corrected_input_translates_only_what_is_new(translate, server, write_table):
     translate()
     write_table("in.tsv", HEADER, *ROWS, ["009", "NA", "new", "1", ""])
-    translate()
+    translate("--reuse")
     assert list(map(text_of, server.prompts[2:])) == ["new"]
     assert rows_of("out.tsv")[-1] == ["009", "NA", "NEW", "1", ""]
 
@@ -101,16 +102,31 @@ def test_another_engine_or_language_shares_no_translation(translate, server, cha
 def test_corrections_made_in_the_output_are_never_overwritten(translate):
     translate()
     Path("out.tsv").write_text("reviewed")
-    assert translate().code == 0
-    refused = translate("--engine", "other")
-    assert (refused.code, Path("out.tsv").read_text()) == (2, "reviewed")
-    assert "was edited" in refused.err
+    assert translate("--reuse").code == 0
+    for refused in (translate("--engine", "other"), translate()):
+        assert (refused.code, Path("out.tsv").read_text()) == (2, "reviewed")
+        assert "was edited" in refused.err
+
+
+def test_a_server_is_asked_again_and_the_earlier_output_is_kept(translate, server):
+    translate()
+    earlier = Path("out.tsv").read_bytes()
+    server.respond = lambda prompt, body: (401, {"error": "no"})
+    assert translate().code == 2
+    assert not Path("out.tsv.translation/set-aside").exists()
+    server.respond = lambda prompt, body: (503, {}) if "ana" in prompt else "anew"
+    assert (translate().code, Path("out.tsv").read_bytes()) == (1, earlier)
+    server.respond, server.requests = lambda prompt, body: "anew", []
+    assert translate("--reuse").code == 0
+    assert (rows_of("out.tsv")[1][1:3], len(server.requests)) == (["anew", "anew"], 1)
+    [kept] = Path("out.tsv.translation/set-aside").glob("*/*out.tsv")
+    assert kept.read_bytes() == earlier
 
 
 def test_empty_and_cut_off_translations_are_reported_each_time(translate, server):
     cut = {"choices": [{"message": {"content": "SAY"}, "finish_reason": "length"}]}
     server.respond = lambda prompt, body: (200, cut) if "ana" in prompt else "<think>hm"
-    for done in (translate(), translate()):
+    for done in (translate(), translate("--reuse")):
         assert 'empty in 1 cell. The first is from in.tsv, row 2: "NA"' in done.err
         assert "cut off in 2 cells" in done.err
 

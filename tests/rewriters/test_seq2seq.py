@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from dialectgap.errors import InputError
 from dialectgap.rewriters.translators.opening import open_translator
 from dialectgap.rewriters.translators.options import Translate
-from dialectgap.rewriters.translators.protocol import Translation
 from dialectgap.rewriters.translators.seq2seq import split_sentences
+from dialectgap.rewriters.translators.translator import Translation
 
 pytestmark = pytest.mark.filterwarnings("ignore:Recommended. pip install sacremoses")
 

@@ -6,7 +6,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from dialectgap import IncompleteError, InputError, Predictions, evaluate
 from dialectgap.data.catalogue import load_benchmark
-from dialectgap.rewriters.opening import reopen_rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.run import load_runs
 from dialectgap.storage.tables import read_table
@@ -56,11 +55,30 @@ def test_both_sides_are_translated_once_and_the_originals_stay_in_the_run(llm, s
     assert "translate:org/llm" in result["signature"]
 
 
-def test_a_finished_run_asks_nothing_unless_it_is_made_fresh(llm, server):
-    assert run(llm) == run(llm)
-    assert len(server.requests) == 4
-    run(llm, fresh=True)
-    assert len(server.requests) == 8
+def test_a_served_translator_is_asked_again_in_front_of_a_pinned_system(llm, server, write_table):
+    answers = Predictions(
+        write_table("p.tsv", ["text", "prediction"], *[[w, w] for w in ("good", "bad")])
+    )
+    assert run(llm, system=answers)["standard"]["correct"] == 2
+    server.respond, server.requests = lambda prompt, body: "good", []
+    assert run(llm, system=answers, reuse=True)["standard"]["correct"] == 2
+    assert server.requests == []
+    assert run(llm, system=answers)["standard"]["correct"] == 1
+    [aside] = Path("run/set-aside").iterdir()
+    assert load_runs(aside)[0].benchmarks["basque"].standard[1].seen == ("bad",)
+
+
+def test_a_translator_that_names_another_model_on_resuming_adds_nothing(llm, server):
+    working, server.extra = server.respond, {"model": "llm-1"}
+    server.respond = lambda prompt, body: (429, {}) if "dok" in prompt else working(prompt, body)
+    with pytest.raises(IncompleteError):
+        run(llm)
+    saved = Path("run/translations.jsonl").read_bytes()
+    server.respond, server.extra = working, {"model": "llm-2"}
+    with pytest.raises(InputError, match=r"llm-2.*llm-1"):
+        run(llm)
+    assert Path("run/translations.jsonl").read_bytes() == saved
+    assert run(llm, fresh=True)["variant"]["correct"] == 2
 
 
 def test_a_failed_request_leaves_the_run_incomplete_and_it_resumes(llm, server):
@@ -125,16 +143,6 @@ def test_predictions_are_looked_up_by_the_translation(llm, write_table):
     table = write_table("p.tsv", ["text", "prediction"], ["good", "good"], ["bad", "good"])
     result = run(llm, system=Predictions(table))
     assert (result["standard"]["correct"], result["variant"]["correct"]) == (1, 1)
-
-
-def test_a_stored_run_translates_new_text_in_the_same_way(llm, server):
-    run(llm)
-    stored = load_runs(Path("run"))[0]
-    server.respond = lambda prompt, body: "new"
-    asked = tuple(Example(texts=(text,), label="", source="") for text in ("ona da", "berria"))
-    rewriter = reopen_rewriter(stored.manifest.system.recipe)
-    rewritten = rewriter.rewrite(replace(BASQUE, standard=asked, variants=()), stored.folder)
-    assert [example.seen for example in rewritten.standard] == [("good",), ("new",)]
 
 
 def test_no_secret_reaches_the_run(llm, monkeypatch, server):

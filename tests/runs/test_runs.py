@@ -10,7 +10,7 @@ import pytest
 import dialectgap
 from dialectgap import IncompleteError, InputError
 from dialectgap.runs.run import read_predictions
-from dialectgap.storage.files import sole_writer
+from dialectgap.storage.folder import OutputFolder
 
 PREDICTIONS = Path("run/predictions.jsonl")
 
@@ -27,14 +27,11 @@ class Counting:
 
 
 def asked(**options):
-    """Return how many items were computed, apart from the spot check of saved answers."""
-    saved = (
-        set() if options.get("fresh") else {p.texts for p in read_predictions(Path("run")).values()}
-    )
+    """Return how many items were computed that the run did not hold."""
+    held = {p.texts for p in read_predictions(Path("run")).values()}
     system = Counting()
     dialectgap.evaluate("sample", system, out="run", **options)
-    assert len(saved & set(system.asked)) == min(len(saved), 32)
-    return len(set(system.asked) - saved)
+    return len(set(system.asked) - held)
 
 
 def test_only_what_is_missing_is_computed_and_reuse_is_announced(caplog):
@@ -42,23 +39,27 @@ def test_only_what_is_missing_is_computed_and_reuse_is_announced(caplog):
         dialectgap.evaluate("sample", Counting(stop_after=50), out="run")
     with pytest.raises(IncompleteError, match="lacks 70 predictions"):
         dialectgap.load("run")
-    assert [asked(), asked()] == [70, 0]
+    assert asked() == 70
     assert "Reusing 50 saved answers from 20" in caplog.text
 
 
 def test_a_larger_limit_adds_to_the_run():
-    assert [asked(limit=5), asked(limit=8), asked()] == [30, 18, 72]
+    assert [asked(limit=limit, reuse=True) for limit in (5, 8, None)] == [30, 18, 72]
     assert dialectgap.load("run")["sample"].gap.pairs == 60
 
 
 def test_a_sample_leaves_the_fuller_result_in_the_run():
     asked()
-    assert dialectgap.evaluate("sample", Counting(), out="run", limit=5)[0].gap.sources == 5
+    [sample] = dialectgap.evaluate("sample", Counting(), out="run", limit=5, reuse=True)
+    assert sample.gap.sources == 5
     assert dialectgap.load("run")[0].gap.sources == 20
 
 
 def test_fresh_asks_again_and_keeps_the_earlier_run():
-    assert [asked(), asked(fresh=True)] == [120, 120]
+    asked()
+    system = Counting()
+    dialectgap.evaluate("sample", system, out="run", fresh=True, reuse=True)
+    assert len(system.asked) == 120
     [aside] = Path("run/set-aside").iterdir()
     assert dialectgap.load(aside)[0] == dialectgap.load("run")[0]
 
@@ -67,7 +68,7 @@ def test_a_torn_last_record_is_dropped():
     asked()
     whole = dialectgap.load("run")[0]
     PREDICTIONS.write_bytes(PREDICTIONS.read_bytes()[:-9])
-    assert asked() == 1
+    assert asked(reuse=True) == 1
     assert dialectgap.load("run")[0] == whole
 
 
@@ -84,11 +85,14 @@ dialectgap.evaluate("sample", Counting(), out="run")
 """
 
 
+@pytest.mark.slow
 def test_kill_9_loses_no_answer_and_frees_the_lock():
     assert subprocess.run([sys.executable, "-c", KILLED]).returncode == -signal.SIGKILL
     assert asked() == 80
+    assert not Path("run/set-aside").exists()
 
 
+@pytest.mark.slow
 def test_a_full_disk_exits_1_and_the_run_resumes(write_table, cli):
     resource = pytest.importorskip("resource")
     rows = [(f"text {n}", "ab"[n % 2]) for n in range(50)]
@@ -120,7 +124,7 @@ def test_another_systems_folder_is_refused_and_untouched():
 
 def test_a_second_writer_is_refused():
     asked(limit=1)
-    with sole_writer(Path("run/run.lock")), pytest.raises(InputError, match="Another process"):
+    with OutputFolder(Path("run")).locked(), pytest.raises(InputError, match="Another process"):
         asked()
 
 

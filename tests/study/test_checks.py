@@ -25,7 +25,7 @@ READY = 'encoders.ready={ model = "tiny", fine_tune = false }'
 TRANSLATED = 'encoders.tuned.strategies=["translate-test"]'
 SERVED = 'llms.chat={ model = "m", prompts = ["nli-zero"], options.base_url = "URL" }'
 
-pytestmark = pytest.mark.filterwarnings("ignore:Recommended. pip install sacremoses")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Recommended. pip install sacre")]
 
 
 @pytest.fixture
@@ -80,6 +80,23 @@ def test_one_failed_prompt_leaves_the_others_in_the_report(study, server):
     assert study(*keys).code == 0
     assert table("llms-es").town_variant_mean.notna().all()
     assert all("ODD" in prompt for prompt in server.prompts)
+
+
+def test_a_model_is_trained_again_only_if_its_served_translator_writes_another_set(study, server):
+    keys = TUNED, 'encoders.tuned.strategies=["translate-train"]', "limit=2"
+    keys += ('translate_train.es={ engine = "m", base_url = "URL" }',)
+
+    def weights(prefix, *flags):
+        server.respond = lambda prompt, _: prefix + prompt.rpartition("\n")[2]
+        assert study(*keys, flags=flags).code == 0
+        [file] = Path("out/models").glob("*/model.safetensors")
+        return file.stat().st_mtime_ns, file.read_bytes()
+
+    first = weights("a ")
+    assert first == weights("a ") == weights("zz ", "--reuse")
+    assert weights("zz ")[1] != first[1]
+    [earlier] = Path("out/set-aside").glob("*/models/*/model.safetensors")
+    assert earlier.read_bytes() == first[1]
 
 
 def test_a_lower_limit_reports_its_own_sample(study):

@@ -13,6 +13,8 @@ from dialectgap.rewriters.normaliser.pairs import Pair
 from dialectgap.study.worker import do_job
 from dialectgap.tasks.learned import save_learned, sentence_hash
 
+pytestmark = pytest.mark.slow
+
 
 def states(outcome):
     return {job["name"]: job["state"] for job in json.loads(outcome.out)["jobs"]}
@@ -27,7 +29,7 @@ def started(monkeypatch):
         names.append(job.name)
         do_job(job.save())
 
-    monkeypatch.setattr("dialectgap.study.local._run", run)
+    monkeypatch.setattr("dialectgap.study.running._run", run)
     return names
 
 
@@ -159,15 +161,16 @@ def test_a_study_ranks_files_functions_and_runs_from_elsewhere(study, cli, start
     assert table.spanish_pairs.to_dict() == {"team": 60, "plain": 60, "helped": 57}
     assert "helped (function): Left out because" in Path("out/report/report.html").read_text()
 
-    assert run() == []
+    assert run("--reuse") == []
+    assert run() == ["evaluate/plain", "evaluate/helped", "report"]
     dialectgap.evaluate("s/spanish.toml", lambda *_: None, name="new", out="elsewhere/new")
-    assert run() == ["report"]
+    assert run("--reuse") == ["report"]
     Path("s/study_rules.py").write_text(f"{RULES}\n")
     rows[["premise", "hypothesis", "prediction"]][1:].to_csv("s/team.tsv", sep="\t", index=False)
     refused = cli("study", study, "--out", "out", "--dry-run")
     assert (refused.code, "evaluate/team would fail" in refused.err) == (2, True)
     jobs = states(
-        cli("study", study, "--out", "out", "--dry-run", "--json", "--set", "predictions=")
+        cli("study", study, "--out", "out", "--dry-run", "--json", "--reuse", "--set=predictions=")
     )
     assert jobs["evaluate/plain"] == "to do"
 

@@ -23,10 +23,20 @@ def explain(
     allow_pickle: Annotated[
         bool, typer.Option("--allow-pickle", help="Load weights that are not safetensors.")
     ] = False,
-    api_key_env: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Let the run's server have this key again. Repeatable."),
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The server that made the run.")
     ] = None,
+    api_key_env: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The environment variable with its key.")
+    ] = None,
+    translate_base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The server that translated for the run.")
+    ] = None,
+    translate_api_key_env: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The environment variable with its key.")
+    ] = None,
+    fresh: systems.Fresh = False,
+    reuse: systems.Reuse = False,
     as_json: options.Json = False,
 ) -> None:
     """Find the edits that break answers: put each back into standard form and ask again."""
@@ -38,7 +48,16 @@ def explain(
     batches = {} if batch_size is None else {"batch_size": batch_size}
     system = systems.function_from(function, batches) if function else None
     explanations = explain_run(
-        run, system, device=device, allow_pickle=allow_pickle, api_key_env=api_key_env or ()
+        run,
+        system,
+        device=device,
+        allow_pickle=allow_pickle,
+        base_url=base_url,
+        api_key_env=api_key_env,
+        translate_base_url=translate_base_url,
+        translate_api_key_env=translate_api_key_env,
+        fresh=fresh,
+        reuse=reuse,
     )
     if as_json:
         print_json(explanations.to_dict())

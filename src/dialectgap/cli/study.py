@@ -9,7 +9,7 @@ import typer
 from rich.text import Text
 from typer import Option
 
-from dialectgap.cli import options
+from dialectgap.cli import options, systems
 from dialectgap.cli.console import out as terminal
 from dialectgap.cli.console import print_json, tell
 from dialectgap.errors import IncompleteError, counted
@@ -31,12 +31,25 @@ def study(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The study's folder. [default: under runs/]")
     ] = None,
+    fresh: Annotated[
+        bool,
+        Option("--fresh", help="Ask functions and servers again, even in an unfinished study."),
+    ] = False,
+    reuse: systems.Reuse = False,
     as_json: options.Json = False,
 ) -> None:
     """Run a grid of trainings and evaluations from one file, and write its tables."""
     from dialectgap.study.running import run_study
 
-    jobs = run_study(file, overrides=overrides or (), out=out, dry_run=dry_run, slurm=slurm)
+    jobs = run_study(
+        file,
+        overrides=overrides or (),
+        out=out,
+        dry_run=dry_run,
+        slurm=slurm,
+        fresh=fresh,
+        reuse=reuse,
+    )
     if as_json:
         print_json({"format": 1, "jobs": [asdict(job) for job in jobs]})
     else:

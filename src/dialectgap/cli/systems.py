@@ -1,4 +1,4 @@
-"""The flags that name a system, which `evaluate` and `adapt` share."""
+"""The flags that name a system, which several commands share."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
@@ -25,7 +25,8 @@ Name = Annotated[str | None, Option("--name", metavar="NAME", help="What results
 Limit = Annotated[int | None, Option(metavar="N", help="Use a sample of N source sentences.")]
 Fresh = Annotated[bool, Option("--fresh", help="Set the saved answers aside and ask again.")]
 Reuse = Annotated[
-    bool, Option("--reuse", help="Trust the saved answers of a function or a server.")
+    bool,
+    Option("--reuse", help="Use a function's or a server's saved answers, and do not ask again."),
 ]
 
 ONE_SYSTEM = "--predictions or --function takes the place of --model and its options. Use one."

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from dialectgap.cli import options
+from dialectgap.cli import options, systems
 from dialectgap.cli.console import tell
 from dialectgap.cli.flags import FlagsOf, Given, with_flags
 from dialectgap.errors import InputError
@@ -25,6 +25,8 @@ def translate(
         Option("--column", metavar="NAME", help="A column to translate. Repeatable."),
     ] = None,
     tables: Annotated[Given, FlagsOf(options.TableOptions, only=("encoding",))],
+    fresh: systems.Fresh = False,
+    reuse: systems.Reuse = False,
 ) -> None:
     """Translate a table's texts, and keep its ids, labels and other columns."""
     from dialectgap.evaluation.translate_file import translate_file
@@ -32,5 +34,13 @@ def translate(
     chosen = Translate(**engine)
     if not chosen.is_normaliser and not {"source", "target"} <= engine.keys():
         raise InputError("Name both languages, with --from and --to.")
-    translate_file(file, chosen, out, columns=columns or (), encoding=tables.get("encoding"))
+    translate_file(
+        file,
+        chosen,
+        out,
+        columns=columns or (),
+        encoding=tables.get("encoding"),
+        fresh=fresh,
+        reuse=reuse,
+    )
     tell("note", f"The translation is in {out}")

@@ -2,34 +2,32 @@
 
 import logging
 from collections.abc import Sequence, Sized
-from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 
 from dialectgap.backends.advice import Terms, every_item_refused
-from dialectgap.data.catalogue import SAMPLE, load_benchmark
-from dialectgap.errors import IncompleteError, InputError, counted
-from dialectgap.evaluation.reuse import choose_folder, review_saved
-from dialectgap.evaluation.unseen import without_learned
+from dialectgap.data.catalogue import SAMPLE
+from dialectgap.errors import IncompleteError, counted
+from dialectgap.evaluation.prepare import BenchmarkLike as BenchmarkLike
+from dialectgap.evaluation.prepare import Evaluation, prepare
+from dialectgap.evaluation.prepare import named as named
+from dialectgap.evaluation.reuse import choose_folder, may_keep
 from dialectgap.progress import progress
 from dialectgap.report.results import Results
-from dialectgap.rewriters.opening import open_rewriter
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.records import SystemCard
-from dialectgap.runs.run import Run, missing_items
-from dialectgap.runs.writer import RunWriter, folder_for, open_run
+from dialectgap.runs.resuming import Call
+from dialectgap.runs.run import PARTS, Run, missing_items
+from dialectgap.runs.writer import RunWriter, task_folder
 from dialectgap.storage.files import StrPath
+from dialectgap.storage.folder import OutputFolder
 from dialectgap.systems.model import DEFAULT_MODEL
-from dialectgap.systems.opening import SystemLike, open_systems
-from dialectgap.systems.prediction_file import Predictions
+from dialectgap.systems.opening import SystemLike
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
-
-BenchmarkLike = StrPath | Benchmark
 
 
 def evaluate(
@@ -52,57 +50,33 @@ def evaluate(
     the folder `normalise`, then through the engine `translate`. `name` is what results call the
     whole. Items that the model or the normaliser has learned from are left out, and counted.
 
+    A function or a server is asked again on each call, unless the same call was interrupted or
+    `reuse` is set. `fresh` asks any system again. Earlier answers are set aside, never deleted.
+
     Raises InputError for bad input, before a model is loaded wherever that is possible, and
     IncompleteError if the run stopped early; calling again resumes it.
     """
-    by_place = isinstance(system, Predictions) and system.match_by != "text"
-    if by_place and (translate or normalise):
-        raise InputError(
-            "With --match-by id or position, nothing shows that the predictions are for the "
-            "rewritten texts. Leave --translate and --normalise out, and say so with --name."
-        )
-    chosen = load_benchmarks(benchmarks)
-    systems = open_systems(system, (benchmark.task for benchmark in chosen))
-    rewriter = open_rewriter(translate, normalise)
-    chosen = [unseen(rewriter.prepare(each), systems[each.task], rewriter) for each in chosen]
-    if limit is not None:
-        chosen = [benchmark.sample(limit, sample_seed) for benchmark in chosen]
-    names = {task: [each.name for each in chosen if each.task == task] for task in systems}
-    cards = {task: rewriter.card(opened.card) for task, opened in systems.items()}
-    first = chosen[0].task
-    root = choose_folder(systems[first], cards[first], first, name) if out is None else Path(out)
+    evaluation = prepare(
+        benchmarks,
+        system,
+        translate=translate,
+        normalise=normalise,
+        name=name,
+        limit=limit,
+        sample_seed=sample_seed,
+    )
+    root = choose_folder(evaluation, fresh=fresh, reuse=reuse) if out is None else Path(out)
+    return results_of(evaluation, root, fresh=fresh, reuse=reuse)
 
-    def folder(task: Task) -> Path:
-        return folder_for(root, cards[task], task, names[task])
 
-    runs = []
-    # The root's task comes first, because starting it afresh sets the other tasks aside too.
-    for task in sorted(systems, key=lambda task: folder(task) != root):
-        own, card = [each for each in chosen if each.task == task], named(cards[task], name)
-        run = complete_run(
-            folder(task), card, systems[task], rewriter, own, fresh=fresh, reuse=reuse
-        )
-        runs.append(replace(run, root=root))
-    results = Results(runs, [benchmark.name for benchmark in chosen])
+def results_of(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -> Results:
+    """Complete an evaluation in a run folder, and return its results. Raises as `evaluate` does."""
+    runs = _complete(evaluation, root, fresh=fresh, reuse=reuse)
+    results = Results(runs, [benchmark.name for benchmark in evaluation.benchmarks])
     for result in results:
         for warning in result.warnings:
             log.warning(f"{result.benchmark}: {warning}")
     return results
-
-
-def unseen(benchmark: Benchmark, system: System, rewriter: Rewriter) -> Benchmark:
-    """Return the items that neither has learned from. Raises InputError if there are none."""
-    benchmark = without_learned(benchmark, system.learned, system.card.name)
-    return without_learned(benchmark, rewriter.learned, "the normaliser")
-
-
-def named(card: SystemCard, name: str | None) -> SystemCard:
-    """Return a card with the user's name for it, if any. Raises InputError for a blank one."""
-    if name is None:
-        return card
-    if not name.strip():
-        raise InputError("--name is empty. Give the system a name, or leave the flag out.")
-    return replace(card, name=" ".join(name.split()))
 
 
 def complete_run(
@@ -116,25 +90,16 @@ def complete_run(
     reuse: bool = False,
 ) -> Run:
     """Return the run in a folder, once it has every prediction for some benchmarks of one task."""
-    with open_run(folder, card, benchmarks[0].task, fresh=fresh) as writer:
-        review_saved(writer, system, benchmarks, reuse=reuse)
-        asked = {b.name: system.match(rewriter.rewrite(b, folder)) for b in benchmarks}
-        _complete(writer, system, list(asked.values()))
-    return Run(folder, folder, writer.manifest, asked, writer.predictions)
-
-
-def load_benchmarks(names: BenchmarkLike | Sequence[BenchmarkLike]) -> list[Benchmark]:
-    """Return each benchmark once. Raises InputError if two different ones have the same name."""
-    if hasattr(names, "columns") or hasattr(names, "features"):
-        raise InputError("That is a table. Pass dialectgap.read_benchmark(table) in its place.")
-    listed = [names] if isinstance(names, str | PathLike | Benchmark) else names
-    by_name: dict[str, Benchmark] = {}
-    for benchmark in map(load_benchmark, listed):
-        if by_name.setdefault(benchmark.name, benchmark) != benchmark:
-            raise InputError(f'Two different benchmarks are named "{benchmark.name}". Rename one.')
-    if not by_name:
-        raise InputError("Name at least one benchmark.")
-    return list(by_name.values())
+    task = benchmarks[0].task
+    evaluation = Evaluation(
+        systems={task: system},
+        rewriter=rewriter,
+        cards={task: card},
+        benchmarks=benchmarks,
+        unsampled=benchmarks,
+    )
+    [run] = _complete(evaluation, folder, fresh=fresh, reuse=reuse)
+    return run
 
 
 def require_answers(unanswered: Sized, folder: Path) -> None:
@@ -146,11 +111,29 @@ def require_answers(unanswered: Sized, folder: Path) -> None:
         )
 
 
-def _complete(writer: RunWriter, system: System, benchmarks: list[Benchmark]) -> None:
-    items = missing_items(benchmarks, writer.predictions)
+def _complete(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -> list[Run]:
+    with OutputFolder(root).locked():
+        if not (keep := may_keep(evaluation, root, fresh=fresh, reuse=reuse)):
+            # A missing key or a wrong signature is found at no cost, before anything is moved.
+            for system in evaluation.systems.values():
+                if not system.pinned:
+                    system.load()
+        with Call(root, evaluation.key).working(PARTS, keep=keep):
+            return [_complete_task(evaluation, task, root) for task in evaluation.systems]
+
+
+def _complete_task(evaluation: Evaluation, task: Task, root: Path) -> Run:
+    system, rewriter = evaluation.systems[task], evaluation.rewriter
+    writer = RunWriter(task_folder(root, task), evaluation.cards[task], task)
+    asked = [
+        system.match(rewriter.rewrite(benchmark, writer.folder))
+        for benchmark in evaluation.benchmarks_of(task)
+    ]
+    _announce_reuse(writer, asked)
+    items = missing_items(asked, writer.predictions)
     # A model that fails to load must not leave a finished run with an unfinished benchmark.
     settings = system.load() if items else {}
-    for benchmark in benchmarks:
+    for benchmark in asked:
         writer.add_benchmark(benchmark)
     if items:
         with writer.sitting(settings) as save, progress("Predicting", len(items)) as advance:
@@ -160,4 +143,15 @@ def _complete(writer: RunWriter, system: System, benchmarks: list[Benchmark]) ->
                     raise every_item_refused(prediction.refused, Terms())
                 save(prediction)
                 advance(1)
-        require_answers([item for item in items if item not in writer.predictions], writer.folder)
+        require_answers([item for item in items if item not in writer.predictions], root)
+    by_name = {benchmark.name: benchmark for benchmark in asked}
+    return Run(writer.folder, root, writer.manifest, by_name, writer.predictions)
+
+
+def _announce_reuse(writer: RunWriter, benchmarks: Sequence[Benchmark]) -> None:
+    saved = writer.predictions
+    reused = {e.item for benchmark in benchmarks for e in benchmark.examples()} & saved.keys()
+    if times := {writer.manifest.sittings[saved[item].sitting].started[:16] for item in reused}:
+        when = " to ".join(sorted({min(times), max(times)})).replace("T", " ")
+        count = counted(len(reused), "saved answer")
+        log.info(f"Reusing {count} from {when} UTC; --fresh asks again.")

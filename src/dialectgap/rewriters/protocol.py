@@ -15,6 +15,8 @@ E = TypeVar("E", bound=Example)
 class Rewriter(Protocol):
     """Sets the `translation` of each example. Making one is cheap and loads no weights."""
 
+    pinned: bool = True
+    """Whether its identity pins what it writes, as that of a server does not."""
     learned: frozenset[str] = frozenset()
     """The hashes of the sentences that it is known to have learned from."""
 
@@ -37,6 +39,7 @@ class InTurn(Rewriter):
 
     def __init__(self, *steps: Rewriter) -> None:
         self._steps = steps
+        self.pinned = all(step.pinned for step in steps)
         self.learned = frozenset().union(*(step.learned for step in steps))
 
     def card(self, system: SystemCard) -> SystemCard:

@@ -1,4 +1,4 @@
-"""Translate-test: rewriters that put a translation beside each example."""
+"""Translate-test, and the choice of the rewriters that stand in front of a system."""
 
 import logging
 from collections.abc import Mapping
@@ -8,16 +8,36 @@ from pathlib import Path
 
 from dialectgap.data.catalogue.translations import with_released_translations
 from dialectgap.errors import InputError, quoted
-from dialectgap.rewriters.protocol import Rewriter, rewritten
+from dialectgap.rewriters.normalising import Normalising
+from dialectgap.rewriters.protocol import InTurn, Rewriter, rewritten
 from dialectgap.rewriters.translators.languages import contradicts, language_name, stored_code
-from dialectgap.rewriters.translators.memory import faults, translate_once
 from dialectgap.rewriters.translators.opening import open_translator
 from dialectgap.rewriters.translators.options import RELEASED, Translate
+from dialectgap.rewriters.translators.translator import faults, translate_once
 from dialectgap.runs.records import SystemCard
-from dialectgap.runs.writer import TRANSLATIONS
+from dialectgap.runs.run import TRANSLATIONS
+from dialectgap.storage.files import StrPath
 from dialectgap.tasks.benchmark import Benchmark
 
 log = logging.getLogger(__name__)
+
+
+def open_rewriter(translate: str | Translate | None, normalise: StrPath | None = None) -> Rewriter:
+    """Return the normaliser, the translator, both or neither, with no weights loaded.
+
+    Raises InputError if there is no such engine or normaliser.
+    """
+    steps: list[Rewriter] = [] if normalise is None else [Normalising.stored_in(normalise)]
+    if translate is None:
+        return InTurn(*steps)
+    options = Translate(translate) if isinstance(translate, str) else translate
+    if options.is_normaliser:
+        raise InputError(f"{options.engine} is a normaliser. Pass it as --normalise.")
+    if options.engine != RELEASED or options.base_url is not None:
+        return InTurn(*steps, TranslateTest(options))
+    if steps:
+        raise InputError("The released translations are fixed, so --normalise would do nothing.")
+    return ReleasedTranslations(options)
 
 
 class TranslateTest(Rewriter):
@@ -25,6 +45,7 @@ class TranslateTest(Rewriter):
 
     def __init__(self, options: Translate) -> None:
         self._engine = open_translator(options)
+        self.pinned = options.base_url is None
 
     def card(self, system: SystemCard) -> SystemCard:
         engine = self._engine

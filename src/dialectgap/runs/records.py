@@ -1,15 +1,19 @@
-"""What a run stores. These records are the run format, described in docs/formats.md."""
+"""What a run stores. These records are the run format, described in docs/reference.md."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from pydantic import Field
 
 from dialectgap.storage.hashing import digest
 from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.kinds import NEWEST_RUN_FORMAT, StoredTask
 from dialectgap.tasks.task import Task
 
-FORMAT = NEWEST_RUN_FORMAT
+LLM_FORMAT = 4
+"""The first format with `second_reply`, and with the reply reader's version in the identity."""
+FORMAT = max(LLM_FORMAT, NEWEST_RUN_FORMAT)
 MODEL_KEYS = {"model", "revision", "weights", "server", "query", "function"}
 MODEL_KEYS |= {"normaliser", "translate", "to"}
 """The parts of a system's identity that do not depend on the task."""
@@ -41,7 +45,7 @@ class Prediction:
     """The model that answered, if a server named it."""
     occurrence: int = 0
     sitting: int = 0
-    """The position in `Manifest.sittings` of the call that computed it. The run sets this."""
+    """The position in `Manifest.sittings` of the attempt that computed it. The run sets this."""
 
     @classmethod
     def of(cls, item: Item, label: str | None, **details: Any) -> Self:
@@ -65,6 +69,11 @@ class SystemCard:
     recipe: Mapping[str, Any] | None = None
     """The options that open this system again, if there are any. They hold no secret."""
 
+    @property
+    def is_function(self) -> bool:
+        """Whether it is a Python function or object, of which only the name and code are known."""
+        return "function" in self.identity
+
     def differences(self, other: "SystemCard") -> list[str]:
         """Return the keys in which two identities differ. There are none for the same system."""
         ours, theirs = self.identity, other.identity
@@ -75,7 +84,7 @@ class SystemCard:
 
 
 @dataclass(frozen=True)
-class Sitting:
+class Attempt:
     """One call that computed predictions, and the settings that are not part of the identity."""
 
     started: str
@@ -92,11 +101,13 @@ class Manifest:
     task: StoredTask
     benchmarks: Mapping[str, str] = field(default_factory=dict)
     """Each benchmark's file, by its name."""
-    sittings: tuple[Sitting, ...] = ()
-    readers: tuple[str, ...] = ()
-    """What read an LLM's answers, if not the first reader. Several mean an interrupted change."""
+    sittings: tuple[Attempt, ...] = ()
+    read_only: Annotated[bool, Field(exclude=True)] = False
+    """Whether its answers were made in a way that is no longer used, so that none may be added."""
 
     @classmethod
     def of(cls, system: SystemCard, task: Task) -> Self:
-        """Return the manifest of a new run, in the oldest format that can hold its task."""
-        return cls(format=task.run_format, system=system, task=task)
+        """Return the manifest of a new run, in the oldest format that can hold it."""
+        is_llm = "prompt" in system.identity
+        needed = max(task.run_format, LLM_FORMAT) if is_llm else task.run_format
+        return cls(format=needed, system=system, task=task)

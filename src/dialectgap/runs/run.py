@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from dialectgap.errors import IncompleteError, InputError, counted
-from dialectgap.runs.records import FORMAT, Manifest, Prediction
-from dialectgap.storage.files import read_versioned
+from dialectgap.runs.migrations import migrated_manifest
+from dialectgap.runs.records import Manifest, Prediction
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.journal import Journal
 from dialectgap.tasks.benchmark import Benchmark
@@ -16,9 +16,12 @@ from dialectgap.tasks.example import Example, Item, Texts
 
 MANIFEST = "manifest.json"
 PREDICTIONS = "predictions.jsonl"
-TASKS = "tasks"
-_LONGEST_STORED = 500
+TRANSLATIONS = "translations.jsonl"
 EXPLANATIONS = "explanations.jsonl"
+BENCHMARKS, TASKS, EXPLAIN_TRANSLATIONS = "benchmarks", "tasks", "explain"
+PARTS = (MANIFEST, PREDICTIONS, TRANSLATIONS, EXPLANATIONS, BENCHMARKS, TASKS, EXPLAIN_TRANSLATIONS)
+"""All the files and folders that make up a run."""
+_LONGEST_STORED = 500
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,15 @@ def run_folders(folder: Path) -> list[Path]:
     return [folder, *sorted(file.parent for file in folder.glob(f"{TASKS}/*/{MANIFEST}"))]
 
 
+def answered_manifests(root: Path) -> dict[Path, Manifest]:
+    """Return the manifest of each of a run's folders that has predictions."""
+    return {
+        folder: read_manifest(folder)
+        for folder in run_folders(root)
+        if all(f.is_file() and f.stat().st_size for f in (folder / MANIFEST, folder / PREDICTIONS))
+    }
+
+
 def _read_run(folder: Path, root: Path) -> Run:
     manifest = read_manifest(folder)
     benchmarks = {name: read_benchmark_file(folder / f) for name, f in manifest.benchmarks.items()}
@@ -106,7 +118,7 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder} is not a run: it has no {MANIFEST}. Name a folder that "
             "`dialectgap evaluate` wrote."
         )
-    return read_versioned(path, Manifest, FORMAT, "Restore it, or evaluate into a new folder.")
+    return migrated_manifest(path)
 
 
 def read_predictions(folder: Path) -> dict[Item, Prediction]:
@@ -123,6 +135,6 @@ def read_benchmark_file(path: Path) -> Benchmark:
     except (OSError, ValueError) as error:
         raise InputError(
             f"{path} is missing or damaged. Repeat the `dialectgap evaluate` command that made "
-            "the run: it rewrites the file and keeps the predictions."
+            "the run, with --reuse: it rewrites the file and keeps the predictions."
         ) from error
     return benchmark

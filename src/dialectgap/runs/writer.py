@@ -3,8 +3,8 @@
 import logging
 import re
 import shutil
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -12,26 +12,21 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectgap.errors import InputError
-from dialectgap.runs.records import (
-    MODEL_KEYS,
-    Manifest,
-    Prediction,
-    Sitting,
-    SystemCard,
-)
+from dialectgap.errors import InputError, quoted
+from dialectgap.runs.records import MODEL_KEYS, Attempt, Manifest, Prediction, SystemCard
 from dialectgap.runs.run import (
-    EXPLANATIONS,
+    BENCHMARKS,
     MANIFEST,
+    PARTS,
     PREDICTIONS,
     TASKS,
+    answered_manifests,
     missing_items,
     read_benchmark_file,
-    read_manifest,
     read_predictions,
-    run_folders,
 )
-from dialectgap.storage.files import replace_file, slug, sole_writer
+from dialectgap.storage.files import replace_file, slug
+from dialectgap.storage.folder import SET_ASIDE, OutputFolder
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.journal import Journal
 from dialectgap.tasks.benchmark import Benchmark
@@ -40,9 +35,6 @@ from dialectgap.tasks.task import NO_PROMPT_DEFAULTS, Task
 log = logging.getLogger(__name__)
 
 LOCK = "run.lock"
-TRANSLATIONS = "translations.jsonl"
-_JOURNALS = (PREDICTIONS, TRANSLATIONS, EXPLANATIONS)
-_BENCHMARKS = "benchmarks"
 
 
 def default_folder(card: SystemCard, task: Task) -> Path:
@@ -54,151 +46,163 @@ def default_folder(card: SystemCard, task: Task) -> Path:
     return Path("runs") / f"{name}-{digest(key)[:8]}"
 
 
-def folder_for(root: Path, card: SystemCard, task: Task, benchmarks: Collection[str]) -> Path:
-    """Return the folder for a task in a run: `root`, unless that holds another task's answers.
-
-    Raises InputError if those are another model's, or are for a benchmark of the same name.
-    """
-    stored = {each: read_manifest(each) for each in run_folders(root) if _has_answers(each)}
-    others = {each: manifest for each, manifest in stored.items() if manifest.task != task}
-    for manifest in others.values():
-        if differences := [key for key in manifest.system.differences(card) if key in MODEL_KEYS]:
-            raise _another_system(root, manifest, differences)
-        for name in set(benchmarks) & set(manifest.benchmarks):
-            raise InputError(
-                f"{root} holds {name} with other texts, labels or wording (it differs in: task). "
-                "Choose another --out, or rename the benchmark."
-            )
+def task_folder(root: Path, task: Task) -> Path:
+    """Return the folder for a task in a run: `root`, unless that holds another task's answers."""
+    stored = answered_manifests(root)
     own = root / TASKS / f"{task.kind}-{digest(asdict(task))[:8]}"
-    return own if root in others or own in stored else root
+    return own if own in stored or (root in stored and stored[root].task != task) else root
 
 
-def _has_answers(folder: Path) -> bool:
-    files = folder / MANIFEST, folder / PREDICTIONS
-    return all(file.is_file() and file.stat().st_size for file in files)
+def can_continue(root: Path, card: SystemCard, task: Task) -> bool:
+    """Tell whether a system's answers may join those in a folder, which may be absent.
+
+    They may not if the same model's output was turned into answers in another way. Raises
+    InputError if the folder holds another system's answers, or other files under a run's names.
+    """
+    if not (root / MANIFEST).exists() and (taken := [n for n in PARTS if (root / n).exists()]):
+        raise InputError(f"{root} has {taken[0]} but is not a run. Choose another --out.")
+    same_reader = True
+    for stored in answered_manifests(root).values():
+        differences = stored.system.differences(card)
+        parsers = {each.identity.get("parser") for each in (stored.system, card)}
+        both_generate = None not in parsers
+        if stored.task != task:
+            differences = [key for key in differences if key in MODEL_KEYS]
+        elif both_generate and (len(parsers) > 1 or stored.read_only):
+            # The default prompts and token limits belong to a version of the reader.
+            same_reader, differences = False, [key for key in differences if key in MODEL_KEYS]
+        elif stored.read_only:
+            same_reader = False
+        if differences:
+            raise InputError(
+                f"{root} holds the run of another system, {stored.system.name} (it differs in: "
+                f"{', '.join(differences)}). Choose another --out."
+            )
+    return same_reader
 
 
-def _another_system(folder: Path, stored: Manifest, differences: list[str]) -> InputError:
-    return InputError(
-        f"{folder} holds the run of another system, {stored.system.name} (it differs in: "
-        f"{', '.join(differences)}). Choose another --out."
-    )
+def require_same_model(named: str | None, earlier: Collection[str], folder: Path) -> None:
+    """Raise InputError if a server names another model than it did in some saved answers."""
+    if named and earlier and named not in earlier:
+        raise InputError(
+            f"The server now answers as {quoted(named)}, but the answers in {folder} came from "
+            f"{quoted(min(earlier))}. Nothing was added. Restore that model, or start over with "
+            "--fresh."
+        )
+
+
+def served_models(predictions: Iterable[Prediction]) -> set[str]:
+    """Return the models that a server named in some answers."""
+    return {each.served_model for each in predictions if each.served_model}
+
+
+def set_aside(folder: Path, names: Iterable[str]) -> Path | None:
+    """Move those of these files that exist under `set-aside`, and return where, if any did."""
+    before = set(folder.glob(f"{SET_ASIDE}/*"))
+    OutputFolder(folder).set_aside(names)
+    return next(iter(set(folder.glob(f"{SET_ASIDE}/*")) - before), None)
 
 
 class RunWriter:
-    """A run that this process has locked. `open_run` makes one."""
+    """One task's folder in a run that this process has locked, and that it `can_continue`."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Path, card: SystemCard, task: Task) -> None:
         self.folder = folder
         self.predictions = read_predictions(folder)
-        self._save(manifest)
+        stored = answered_manifests(folder).get(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        self._save(replace(stored, system=card) if stored else Manifest.of(card, task))
 
     def add_benchmark(self, benchmark: Benchmark) -> None:
-        """Store a benchmark in place of any of its name, unless it is a sample of that one."""
-        file = f"{_BENCHMARKS}/{slug(benchmark.name)}-{digest(benchmark.name)[:8]}.json"
+        """Store a benchmark, unless it is a sample of one that the run has finished.
+
+        Rows that were stored under its name, and that it lacks, are set aside with their answers.
+        """
+        file = f"{BENCHMARKS}/{slug(benchmark.name)}-{digest(benchmark.name)[:8]}.json"
         content = TypeAdapter(Benchmark).dump_json(benchmark, exclude_defaults=True)
         path = self.folder / file
-        if path.exists():
-            if path.read_bytes() == content and benchmark.name in self.manifest.benchmarks:
+        if benchmark.name in self.manifest.benchmarks and path.exists():
+            if path.read_bytes() == content:
                 return
-            if self._has_finished_more_of(benchmark, path):
-                log.info(f"The run keeps its fuller result on {benchmark.name}, for `report`.")
-                return
-            log.info(f"The run's {benchmark.name} is now these rows. Earlier predictions are kept.")
+            if stored := self._finished(path):
+                if _is_sample_of(benchmark, stored):
+                    log.info(f"The run keeps its fuller result on {benchmark.name}, for `report`.")
+                    return
+                same_rows = stored.fingerprint() == benchmark.fingerprint()
+                if not (same_rows or benchmark.includes(stored)):
+                    log.info(f"The rows of {benchmark.name} have changed.")
+                    self._set_result_aside(benchmark.name, file)
         path.parent.mkdir(exist_ok=True)
         replace_file(path, content)
         benchmarks = {**self.manifest.benchmarks, benchmark.name: file}
         self._save(replace(self.manifest, benchmarks=benchmarks))
 
-    def _has_finished_more_of(self, sample: Benchmark, path: Path) -> bool:
-        if not (sampling := sample.sampling):
-            return False
-        try:
-            stored = read_benchmark_file(path)
-        except InputError:
-            return False
-        finished = not missing_items([stored], self.predictions)
-        # A study draws its sample from the stored rows again, so that must give these.
-        drawn = stored.sample(*sampling).fingerprint() == sample.fingerprint()
-        listed = sample.name in self.manifest.benchmarks
-        return finished and listed and drawn and stored.includes(sample)
-
     def start_over(self) -> None:
-        """Set the answers aside and go on with an empty run."""
-        _set_aside(self.folder)
+        """Set the run aside and go on with an empty one."""
+        set_aside(self.folder, PARTS)
         self.predictions = {}
         self._save(Manifest.of(self.manifest.system, self.manifest.task))
 
     @contextmanager
     def sitting(self, settings: Mapping[str, str]) -> Iterator[Callable[[Prediction], None]]:
-        """Record the settings, and yield a function that saves a prediction made with them."""
+        """Record an attempt's settings, and yield a function that saves one of its predictions.
+
+        That function raises InputError if a server names another model than in earlier attempts.
+        """
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        sittings = (*self.manifest.sittings, Sitting(now, version("dialectgap"), settings))
-        self._save(replace(self.manifest, sittings=sittings))
+        attempts = (*self.manifest.sittings, Attempt(now, version("dialectgap"), settings))
+        self._save(replace(self.manifest, sittings=attempts))
+        earlier = served_models(self.predictions.values())
         with Journal(self.folder / PREDICTIONS, Prediction).appending() as append:
 
             def save(prediction: Prediction) -> None:
-                stamped = replace(prediction, sitting=len(sittings) - 1)
+                require_same_model(prediction.served_model, earlier, self.folder)
+                stamped = replace(prediction, sitting=len(attempts) - 1)
                 append(stamped)
                 self.predictions[stamped.item] = stamped
 
             yield save
 
+    def _finished(self, path: Path) -> Benchmark | None:
+        """Return a stored benchmark, unless it is damaged or lacks predictions."""
+        try:
+            stored = read_benchmark_file(path)
+        except InputError:
+            return None
+        return None if missing_items([stored], self.predictions) else stored
+
+    def _set_result_aside(self, name: str, file: str) -> None:
+        """Move a benchmark's file into a run of its own, with a copy of the predictions."""
+        if aside := set_aside(self.folder, [file]):
+            shutil.copyfile(self.folder / PREDICTIONS, aside / PREDICTIONS)
+            _write_manifest(aside, replace(self.manifest, benchmarks={name: file}))
+
     def _save(self, manifest: Manifest) -> None:
-        replace_file(self.folder / MANIFEST, TypeAdapter(Manifest).dump_json(manifest, indent=2))
+        _write_manifest(self.folder, manifest)
         self.manifest = manifest
 
 
 @contextmanager
 def open_run(folder: Path, card: SystemCard, task: Task, *, fresh: bool) -> Iterator[RunWriter]:
-    """Lock a system's run for writing, creating it if need be. `fresh` sets its answers aside.
+    """Lock a run of one task for writing, creating it if need be. `fresh` sets its answers aside.
 
-    Raises InputError if the folder is another system's, is in use, or holds something else.
+    Raises InputError if the folder is another system's or task's, is in use, or is not a run.
     """
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. --out names a folder.")
-    created = [path for path in (folder, *folder.parents) if not path.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    with sole_writer(folder / LOCK):
-        manifest = _resumed(folder, Manifest.of(card, task), fresh=fresh)
-        try:
-            yield RunWriter(folder, manifest)
-        finally:
-            # Input that was refused before any work was done leaves no folder behind.
-            if created and not _contents(folder):
-                shutil.rmtree(folder, ignore_errors=True)
-                for parent in created[1:]:
-                    with suppress(OSError):
-                        parent.rmdir()
+    with OutputFolder(folder).locked():
+        if not can_continue(folder, card, task) or fresh:
+            set_aside(folder, PARTS)
+        if task_folder(folder, task) != folder:
+            raise InputError(f"{folder} holds the run of another task. Choose another --out.")
+        yield RunWriter(folder, card, task)
 
 
-def _resumed(folder: Path, wanted: Manifest, *, fresh: bool) -> Manifest:
-    """Return the folder's own manifest if its run is to be continued, or else the new one."""
-    if not (folder / MANIFEST).exists():
-        if taken := _contents(folder):
-            raise InputError(f"{folder} has {taken[0]} but is not a run. Choose another --out.")
-        return wanted
-    stored = read_manifest(folder)
-    differences = stored.system.differences(wanted.system) + ["task"] * (stored.task != wanted.task)
-    if not differences:
-        if not fresh:
-            return replace(stored, system=wanted.system)
-        _set_aside(folder)
-    # Without predictions, as after a mistyped model name, another system may take the folder.
-    # Translations can stay, since each names its engine.
-    elif _has_answers(folder):
-        raise _another_system(folder, stored, differences)
-    return wanted
+def _write_manifest(folder: Path, manifest: Manifest) -> None:
+    replace_file(folder / MANIFEST, TypeAdapter(Manifest).dump_json(manifest, indent=2))
 
 
-def _contents(folder: Path) -> list[str]:
-    return [name for name in (*_JOURNALS, _BENCHMARKS, TASKS) if (folder / name).exists()]
-
-
-def _set_aside(folder: Path, keep: Collection[str] = ()) -> None:
-    aside = folder / "set-aside" / datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
-    aside.mkdir(parents=True)
-    for name in (*_contents(folder), MANIFEST):
-        if name not in keep:
-            (folder / name).rename(aside / name)
-    log.info(f"The earlier run is set aside in {aside}.")
+def _is_sample_of(sample: Benchmark, whole: Benchmark) -> bool:
+    if not sample.sampling:
+        return False
+    # A study draws its sample from the stored rows again, so that must give the same ones.
+    drawn = whole.sample(*sample.sampling).fingerprint() == sample.fingerprint()
+    return drawn and whole.includes(sample)

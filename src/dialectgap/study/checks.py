@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,9 +13,8 @@ from dialectgap.data.catalogue import load_benchmark
 from dialectgap.data.catalogue.entries import ENTRIES, SOURCES
 from dialectgap.data.layout import read_layout
 from dialectgap.errors import InputError, require
-from dialectgap.evaluation.evaluate import load_benchmarks
-from dialectgap.rewriters.opening import open_rewriter
-from dialectgap.rewriters.translation import source_language
+from dialectgap.evaluation.prepare import prepare
+from dialectgap.rewriters.translation import open_rewriter, source_language
 from dialectgap.rewriters.translators.opening import open_translator
 from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.rewriters.translators.steering import check_named_pair
@@ -25,15 +24,13 @@ from dialectgap.study.jobs import (
     FineTuning,
     ImportedFunction,
     Job,
+    JobStatus,
     Translating,
     Work,
-    statuses_of,
 )
-from dialectgap.study.systems import system_of
+from dialectgap.study.spec import PredictionsEntry
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.model import Model
-from dialectgap.systems.opening import open_checkpoint, open_system
-from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.label import NLI
 from dialectgap.tasks.task import Task
 from dialectgap.training.corpus import read_corpus, read_rows
@@ -45,13 +42,13 @@ from dialectgap.training.overlap import find_overlap
 log = logging.getLogger(__name__)
 
 
-def check_jobs(jobs: Sequence[Job], *, dry_run: bool) -> None:
+def check_jobs(jobs: Sequence[Job], statuses: Mapping[str, JobStatus], *, dry_run: bool) -> None:
     """Raise InputError if a job that has yet to start is sure to fail. No weights are loaded.
 
     A real run checks only the translators, and leaves each job to find its other faults, so that
     the sound jobs still get done. A dry run checks all that needs no download.
     """
-    checker, statuses = _Checker(jobs, dry_run), statuses_of(jobs)
+    checker = _Checker(jobs, dry_run)
     refused: dict[str, list[str]] = defaultdict(list)
     for job in jobs:
         try:
@@ -150,41 +147,51 @@ class _Checker:
         return corpus.task
 
     def _check_system(self, cell: Cell) -> None:
-        if not (names := list(filter(self._has_benchmark, cell.benchmarks))):
-            return
-        benchmarks = load_benchmarks([self._benchmark(name) for name in names])
-        if isinstance(cell.system, Model):
-            for benchmark in {each.task: each for each in benchmarks}.values():
-                self._check_task(cell.system, benchmark)
-        elif isinstance(cell.system, ImportedFunction):
+        """Prepare a cell as its job will, but without the translator, which is checked apart."""
+        benchmarks = list(map(self._benchmark, filter(self._has_benchmark, cell.benchmarks)))
+        given, checkpoint = cell.system, None
+        if isinstance(given, ImportedFunction):
             # Importing it would run the user's code, which may load a model.
-            log.info(f"Not imported, so not checked: {cell.system.function}.")
-        else:
-            for each in benchmarks:
-                sample = each.sample(cell.limit) if cell.limit else each
-                open_system(system_of(cell), each.task).match(sample)
-
-    def _check_task(self, options: Model, benchmark: Benchmark) -> None:
-        task = benchmark.task
-        if (options.prompt or "").startswith("paper:") and not self._has_papers_prompts():
+            log.info(f"Not imported, so not checked: {given.function}.")
             return
-        if options.base_url is not None:
-            open_system(options, task).load()
-        elif isinstance(tuning := self._made_by.get(options.name), FineTuning):
+        prompt = given.prompt if isinstance(given, Model) else None
+        if not benchmarks or (
+            prompt and prompt.startswith("paper:") and not self._has_papers_prompts()
+        ):
+            return
+        is_local = isinstance(given, Model) and given.base_url is None
+        if isinstance(given, Model) and is_local and not (checkpoint := self._checkpoint(given)):
+            for benchmark in benchmarks if prompt else ():
+                choose_prompt(given, benchmark.task)
+            return
+        evaluation = prepare(
+            benchmarks,
+            given.opened() if isinstance(given, PredictionsEntry) else given,
+            normalise=cell.normalise,
+            limit=cell.limit,
+            checkpoint=checkpoint,
+        )
+        for benchmark in evaluation.benchmarks:
+            system = evaluation.systems[benchmark.task]
+            system.match(benchmark)
+            if not is_local:
+                system.load()  # This reads a server's key, and sends no request.
+            elif prompt:
+                system.render(benchmark.standard[0].item)
+
+    def _checkpoint(self, options: Model) -> Checkpoint | None:
+        """Return a local model as it will be once it is trained, or None if it is not here."""
+        if isinstance(tuning := self._made_by.get(options.name), FineTuning):
             trained = self._check_training(tuning.options.model_copy(update={"seed": 0}))
             config = {
                 "architectures": ["ForSequenceClassification"],
                 "id2label": dict(enumerate(trained.labels)),
             }
-            open_checkpoint(options, _Unhashed(options.name, None, config), task)
-        elif self._has_model(options.name, options.revision):
-            found = _Unhashed(**vars(find_checkpoint(options.name, options.revision)))
-            base = found.base and _Unhashed(**vars(found.base))
-            system = open_checkpoint(options, replace(found, base=base), task)
-            if options.prompt:
-                system.render(benchmark.standard[0].item)
-        elif options.prompt:
-            choose_prompt(options, task)
+            return _Unhashed(options.name, None, config)
+        if not self._has_model(options.name, options.revision):
+            return None
+        found = _Unhashed(**vars(find_checkpoint(options.name, options.revision)))
+        return replace(found, base=found.base and _Unhashed(**vars(found.base)))
 
     def _has_papers_prompts(self) -> bool:
         source = next(each for each in SOURCES.values() if "prompts" in each.named_files)

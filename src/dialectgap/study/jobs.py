@@ -1,14 +1,17 @@
 """A study's jobs, and the record that each keeps of how far it got."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from dialectgap.evaluation.translate_file import work_folder
 from dialectgap.rewriters.translators.options import Translate
+from dialectgap.runs.resuming import Call
 from dialectgap.storage.files import replace_file
+from dialectgap.storage.hashing import digest
 from dialectgap.study.spec import PredictionsEntry, Published, Resources
 from dialectgap.systems.model import Model
 from dialectgap.training.options import Training
@@ -61,6 +64,12 @@ class Cell:
             return self.system.base_url is None
         return isinstance(self.system, ImportedFunction)
 
+    @property
+    def pinned(self) -> bool:
+        """Whether its job's key shows every change in its system: it has no function or server."""
+        served = (getattr(each, "base_url", None) for each in (self.system, self.translate))
+        return not (any(served) or isinstance(self.system, ImportedFunction))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Translating:
@@ -69,7 +78,19 @@ class Translating:
     file: Path
     options: Translate
     out: Path
+    used_by: tuple[Path, ...] = ()
+    """The models that are trained on it and their runs, which are set aside if it changes."""
     kind: Literal["translate"] = "translate"
+
+    @property
+    def loads_a_model(self) -> bool:
+        """Whether it runs a model in its own process, and so has a use for a GPU."""
+        return self.options.is_checkpoint
+
+    @property
+    def pinned(self) -> bool:
+        """Whether its job's key shows every change in its engine."""
+        return self.options.base_url is None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +100,8 @@ class FineTuning:
     options: Training
     out: Path
     kind: Literal["train"] = "train"
+    loads_a_model: ClassVar[bool] = True
+    pinned: ClassVar[bool] = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +110,16 @@ class Evaluating:
 
     cells: tuple[Cell, ...]
     kind: Literal["evaluate"] = "evaluate"
+
+    @property
+    def loads_a_model(self) -> bool:
+        """Whether any cell does."""
+        return any(cell.loads_a_model for cell in self.cells)
+
+    @property
+    def pinned(self) -> bool:
+        """Whether every cell is."""
+        return all(cell.pinned for cell in self.cells)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,52 +137,11 @@ class Reporting:
     """Runs from elsewhere, for the leaderboard."""
     out: Path
     kind: Literal["report"] = "report"
+    loads_a_model: ClassVar[bool] = False
+    pinned: ClassVar[bool] = True
 
 
 Work = Translating | FineTuning | Evaluating | Reporting
-
-
-def loads_a_model(work: Work) -> bool:
-    """Tell whether a job runs a model in its own process, and so has a use for a GPU."""
-    match work:
-        case Translating(options=engine):
-            return engine.is_checkpoint
-        case Evaluating(cells=cells):
-            return any(cell.loads_a_model for cell in cells)
-    return isinstance(work, FineTuning)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    """One process's work. A job runs after those it needs; the report runs even if they failed."""
-
-    name: str
-    model: str | None
-    key: str
-    """A hash of everything that affects the result, including that of the jobs it needs."""
-    needs: tuple[str, ...]
-    work: Work
-    outputs: tuple[Path, ...]
-    resources: Resources
-    study: Path
-    """The study's folder."""
-
-    @property
-    def folder(self) -> Path:
-        """Where the job keeps its record and its log."""
-        return self.study / "jobs" / self.name
-
-    @property
-    def log(self) -> Path:
-        """The file with all that the job printed, over all its tries."""
-        return self.folder / "log.txt"
-
-    def save(self) -> Path:
-        """Save the job as JSON for the process that will do it, and return the file."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        file = self.folder / f"job-{self.key[:8]}.json"
-        replace_file(file, TypeAdapter(Job).dump_json(self, indent=2))
-        return file
 
 
 @dataclass(frozen=True)
@@ -163,30 +155,6 @@ class JobRecord:
     finished: tuple[str, ...] = ()
     """The runs that an evaluation has completed, even if it failed on another."""
     format: Literal[1] = 1
-
-
-def write_record(
-    job: Job,
-    state: State,
-    error: str | None = None,
-    warnings: Sequence[str] = (),
-    finished: Sequence[str] = (),
-) -> None:
-    """Save a job's state."""
-    record = JobRecord(job.key, state, error, tuple(warnings), tuple(finished))
-    content = TypeAdapter(JobRecord).dump_json(record, indent=2)
-    replace_file(job.folder / "state.json", content)
-
-
-def read_record(study: Path, name: str, key: str) -> JobRecord:
-    """Return a job's record, or `to do` if it is absent, damaged or made with other settings."""
-    try:
-        record = TypeAdapter(JobRecord).validate_json(
-            (study / "jobs" / name / "state.json").read_bytes()
-        )
-    except (FileNotFoundError, ValidationError):
-        return JobRecord(key, "to do")
-    return record if record.key == key else JobRecord(key, "to do")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -205,31 +173,112 @@ class JobStatus:
     slurm_id: str | None = None
 
 
-def status_of(job: Job) -> JobStatus:
-    """Return a job's status from its folder. If its output was deleted, it is `to do` again."""
-    record = read_record(job.study, job.name, job.key)
-    lost = record.state == "done" and not all(path.exists() for path in job.outputs)
-    return JobStatus(
-        name=job.name,
-        kind=job.work.kind,
-        model=job.model,
-        needs=job.needs,
-        state="to do" if lost else record.state,
-        outputs=tuple(map(str, job.outputs)),
-        log=str(job.log),
-        error=record.error,
-        warnings=record.warnings,
-    )
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """One process's work. A job runs after those it needs; the report runs even if they failed."""
+
+    name: str
+    model: str | None
+    key: str
+    """A hash of everything that affects the result, including that of the jobs it needs."""
+    needs: tuple[str, ...]
+    work: Work
+    outputs: tuple[Path, ...]
+    resources: Resources
+    study: Path
+    """The study's folder."""
+    reuse: bool = False
+    """Whether it may use the saved answers of a function or a server."""
+
+    @property
+    def folder(self) -> Path:
+        """Where the job keeps its record and its log."""
+        return self.study / "jobs" / self.name
+
+    @property
+    def log(self) -> Path:
+        """The file with all that the job printed, over all its tries."""
+        return self.folder / "log.txt"
+
+    def save(self) -> Path:
+        """Save the job as JSON for the process that will do it, and return the file."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        file = self.folder / f"job-{self.key[:8]}.json"
+        replace_file(file, TypeAdapter(Job).dump_json(self, indent=2))
+        return file
+
+    def record(self) -> JobRecord:
+        """Return how its last try went."""
+        return read_record(self.study, self.name, self.key)
+
+    def update(self, **changes: Any) -> None:
+        """Change some fields of its record."""
+        content = TypeAdapter(JobRecord).dump_json(replace(self.record(), **changes), indent=2)
+        replace_file(self.folder / "state.json", content)
+
+    def forget_progress(self) -> None:
+        """Make it a job to do from the start. It sets its earlier answers aside when it runs."""
+        if self.record().state != "to do":
+            self.update(**vars(JobRecord(self.key, "to do")))
+        if isinstance(self.work, Translating):
+            Call(work_folder(self.work.out), self.key).end()
+        for cell in self.work.cells if isinstance(self.work, Evaluating) else ():
+            Call(cell.run, self.key).end()
+
+    def status(self, *, again: bool = False) -> JobStatus:
+        """Return how it stands. With `again`, or if its output was deleted, it is `to do`."""
+        record = JobRecord(self.key, "to do") if again else self.record()
+        lost = record.state == "done" and not all(path.exists() for path in self.outputs)
+        return JobStatus(
+            name=self.name,
+            kind=self.work.kind,
+            model=self.model,
+            needs=self.needs,
+            state="to do" if lost else record.state,
+            outputs=tuple(map(str, self.outputs)),
+            log=str(self.log),
+            error=record.error,
+            warnings=record.warnings,
+        )
 
 
-def statuses_of(jobs: Sequence[Job]) -> dict[str, JobStatus]:
-    """Return each job's status by name. The report, which is last, is done only if all are."""
-    statuses = {job.name: status_of(job) for job in jobs}
+def read_record(study: Path, name: str, key: str) -> JobRecord:
+    """Return a job's record, or `to do` if it is absent, damaged or made with other settings."""
+    try:
+        record = TypeAdapter(JobRecord).validate_json(
+            (study / "jobs" / name / "state.json").read_bytes()
+        )
+    except (FileNotFoundError, ValidationError):
+        return JobRecord(key, "to do")
+    return record if record.key == key else JobRecord(key, "to do")
+
+
+def study_call(study: Path, keys: Mapping[str, str]) -> Call:
+    """Return a study's work, by the keys of all its jobs but the report. Its report ends it."""
+    return Call(study, digest(dict(keys)))
+
+
+def with_dependents(jobs: Sequence[Job], is_chosen: Callable[[Job], bool]) -> list[Job]:
+    """Return the chosen jobs, and all that need one of them, however indirectly."""
+    found: dict[str, Job] = {}
+    for job in jobs:
+        if is_chosen(job) or not found.keys().isdisjoint(job.needs):
+            found[job.name] = job
+    return list(found.values())
+
+
+def statuses_of(jobs: Sequence[Job], again: Sequence[Job] = ()) -> dict[str, JobStatus]:
+    """Return each job's status by name, as if those in `again` had not been begun.
+
+    The report, which is last, is done only if all are.
+    """
+    repeated = {job.name for job in again}
+    statuses = {job.name: job.status(again=job.name in repeated) for job in jobs}
     wanted: set[str] = set()
     for job in reversed(jobs[:-1]):
         # A model that was deleted to make room is not trained again while nothing needs it.
-        unneeded = job.work.kind != "evaluate" and job.name not in wanted
-        if unneeded and read_record(job.study, job.name, job.key).state == "done":
+        unneeded = job.work.kind != "evaluate" and job.name not in wanted | repeated
+        if unneeded and job.record().state == "done":
             statuses[job.name] = replace(statuses[job.name], state="done")
         if statuses[job.name].state != "done":
             wanted.update(job.needs)

@@ -24,7 +24,7 @@ from dialectgap.study.jobs import (
     Reporting,
     Translating,
     Work,
-    loads_a_model,
+    with_dependents,
 )
 from dialectgap.study.spec import (
     DEFAULT_PROMPT,
@@ -77,7 +77,8 @@ class _Planner:
         for name, function in self._study.functions.items():
             self._plan_function(name, function)
         self._plan_report()
-        return list(self._jobs.values())
+        jobs = list(self._jobs.values())
+        return [_with_users(job, jobs) for job in jobs]
 
     def _say_what_is_left_out(self, name: str, entry: EncoderEntry) -> None:
         kept = self._tests(entry)
@@ -320,7 +321,7 @@ class _Planner:
         outputs: Sequence[Path],
     ) -> None:
         resources = self._study.slurm
-        if not loads_a_model(work):
+        if not work.loads_a_model:
             resources = resources.without_gpus().overridden(self._study.cpu_slurm)
         if name == REPORT:
             resources = resources.overridden(self._study.report_slurm)
@@ -336,6 +337,15 @@ class _Planner:
             resources=resources,
             study=self._folder,
         )
+
+
+def _with_users(job: Job, jobs: Sequence[Job]) -> Job:
+    """Tell a translation which models and runs come from its output."""
+    if not isinstance(job.work, Translating):
+        return job
+    users = with_dependents(jobs[:-1], lambda other: job.name in other.needs)
+    folders = dict.fromkeys(output.parent for user in users for output in user.outputs)
+    return replace(job, work=replace(job.work, used_by=tuple(folders)))
 
 
 def _check_published(work: Reporting, file: Path) -> None:

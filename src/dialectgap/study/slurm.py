@@ -42,17 +42,17 @@ class _Resumable:
         return DelayedSubmission(self)  # Every job saves its own progress as it goes.
 
 
-def on_slurm(jobs: Sequence[Job], *, submit: bool) -> list[JobStatus]:
+def on_slurm(jobs: Sequence[Job], again: Sequence[Job] = (), *, submit: bool) -> list[JobStatus]:
     """Return how each job stands, after submitting those that are neither done nor in the queue.
 
-    Raises InputError if Slurm is absent or refuses a job.
+    Those in `again` count as not begun. Raises InputError if Slurm is absent or refuses a job.
     """
     require("submitit", "--slurm")
     if not shutil.which("sbatch"):
         raise InputError("--slurm needs Slurm's sbatch on the PATH. Run this on a login node.")
     # The queue is read first: a job that ends meanwhile is then seen as done, not as missing.
     queue = _queue(jobs[0].study)
-    statuses = statuses_of(jobs)
+    statuses = statuses_of(jobs, again)
     submitted: set[str] = set()
     keys = {job.name: job.key[:8] for job in jobs}
     for job in jobs:

@@ -13,6 +13,7 @@ from dialectgap.rewriters.translators.languages import stored_code
 from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.storage.toml import Section, read_toml, validate
 from dialectgap.systems.model import Model
+from dialectgap.systems.prediction_file import Predictions
 
 GridStrategy = Literal["model-transfer", "translate-train", "translate-test"]
 PREDICTED, FUNCTION = "predictions", "function"
@@ -119,6 +120,10 @@ class PredictionsEntry(SystemSection):
         """The options of `Predictions` that are set."""
         return self.model_dump(include={"match_by", "encoding"}, exclude_none=True)
 
+    def opened(self) -> Predictions:
+        """Return its `files` as `evaluate` takes them."""
+        return Predictions(*self.files, **self.options)
+
 
 class FunctionEntry(SystemSection):
     """A Python function."""
@@ -182,7 +187,7 @@ class Published(Section):
 
 
 class Study(Section):
-    """A whole study file. docs/formats.md describes each key."""
+    """A whole study file. docs/reference.md describes each key."""
 
     format: Literal[1] = 1
     name: str = Field(min_length=1)

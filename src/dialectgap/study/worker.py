@@ -1,6 +1,7 @@
 """Do one job, in the process that was started for it, locally or by Slurm."""
 
 import logging
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,19 +9,27 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from dialectgap.errors import DialectgapError, IncompleteError
-from dialectgap.storage.files import sole_writer
+from dialectgap.evaluation.evaluate import results_of
+from dialectgap.evaluation.prepare import prepare
+from dialectgap.evaluation.reuse import name_clash
+from dialectgap.evaluation.translate_file import translate_file
+from dialectgap.storage.folder import OutputFolder
+from dialectgap.storage.hashing import file_digest
 from dialectgap.study.jobs import (
     Cell,
     Evaluating,
     FineTuning,
+    ImportedFunction,
     Job,
     Reporting,
-    State,
     Translating,
     read_record,
-    write_record,
+    study_call,
 )
+from dialectgap.study.spec import PredictionsEntry
+from dialectgap.systems.function import import_function
 from dialectgap.systems.model import Model
+from dialectgap.systems.opening import SystemLike
 
 log = logging.getLogger(__name__)
 
@@ -28,74 +37,85 @@ log = logging.getLogger(__name__)
 def do_job(file: Path) -> None:
     """Do the job that `Job.save` wrote, or what is left of it, and record how that went."""
     job = TypeAdapter(Job).validate_json(file.read_bytes())
-    with sole_writer(job.folder / "job.lock"):
-        write_record(job, "started")
+    with OutputFolder(job.folder).locked():
+        job.update(state="started", error=None, warnings=())
         try:
-            state, warnings = _work(job)
+            _work(job)
         except Exception as error:
-            so_far = read_record(job.study, job.name, job.key)
-            write_record(job, "failed", _reason(error), so_far.warnings, so_far.finished)
+            job.update(state="failed", error=_reason(error))
             raise
-        write_record(job, state, warnings=warnings)
 
 
-def _reason(error: Exception) -> str:
-    return str(error) if isinstance(error, DialectgapError) else repr(error)
-
-
-def _evaluate(job: Job, cells: Sequence[Cell]) -> list[str]:
-    """Try every cell, and return the warnings. Raises at the end if any cell failed."""
-    from dialectgap.evaluation.evaluate import evaluate
-    from dialectgap.study.systems import system_of
-
-    warnings: list[str] = []
-    finished: list[str] = []
-    failures: dict[str, list[str]] = defaultdict(list)
-    for c in cells:
-        try:
-            results = evaluate(
-                c.benchmarks,
-                system_of(c),
-                translate=c.translate,
-                normalise=c.normalise,
-                name=None if isinstance(c.system, Model) else c.model,
-                limit=c.limit,
-                out=c.run,
-            )
-        except Exception as error:
-            if len(cells) == 1:
-                raise
-            log.error(f"{c.setting} failed.", exc_info=not isinstance(error, DialectgapError))
-            failures[_reason(error)].append(c.setting)
-        else:
-            warnings += [f"{c.setting}, {r.benchmark}: {w}" for r in results for w in r.warnings]
-            finished.append(c.run.name)
-            write_record(job, "started", warnings=warnings, finished=finished)
-    if failures:
-        raise IncompleteError(" ".join(f"{', '.join(s)}: {why}" for why, s in failures.items()))
-    return warnings
-
-
-def _work(job: Job) -> tuple[State, Sequence[str]]:
-    """Return the job's state, which is partial for a report with empty cells, and its warnings."""
-    warnings: list[str] = []
+def _work(job: Job) -> None:
     match job.work:
-        case Translating(file=file, options=engine, out=out):
-            from dialectgap.evaluation.translate_file import translate_file
-
-            out.parent.mkdir(exist_ok=True)
-            translate_file(file, engine, out)
+        case Translating() as work:
+            _translate(job, work)
         case FineTuning(options=training, out=out):
             from dialectgap.training.finetune import train
 
-            warnings += train(training, out).warnings
+            job.update(warnings=tuple(train(training, out).warnings))
         case Evaluating(cells=cells):
-            warnings += _evaluate(job, cells)
+            _evaluate(job, cells)
         case Reporting(keys=keys) as work:
             from dialectgap.study.report import write_study_report
 
             records = {name: read_record(job.study, name, key) for name, key in keys.items()}
             write_study_report(work, records)
             if any(record.state != "done" for record in records.values()):
-                return "partial", ()
-    return "done", warnings
+                job.update(state="partial")
+                return
+            if (call := study_call(job.study, keys)).was_interrupted():
+                call.end()
+    job.update(state="done", finished=())
+
+
+def _translate(job: Job, work: Translating) -> None:
+    work.out.parent.mkdir(exist_ok=True)
+    earlier = work.out.is_file() and file_digest(work.out)
+    translate_file(work.file, work.options, work.out, reuse=job.reuse)
+    if earlier and earlier != file_digest(work.out):
+        OutputFolder(job.study).set_aside(str(each.relative_to(job.study)) for each in work.used_by)
+
+
+def _evaluate(job: Job, cells: Sequence[Cell]) -> None:
+    """Try every cell. Raises at the end if any cell failed."""
+    finished = job.record().finished
+    failures: dict[str, list[str]] = defaultdict(list)
+    for cell in cells:
+        try:
+            evaluation = prepare(
+                cell.benchmarks,
+                _system_of(cell),
+                translate=cell.translate,
+                normalise=cell.normalise,
+                name=None if isinstance(cell.system, Model) else cell.model,
+                limit=cell.limit,
+            )
+            # The study file says what each benchmark now is, so an earlier one makes way.
+            fresh = name_clash(evaluation, cell.run) is not None
+            reuse = job.reuse or cell.run.name in finished
+            results = results_of(evaluation, cell.run, fresh=fresh, reuse=reuse)
+        except Exception as error:
+            if len(cells) == 1:
+                raise
+            log.error(f"{cell.setting} failed.", exc_info=not isinstance(error, DialectgapError))
+            failures[_reason(error)].append(cell.setting)
+            finished = tuple(name for name in finished if name != cell.run.name)
+            job.update(finished=finished)
+        else:
+            warnings = (f"{cell.setting}, {r.benchmark}: {w}" for r in results for w in r.warnings)
+            finished = tuple(dict.fromkeys([*finished, cell.run.name]))
+            job.update(warnings=(*job.record().warnings, *warnings), finished=finished)
+    if failures:
+        raise IncompleteError(" ".join(f"{', '.join(s)}: {why}" for why, s in failures.items()))
+
+
+def _system_of(cell: Cell) -> SystemLike:
+    if isinstance(cell.system, ImportedFunction):
+        sys.path.insert(0, str(cell.system.folder))
+        return import_function(cell.system.function)
+    return cell.system.opened() if isinstance(cell.system, PredictionsEntry) else cell.system
+
+
+def _reason(error: Exception) -> str:
+    return str(error) if isinstance(error, DialectgapError) else repr(error)

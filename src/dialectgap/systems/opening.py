@@ -28,12 +28,14 @@ SystemLike = StrPath | Model | Predictions | FunctionLike
 _PROMPTED = "An LLM gets a prompt instead, so leave the flag out"
 
 
-def open_systems(system: SystemLike, tasks: Iterable[Task]) -> dict[Task, System]:
+def open_systems(
+    system: SystemLike, tasks: Iterable[Task], checkpoint: Checkpoint | None = None
+) -> dict[Task, System]:
     """Return the system for each distinct task, as `open_system` does."""
     opened, unfit = {}, []
     for task in dict.fromkeys(tasks):
         try:
-            opened[task] = open_system(system, task)
+            opened[task] = open_system(system, task, checkpoint)
         except UnfitModelError as error:
             unfit.append(error)
     if unfit:  # The remedy must serve all the tasks, and an LLM does every kind.
@@ -41,8 +43,11 @@ def open_systems(system: SystemLike, tasks: Iterable[Task]) -> dict[Task, System
     return opened
 
 
-def open_system(system: SystemLike, task: Task) -> System:
-    """Return the system, with no weights loaded. Raises InputError if it cannot do the task."""
+def open_system(system: SystemLike, task: Task, checkpoint: Checkpoint | None = None) -> System:
+    """Return the system, with no weights loaded. Raises InputError if it cannot do the task.
+
+    `checkpoint` stands in for the one that a local model's name would find.
+    """
     if not task.can_be_asked:
         raise InputError(f"This benchmark {NOT_ASKABLE}")
     if isinstance(system, Predictions):
@@ -62,20 +67,19 @@ def open_system(system: SystemLike, task: Task) -> System:
 
         return ServerLLM(options, task)
     try:
-        checkpoint = find_checkpoint(options.name, options.revision)
+        checkpoint = checkpoint or find_checkpoint(options.name, options.revision)
     except NotACheckpointError as error:
         raise InputError(
             f"{error} For another kind of model, pass --function MODULE:NAME with a Python "
             "function that calls it, or --base-url with a server that runs it."
         ) from error
-    opened = open_checkpoint(options, checkpoint, task)
+    opened = _open_checkpoint(options, checkpoint, task)
     for each in filter(None, (checkpoint, checkpoint.base)):
         opened.learned |= read_learned(each.file(LEARNED))
     return opened
 
 
-def open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> System:
-    """Return a classifier or a local LLM, as `open_system` does."""
+def _open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> System:
     architectures = checkpoint.config.get("architectures") or ()
     classifies = any(name.endswith("ForSequenceClassification") for name in architectures)
     if checkpoint.adapter is not None:

@@ -16,7 +16,7 @@ from pathlib import Path
 from dialectgap.errors import InputError, quoted
 from dialectgap.rewriters.translators.languages import language_code
 from dialectgap.rewriters.translators.options import APERTIUM, Translate
-from dialectgap.rewriters.translators.protocol import Translation
+from dialectgap.rewriters.translators.translator import Translation
 from dialectgap.storage.hashing import digest, file_digest
 
 _BATCH = 500

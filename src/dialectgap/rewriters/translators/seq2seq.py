@@ -8,8 +8,8 @@ from typing import Any
 
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.rewriters.translators.options import Translate
-from dialectgap.rewriters.translators.protocol import Translation
 from dialectgap.rewriters.translators.steering import Steering, choose_family
+from dialectgap.rewriters.translators.translator import Translation
 
 _MAX_TOKENS = 512
 _BATCH = 16

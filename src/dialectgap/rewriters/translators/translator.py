@@ -1,19 +1,60 @@
-"""A translation memory on disk, so that each distinct text is translated once."""
+"""What every translation engine offers, and the memory on disk through which it is asked."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from dialectgap.backends.advice import TRANSLATOR, every_item_refused
 from dialectgap.errors import counted
 from dialectgap.progress import progress
-from dialectgap.rewriters.translators.protocol import Translation, Translator
+from dialectgap.rewriters.translators.options import Translate
+from dialectgap.runs.writer import require_same_model
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.journal import Journal
 from dialectgap.storage.text import clean
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Translation:
+    """One text's translation, which may be empty."""
+
+    text: str
+    cut_off: bool = False
+    """A part is missing, as when a token limit ended the translation early."""
+    unreadable: bool = False
+    """The engine's vocabulary lacks some of the text's characters."""
+    refused: str | None = None
+    """Why a server will never translate this text, in which case the translation is empty."""
+    served_model: str | None = None
+    """The model that translated, if a server named it."""
+
+
+class Translator(Protocol):
+    """Translates into one target language. Making one is cheap and loads no weights."""
+
+    name: str
+    """A short name for people."""
+    identity: Mapping[str, str | int]
+    """Everything that affects the engine's translations, whatever the source language."""
+    options: Translate
+    """The options that open the same engine again. They hold no secret."""
+
+    def version(self, source: str) -> str:
+        """Return an identifier for the engine and its data. It is part of the cache key.
+
+        Raises InputError if the engine is known not to translate it.
+        """
+
+    def translate(self, texts: Sequence[str], source: str) -> Iterator[tuple[int, Translation]]:
+        """Yield each text's position and translation, in any order, as they come.
+
+        No text's translation depends on the others. Raises IncompleteError if some failed for
+        a reason that may pass.
+        """
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +69,13 @@ class SavedTranslation:
     cut_off: bool = False
     unreadable: bool = False
     refused: str | None = None
+    served_model: str | None = None
 
     @property
     def made(self) -> Translation:
         """The translation with its faults."""
-        return Translation(self.translation, self.cut_off, self.unreadable, self.refused)
+        marks = self.cut_off, self.unreadable, self.refused, self.served_model
+        return Translation(self.translation, *marks)
 
 
 def engine_key(translator: Translator, source: str) -> str:
@@ -49,10 +92,12 @@ def translate_once(
 ) -> dict[str, Translation]:
     """Return each text's translation, and ask the engine only for those that `memory` lacks.
 
-    The caller holds the folder's lock. Raises as the engine does, after saving what came.
+    The caller holds the folder's lock. Raises as the engine does, after saving what came, and
+    InputError if a server names another model than it did in the saved translations.
     """
     key, journal = engine_key(translator, source), Journal(memory, SavedTranslation)
     known = {r.text: r.made for r in journal.read() if r.engine == key}
+    earlier = {made.served_model for made in known.values() if made.served_model}
     wanted = list(dict.fromkeys(texts))
     if reused := sum(text in known for text in wanted):
         log.info(f"Reusing {counted(reused, 'saved translation')} from {memory}.")
@@ -63,8 +108,9 @@ def translate_once(
                 # Refusals come last, so the first of them shows whether any text was translated.
                 if made.refused and all(other.refused for text, other in known.items() if text):
                     raise every_item_refused(made.refused, TRANSLATOR)
+                require_same_model(made.served_model, earlier, memory.parent)
                 # Cleaned like a table's cell, so that a file of predictions can match it.
-                marks = made.cut_off, made.unreadable, made.refused
+                marks = made.cut_off, made.unreadable, made.refused, made.served_model
                 record = SavedTranslation(key, source, missing[position], clean(made.text), *marks)
                 save(record)
                 known[record.text] = record.made

@@ -1,0 +1,113 @@
+"""Check and open all that an evaluation needs, before any weights are loaded or files written."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+
+from dialectgap.backends.checkpoint import Checkpoint
+from dialectgap.data.catalogue import load_benchmark
+from dialectgap.errors import InputError
+from dialectgap.evaluation.unseen import without_learned
+from dialectgap.rewriters.protocol import Rewriter
+from dialectgap.rewriters.translation import open_rewriter
+from dialectgap.rewriters.translators.options import Translate
+from dialectgap.runs.records import SystemCard
+from dialectgap.storage.files import StrPath
+from dialectgap.storage.hashing import digest
+from dialectgap.systems.opening import SystemLike, open_systems
+from dialectgap.systems.prediction_file import Predictions
+from dialectgap.systems.protocol import System
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.task import Task
+
+BenchmarkLike = StrPath | Benchmark
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """One call's work: a system, behind a rewriter, on benchmarks of one or several tasks."""
+
+    systems: Mapping[Task, System]
+    rewriter: Rewriter
+    cards: Mapping[Task, SystemCard]
+    """Each task's system together with the rewriter, under the name that results show."""
+    benchmarks: Sequence[Benchmark]
+    unsampled: Sequence[Benchmark]
+    """The same benchmarks before any limit."""
+
+    @property
+    def pinned(self) -> bool:
+        """Whether the identity pins the weights of everything that has a part in an answer."""
+        return self.rewriter.pinned and all(system.pinned for system in self.systems.values())
+
+    @cached_property
+    def key(self) -> str:
+        """A hash that is the same only for the same systems on the same rows."""
+        cards = [(each.name, self.cards[each.task], each.fingerprint()) for each in self.benchmarks]
+        return digest(sorted(digest([name, c.name, c.identity, rows]) for name, c, rows in cards))
+
+    def benchmarks_of(self, task: Task) -> list[Benchmark]:
+        """Return the benchmarks that have a task."""
+        return [each for each in self.benchmarks if each.task == task]
+
+
+def prepare(
+    benchmarks: BenchmarkLike | Sequence[BenchmarkLike],
+    system: SystemLike,
+    *,
+    translate: str | Translate | None = None,
+    normalise: StrPath | None = None,
+    name: str | None = None,
+    limit: int | None = None,
+    sample_seed: int = 0,
+    checkpoint: Checkpoint | None = None,
+) -> Evaluation:
+    """Return the work that `evaluate`'s arguments describe. Raises InputError for bad input.
+
+    `checkpoint` stands in for the model's own, so that a study can check one that is not trained.
+    """
+    by_place = isinstance(system, Predictions) and system.match_by != "text"
+    if by_place and (translate or normalise):
+        raise InputError(
+            "With --match-by id or position, nothing shows that the predictions are for the "
+            "rewritten texts. Leave --translate and --normalise out, and say so with --name."
+        )
+    loaded = _load_benchmarks(benchmarks)
+    systems = open_systems(system, (benchmark.task for benchmark in loaded), checkpoint)
+    rewriter = open_rewriter(translate, normalise)
+    unseen = [_unseen(rewriter.prepare(each), systems[each.task], rewriter) for each in loaded]
+    return Evaluation(
+        systems=systems,
+        rewriter=rewriter,
+        cards={task: named(rewriter.card(each.card), name) for task, each in systems.items()},
+        benchmarks=[each if limit is None else each.sample(limit, sample_seed) for each in unseen],
+        unsampled=unseen,
+    )
+
+
+def named(card: SystemCard, name: str | None) -> SystemCard:
+    """Return a card with the user's name for it, if any. Raises InputError for a blank one."""
+    if name is None:
+        return card
+    if not name.strip():
+        raise InputError("--name is empty. Give the system a name, or leave the flag out.")
+    return replace(card, name=" ".join(name.split()))
+
+
+def _load_benchmarks(names: BenchmarkLike | Sequence[BenchmarkLike]) -> list[Benchmark]:
+    if hasattr(names, "columns") or hasattr(names, "features"):
+        raise InputError("That is a table. Pass dialectgap.read_benchmark(table) in its place.")
+    listed = [names] if isinstance(names, str | PathLike | Benchmark) else names
+    by_name: dict[str, Benchmark] = {}
+    for benchmark in map(load_benchmark, listed):
+        if by_name.setdefault(benchmark.name, benchmark) != benchmark:
+            raise InputError(f'Two different benchmarks are named "{benchmark.name}". Rename one.')
+    if not by_name:
+        raise InputError("Name at least one benchmark.")
+    return list(by_name.values())
+
+
+def _unseen(benchmark: Benchmark, system: System, rewriter: Rewriter) -> Benchmark:
+    benchmark = without_learned(benchmark, system.learned, system.card.name)
+    return without_learned(benchmark, rewriter.learned, "the normaliser")

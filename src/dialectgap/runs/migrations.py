@@ -1,0 +1,30 @@
+"""Open the runs of every earlier format. The files on disk are left as they are."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dialectgap.runs.records import FORMAT, LLM_FORMAT, Manifest
+from dialectgap.storage.files import read_versioned
+
+
+@dataclass(frozen=True, kw_only=True)
+class _StoredManifest(Manifest):
+    readers: tuple[str, ...] = ()
+    """Before format 4: the versions of the code that turned an LLM's output into labels."""
+
+
+def migrated_manifest(path: Path) -> Manifest:
+    """Return a manifest of any format. Raises InputError if it is damaged or too new."""
+    remedy = "Restore it, or evaluate into a new folder."
+    values = dict(vars(read_versioned(path, _StoredManifest, FORMAT, remedy)))
+    readers, manifest = values.pop("readers"), Manifest(**values)
+    identity = manifest.system.identity
+    if manifest.format >= LLM_FORMAT or "prompt" not in identity:
+        return manifest
+    if "parser" not in identity:
+        # Scores without a reader may have been taken at the wrong place in a chat model's reply.
+        return replace(manifest, format=LLM_FORMAT, read_only=not readers)
+    # These formats store `parser: 1` whatever read the replies, and the true version in `readers`.
+    parser = "+".join(readers) or identity["parser"]
+    system = replace(manifest.system, identity={**identity, "parser": parser})
+    return replace(manifest, format=LLM_FORMAT, system=system, read_only=True)
