@@ -206,7 +206,7 @@ def test_a_servers_failed_requests_leave_the_explanation_incomplete(cli, benchma
     server.respond = reply
     evaluate(benchmark(), Model("llm", base_url=server.url, retries=0), out="run")
     server.respond = lambda prompt, body: (
-        (500, {}) if "la autobús" in prompt else reply(prompt, body)
+        (503, {}) if "la autobús" in prompt else reply(prompt, body)
     )
     assert cli("explain", "run", "--base-url", server.url).code == 1
 

@@ -66,3 +66,11 @@ def test_only_the_same_unfinished_study_resumes(run, flags, requests):
     assert run(fails_after=9)[0] == 1
     assert run(*flags) == (0, *requests)
     assert json.loads(Path("out/jobs/report/state.json").read_bytes())["state"] == "done"
+
+
+def test_a_token_in_an_address_reaches_the_server_and_no_file(run, server):
+    url = server.url.replace("/v1", "/made-up-token-4711/v1")
+    assert run("--set", f"llms.steady.options.base_url={url}") == (0, 12, 12)
+    assert sum("made-up-token-4711" in request["path"] for request in server.requests) == 12
+    files = filter(Path.is_file, Path("out").rglob("*"))
+    assert not [file for file in files if b"made-up-token" in file.read_bytes()]

@@ -32,8 +32,11 @@ def evaluate(
     sample_seed: Annotated[int, Option(metavar="N", help="The seed of that sample.")] = 0,
     model: systems.ModelFlags,
     predictions: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="A table of predictions, in place of a model. Repeatable."),
+        list[str] | None,
+        Option(
+            metavar="[DIALECT=]FILE",
+            help="A table of predictions, in place of a model. Repeatable.",
+        ),
     ] = None,
     match_by: Annotated[
         Literal["text", "id", "position"] | None,
@@ -77,13 +80,15 @@ def evaluate(
         raise InputError(systems.ONE_SYSTEM)
     if match_by and not predictions:
         raise InputError("--match-by does not apply: there is no --predictions.")
+    files: tuple[Path, ...] = ()
     if predictions:
         encoding = tables.get("encoding")
         system = Predictions(*predictions, encoding=encoding, match_by=match_by or "text")
+        files = system.files
     elif function:
         system = systems.function_from(function, own)
 
-    readings = read_arguments(benchmarks, tables, predictions or ())
+    readings = read_arguments(benchmarks, tables, files)
     chosen = [reading.checked() for reading in readings]
     if show_prompt:
         if translation or normalise:

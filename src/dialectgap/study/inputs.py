@@ -14,6 +14,7 @@ from dialectgap.report.leaderboard.finding import find_runs
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.runs.run import run_folders
 from dialectgap.storage.hashing import file_digest
+from dialectgap.systems.join import dialect_and_file
 from dialectgap.tasks.task import Task
 
 _TABLES = {".toml", ".tsv", ".csv", ".txt", ".jsonl", ".parquet", ".xlsx"}
@@ -59,6 +60,17 @@ class Inputs:
         """Return a file of any kind."""
         path = self._existing(value, Path.is_file)
         return Input(str(path), file_digest(path))
+
+    def prediction_file(self, value: str) -> Input:
+        """Return a file of predictions, which may have `DIALECT=` before it."""
+        readings = [dialect_and_file(value, base) for base in self._bases]
+        # The sign is part of the path if, in either folder, a file has that whole name.
+        side, path = min(readings, key=lambda reading: reading[0] is not None)
+        found = self.file(str(path))
+        contents = Path(found.value).name, found.fingerprint
+        if side is None:
+            return Input(found.value, contents)
+        return Input(f"{side}={found.value}", (*contents, side))
 
     def normaliser(self, value: str) -> Input:
         """Return the folder of a normaliser. Raises InputError if it is none."""

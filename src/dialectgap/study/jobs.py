@@ -1,5 +1,7 @@
 """A study's jobs, and the record that each keeps of how far it got."""
 
+import json
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,6 +9,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from dialectgap.backends.connection import public_address
+from dialectgap.errors import InputError
 from dialectgap.evaluation.translate_file import work_folder
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.resuming import Call
@@ -18,6 +22,7 @@ from dialectgap.training.options import Training
 
 Kind = Literal["translate", "train", "evaluate", "report"]
 State = Literal["to do", "queued", "started", "done", "partial", "failed", "blocked"]
+_URL_VARIABLE = "base_url variable"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,10 +206,14 @@ class Job:
         return self.folder / "log.txt"
 
     def save(self) -> Path:
-        """Save the job as JSON for the process that will do it, and return the file."""
+        """Save the job as JSON for the process that will do it, and return the file.
+
+        An address that may hold a secret goes to that process through the environment.
+        """
         self.folder.mkdir(parents=True, exist_ok=True)
         file = self.folder / f"job-{self.key[:8]}.json"
-        replace_file(file, TypeAdapter(Job).dump_json(self, indent=2))
+        values = json.loads(TypeAdapter(Job).dump_json(self), object_hook=_with_hidden_address)
+        replace_file(file, json.dumps(values, indent=2).encode())
         return file
 
     def record(self) -> JobRecord:
@@ -240,6 +249,35 @@ class Job:
             error=record.error,
             warnings=record.warnings,
         )
+
+
+def read_job(file: Path) -> Job:
+    """Return the job that `Job.save` wrote. Raises InputError if an address was not passed on."""
+    return TypeAdapter(Job).validate_python(
+        json.loads(file.read_bytes(), object_hook=_with_address)
+    )
+
+
+def _with_hidden_address(options: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(url := options.get("base_url"), str):
+        return options
+    address = public_address(url, options.get("name") or options.get("engine", ""))
+    if address == url.rstrip("/"):
+        return options
+    variable = f"DIALECTGAP_URL_{digest(url)[:8].upper()}"
+    os.environ[variable] = url
+    return options | {"base_url": address, _URL_VARIABLE: variable}
+
+
+def _with_address(options: dict[str, Any]) -> dict[str, Any]:
+    if (variable := options.pop(_URL_VARIABLE, None)) is None:
+        return options
+    if variable not in os.environ:
+        raise InputError(
+            f"This job gets its server's address in the variable {variable}, which is not set. "
+            "Start it with `dialectgap study`, and let Slurm export the environment."
+        )
+    return options | {"base_url": os.environ[variable]}
 
 
 def read_record(study: Path, name: str, key: str) -> JobRecord:

@@ -195,10 +195,9 @@ class _Planner:
                 f'answer only one benchmark. Name it there, as in benchmarks = ["{tests[0].name}"].'
             )
         for seed, paths in enumerate(entry.files_by_seed, 1):
-            files = list(map(self._inputs.file, paths))
+            files = list(map(self._inputs.prediction_file, paths))
             system = entry.model_copy(update={"files": tuple(f.value for f in files), "seeds": ()})
-            # A file's name can decide which side or dialect it answers.
-            fingerprint = [[(Path(f.value).name, f.fingerprint) for f in files], entry.options]
+            fingerprint = [[file.fingerprint for file in files], entry.options]
             job = f"evaluate/{name}/{PREDICTED}/seed-{seed}" if entry.seeds else f"evaluate/{name}"
             cell = self._cell(name, entry, PREDICTED, job, system, fingerprint, tests)
             self._add_evaluation(job, entry, [cell], tests, ())

@@ -13,7 +13,7 @@ from dialectgap.rewriters.translators.languages import stored_code
 from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.storage.toml import Section, read_toml, validate
 from dialectgap.systems.model import Model
-from dialectgap.systems.prediction_file import Predictions
+from dialectgap.systems.prediction_file import MatchBy, Predictions
 
 GridStrategy = Literal["model-transfer", "translate-train", "translate-test"]
 PREDICTED, FUNCTION = "predictions", "function"
@@ -99,7 +99,7 @@ class PredictionsEntry(SystemSection):
     files: tuple[str, ...] = ()
     seeds: tuple[str | Annotated[tuple[str, ...], Field(min_length=1)], ...] = ()
     """In place of `files`: each seed's file, or its files."""
-    match_by: Literal["text", "id", "position"] | None = None
+    match_by: MatchBy | None = None
     encoding: str | tuple[str, ...] | None = None
 
     @model_validator(mode="after")

@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from dialectgap.errors import DialectgapError, IncompleteError
 from dialectgap.evaluation.evaluate import results_of
 from dialectgap.evaluation.prepare import prepare
@@ -23,6 +21,7 @@ from dialectgap.study.jobs import (
     Job,
     Reporting,
     Translating,
+    read_job,
     read_record,
     study_call,
 )
@@ -36,7 +35,7 @@ log = logging.getLogger(__name__)
 
 def do_job(file: Path) -> None:
     """Do the job that `Job.save` wrote, or what is left of it, and record how that went."""
-    job = TypeAdapter(Job).validate_json(file.read_bytes())
+    job = read_job(file)
     with OutputFolder(job.folder).locked():
         job.update(state="started", error=None, warnings=())
         try:
