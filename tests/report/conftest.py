@@ -3,7 +3,6 @@
 import pytest
 
 import dialectgap
-from dialectgap.report.report import write_report
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
 from dialectgap.tasks.label import LabelTask
@@ -58,10 +57,8 @@ def runs(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def report(runs, tmp_path_factory):
-    from dialectgap.evaluation.explain import explain
-
-    explain(runs[0], keyword)
-    return write_report(runs, tmp_path_factory.mktemp("report"))
+    dialectgap.explain(runs[0], keyword)
+    return dialectgap.write_report(runs, tmp_path_factory.mktemp("report"))
 
 
 def paired(name, rows, dialects=("North",), **keys):
@@ -86,7 +83,6 @@ def make_benchmark():
 @pytest.fixture(scope="session")
 def arabic(tmp_path_factory):
     """The report on a system that knows the standard word for "want", but not the dialect's."""
-    from dialectgap.evaluation.explain import explain
 
     def system(text):
         return "yes" if "أريد" in text else "no"
@@ -95,8 +91,8 @@ def arabic(tmp_path_factory):
     rows += [(f"هذا قلم {n}", "no", f"هادا قلم {n}") for n in range(15)]
     data = paired("shop", rows, ["الدارجة"], language="ar")
     run = dialectgap.evaluate(data, system, out=tmp_path_factory.mktemp("arabic") / "run").folder
-    explain(run, system)
-    return write_report(run)
+    dialectgap.explain(run, system)
+    return dialectgap.write_report(run)
 
 
 @pytest.fixture(scope="session")

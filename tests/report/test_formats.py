@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from dialectgap.report.formats import as_csv, as_latex, as_markdown
+from dialectgap.report.render.formats import as_csv, as_latex, as_markdown
 from dialectgap.report.table import Column, Table
 
 TEXTS = ["</script>", "=1+1", "50% & $x_1$", "[a] *b* a|b", r"\input{x} #1 ~^", '"ñ" -- `x`', "@A1"]
@@ -42,6 +42,7 @@ def typeset(folder, sources, need):
     )
 
 
+@pytest.mark.slow
 def test_latex_prints_each_text_as_it_is(tmp_path, need):
     long = table_of([f"row {n}" for n in range(120)])
     printed = typeset(tmp_path, [as_latex(table_of(TEXTS)), as_latex(long)], need)
@@ -49,6 +50,7 @@ def test_latex_prints_each_text_as_it_is(tmp_path, need):
         assert text in printed
 
 
+@pytest.mark.slow
 def test_every_table_of_a_report_compiles(report, awkward, tmp_path, need):
     files = sorted(report.parent.glob("tables/*.tex"))
     printed = typeset(tmp_path, [file.read_text(encoding="utf-8") for file in files], need)
@@ -56,6 +58,7 @@ def test_every_table_of_a_report_compiles(report, awkward, tmp_path, need):
     assert all(dialect in printed for dialect in awkward[0])
 
 
+@pytest.mark.slow
 def test_a_spreadsheet_computes_nothing_and_keeps_numbers(tmp_path, need):
     need(shutil.which("soffice"), "LibreOffice")
     (tmp_path / "t.csv").write_bytes(as_csv(table_of(TEXTS)).encode())

@@ -3,6 +3,7 @@ import pytest
 import dialectgap
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("columns", [2, 4])
 def test_an_imported_run_gets_a_report_with_or_without_texts(write_table, cli, columns):
     def log(name, word, score):

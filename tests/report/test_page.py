@@ -8,7 +8,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from dialectgap.report.report import write_report
+from dialectgap import write_report
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +109,7 @@ def test_two_systems_are_compared_and_their_disagreements_found(visit, report):
     page = visit(report)
     # Each fails on five variants, and not on the same ones.
     assert "No system is clearly better" in page.inner_text("h1")
-    assert "keyword is level with tolerant" in page.inner_text(".contest")
+    assert "keyword is level with tolerant" in page.inner_text(".ranking")
     page.click("text=Where the systems disagree")
     matches(page, "10 of 60")
 

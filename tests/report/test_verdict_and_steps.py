@@ -1,16 +1,18 @@
 """The verdict and the next step that a result gets."""
 
+import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 
 import dialectgap
 from dialectgap.analysis.headline import Verdict, verdict_of
 from dialectgap.cli.systems import function_from
 from dialectgap.report.advice import _FLAGS, steps_for
-from dialectgap.report.report import build_report
-from dialectgap.report.results import headlines_of
+from dialectgap.report.results import headlines_of, result_view
 from dialectgap.systems.model import Model
 
 
@@ -65,6 +67,7 @@ def test_a_bar_clear_of_zero_is_never_called_no_gap(measure):
     assert "A stands out, but among 4 dialects" in result.conclusion
 
 
+@pytest.mark.slow
 def test_a_dialect_that_the_average_hides_leads_the_summary(measure, cli):
     results = measure(200, A=(44, 20), B=(0, 20), C=(18, 20))
     assert results[0].verdict != "worse"
@@ -72,6 +75,7 @@ def test_a_dialect_that_the_average_hides_leads_the_summary(measure, cli):
     assert "own: 12.0 points worse in A" in cli("report", results.folder).out
 
 
+@pytest.mark.slow
 def test_the_conclusion_says_when_the_other_weighting_changes_the_verdict(reference):
     results = dialectgap.evaluate("xnlivar-eu", dialectgap.Predictions(reference))
     assert "the gap is 2.5 points, and may be chance" in results[0].conclusion
@@ -85,10 +89,21 @@ def test_the_commands_for_a_model_run_when_pasted(measure, cli, server):
     model = Model("a model", base_url=server.url, prompt="my prompt.toml", max_new_tokens=3)
     results = measure(20, model, "-it's here", North=(10, 0))
     explain, adapt = (shlex.split(step.commands[0])[1:] for step in steps(results))
-    assert cli(*explain).code == 0
+    assert cli(*(server.url if word == "URL" else word for word in explain)).code == 0
     flags = adapt[2:-2]
-    assert flags[:4] == ["--model", "a model", "--base-url", server.url]
+    assert flags[:4] == ["--model", "a model", "--base-url", "URL"]
     assert flags[-2:] == ["--max-new-tokens", "3"]
+
+
+def test_no_command_names_a_stored_server_or_key(measure, server, monkeypatch):
+    server.respond = lambda prompt, body: says(prompt)
+    monkeypatch.setenv("TEAM_KEY", "made-up")
+    Path("prompt.toml").write_text('template = "{text}"')
+    model = Model("chat", base_url=server.url, api_key_env="TEAM_KEY", prompt="prompt.toml")
+    explain, adapt = steps(measure(20, model, North=(10, 0)))
+    for step in (explain, adapt):
+        assert "--base-url URL --api-key-env KEY_VARIABLE" in step.commands[0]
+        assert "For URL" in step.hint
 
 
 def test_every_option_that_changes_an_answer_has_its_flag():
@@ -96,16 +111,18 @@ def test_every_option_that_changes_an_answer_has_its_flag():
     assert {name: Model.flag(name) for name in options | {"api_key_env"}} == _FLAGS
 
 
-def test_the_better_system_is_named_and_a_note_stays_with_its_system(measure):
+@pytest.mark.slow
+def test_the_better_system_is_named_and_a_note_stays_with_its_system(measure, cli):
     def sturdy(text):
         number = int(text.split()[1])
         return "maybe" if number == 0 else ("no", "yes")[number % 2]
 
     runs = [measure(40, system, North=(15, 0)).folder for system in (says, sturdy)]
-    [lead] = build_report(runs, "out", (), 2).leads
-    assert lead.answer == "sturdy is the better system on dialect text"
-    assert lead.margins[0].startswith("sturdy is 35.0 points ahead of says")
-    assert (lead.notes, [len(panel.result.notes) for panel in lead.panels]) == ([], [0, 1])
+    printed = cli("report", *runs).out
+    assert "sturdy is the better system" in printed
+    assert "sturdy is 35.0 points ahead of says" in printed
+    before, _, after = Path("report/report.html").read_text("utf-8").partition("<h3>sturdy</h3>")
+    assert ("this benchmark lacks" in before, after.count("this benchmark lacks")) == (False, 1)
 
 
 @pytest.mark.parametrize("flags", [[], ["--batch-size", "4"]])
@@ -119,6 +136,7 @@ def test_the_command_to_explain_a_function_runs_once_its_blank_is_filled(measure
     assert "yes → no" in cli(*filled, *flags).out
 
 
+@pytest.mark.slow
 def test_the_counts_over_all_rows_are_printed_only_where_they_differ(measure, cli, reference):
     printed = cli("evaluate", "xnlivar-eu", "--predictions", reference).out
     counts = "Right, over all rows: standard 437/621 (70.4%), variant 613/894 (68.6%)."
@@ -126,24 +144,44 @@ def test_the_counts_over_all_rows_are_printed_only_where_they_differ(measure, cl
     assert "over all rows" not in cli("report", measure(20, North=(5, 0)).folder, "--full").out
 
 
+@pytest.mark.slow
 def test_a_gap_that_could_be_a_large_gain_is_not_called_small(measure, cli):
     results = measure(200, North=(6, 13))
     assert (results[0].verdict, results[0].gap.low < -5) == ("any_gap_is_small", True)
     assert "own: Any loss is small" in cli("report", results.folder).out
 
 
-def test_the_dialect_that_is_hit_hard_has_the_largest_loss(measure):
+@pytest.mark.slow
+def test_the_dialect_that_is_hit_hard_has_the_largest_loss(measure, cli):
     run = measure(100, A=(0, 0), B=(15, 0), C=(40, 0)).folder
-    assert build_report([run], "out", (), 2).panels[0].hard_hit == "C"
+    assert "Hard hit: C" in cli("report", run).out
 
 
-def test_no_system_is_preferred_on_variants_that_are_copies(make_benchmark):
+@pytest.mark.slow
+def test_no_system_is_preferred_on_variants_that_are_copies(make_benchmark, cli):
     texts = [f"{('no', 'yes')[n % 2]} {n}" for n in range(40)]
     data = make_benchmark("own", [(text, says(text), text) for text in texts])
     runs = [dialectgap.evaluate(data, f).folder for f in (says, lambda text: "yes")]
-    [lead] = build_report(runs, "out", (), 2).leads
-    assert (lead.answer, lead.steps[0].title) == ("no conclusion can be drawn", "Check the data")
+    printed = cli("report", *runs).out
+    assert "No conclusion can be drawn" in printed
+    assert "Next: Check the data" in printed
 
 
 def test_two_sentences_give_no_estimate_of_how_many_are_needed(measure):
     assert steps(measure(2, North=(1, 0)))[0].title == "Collect at least 50 more sentences"
+
+
+def test_unanswered_items_and_second_questions_are_counted_for_each_side(measure):
+    [result] = measure(20, lambda text: None if text == "no 2 North" else says(text), North=(0, 0))
+    view = result_view(replace(result, asked_twice={"standard": 2, "variant": 5}))
+    console = Console(width=80)
+    with console.capture() as printed:
+        console.print(view)
+    counts = re.findall(r"(\w+).*: (\d+) of 20 standard.* (\d+) of 20 variant", printed.get())
+    assert counts == [("Unanswered", "0", "1"), ("Asked", "2", "5")]
+
+
+@pytest.mark.slow
+def test_a_long_command_is_printed_on_one_line(measure, cli):
+    run = measure(20, out="long" * 30, North=(10, 0)).folder
+    assert f"  dialectgap explain {run} --function MODULE:NAME\n" in cli("report", run).out

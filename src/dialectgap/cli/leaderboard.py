@@ -34,17 +34,17 @@ def leaderboard(
     """Rank many systems by their accuracy in dialect, on each benchmark."""
     from dialectgap.report.leaderboard.leaderboard import boards_of
     from dialectgap.report.leaderboard.leaderboard import leaderboard as rank
-    from dialectgap.report.leaderboard.tables import board_view
-    from dialectgap.report.leaderboard.wording import PAGE
+    from dialectgap.report.leaderboard.page import board_section
+    from dialectgap.report.page import LEADERBOARD
 
     ranked = rank(runs or (), seeds=_by_system(seeds or []), out=out)
     if as_json:
         print_json(ranked.to_dict())
     else:
         for board in boards_of(ranked):
-            terminal.print(board_view(board), "", sep="\n", width=min(terminal.width, _WIDTH))
+            terminal.print(board_section(board), "", sep="\n", width=min(terminal.width, _WIDTH))
     if out is not None:
-        tell("note", f"The page is {out / PAGE}")
+        tell("note", f"The page is {out / LEADERBOARD}")
 
 
 def _by_system(seeds: list[str]) -> dict[str, list[Path]]:

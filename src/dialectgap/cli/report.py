@@ -35,26 +35,26 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Say if a model is worse in dialect, for whom, why and what to do, and write report.html."""
+    from dialectgap.report.appendix import finding_section
     from dialectgap.report.gate import Gate
     from dialectgap.report.report import build_report
-    from dialectgap.report.summary import next_step_lines, summary_views
-    from dialectgap.report.terminal import plain, result_view, table_view
+    from dialectgap.report.results import result_view
 
     if full and (quiet or as_json):
         raise InputError("--full does not apply: --quiet and --json print no tables.")
     gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
     # A gate must not pass because a benchmark was left out.
-    written = build_report(runs, out, by or (), detect, partly=gate == Gate())
-    for panel in written.panels:
-        for warning in panel.result.warnings:
-            tell("warning", f"{panel.name or panel.result.benchmark}: {warning}")
-    for panel in written.panels if full else []:
-        show([result_view(panel.result), *map(table_view, panel.tables.values())])
-    if not (quiet or as_json):
-        show(summary_views(written))
-        for line in [*next_step_lines(written), ""]:
-            console.print(plain(line), soft_wrap=True)
+    path, written = build_report(runs, out, by or (), detect, partly=gate == Gate())
+    for each in written.results:
+        for warning in each.result.warnings:
+            tell("warning", f"{each.name or each.result.benchmark}: {warning}")
+    for each in written.results if full else []:
+        findings = (finding_section(each, name, f.title) for name, f in each.findings.items())
+        show([result_view(each.result), *findings])
+    for section in () if quiet or as_json else written.summary():
+        # Not cropped, since a long command stays on one line.
+        console.print(section, "", sep="\n", width=min(console.width, 80), crop=False)
     if not as_json:
-        print(written.path if quiet else f"The report is {written.path}")
-    gated = [written.fix.after] if written.fix else written.panels
-    enforce(gate, (p.headline for p in gated), written.to_dict() if as_json else None)
+        print(path if quiet else f"The report is {path}")
+    gated = [written.fix.after] if written.fix else written.results
+    enforce(gate, (each.headline for each in gated), written.to_dict(path) if as_json else None)

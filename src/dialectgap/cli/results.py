@@ -12,8 +12,7 @@ if TYPE_CHECKING:
 
 def print_results(results: "Results", gate: "Gate", *, as_json: bool) -> None:
     """Print results as tables or as JSON, and then the gate's checks. Exit 3 if one fails."""
-    from dialectgap.report.results import headlines_of
-    from dialectgap.report.terminal import result_view
+    from dialectgap.report.results import headlines_of, result_view
 
     if not as_json:
         show(map(result_view, results))

@@ -1,1 +1,1 @@
-"""Results for people: terminal, HTML, figures and tables."""
+"""Results for people. What is said is a document (document.py), and `render` draws it."""

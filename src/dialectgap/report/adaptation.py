@@ -1,13 +1,11 @@
 """What `adapt` found, as a record, in words and as tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from rich.console import Group, RenderableType
-from rich.table import Table as Grid
 
 from dialectgap.analysis.adaptation import Change, FixVerdict, MeasuredFix
 from dialectgap.analysis.gap import Gap, Row
@@ -15,11 +13,27 @@ from dialectgap.analysis.headline import Verdict
 from dialectgap.analysis.scored import ALL, group_name
 from dialectgap.errors import counted
 from dialectgap.report.by_benchmark import JSON_FORMAT
+from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.report.headline import result_of, warning
-from dialectgap.report.phrases import in_words, interval, listed, points
-from dialectgap.report.terminal import new_table, plain
+from dialectgap.report.phrases import capitalised, in_words, listed, points
+from dialectgap.report.table import Column, Table, table_of
 from dialectgap.runs.adaptation import AdaptationRecord
 from dialectgap.stats.intervals import Estimate, Sign, sign_of
+
+_IN_DIALECT = (
+    Column("in_dialect", "In dialect", "written"),
+    Column("gain_points", "Gain"),
+    Column("gain_", "", "interval"),
+    Column("closed", "Closed", "written"),
+    Column("closed_range", "", "written"),
+)
+_IN_STANDARD = (
+    Column("in_standard", "In standard", "written"),
+    Column("standard_change_points", "Change"),
+    Column("standard_change_", "", "interval"),
+    Column("gap", "Gap", "written"),
+    Column("gap_after_", "Gap after", "interval"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,11 +163,12 @@ def verdict_on(fix: MeasuredFix) -> Iterator[str]:
     }[fix.verdict]
     was, now = points(change.before.variant_accuracy), points(change.after.variant_accuracy)
     gain = in_words(vars(change.gain))
-    yield f"{metric.capitalize()} in dialect goes from {was}% to {now}%, a change of {gain}."
+    yield f"{capitalised(metric)} in dialect goes from {was}% to {now}%, a change of {gain}."
     if change.closed is None:
         yield "There was no clear gap to close."
     elif fix.verdict is FixVerdict.HELPS:
-        reach = "" if change.closed.low is None else f" ({_percent_range(change.closed)})"
+        low, high = change.closed.low, change.closed.high
+        reach = "" if low is None else f" ({low:z.0f} to {high:z.0f}%)"
         yield f"That closes {change.closed.points:z.0f}% of the gap{reach}."
         if round(change.closed.points) > 100:
             yield "Over 100% means that dialect now scores higher than the standard did."
@@ -168,74 +183,47 @@ def verdict_on(fix: MeasuredFix) -> Iterator[str]:
         yield f"It clearly makes things worse for {listed(fix.harmed_dialects)}."
 
 
-def _percent_range(share: Estimate) -> str:
-    return f"{share.low:z.0f} to {share.high:z.0f}%"
-
-
-def adaptation_view(found: Adaptation) -> RenderableType:
+def adaptation_view(found: Adaptation) -> Section:
     """Return the tables, the notes and signatures and, last, the verdict."""
     if (overall := found._overall) is None:
         learned = f"Learned from {counted(found.pairs, 'pair')} of {found.learned_from}."
-        return Group(plain(learned, "bold"), plain(found.conclusion))
+        return Section(Paragraph(found.conclusion), title=learned)
     dialects = {group_name(name): each for name, each in found.dialects.items()}
     rows = {ALL: overall, **(dialects if len(dialects) > 1 else {})}
-    tables = [_changes("Dialect", rows), _standard(rows)]
+    tables = [_table("Dialect", rows), _table("Dialect", rows, _IN_STANDARD)]
     if found.normaliser_alone:
-        steps = {"Normaliser": found.normaliser_alone, "+ distilled": overall}
-        tables.append(_changes("Fix", steps))
+        tables.append(_table("Fix", {"Normaliser": found.normaliser_alone, "+ distilled": overall}))
     if found.curve:
-        tables.append(_changes("Pairs", {f"{n:,}": each for n, each in found.curve.items()}))
+        tables.append(_table("Pairs", {f"{n:,}": each for n, each in found.curve.items()}))
     legend = (
         f"In dialect, In standard: {found.metric} (%) before → after the fix, each source counted "
         "once. Closed: the gain as a share of the gap before. In brackets: 95% intervals."
     )
-    return Group(
-        plain(f"{found.benchmark} · {found.system}", "bold"),
-        *(part for table in tables for part in ("", table)),
-        "",
-        plain(legend, "dim"),
-        *map(plain, found.notes),
-        *(plain(f"{when}: {line}", "dim") for when, line in (found.signatures or {}).items()),
-        "",
-        plain(found.conclusion, "bold"),
+    return Section(
+        *tables,
+        Paragraph(legend, "note"),
+        *paragraphs(found.notes),
+        *(Paragraph(line, "signature", when) for when, line in (found.signatures or {}).items()),
+        Paragraph(found.conclusion, "conclusion"),
+        title=f"{found.benchmark} · {found.system}",
     )
 
 
-def _changes(heading: str, rows: Mapping[str, Change]) -> Grid:
-    table = new_table(heading, "In dialect", "Gain", "", "Closed", "")
-    for name, each in rows.items():
-        table.add_row(
-            plain(name, "bold" if name == ALL else ""),
-            _arrow(each.before.variant_accuracy, each.after.variant_accuracy),
-            *_with_interval(each.gain),
-            *_share(each.closed),
-        )
-    return table
+def _table(
+    heading: str, changes: Mapping[str, Change], columns: Sequence[Column] = _IN_DIALECT
+) -> Table:
+    rows = [{"name": name, **change_values(c), **_written(c)} for name, c in changes.items()]
+    named = Column("name", heading, "text")
+    return table_of(rows, [named, *columns], bold=[0] if ALL in changes else ())
 
 
-def _standard(rows: Mapping[str, Change]) -> Grid:
-    table = new_table("Dialect", "In standard", "Change", "", "Gap", "Gap after")
-    for name, each in rows.items():
-        table.add_row(
-            plain(name, "bold" if name == ALL else ""),
-            _arrow(each.before.standard_accuracy, each.after.standard_accuracy),
-            *_with_interval(each.standard_change),
-            _arrow(each.before.points, each.after.points),
-            interval(each.after.low, each.after.high),
-        )
-    return table
-
-
-def _arrow(before: float, after: float) -> str:
-    return f" {points(before)} → {points(after)}"
-
-
-def _with_interval(estimate: Estimate) -> tuple[str, str]:
-    return f" {points(estimate.points)}", interval(estimate.low, estimate.high)
-
-
-def _share(closed: Estimate | None) -> tuple[str, str]:
-    if closed is None:
-        return "", "no clear gap"
+def _written(change: Change) -> Row:
+    keys = {"in_dialect": "variant_accuracy", "in_standard": "standard_accuracy", "gap": "points"}
+    row = {
+        cell: " → ".join(points(getattr(gap, key)) for gap in (change.before, change.after))
+        for cell, key in keys.items()
+    }
+    if (closed := change.closed) is None:
+        return row | {"closed": "", "closed_range": "no clear gap"}
     reach = "" if closed.low is None else f"[{closed.low:z.0f}, {closed.high:z.0f}]"
-    return f" {closed.points:z.0f}%", reach
+    return row | {"closed": f"{closed.points:z.0f}%", "closed_range": reach}

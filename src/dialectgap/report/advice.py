@@ -8,9 +8,13 @@ from math import floor
 from pathlib import Path
 from typing import Any
 
+from dialectgap.analysis.adaptation import MeasuredFix
+from dialectgap.analysis.compare import Ranking
 from dialectgap.analysis.headline import SMALL_GAP, Headline
 from dialectgap.analysis.next_steps import Action, is_rewritten, next_actions, sources_to_add
 from dialectgap.analysis.scored import Scored
+from dialectgap.report.document import Paragraph, Section, paragraphs
+from dialectgap.runs.adaptation import MODEL
 from dialectgap.storage.files import slug
 
 # The options of a model that can change an answer, and the variable with its server's key.
@@ -27,7 +31,11 @@ _BLANKS = {
     "MODEL": "the model that gave these answers",
     "MODULE:NAME": "the function's module and name, and --batch-size if it takes lists",
     "NEW_RUN": "the new run's folder",
+    "URL": "the server's address",
+    "KEY_VARIABLE": "the name of the environment variable that holds the server's key",
 }
+# A run may be someone else's, so a pasted command must not send a key where that run says.
+_SERVER_BLANKS = {"base_url": "URL", "api_key_env": "KEY_VARIABLE"}
 _ENOUGH_FOR_A_RANGE = 50
 _INFORMANTS = "informants.csv lists the speakers, with the columns id and dialect."
 
@@ -42,6 +50,11 @@ class Step:
     hint: str = ""
     """What the user must supply before the command can run."""
 
+    def section(self, title: str, tag: str = "") -> Section:
+        """Return the step under a title."""
+        blocks = Paragraph(self.reason), *paragraphs(self.commands, "command")
+        return Section(*blocks, Paragraph(self.hint, "note"), title=title, tag=tag)
+
 
 def steps_for(headline: Headline, detect: float, *, is_explained: bool) -> list[Step]:
     """Return the next steps for a result. There is at least one."""
@@ -49,8 +62,41 @@ def steps_for(headline: Headline, detect: float, *, is_explained: bool) -> list[
     return [_step(action, headline.scored, detect) for action in actions]
 
 
+def prefer(system: str, ranking: Ranking) -> Step:
+    """Return the step for a ranking whose best system, of this name, is clearly ahead."""
+    runs = (_argument(each.scored.run.root) for each in (ranking.margins[0].other, ranking.best))
+    reason = "It is clearly ahead. This gives the difference for each dialect."
+    return _with_command(f"Prefer {system}", reason, ["compare", *runs])
+
+
+def use_fix(fix: MeasuredFix) -> list[Step]:
+    """Return the steps for a fix that helps."""
+    folder, model, flags = _argument(fix.folder), "the model", _system_flags(fix.before.scored)
+    if fix.normaliser_alone:
+        model, flags = "the distilled model", ["--model", _argument(fix.folder / MODEL)]
+    return [
+        Step(
+            f"Put the normaliser in front of {model}",
+            "Pass every text through it, standard or not: that is what was measured.",
+            (f"import dialectgap; normalise = dialectgap.Normaliser.load({folder!r})",),
+            "This is Python. normalise(text) returns the rewritten text.",
+        ),
+        _with_command(
+            "Confirm the gain on your own data",
+            "Sentences that the fix has learned from are left out.",
+            ["evaluate", "BENCHMARK", *flags, "--normalise", folder],
+        ),
+    ]
+
+
+def collect_more_pairs(scored: Scored) -> Step:
+    """Return the step for a fix that does not help, where the loss is clear."""
+    reason = "Leave this fix out. One that learns from more pairs may do better."
+    return _collecting(Step("Collect more pairs to learn from", reason), scored)
+
+
 def _step(action: Action, scored: Scored, detect: float) -> Step:
-    run, benchmark = argument(scored.run.root), benchmark_argument(scored)
+    run, benchmark = _argument(scored.run.root), _benchmark_argument(scored)
     imported = not scored.benchmark.task.can_be_asked
     match action:
         case Action.EXPLAIN:
@@ -58,32 +104,32 @@ def _step(action: Action, scored: Scored, detect: float) -> Step:
         case Action.ADAPT:
             name = scored.benchmark.name.partition(":")[0]
             out = f"{slug(name)}-fix"
-            return with_command(
+            return _with_command(
                 "Learn a fix, and test it",
                 "This learns to rewrite dialect text into the standard before the model reads it, "
                 "and measures the gain on sentences that it did not learn from.",
-                ["adapt", benchmark, *system_flags(scored), "--out", out],
+                ["adapt", benchmark, *_system_flags(scored), "--out", out],
             )
         case Action.TRY_ANOTHER_SYSTEM:
             how = "Import the scores of" if imported else "Evaluate"
             reason = f"{how} another model or prompt on the same items, and compare the two."
-            return with_command("Try another system", reason, ["report", run, "NEW_RUN"])
+            return _with_command("Try another system", reason, ["report", run, "NEW_RUN"])
         case Action.COLLECT_MORE:
             return _collect_more(scored, detect)
         case Action.USE_ALL_SENTENCES:
             reason = "This was a sample. The rest of the benchmark will narrow the range."
-            command = ["evaluate", benchmark, *system_flags(scored)]
+            command = ["evaluate", benchmark, *_system_flags(scored)]
             hint = "Add the flags of this run's translator or normaliser." * is_rewritten(scored)
-            return with_command("Evaluate on all the sentences", reason, command, hint)
+            return _with_command("Evaluate on all the sentences", reason, command, hint)
         case Action.ADD_VARIANTS:
             reason = "A gap needs the same sentences in the standard and in dialect."
             step = Step("Have speakers rewrite the sentences in dialect", reason)
-            return step if imported else collecting(step, scored)
+            return step if imported else _collecting(step, scored)
         case Action.GUARD:
             least = floor(
                 min(scored.gap.standard_accuracy, scored.gap.variant_accuracy) - SMALL_GAP
             )
-            return with_command(
+            return _with_command(
                 "Keep the gap small",
                 f"On average over the dialects, a loss of {SMALL_GAP} points is ruled out. Check "
                 "each new version's run: this fails unless every benchmark in it keeps that "
@@ -94,7 +140,9 @@ def _step(action: Action, scored: Scored, detect: float) -> Step:
             reason = "See that it was made for this task, and that its labels are read rightly."
             return Step("Check the model", reason)
     step = Step("Check the data", "Correct what the warning names, and measure again.")
-    return step if imported else with_command(step.title, step.reason, ["data", "check", benchmark])
+    return (
+        step if imported else _with_command(step.title, step.reason, ["data", "check", benchmark])
+    )
 
 
 def _explain(scored: Scored) -> Step:
@@ -103,11 +151,11 @@ def _explain(scored: Scored) -> Step:
         "This puts each changed word back into its standard form and asks the model again. "
         "The next report names the words."
     )
-    recipe = card.recipe or {}
-    keys = (each.get("api_key_env") for each in (recipe, recipe.get("translate", {})))
-    flags = [part for key in dict.fromkeys(keys) if key for part in ("--api-key-env", key)]
-    flags += system_flags(scored) if "function" in card.identity else []
-    return with_command(title, reason, ["explain", argument(scored.run.root), *flags])
+    recipe, flags = card.recipe or {}, _system_flags(scored) if "function" in card.identity else []
+    for prefix, options in {"--": recipe, "--translate-": recipe.get("translate") or {}}.items():
+        for option, blank in _SERVER_BLANKS.items():
+            flags += [prefix + option.replace("_", "-"), blank] if options.get(option) else []
+    return _with_command(title, reason, ["explain", _argument(scored.run.root), *flags])
 
 
 def _collect_more(scored: Scored, detect: float) -> Step:
@@ -123,37 +171,37 @@ def _collect_more(scored: Scored, detect: float) -> Step:
         reason = f"With those, a gap of {target:g} points would show 4 times in 5. {reason}"
     if not scored.benchmark.task.can_be_asked:
         return Step(title, f"{reason} Score them with the same tool, and import the logs again.")
-    return collecting(Step(title, reason), scored)
+    return _collecting(Step(title, reason), scored)
 
 
-def collecting(step: Step, scored: Scored) -> Step:
+def _collecting(step: Step, scored: Scored) -> Step:
     """Return a step with the command that asks speakers for rewrites.
 
     They rewrite the benchmark's own sentences if it has no variants yet, and otherwise new ones.
     """
     benchmark, hint = scored.benchmark, _INFORMANTS
-    sentences = [benchmark_argument(scored)]
+    sentences = [_benchmark_argument(scored)]
     if benchmark.variants:
         sentences = ["--standard", "new.csv", "--task", benchmark.task.kind]
         hint = f"new.csv has the new items with their right answers. {hint}"
     flags = ["--informants", "informants.csv", "--every-dialect", "--out", "rewrites"]
     command = ["collect", "assign", *sentences, *flags]
-    return with_command(step.title, step.reason, command, hint)
+    return _with_command(step.title, step.reason, command, hint)
 
 
-def with_command(title: str, reason: str, arguments: list[str], hint: str = "") -> Step:
+def _with_command(title: str, reason: str, arguments: list[str], hint: str = "") -> Step:
     """Return a step with a quoted command, and a hint for each blank that the user must fill."""
     blanks = (f"For {name}, put {what}." for name, what in _BLANKS.items() if name in arguments)
     command = shlex.join(["dialectgap", *arguments])
     return Step(title, reason, (command,), " ".join([hint, *blanks]).strip())
 
 
-def argument(path: Path) -> str:
+def _argument(path: Path) -> str:
     """Return a path in a form that cannot be taken for a flag."""
     return f"./{path}" if str(path).startswith("-") else str(path)
 
 
-def benchmark_argument(scored: Scored) -> str:
+def _benchmark_argument(scored: Scored) -> str:
     """Return a built-in benchmark's name. A run does not record the files of a user's own."""
     # The catalogue itself takes long to import, and only its names are needed.
     entry = f"data/catalogue/benchmarks/{scored.benchmark.name.partition(':')[0]}.toml"
@@ -163,7 +211,7 @@ def benchmark_argument(scored: Scored) -> str:
     return scored.benchmark.name if is_built_in else "BENCHMARK"
 
 
-def system_flags(scored: Scored) -> list[str]:
+def _system_flags(scored: Scored) -> list[str]:
     """Return the flags that name a run's system, without any rewriter in front of it."""
     card = scored.run.manifest.system
     if "function" in card.identity:
@@ -174,6 +222,7 @@ def system_flags(scored: Scored) -> list[str]:
 def _model_flags(recipe: Mapping[str, Any]) -> Iterator[str]:
     for option, flag in _FLAGS.items():
         value = recipe.get(option)
+        value = _SERVER_BLANKS.get(option, value) if value else value
         if value is True:
             yield flag
         elif value is False:

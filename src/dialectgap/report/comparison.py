@@ -6,14 +6,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import pandas as pd
-from rich.console import Group, RenderableType
-from rich.table import Table as Grid
-from rich.text import Text
 
 from dialectgap.analysis.compare import (
     ComparedRun,
     ComparisonVerdict,
-    Difference,
     SystemDifferences,
     compare_runs,
 )
@@ -22,9 +18,10 @@ from dialectgap.analysis.scored import Scored, scored_in
 from dialectgap.analysis.scores import Spread
 from dialectgap.errors import InputError, counted
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
+from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.report.headline import NO_CONCLUSION, warning
-from dialectgap.report.phrases import interval, listed, p_value, points, size_of
-from dialectgap.report.terminal import new_table, plain
+from dialectgap.report.phrases import capitalised, listed, points, size_of
+from dialectgap.report.table import INTERVAL, Column, Table, table_of
 from dialectgap.runs.run import load_runs
 from dialectgap.stats.intervals import Sign
 from dialectgap.storage.files import StrPath, as_paths
@@ -151,22 +148,20 @@ def _rows(comparison: Comparison) -> Iterator[Row]:
         yield {**names, **asdict(each), **sides}
 
 
-def comparison_view(comparison: Comparison) -> RenderableType:
+def comparison_view(comparison: Comparison) -> Section:
     """Return the two sides, the table, the conclusion, the notes and the signatures."""
     items = counted(comparison.items, "pair" if comparison.gap else "item")
     sides = {"A": comparison.a, "B": comparison.b}
     signatures = (f"{name}: {each.signature}" for name, runs in sides.items() for each in runs)
-    return Group(
-        plain(f"{comparison.benchmark} · {items}, {counted(comparison.sources, 'source')}", "bold"),
-        *(plain(f"{name}: {_side(runs)}") for name, runs in sides.items()),
-        "",
+    return Section(
+        *(Paragraph(_side(runs), label=name) for name, runs in sides.items()),
         _table(comparison),
-        "",
-        Text("\n".join(_legend(comparison)), "dim"),
-        "",
-        plain(comparison.conclusion, "bold"),
-        *(plain(note) for note in comparison.notes),
-        *(plain(line, "dim") for line in dict.fromkeys(signatures)),
+        *paragraphs(_legend(comparison), "note"),
+        Paragraph(comparison.conclusion, "conclusion"),
+        *paragraphs(comparison.notes),
+        *paragraphs(dict.fromkeys(signatures), "signature"),
+        title=comparison.benchmark,
+        tag=f"{items}, {counted(comparison.sources, 'source')}",
     )
 
 
@@ -179,21 +174,17 @@ def _seeded(comparison: Comparison) -> bool:
     return min(len(comparison.a), len(comparison.b)) > 1
 
 
-def _table(comparison: Comparison) -> Grid:
-    seeds = [" Seeds p"] if _seeded(comparison) else []
-    table = new_table("", "A", "B", " B - A", "95% interval", "p", *seeds)
-
-    def add(name: str, each: Difference, p: float | None, style: str = "") -> None:
-        cells = [_mean(each.a), _mean(each.b), points(each.points), interval(each.low, each.high)]
-        cells += [p_value(p), *(p_value(each.p_seeds) for _ in seeds)]
-        table.add_row(plain(name), *(f" {cell}" for cell in cells), style=style)
-
-    for measure, difference in comparison.measures().items():
-        add(measure.capitalize(), difference, difference.p, "bold")
-    if len(comparison.dialects) > 1:
-        for dialect, difference in comparison.dialects.items():
-            add(f"  {dialect}", difference, difference.p_holm)
-    return table
+def _table(comparison: Comparison) -> Table:
+    overall = [(name.capitalize(), each, each.p) for name, each in comparison.measures().items()]
+    dialects = [(f"  {name}", each, each.p_holm) for name, each in comparison.dialects.items()]
+    rows = [
+        vars(each) | {"name": name, "a": _mean(each.a), "b": _mean(each.b), "p": p}
+        for name, each, p in overall + (dialects if len(dialects) > 1 else [])
+    ]
+    columns = [Column("name", "", "text"), Column("a", "A", "written"), Column("b", "B", "written")]
+    columns += [Column("points", "B - A"), INTERVAL, Column("p", "p", "p")]
+    columns += [Column("p_seeds", "Seeds p", "p")] * _seeded(comparison)
+    return table_of(rows, columns, bold=range(len(overall)))
 
 
 def _mean(spread: Spread) -> str:
@@ -201,7 +192,7 @@ def _mean(spread: Spread) -> str:
 
 
 def _legend(comparison: Comparison) -> Iterator[str]:
-    yield f"{comparison.metric.capitalize()} (%) on the same items, each source counted once."
+    yield f"{capitalised(comparison.metric)} (%) on the same items, each source counted once."
     if len(comparison.dialects) > 1:
         yield "A dialect's row is its gap, and its p is Holm-corrected."
     if len(comparison.a) + len(comparison.b) > 2:

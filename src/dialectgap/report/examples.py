@@ -1,7 +1,7 @@
 """The pairs of the example browser, as compact JSON values."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,7 +10,8 @@ from dialectgap.analysis.scored import Scored
 from dialectgap.analysis.scores import whole_if_possible
 from dialectgap.edits.alignment import KINDS, Edit, Span
 from dialectgap.edits.words import fold
-from dialectgap.report.naming import language_of
+from dialectgap.report.analysed import AnalysedResult, language_of
+from dialectgap.report.document import ExampleBrowser, Section
 from dialectgap.tasks.example import Example
 
 Pieces = tuple[str | tuple[str, int], ...]
@@ -24,35 +25,41 @@ class _Pool(dict[Any, int]):
         return self.setdefault(value, len(self))
 
 
-def examples_link(**filters: str) -> str:
+def examples_link(of: AnalysedResult | None = None, **filters: str) -> str:
     """Return the address, within the page, of the pairs that some filters of examples.js select."""
-    return f"#examples?{urlencode(filters)}"
+    own = {"set": of.result.benchmark, "system": of.system} if of else {}
+    return f"#examples?{urlencode(own | filters)}"
 
 
-def example_data(runs: Iterable[tuple[Scored, str, Diagnosis | None]]) -> dict[str, Any]:
-    """Return the pairs of some runs, each once, with the answers of each run's named system.
+def examples_section(results: Sequence[AnalysedResult], *, is_fix: bool) -> Section | None:
+    """Return the browser for the pairs of some results, if they have any."""
+    if not (paired := [each for each in results if each.result.gap]):
+        return None
+    browser = ExampleBrowser(_example_data(paired) | {"is_fix": is_fix})
+    return Section(browser, title="Examples", anchor="examples", menu="Examples")
+
+
+def _example_data(results: Sequence[AnalysedResult]) -> dict[str, Any]:
+    """Return the pairs of some results, each once, with the answers of each system.
 
     A pair is `[set, dialect, golds, origin, texts, answers]`. `golds` has each side's gold answers,
     and `texts` has `[standard, variant]` for each field. An answer is `[system, standard side,
     variant side, restoring edits]`, and a side `[prediction, gold label's probability, rewritten
     text, score]`. Strings are positions in `words`, and texts in `texts`. A set is `[name, language
-    code, language, fields, kind of task, options' letters, metric]`, and a system `[name, what its
-    rewriter does]`.
+    code, language, metric, fields, options' letters, has_classes, can_be_asked]`, and a system
+    `[name, what its rewriter does]`.
     """
     words, texts, sets, systems = _Pool(), _Pool(), _Pool(), _Pool()
     pairs: dict[object, list[Any]] = {}
-    for scored, system, diagnosis in runs:
-        benchmark, seen = scored.benchmark, Counter[object]()
-        if not benchmark.variants:
-            continue
-        task = benchmark.task
-        asks = task.fields, task.kind, task.labels if task.has_options else ()
-        where = sets[
-            benchmark.name, benchmark.language, language_of(benchmark), *asks, scored.metric
-        ]
+    for each in results:
+        scored, seen = each.headline.scored, Counter[object]()
+        benchmark, task = scored.benchmark, scored.benchmark.task
+        about = benchmark.name, benchmark.language, language_of(benchmark), scored.metric
+        letters = task.labels if task.has_options else ()
+        where = sets[*about, task.fields, letters, task.has_classes, task.can_be_asked]
         is_normalised = "normaliser" in scored.run.manifest.system.identity
-        who = systems[system, "Normalised" if is_normalised else "Translated"]
-        restoring = _restoring(diagnosis)
+        who = systems[each.system, "Normalised" if is_normalised else "Translated"]
+        restoring = _restoring(each.diagnosis)
         for at, (variant, edits) in enumerate(zip(benchmark.variants, scored.edits, strict=True)):
             standard = benchmark.standard[variant.standard]
             columns = (variant.columns.get(name) for name in ("informant", "change_type"))

@@ -5,16 +5,20 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import pandas as pd
-from rich.console import RenderableType
-from rich.table import Table as Grid
-from rich.text import Text
 
 from dialectgap.analysis.diagnosis import Cause, Diagnosis, EditEffects, Tally
 from dialectgap.errors import counted
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
+from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.report.headline import NO_CONCLUSION
-from dialectgap.report.phrases import listed, points
-from dialectgap.report.terminal import framed, new_table, plain
+from dialectgap.report.phrases import listed
+from dialectgap.report.table import Column, Table, table_of
+
+EFFECT_COLUMNS = (
+    Column("tried", "Undone", "count"),
+    Column("restored", "Fixed", "count"),
+    Column("sources", "Sources", "count"),
+)
 
 _EDITS_SHOWN, _PATTERNS_SHOWN = 15, 5
 _LONGEST_PHRASE = 40
@@ -55,67 +59,69 @@ def _conclusion(effects: EditEffects) -> str:
         again = " when asked again" if effects.broken else ""
         return f"No pair scores lower in dialect than in the standard{again}: nothing to explain."
     if not effects.unrestored:
-        return f"Putting one edit back restores every broken pair ({stable:,})."
+        return f"Undoing a single change fixed every broken pair ({stable:,})."
     return (
-        f"Putting one edit back restores {effects.restored:,} of {counted(stable, 'broken pair')}; "
-        f"no single edit restores the other {effects.unrestored:,}."
+        f"Undoing a single change fixed {effects.restored:,} of {counted(stable, 'broken pair')}. "
+        f"For the other {effects.unrestored:,}, no single change was enough."
     )
 
 
 def _notes(diagnosis: Diagnosis) -> Iterator[str]:
     yield from (doubt.message for doubt in diagnosis.doubts)
     if only := diagnosis.with_one_edit:
-        yield f"In {only:,} of the restored pairs, that edit is the only one."
+        yield f"In {only:,} of the fixed pairs, that change is the only one."
     if none := diagnosis.without_edits:
-        yield f"In {none:,} of the unrestored pairs, only case, spacing or punctuation differs."
+        yield f"In {none:,} of those not fixed, only case, spacing or punctuation differs."
     if unstable := diagnosis.effects.unstable:
         yield (
             f"Left out: {counted(unstable, 'pair')} that the system, asked again, no longer "
             "breaks. It may have changed since the run, or run at another precision."
         )
     if diagnosis.sampled:
-        yield "The replies are sampled, so an edit may restore an answer by chance."
+        yield "The replies are sampled, so undoing a change may fix an answer by chance."
 
 
-def explanation_view(explanation: Explanation) -> RenderableType:
-    """Return the edits that restore most answers, the conclusion, the notes and the signature."""
-    body = list(_tables(explanation)) if explanation.kinds else []
-    return framed(explanation, explanation.conclusion, explanation.notes, body)
-
-
-def _tables(explanation: Explanation) -> Iterator[RenderableType]:
-    edits, patterns = explanation.edits, list(explanation.patterns.items())
-    if edits:
-        rows = [(_name(cause), cause) for cause in edits[:_EDITS_SHOWN]]
-        yield _table("Standard → variant", rows, dialects=True)
-        if len(edits) > len(rows):
-            yield Text(f"and {len(edits) - len(rows):,} more in --json", "dim")
-        yield ""
-    if patterns:
-        yield from (_table("Respellings with", patterns[:_PATTERNS_SHOWN], dialects=True), "")
-    yield from (_table("Kind", list(explanation.kinds.items()), dialects=False), "")
-    yield Text(
-        "Restores: how often putting the edit back gave the standard's score, of the\n"
-        "broken pairs that have it. Gain: mean rise in the gold label's probability, in\n"
-        "points, if the system gives one.\n",
-        "dim",
+def explanation_view(explanation: Explanation) -> Section:
+    """Return the edits that break most answers, the conclusion, the notes and the signature."""
+    return Section(
+        *(_tables(explanation) if explanation.kinds else ()),
+        Paragraph(explanation.conclusion, "conclusion"),
+        *paragraphs(explanation.notes),
+        Paragraph(explanation.signature, "signature"),
+        title=explanation.benchmark,
+        tag=explanation.system,
     )
 
 
-def _table(heading: str, rows: Sequence[tuple[str, Tally]], *, dialects: bool) -> Grid:
-    table = new_table(heading, " Restores", " Sources", " Gain")
-    if dialects:
-        table.add_column("In", overflow="fold")
-    for name, tally in rows:
-        gain = "" if tally.gain is None else points(tally.gain)
-        where = [plain(listed(tally.dialects))] if dialects else []
-        share = f"{tally.restored:,}/{tally.tried:,}"
-        table.add_row(plain(name), share, f"{tally.sources:,}", gain, *where)
-    return table
-
-
-def _name(cause: Cause) -> str:
+def edit_name(cause: Cause) -> str:
+    """Return `standard → variant`, with long phrases cut."""
     return " → ".join(
-        f"{text[:_LONGEST_PHRASE]}…" if len(text) > _LONGEST_PHRASE else text or "Ø"
+        f"{text[:_LONGEST_PHRASE]}…" if len(text) > _LONGEST_PHRASE else text or "(no word)"
         for text in (cause.standard, cause.variant)
     )
+
+
+def _tables(explanation: Explanation) -> Iterator[Table | Paragraph]:
+    where = [Column("where", "In", "text")]
+    if edits := [(edit_name(cause), cause) for cause in explanation.edits]:
+        yield _table("Standard → variant", edits, where, _EDITS_SHOWN)
+        name, first = edits[0]
+        yield Paragraph(
+            f"The first row says that undoing “{name}” fixed {first.restored:,} of the "
+            f"{counted(first.tried, 'broken answer')} with that change, in "
+            f"{counted(first.sources, 'source sentence')}."
+        )
+    if patterns := list(explanation.patterns.items()):
+        yield _table("Respellings with", patterns[:_PATTERNS_SHOWN], where)
+    yield _table("Kind", list(explanation.kinds.items()), [])
+    if any(tally.gain is not None for tally in explanation.kinds.values()):
+        yield Paragraph("Gain: the mean rise in the gold label's probability, in points.", "note")
+
+
+def _table(
+    heading: str, named: Sequence[tuple[str, Tally]], more: list[Column], preview: int | None = None
+) -> Table:
+    rows = [vars(t) | {"name": n, "where": listed(t.dialects)} for n, t in named]
+    gain = [Column("gain", "Gain")] * any(tally.gain is not None for _, tally in named)
+    columns = [Column("name", heading, "text"), *EFFECT_COLUMNS, *gain, *more]
+    return table_of(rows, columns, preview=preview)

@@ -1,29 +1,33 @@
 """What the report on an adaptation leads with: whether the fix helps, and whom."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-
-import pandas as pd
 
 from dialectgap.analysis.adaptation import Change, FixVerdict, MeasuredFix
 from dialectgap.analysis.gap import Row
-from dialectgap.analysis.headline import Verdict
 from dialectgap.analysis.scored import ALL, group_name
+from dialectgap.report import overview
 from dialectgap.report.adaptation import change_values, method_of, verdict_on
-from dialectgap.report.advice import Step, argument, collecting, system_flags, with_command
-from dialectgap.report.chart import Chart, Line, Mark, plot_of
-from dialectgap.report.charts import MOST_ROWS, estimates
+from dialectgap.report.advice import Step, collect_more_pairs, use_fix
+from dialectgap.report.analysed import AnalysedResult, BenchmarkResults, Tone
+from dialectgap.report.document import (
+    MOST_CHART_ROWS,
+    Chart,
+    Mark,
+    Paragraph,
+    Plot,
+    PlotRow,
+    Section,
+    Span,
+    interval_chart,
+    paragraphs,
+)
 from dialectgap.report.examples import examples_link
-from dialectgap.report.overview import Panel
-from dialectgap.report.phrases import points
-from dialectgap.report.table import Column, Table
-from dialectgap.runs.adaptation import MODEL
+from dialectgap.report.headline import reply_notes
+from dialectgap.report.phrases import capitalised, points
+from dialectgap.report.table import INTERVAL, Column, table_of
 from dialectgap.stats.intervals import Sign, is_clear, sign_of
 
-BEFORE, AFTER = "Before the fix", "After the fix"
-
-_GAIN = "Points gained in dialect, with the 95% interval"
 _LEGEND = (
     (Mark("circle", "orange", hollow=True), "Dialect, before"),
     (Mark("circle", "blue"), "Dialect, after"),
@@ -34,7 +38,7 @@ _COLUMNS = (
     Column("variant_before", "Dialect before"),
     Column("variant_after", "Dialect after"),
     Column("gain_points", "Gain"),
-    Column("gain_", "95% interval", "interval"),
+    Column("gain_", INTERVAL.heading, "interval"),
     Column("gap_before_points", "Gap before"),
     Column("gap_after_points", "Gap after"),
     Column("standard_change_points", "Change in standard"),
@@ -47,79 +51,95 @@ class FixOverview:
     """A measured fix, with the results before and after it."""
 
     measured: MeasuredFix
-    before: Panel
-    after: Panel
+    benchmark: BenchmarkResults
+    before: AnalysedResult
+    after: AnalysedResult
 
     @property
-    def sentences(self) -> list[str]:
-        """Whether to use the fix, and then why."""
-        return list(verdict_on(self.measured))
+    def description(self) -> str:
+        """A sentence on what the fix consists of."""
+        model = ", and a copy of the model that was trained on dialect"
+        also = model if self.measured.normaliser_alone else ""
+        return f"The fix is a normaliser, which rewrites dialect into the standard first{also}."
 
     @property
-    def method(self) -> str:
-        """What the fix learned from, and what it was measured on."""
-        return method_of(self.measured)
+    def steps(self) -> list[Step]:
+        """What to do next."""
+        if self.measured.verdict is FixVerdict.HELPS:
+            return use_fix(self.measured)
+        if self.measured.verdict is FixVerdict.NOTHING_MEASURED or self.before.tone != "bad":
+            return (self.after if self.after.is_void else self.before).steps
+        return [collect_more_pairs(self.measured.before.scored)]
 
-    @property
-    def has_ranges(self) -> bool:
-        """Whether the sentences give the gain with an interval."""
-        return self.measured.verdict not in (FixVerdict.NOTHING_MEASURED, FixVerdict.CANNOT_TELL)
+    def title(self) -> Paragraph:
+        """Return whether to use the fix, after the language if that is known."""
+        language = self.benchmark.title
+        named = [Span(f"{language}. ", role="strong")] * (language != self.benchmark.name)
+        return Paragraph([*named, next(verdict_on(self.measured))], "title")
 
-    @property
-    def tone(self) -> str:
-        """Whether the result is `bad`, `good` or `open`."""
-        tones = {FixVerdict.HELPS: "good", FixVerdict.HURTS: "bad", FixVerdict.COSTS_MORE: "bad"}
-        return tones.get(self.measured.verdict, "open")
+    def summary(self) -> Section:
+        """Return the verdict and its reasons, for a terminal."""
+        (verdict, *why), result = verdict_on(self.measured), self.after.result
+        notes = paragraphs([method_of(self.measured), *result.notes], "note")
+        blocks = Paragraph(" ".join(why)), *notes, *paragraphs(reply_notes(result))
+        return Section(*blocks, title=f"{self.benchmark.title}: {verdict}")
 
-    @property
-    def title(self) -> str:
-        """The verdict in a few words, with its one figure."""
-        if self.measured.verdict is FixVerdict.NOTHING_MEASURED:
-            return "No conclusion can be drawn"
-        if self.tone == "open":
-            return "No clear gain"
-        gain = self.measured.overall.gain.points
-        if self.measured.verdict is FixVerdict.COSTS_MORE:
-            cost = -self.measured.overall.standard_change.points
-            return f"{points(gain)} points gained in dialect, {points(cost)} lost in the standard"
-        return f"{points(abs(gain))} points {'gained' if gain > 0 else 'lost'} in dialect"
+    def card(self) -> Section:
+        """Return the gain, how sure it is, and the next step."""
+        (_, *why), (gain, tone) = verdict_on(self.measured), self._gain_in_words()
+        size = Paragraph(gain, "headline"), Paragraph(" ".join(why)), *overview.warnings(self.after)
+        sure = method_of(self.measured)
+        if self.measured.verdict not in (FixVerdict.NOTHING_MEASURED, FixVerdict.CANNOT_TELL):
+            sure = f"In brackets is the range to expect on more text of this kind. {sure}"
+        fixed = Span("Answers that it fixes", examples_link(outcome="fixed"))
+        spoiled = Span("answers that it spoils", examples_link(outcome="spoiled"))
+        examples = Paragraph([fixed, ", and ", spoiled], label="Examples")
+        facts = Section(Paragraph(sure, label="How sure"), examples, overview.next_step(self.steps))
+        return overview.card(self.benchmark, Section(Section(*size), facts, role=f"verdict {tone}"))
 
-    @cached_property
-    def _changes(self) -> dict[str, Change]:
+    def _gain_in_words(self) -> tuple[str, Tone]:
+        change = self.measured.overall
+        gain, cost = points(abs(change.gain.points)), points(-change.standard_change.points)
+        match self.measured.verdict:
+            case FixVerdict.HELPS:
+                return f"{gain} points gained in dialect", "good"
+            case FixVerdict.HURTS:
+                return f"{gain} points lost in dialect", "bad"
+            case FixVerdict.COSTS_MORE:
+                return f"{gain} points gained in dialect, {cost} lost in the standard", "bad"
+            case FixVerdict.NOTHING_MEASURED:
+                return "No conclusion can be drawn", "open"
+        return "No clear gain", "open"
+
+    def who_gains(self) -> Section:
+        """Return each dialect before and after the fix, in charts and a table."""
         ranked = sorted(self.measured.dialects.items(), key=lambda each: -each[1].gain.points)
-        each = {group_name(name): change for name, change in ranked}
-        return each if len(each) == 1 else {ALL: self.measured.overall, **each}
+        changes = {group_name(name): change for name, change in ranked}
+        changes = changes if len(changes) == 1 else {ALL: self.measured.overall, **changes}
+        rows = [{"dialect": name, **change_values(each)} for name, each in changes.items()]
+        words = {"title": "Before and after the fix", "note": method_of(self.measured)}
+        table = table_of(rows, _COLUMNS, name="fix-by_dialect", preview=0, bold=[0], **words)
+        notes = overview.notes(self.after.result.notes)
+        charts = Section(*self._charts(changes), notes, role="columns")
+        return Section(charts, table, title="Who gains", anchor="dialects", menu="Who")
 
-    @cached_property
-    def table(self) -> Table:
-        """Before and after, by dialect."""
-        rows = [{"dialect": name, **change_values(each)} for name, each in self._changes.items()]
-        title, frame = "Before and after the fix", pd.DataFrame(rows)
-        return Table(name="fix", title=title, note=self.method, frame=frame, columns=_COLUMNS)
+    def _charts(self, changes: Mapping[str, Change]) -> Iterator[Chart]:
+        fix, rows = self.measured, [_before_and_after(*each) for each in changes.items()]
+        plot = Plot(f"{capitalised(self.before.result.metric)} (%)", rows[:MOST_CHART_ROWS])
+        yield Chart([plot], _LEGEND, "fix-before_and_after", "Before and after, by dialect")
+        yield self._gains(changes, "fix-gain", "The gain in each dialect")
+        if alone := fix.normaliser_alone:
+            parts = {"Normaliser": alone, "With distillation": fix.overall}
+            yield self._gains(parts, "fix-parts", "The gain from each part of the fix")
+        if curve := {f"{n:,} pairs": change for n, change in sorted(fix.curve.items())}:
+            yield self._gains(curve, "fix-curve", "The gain, by how much it learned from")
+        yield overview.gap_chart(self.benchmark, "The gap that is left")
 
-    @cached_property
-    def charts(self) -> dict[str, Chart]:
-        """The charts, by the names of their files."""
-        lines = [_before_and_after(name, each) for name, each in self._changes.items()]
-        measure = f"{self.before.result.metric.capitalize()} (%)"
-        links = {
-            group_name(name): {"link": examples_link(dialect=name)}
-            for name in self.measured.dialects
-        }
-        gains = {name: self._gain(c) | links.get(name, {}) for name, c in self._changes.items()}
-        charts = {
-            "fix-before_and_after": Chart([plot_of(measure, lines[:MOST_ROWS])], _LEGEND),
-            "fix-gain": estimates({"": gains}, _GAIN),
-        }
-        if alone := self.measured.normaliser_alone:
-            parts = {"Normaliser": alone, "With distillation": self.measured.overall}
-            charts["fix-parts"] = self._gains(parts)
-        if curve := self.measured.curve:
-            charts["fix-curve"] = self._gains({f"{n:,} pairs": c for n, c in sorted(curve.items())})
-        return charts
-
-    def _gains(self, changes: Mapping[str, Change]) -> Chart:
-        return estimates({"": {name: self._gain(each) for name, each in changes.items()}}, _GAIN)
+    def _gains(self, changes: Mapping[str, Change], name: str, title: str) -> Chart:
+        links = {group_name(each): examples_link(dialect=each) for each in self.measured.dialects}
+        rows = {key: self._gain(c) | {"link": links.get(key, "")} for key, c in changes.items()}
+        measure = "Points gained in dialect, with the 95% interval"
+        return interval_chart({"": rows}, measure, name, title)
 
     def _gain(self, change: Change) -> Row:
         sign = sign_of(change.gain.low, change.gain.high)
@@ -131,35 +151,8 @@ class FixOverview:
             remark, colour = "", "grey"
         return vars(change.gain) | {"remark": remark, "colour": colour, "hollow": colour == "grey"}
 
-    @property
-    def steps(self) -> list[Step]:
-        """What to do next."""
-        fix, folder = self.measured, argument(self.measured.folder)
-        if fix.verdict is FixVerdict.HELPS:
-            model, flags = "the model", system_flags(fix.before.scored)
-            if fix.normaliser_alone:
-                model, flags = "the distilled model", ["--model", argument(fix.folder / MODEL)]
-            return [
-                Step(
-                    f"Put the normaliser in front of {model}",
-                    "Pass every text through it, standard or not: that is what was measured.",
-                    (f"import dialectgap; normalise = dialectgap.Normaliser.load({folder!r})",),
-                    "This is Python. normalise(text) returns the rewritten text.",
-                ),
-                with_command(
-                    "Confirm the gain on your own data",
-                    "Sentences that the fix has learned from are left out.",
-                    ["evaluate", "BENCHMARK", *flags, "--normalise", folder],
-                ),
-            ]
-        if fix.verdict is FixVerdict.NOTHING_MEASURED or self.before.tone != "bad":
-            void = self.after.result.verdict is Verdict.NOTHING_MEASURED
-            return list((self.after if void else self.before).steps)
-        reason = "Leave this fix out. One that learns from more pairs may do better."
-        return [collecting(Step("Collect more pairs to learn from", reason), fix.before.scored)]
 
-
-def _before_and_after(name: str, change: Change) -> Line:
+def _before_and_after(name: str, change: Change) -> PlotRow:
     before, after = change.before.variant_accuracy, change.after.variant_accuracy
     marks = [
         Mark("range", "grey", min(before, after), max(before, after)),
@@ -167,4 +160,4 @@ def _before_and_after(name: str, change: Change) -> Line:
         Mark("circle", "orange", before, hollow=True),
         Mark("circle", "blue", after),
     ]
-    return Line(name, marks, f"{before:.1f} → {after:.1f}", is_total=name == ALL)
+    return PlotRow(name, marks, f"{before:.1f} → {after:.1f}")

@@ -1,6 +1,6 @@
-"""A headline in words: what a result does and does not show."""
+"""A result in everyday words: how large the gap is, how sure, whom it hits, and any caveats."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from dialectgap.analysis.caveats import (
@@ -10,14 +10,44 @@ from dialectgap.analysis.caveats import (
     UnchangedVariants,
     UnknownLabels,
 )
-from dialectgap.analysis.headline import Headline, Measurement, Verdict, with_one_informant
+from dialectgap.analysis.gap import Gap
+from dialectgap.analysis.headline import (
+    SMALL_GAP,
+    Headline,
+    Measurement,
+    Verdict,
+    dialects_with,
+    survives_pooling,
+    verdict_of,
+    with_one_informant,
+)
 from dialectgap.errors import counted, quoted
-from dialectgap.report import verdicts
-from dialectgap.report.phrases import in_words, listed
+from dialectgap.report.phrases import capitalised, in_words, listed, points
 from dialectgap.stats.intervals import Sign, sign_of
 from dialectgap.tasks.benchmark import Doubt
 
 NO_CONCLUSION = "No conclusion can be drawn until the data is checked."
+LABELS: Mapping[Verdict, str] = {
+    Verdict.WORSE: "worse",
+    Verdict.BETTER: "better",
+    Verdict.ANY_GAP_IS_SMALL: "small, if any",
+    Verdict.NO_CLEAR_GAP: "too little data",
+    Verdict.CANNOT_TELL: "too little data",
+    Verdict.MAY_BE_CHANCE: "may be chance",
+    Verdict.NOTHING_MEASURED: "",
+}
+"""What stands beside a gap in a table or a chart."""
+
+_CLEAR = Verdict.WORSE, Verdict.BETTER
+_ANSWERS = {
+    Verdict.WORSE: "the model does worse in dialect",
+    Verdict.BETTER: "the model does better in dialect",
+    Verdict.ANY_GAP_IS_SMALL: "any gap is small",
+    Verdict.NO_CLEAR_GAP: "too little data to tell",
+    Verdict.CANNOT_TELL: "too little data to tell",
+    Verdict.NOTHING_MEASURED: "no conclusion can be drawn",
+    Verdict.NO_VARIANTS: "no gap was measured",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +83,8 @@ def _conclusion(headline: Headline) -> str:
     gap, dialects = headline.measured.gap, headline.measured.dialects
     metric = headline.measured.metric
     if headline.measured.unpaired_dialects:
-        scores = "accuracies" if metric == "accuracy" else "scores"
         return (
-            f"These {scores} are not gaps: each dialect has its own sentences and no standard "
+            "These scores are not gaps: each dialect has its own sentences and no standard "
             "originals, so a difference may come from the sentences."
         )
     if gap is None:
@@ -63,8 +92,130 @@ def _conclusion(headline: Headline) -> str:
     if headline.verdict is Verdict.NOTHING_MEASURED:
         cause = headline.caveats[0]
         return f"{NO_CONCLUSION} {cause.message}" if isinstance(cause, Doubt) else warning(cause)
-    sentences = verdicts.difference(gap, metric), verdicts.certainty(gap), verdicts.weighting(gap)
-    return " ".join(filter(None, [*sentences, verdicts.by_dialect(dialects, headline.verdict)]))
+    size = f"{points(abs(gap.points))} points {'lower' if gap.points > 0 else 'higher'}"
+    difference = f"{capitalised(metric)} is {size if gap.points else 'the same'} in dialect."
+    sentences = difference, certainty(gap), weighting(gap), *_by_dialect(dialects, headline.verdict)
+    return " ".join(filter(None, sentences))
+
+
+def hidden_losers(result: Result) -> list[str]:
+    """Return the dialects that are clearly worse, where the average over all does not show it."""
+    hides = result.verdict not in (Verdict.WORSE, Verdict.NOTHING_MEASURED)
+    return dialects_with(Verdict.WORSE, result.dialects) if hides else []
+
+
+def answer(result: Result) -> str:
+    """Return the answer to "is it worse?", in lower case and without a figure."""
+    if losers := hidden_losers(result):
+        return f"the model does worse in {listed(losers)}"
+    could_gain_much = result.gap and (result.gap.low or 0) <= -SMALL_GAP
+    if result.verdict is Verdict.ANY_GAP_IS_SMALL and could_gain_much:
+        return "any loss is small"
+    return _ANSWERS[result.verdict]
+
+
+def leading_gap(result: Result) -> tuple[str, Gap | None]:
+    """Return the gap to lead with, and where it lies: overall, unless that hides a dialect's."""
+    losers = hidden_losers(result)
+    return (losers[0], result.dialects[losers[0]]) if losers else ("dialect", result.gap)
+
+
+def title(result: Result) -> str:
+    """Return the verdict in a few words, with its one figure."""
+    where, gap = leading_gap(result)
+    if gap is None:
+        return f"{result.standard.accuracy:.1f}% {result.metric}"
+    if result.verdict is not Verdict.NOTHING_MEASURED and verdict_of(gap) in _CLEAR:
+        return f"{points(abs(gap.points))} points {LABELS[verdict_of(gap)]} in {where}"
+    return capitalised(answer(result))
+
+
+def certainty(gap: Gap) -> str:
+    """Return what the interval says of the gap beyond this sample."""
+    if gap.low is None or gap.high is None:
+        sources = counted(gap.sources, "source sentence")
+        return f"With {sources}, too few answers differ to tell if there is a gap."
+    if (verdict := verdict_of(gap)) is Verdict.ANY_GAP_IS_SMALL:
+        return f"If there is a loss in dialect, it is very likely below {points(gap.high)} points."
+    if verdict is Verdict.NO_CLEAR_GAP:
+        return (
+            f"On more text of this kind, dialect could be anywhere from {points(-gap.low)} points "
+            f"better to {points(gap.high)} worse."
+        )
+    near, far = map(points, sorted((abs(gap.low), abs(gap.high))))
+    what = "loss" if verdict is Verdict.WORSE else "gain"
+    return (
+        f"This is unlikely to be chance. On more text of this kind, expect a {what} of "
+        f"{near} to {far} points."
+    )
+
+
+def weighting(gap: Gap) -> str:
+    """Return whether the verdict survives the other weighting, or nothing if there is no other."""
+    if (survives := survives_pooling(gap)) is None:
+        return ""
+    other = "if each rewrite, not each sentence, counts once"
+    if survives:
+        return f"The verdict is the same {other}."
+    then = {
+        Verdict.WORSE: "is a clear loss",
+        Verdict.BETTER: "is a clear gain",
+        Verdict.ANY_GAP_IS_SMALL: "any loss is small",
+    }.get(verdict_of(gap.pooled), "may be chance" if verdict_of(gap) in _CLEAR else "is uncertain")
+    return f"But {other}, the gap is {points(gap.pooled.points)} points, and {then}."
+
+
+def by_dialect(result: Result) -> str:
+    """Return what the dialects show one by one, or nothing if there is only one."""
+    return " ".join(_by_dialect(result.dialects, result.verdict))
+
+
+def _by_dialect(dialects: Mapping[str, Gap], overall: Verdict) -> Iterator[str]:
+    if len(dialects) < 2:
+        return
+    worse, better = (dialects_with(verdict, dialects) for verdict in _CLEAR)
+    doubtful = dialects_with(Verdict.MAY_BE_CHANCE, dialects)
+    small = dialects_with(Verdict.ANY_GAP_IS_SMALL, dialects)
+
+    def named(names: list[str]) -> str:
+        return "every dialect" if len(names) == len(dialects) else listed(names)
+
+    if worse:
+        hidden = "" if overall is Verdict.WORSE else ", which the average hides"
+        yield f"The model is clearly worse in {named(worse)}{hidden}."
+        if len(worse) == len(dialects):
+            yield f"The largest gap measured is in {worse[0]}."
+    if better:
+        yield f"{'It' if worse else 'The model'} is clearly better in {named(better)}."
+    if small:
+        yield f"In {named(small)}, any loss is small."
+    if not worse and not better and len(small) < len(dialects):
+        if overall in _CLEAR:
+            yield (
+                "The difference shows when the dialects are taken together. Taken alone, each has "
+                "less data, and none shows it clearly."
+            )
+        else:
+            yield f"No {'other ' * bool(small)}dialect has enough sentences to tell."
+    if doubtful:
+        stands = "stand" if doubtful[1:] else "stands"
+        yield (
+            f"{listed(doubtful)} {stands} out, but among {len(dialects)} dialects that "
+            "can happen by chance."
+        )
+
+
+def reply_notes(result: Result) -> Iterator[str]:
+    """Yield how many items were left unanswered, and how many were asked a second time."""
+    both = {"standard": result.standard, "variant": result.variant}
+    sides = {name: side for name, side in both.items() if side}
+    for opening, counts in {
+        "Unanswered, so wrong": {name: side.unanswered for name, side in sides.items()},
+        "Asked again after an unclear reply": result.asked_twice,
+    }.items():
+        if any(counts.values()):
+            shares = (f"{counts[k]:,} of {counted(s.n, f'{k} item')}" for k, s in sides.items())
+            yield f"{opening}: {' and '.join(shares)}."
 
 
 def informant_note(dialects: Sequence[str]) -> str | None:

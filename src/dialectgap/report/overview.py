@@ -1,189 +1,272 @@
-"""What the page and the terminal lead with: is it worse, for whom, why, and what to do."""
+"""What a report leads with: is the model worse in dialect, for whom, and why."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 
-from dialectgap.analysis.compare import Ranking, ranking_of
+from dialectgap.analysis.compare import Margin
+from dialectgap.analysis.diagnosis import Cause
 from dialectgap.analysis.gap import Gap, Row
-from dialectgap.analysis.headline import Headline, Verdict, dialects_with, verdict_of
+from dialectgap.analysis.headline import Verdict, dialects_with, survives_pooling, verdict_of
 from dialectgap.analysis.scored import ALL, group_name
-from dialectgap.report import contest, verdicts
-from dialectgap.report.advice import Step, argument, with_command
-from dialectgap.report.chart import Chart
-from dialectgap.report.charts import MOST_ROWS, estimates
+from dialectgap.errors import counted
+from dialectgap.report import headline
+from dialectgap.report.advice import Step
+from dialectgap.report.analysed import AnalysedResult, BenchmarkResults
+from dialectgap.report.document import (
+    MOST_CHART_ROWS,
+    Chart,
+    Paragraph,
+    Section,
+    Span,
+    interval_chart,
+    paragraphs,
+)
 from dialectgap.report.examples import examples_link
-from dialectgap.report.headline import Result
-from dialectgap.report.phrases import listed
-from dialectgap.report.table import Table
+from dialectgap.report.explanation import edit_name
+from dialectgap.report.phrases import capitalised, listed, points
+from dialectgap.stats.intervals import Sign, sign_of
 
-_CLEAR = {Verdict.WORSE: "orange", Verdict.BETTER: "blue"}
-_MOST_ANSWERS = 4
-
-
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """One run on one benchmark."""
-
-    headline: Headline
-    result: Result
-    system: str
-    """The system's name, made unique among the runs."""
-    name: str
-    """What tells this panel from the others; empty if there are none."""
-    tables: Mapping[str, Table]
-    files: Mapping[str, Mapping[str, str]]
-    charts: Mapping[str, Chart]
-    steps: Sequence[Step]
-
-    @property
-    def tone(self) -> str:
-        """Whether the result is `bad`, `good` or `open`."""
-        verdict = self.result.verdict
-        if verdict is Verdict.WORSE or verdicts.hidden_losers(self.result, verdict):
-            return "bad"
-        return "good" if verdict in (Verdict.BETTER, Verdict.ANY_GAP_IS_SMALL) else "open"
-
-    @property
-    def measure(self) -> str:
-        """What follows a percentage, as in "70% right"."""
-        return "right" if self.result.metric == "accuracy" else self.result.metric
-
-    @property
-    def hard_hit(self) -> str | None:
-        """The dialect with the largest clear loss, if it clearly loses more than another one."""
-        larger = {name for name, _ in self.tables["contrasts"].summary or ()}
-        worst = dialects_with(Verdict.WORSE, self.result.dialects)[:1]
-        return next((name for name in worst if {name, group_name(name)} & larger), None)
-
-    def link(self, **filters: str) -> str:
-        """Return the address of this panel's examples."""
-        return examples_link(set=self.result.benchmark, system=self.system, **filters)
-
-    @property
-    def cause_links(self) -> list[str]:
-        """For each edit that broke an answer, the address of those pairs."""
-        edits = self.tables["causes"].rows
-        return [self.link(standard=row["standard"], variant=row["variant"]) for row in edits]
+_CLEAR_COLOURS = {Verdict.WORSE: "orange", Verdict.BETTER: "blue"}
+_MOST_ANSWERS, _MOST_EDITS, _EDITS_ON_A_CARD = 4, 6, 3
 
 
-@dataclass(frozen=True, eq=False)
-class Lead:
-    """The results on one benchmark."""
+def answer(benchmark: BenchmarkResults) -> str:
+    """Return which system is best or, for a single one, whether it is worse in dialect."""
+    if not (ranking := benchmark.ranking):
+        return headline.answer(benchmark.best.result)
+    where = " on dialect text" if benchmark.best.result.gap else ""
+    best = "best" if ranking.margins[1:] else "better"
+    if not ranking.is_decided:
+        return f"no system is clearly {best}{where}"
+    return f"{benchmark.best.system} is the {best} system{where}"
 
-    name: str
-    """The benchmark's name, made unique among the runs."""
-    title: str
-    """Its language, where that is known and tells it from the others."""
-    panels: Sequence[Panel]
 
-    @cached_property
-    def contest(self) -> Ranking | None:
-        """How the systems compare, if there are several."""
-        return ranking_of([panel.headline for panel in self.panels])
-
-    @property
-    def best(self) -> Panel:
-        """The result of the system that does best in dialect, or else one that is in doubt."""
-        if self.contest:
-            return self._panel(self.contest.best)
-        return max(self.panels, key=lambda panel: any(d.voids_gap for d in panel.result.doubts))
-
-    @property
-    def answer(self) -> str:
-        """The verdict in a few words."""
-        if self.contest:
-            return contest.winner(self.contest, lambda each: self._panel(each).system)
-        return verdicts.answer(self.best.result, self.best.result.verdict)
-
-    @property
-    def margins(self) -> list[str]:
-        """How far the best system is ahead of each other one, and how sure that is."""
-        if not self.contest:
-            return []
-        return contest.margins(self.contest, lambda each: self._panel(each).system)
-
-    @property
-    def steps(self) -> list[Step]:
-        """What to do: choose the system that is clearly best, if any, and go on from its result."""
-        void = self.best.result.verdict is Verdict.NOTHING_MEASURED
-        if void or not (self.contest and self.contest.is_decided):
-            return list(self.best.steps)
-        runs = self.contest.margins[0].other, self.contest.best
-        command = ["compare", *(argument(each.scored.run.root) for each in runs)]
-        reason = "It is clearly ahead. This gives the difference for each dialect."
-        return [with_command(f"Prefer {self.best.system}", reason, command), *self.best.steps]
-
-    @property
-    def asked(self) -> str:
-        """What the model was asked to do."""
-        return self.best.headline.scored.benchmark.task.description()
-
-    @property
-    def notes(self) -> list[str]:
-        """The notes that are true of every system."""
-        first, *others = (panel.result.notes for panel in self.panels)
-        return [note for note in first if all(note in notes for notes in others)]
-
-    @property
-    def hidden(self) -> int:
-        """How many dialects the chart has no room for."""
-        return max(0, len(self.best.result.dialects) + 1 - MOST_ROWS)
-
-    @cached_property
-    def chart(self) -> Chart | None:
-        """Each dialect's gap, the largest first."""
-        several = len(self.panels) > 1
-        series = {p.system * several: _gaps(p, p.result.gap) for p in self.panels if p.result.gap}
-        return (
-            estimates(series, "Points lost in dialect, with the 95% interval") if series else None
+def title(benchmarks: Sequence[BenchmarkResults]) -> Paragraph:
+    """Return a few answers, a line each, after the benchmarks that share them."""
+    first, *others = benchmarks
+    # The name of a lone benchmark without a language says nothing to a reader.
+    if not others and first.title == first.name:
+        starts_with_name = first.ranking and first.ranking.is_decided
+        return Paragraph(
+            f"{answer(first) if starts_with_name else capitalised(answer(first))}.", "title"
         )
-
-    def _panel(self, headline: Headline) -> Panel:
-        return next(panel for panel in self.panels if panel.headline is headline)
-
-
-def by_urgency(leads: Sequence[Lead]) -> list[Lead]:
-    """Return the benchmarks with a clear loss, from the largest, and then the others."""
-
-    def loss(panel: Panel) -> float:
-        _, gap = verdicts.leading_gap(panel.result, panel.result.verdict)
-        return gap.points if gap and panel.tone == "bad" else 0
-
-    return sorted(leads, key=lambda lead: -loss(lead.best))
+    sharing = defaultdict(list)
+    for each in benchmarks:
+        sharing[answer(each)].append(each.title)
+    lines = [
+        (Span(f"{listed(names)}:", role="strong"), f" {text}.\n") for text, names in sharing.items()
+    ]
+    return Paragraph([part for line in lines[:_MOST_ANSWERS] for part in line], "title")
 
 
-def answers(leads: Sequence[Lead]) -> list[tuple[str, str]]:
-    """Return a few verdicts, each with the benchmarks that share it."""
-    titles = defaultdict(list)
-    for lead in leads:
-        titles[lead.answer].append(lead.title)
-    return [(listed(names), answer) for answer, names in titles.items()][:_MOST_ANSWERS]
+def margins(benchmark: BenchmarkResults) -> list[str]:
+    """Return how far the best system is ahead of each other one, and how sure that is."""
+    found = benchmark.ranking.margins if benchmark.ranking else ()
+    return [" ".join(_margin(each, benchmark)) for each in found]
 
 
-def distinct_steps(leads: Sequence[Lead]) -> dict[Step, list[Lead]]:
-    """Return the steps for the best systems, each once, with the benchmarks that call for it."""
-    alike: dict[Step, list[tuple[Step, Lead]]] = defaultdict(list)
-    for lead in leads:
-        for step in lead.steps:
-            alike[replace(step, commands=())].append((step, lead))
-    steps = {}
-    for bare, each in alike.items():
-        commands = dict.fromkeys(command for step, _ in each for command in step.commands)
-        steps[replace(bare, commands=tuple(commands))] = [lead for _, lead in each]
-    return steps
+def _margin(margin: Margin, benchmark: BenchmarkResults) -> Iterator[str]:
+    lead, paired = margin.accuracy, benchmark.best.result.gap is not None
+    size = f"is {points(lead.points)} points ahead of" if lead.points else "is level with"
+    other = benchmark.result_with(margin.other).system + " in dialect" * paired
+    yield f"{benchmark.best.system} {size} {other} ({lead.b.mean:.1f}% against {lead.a.mean:.1f}%)."
+    if lead.low is None or lead.high is None:
+        yield "Too few answers differ to tell which is better."
+    elif margin.is_clear:
+        reach = f"{points(lead.low)} to {points(lead.high)} points"
+        yield f"This is unlikely to be chance. On more text of this kind, expect a lead of {reach}."
+    elif lead.low > 0:
+        yield "Among this many systems, that can happen by chance."
+    else:
+        reach = f"from {points(-lead.low)} points behind to {points(lead.high)} ahead"
+        yield f"On more text of this kind, it could be anywhere {reach}."
+    if paired and sign_of(margin.standard.low, margin.standard.high) is Sign.NEGATIVE:
+        yield f"On standard text it is clearly behind, by {points(-margin.standard.points)} points."
 
 
-def _gaps(panel: Panel, overall: Gap) -> dict[str, Row]:
+def card(
+    benchmark: BenchmarkResults, *blocks: Paragraph | Section | None, role: str = ""
+) -> Section:
+    """Return blocks in a box, under a benchmark's title."""
+    tag = "" if benchmark.name in benchmark.title else benchmark.name
+    return Section(*blocks, title=benchmark.title, tag=tag, role=f"card {role}".strip())
+
+
+def results_card(benchmark: BenchmarkResults, task: Paragraph | None) -> Section:
+    """Return each system's verdict on a benchmark, after how they compare if there are several."""
+    ranking, paired = None, benchmark.best.result.gap is not None
+    if benchmark.ranking:
+        link = examples_link(set=benchmark.best.result.benchmark, outcome="disagree")
+        examples = Paragraph([Span("Where the systems disagree", link)] * paired, label="Examples")
+        said = paragraphs(margins(benchmark))
+        ranking = Section(*said, examples, next_step(benchmark.steps), role="ranking")
+    verdicts = Section(*(_verdict(each, benchmark) for each in benchmark.results), role="verdicts")
+    rest = None if paired else notes(benchmark.notes)
+    role = "several" if benchmark.results[1:] else ""
+    return card(benchmark, task, ranking, verdicts, rest, role=role)
+
+
+def _verdict(each: AnalysedResult, benchmark: BenchmarkResults) -> Section:
+    result, alone = each.result, len(benchmark.results) == 1
+    size = Paragraph(headline.title(result), "headline"), scores(each), _basis(each)
+    return Section(
+        Section(*size, *warnings(each), title="" if alone else each.system),
+        Section(*facts(each), next_step(benchmark.steps) if alone else None),
+        notes([note for note in result.notes if note not in benchmark.notes]),
+        role=f"verdict {each.tone}",
+    )
+
+
+def scores(each: AnalysedResult) -> Paragraph:
+    """Return the two figures whose difference is the gap, or else why there is no gap."""
+    (where, gap), metric = headline.leading_gap(each.result), each.result.metric
+    if gap is None or each.is_void:
+        return Paragraph(each.result.conclusion)
+    standard = f"{gap.standard_accuracy:.1f}% {'right' if metric == 'accuracy' else metric}"
+    return Paragraph(f"{standard} in the standard and {gap.variant_accuracy:.1f}% in {where}.")
+
+
+def _basis(each: AnalysedResult) -> Paragraph | None:
+    (_, gap), dialects = headline.leading_gap(each.result), list(each.result.dialects)
+    if gap is None:
+        return None
+    text = f"From {counted(gap.pairs, 'rewrite')} of {counted(gap.sources, 'sentence')}"
+    if gap is each.result.gap:
+        text += f", in {counted(len(dialects), 'dialect') if dialects[1:] else dialects[0]}."
+    else:
+        text += ". The average over all dialects does not show it."
+    holds = not each.is_void and survives_pooling(gap)
+    return Paragraph(f"{text} {headline.weighting(gap)}" if holds else text, "note")
+
+
+def facts(each: AnalysedResult) -> Iterator[Paragraph]:
+    """Yield how sure a verdict is, which dialect is hit hard, and which edits break answers."""
+    _, gap = headline.leading_gap(each.result)
+    if gap is None or each.is_void:
+        return
+    doubt = "" if survives_pooling(gap) else headline.weighting(gap)
+    yield Paragraph(f"{headline.certainty(gap)} {doubt}".strip(), label="How sure")
+    # The largest clear loss is named only if it is clearly larger than another dialect's.
+    larger = {name for name, _ in each.findings["contrasts"].summary or ()}
+    for worst in dialects_with(Verdict.WORSE, each.result.dialects)[:1]:
+        if each.result.verdict is Verdict.WORSE and {worst, group_name(worst)} & larger:
+            yield Paragraph([Span(worst, "#dialects")], label="Hard hit")
+    edits = [_edit(each, cause) for cause in _causes(each)[:_EDITS_ON_A_CARD]]
+    yield Paragraph([part for edit in edits for part in (", ", edit)][1:], label="Breaks on")
+
+
+def warnings(each: AnalysedResult) -> list[Paragraph]:
+    """Return what casts doubt on a result. If it is void, its conclusion is the first warning."""
+    found = each.result.warnings[1:] if each.is_void else each.result.warnings
+    return paragraphs([*headline.reply_notes(each.result), *found], "warning")
+
+
+def notes(texts: Sequence[str]) -> Section:
+    """Return notes as a list in small print."""
+    return Section(*paragraphs(texts, "note"), role="notes", layout="list")
+
+
+def next_step(steps: Sequence[Step]) -> Paragraph:
+    """Return a link to the first of some steps."""
+    return Paragraph([Span(steps[0].title, "#next")], label="Next")
+
+
+def who_is_affected(benchmarks: Sequence[BenchmarkResults]) -> Section | None:
+    """Return each dialect's gap, as a chart and in words, if any benchmark has pairs."""
+    if not (paired := [each for each in benchmarks if each.best.result.gap]):
+        return None
+    legend = (
+        "A dot is the gap that was measured, and its line is where the true gap very likely lies. "
+        "A filled dot is a clear result. A dialect's name leads to its examples."
+    )
+    each = (_affected(one, one.title if benchmarks[1:] else "") for one in paired)
+    blocks = Paragraph(legend, "note"), Section(*each, role="columns")
+    return Section(*blocks, title="Who is affected", anchor="dialects", menu="Who")
+
+
+def _affected(benchmark: BenchmarkResults, heading: str) -> Section:
+    said = []
+    for each in benchmark.results:
+        if not each.is_void and (text := headline.by_dialect(each.result)):
+            who = [Span(f"{each.system}. ", role="strong")] if benchmark.results[1:] else []
+            order = [" The order of the dialects ", Span("may be chance", "#contrasts"), "."]
+            if each.findings["contrasts"].summary:
+                link = Span("clearly larger", "#contrasts")
+                order = [" The gap is ", link, " in some dialects than in others."]
+            said.append(Paragraph([*who, text, *order]))
+    rest = None
+    if (hidden := len(benchmark.best.result.dialects) + 1 - MOST_CHART_ROWS) > 0:
+        appendix = Span("the appendix", "#by_dialect")
+        rest = Paragraph([f"The {hidden} smallest gaps are in ", appendix, "."], "note")
+    picture = Section(gap_chart(benchmark, "The gap in each dialect"), rest, role="picture")
+    return Section(Section(*said, title=heading), picture, notes(benchmark.notes), role="affected")
+
+
+def gap_chart(benchmark: BenchmarkResults, heading: str) -> Chart:
+    """Return each system's gap in each dialect, the largest first."""
+    several = len(benchmark.results) > 1
+    series = {r.system * several: _gaps(r, r.result.gap) for r in benchmark.results if r.result.gap}
+    measure = "Points lost in dialect, with the 95% interval"
+    return interval_chart(series, measure, f"{benchmark.name}-gap", heading)
+
+
+def _gaps(each: AnalysedResult, overall: Gap) -> dict[str, Row]:
     def row(gap: Gap, **filters: str) -> Row:
-        void = panel.result.verdict is Verdict.NOTHING_MEASURED
-        verdict = panel.result.verdict if void else verdict_of(gap)
-        look = {"colour": _CLEAR.get(verdict, "grey"), "hollow": verdict not in _CLEAR}
-        return (
-            vars(gap) | look | {"remark": verdicts.LABELS[verdict], "link": panel.link(**filters)}
-        )
+        verdict = each.result.verdict if each.is_void else verdict_of(gap)
+        colour = _CLEAR_COLOURS.get(verdict, "grey")
+        words = {"remark": headline.LABELS[verdict], "link": examples_link(each, **filters)}
+        return vars(gap) | words | {"colour": colour, "hollow": colour == "grey"}
 
-    largest = sorted(panel.result.dialects.items(), key=lambda each: -each[1].points)
-    each = {group_name(name): row(gap, dialect=name) for name, gap in largest}
-    return each if len(each) == 1 else {ALL: row(overall), **each}
+    largest = sorted(each.result.dialects.items(), key=lambda named: -named[1].points)
+    rows = {group_name(name): row(gap, dialect=name) for name, gap in largest}
+    return rows if len(rows) == 1 else {ALL: row(overall), **rows}
+
+
+def why_answers_break(results: Sequence[AnalysedResult], heading: str) -> Section | None:
+    """Return what is known of the pairs that score lower in dialect, if there are any."""
+    gaps = [(each, each.result.gap) for each in results if not each.is_void]
+    parts = [_why(each, gap, named=len(results) > 1) for each, gap in gaps if gap and gap.broken]
+    columns = Section(*parts, role="columns")
+    return Section(columns, title=heading, anchor="why", menu="Why") if parts else None
+
+
+def _why(each: AnalysedResult, gap: Gap, *, named: bool) -> Section:
+    worse = Span(f"{gap.broken:,} worse", examples_link(each, outcome="broken"))
+    better = Span(f"{gap.repaired:,} better", examples_link(each, outcome="repaired"))
+    doubt = " No loss is clear, so what follows may be chance." * (each.tone != "bad")
+    opening = f"Of {counted(gap.pairs, 'answer')}, dialect makes "
+    counts = Paragraph(
+        [opening, worse, " and ", better if gap.repaired else "none better", f".{doubt}"]
+    )
+    # Analyses by several columns give the same reason, which then links to the first of them.
+    reasons: dict[str, Paragraph] = {}
+    for name, found in each.findings.items():
+        if found.reason:
+            link = Span("Figures", f"#{name}", "small")
+            reasons.setdefault(found.reason, Paragraph([found.reason, " ", link]))
+    why = Section(*reasons.values(), role="reasons", layout="list")
+    nothing = None if reasons else Paragraph("The run holds no changed words that could show why.")
+    text = Section(counts, why, nothing, title=each.name if named else "")
+    return Section(text, _breaking_edits(each), role="causes")
+
+
+def _breaking_edits(each: AnalysedResult) -> Section | None:
+    edits = [
+        Paragraph([_edit(each, cause), Span(counted(cause.restored, "answer"), role="small")])
+        for cause in _causes(each)[:_MOST_EDITS]
+    ]
+    note = "With the standard form put back, these answers were as good as in the standard again. "
+    blocks = (
+        Section(*edits, layout="list"),
+        Paragraph([note, Span("The whole list", "#causes")], "note"),
+    )
+    return Section(*blocks, title="Changes that break answers", role="words") if edits else None
+
+
+def _causes(each: AnalysedResult) -> tuple[Cause, ...]:
+    return each.diagnosis.effects.edits if each.diagnosis else ()
+
+
+def _edit(each: AnalysedResult, cause: Cause) -> Span:
+    link = examples_link(each, standard=cause.standard, variant=cause.variant)
+    return Span(edit_name(cause), link, "edit")

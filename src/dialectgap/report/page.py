@@ -1,10 +1,9 @@
-"""A self-contained page in the project's style, and the files that lie beside it."""
+"""Draw a document as a page that needs nothing beside it, and write it with its files."""
 
 import base64
 import hashlib
 import json
 import re
-from importlib.metadata import version
 from importlib.resources import files
 from itertools import count
 from pathlib import Path
@@ -12,45 +11,73 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from dialectgap.errors import InputError, counted
-from dialectgap.report.chart import Chart
-from dialectgap.report.figures import as_pdfs
-from dialectgap.report.formats import WRITERS
-from dialectgap.report.phrases import RIGHT_TO_LEFT
+from dialectgap.report.document import Chart, Files, Section
+from dialectgap.report.phrases import RIGHT_TO_LEFT, with_minus
+from dialectgap.report.render.formats import WRITERS
 from dialectgap.report.table import Table
-from dialectgap.storage.files import replace_file, slug
+from dialectgap.storage.files import slug
+from dialectgap.storage.folder import OutputFolder
 
-PAGE = "report.html"
+REPORT, LEADERBOARD = "report.html", "leaderboard.html"
 
-_OURS = b'<meta name="generator" content="dialectgap'
-# Earlier releases linked to the files.
-_LISTED = re.compile(rb'<a (?:href|data-file)="((?:tables|figures)/\w[\w.-]*)"')
+_TEMPLATES = "dialectgap.report.render"
+_FILE_FOLDERS = "tables", "figures"
+_LEADERBOARD_FILE = re.compile(r"\w+/leaderboard(\.\w+|-.*-(dialects|accuracy)\.pdf)")
+# Pages with a version in this tag were written before folders had a list of hashes.
+_UNLISTED_PAGE = re.compile(rb'<meta name="generator" content="dialectgap \d')
 
 
 class Page:
-    """Collects tables and charts for a template, then writes them all into a folder."""
+    """A page in a folder, and its tables and figures. A report and a leaderboard may share one.
 
-    def __init__(self, folder: Path) -> None:
-        """Raises InputError if the folder has a report.html that dialectgap did not write."""
-        self._path = folder / PAGE
+    Raises InputError if a page of this name is there that is not as dialectgap wrote it.
+    """
+
+    def __init__(self, folder: Path, name: str = REPORT) -> None:
+        self._folder, self._name = OutputFolder(folder), name
         self._files: dict[str, bytes] = {}
-        self._charts: dict[str, Chart] = {}
         self._stems: set[str] = set()
-        self._earlier = {name.decode() for name in _LISTED.findall(earlier_page(self._path))}
+        if not self._unlisted_files():
+            self._folder.check([name])
+        self._environment = _environment()
+        self._environment.globals["page"] = self
 
-    def add_table(self, name: str, table: Table) -> dict[str, str]:
-        """Keep a table in each format, if it has rows, and return the files' paths by suffix."""
-        if table.frame.empty:
-            return {}
-        stem = self._stem("tables", name)
-        self._files |= {f"{stem}.{end}": write(table).encode() for end, write in WRITERS.items()}
-        return {end: f"{stem}.{end}" for end in WRITERS}
+    def add_table(self, name: str, table: Table) -> Files:
+        """Keep a table in each format, if it has rows, and return those files."""
+        stem, writers = self._stem("tables", name), WRITERS if table.rows else {}
+        contents = {f"{stem}.{end}": write(table).encode() for end, write in writers.items()}
+        return self.add_files(Files(table.title, contents))
 
-    def add_chart(self, name: str, chart: Chart) -> str:
-        """Keep a chart as a PDF, and return that file's path."""
-        path = f"{self._stem('figures', name)}.pdf"
-        self._charts[path] = chart
-        return path
+    def add_chart(self, chart: Chart) -> Files:
+        """Keep a chart as a PDF, and return that file."""
+        from dialectgap.report.render.figures import as_pdf  # matplotlib is slow to import.
+
+        path = f"{self._stem('figures', chart.name)}.pdf"
+        return self.add_files(Files(chart.title or chart.name, {path: as_pdf(chart)}))
+
+    def add_files(self, added: Files) -> Files:
+        """Keep some files, to write them beside the page, and return them."""
+        self._files |= added.contents
+        return added
+
+    def html(self, document: Section) -> Markup:
+        """Return a document's blocks as HTML, and keep their files."""
+        parts = self._environment.get_template("parts.html").module
+        return Markup(parts.blocks(document, 2))  # type: ignore[attr-defined]
+
+    def write(self, template: str, **values: object) -> Path:
+        """Write the page, from a template that extends base.html, and its files. Return its path.
+
+        Files that only an earlier page had are removed, or they would pass for this one's. Raises
+        InputError, and replaces nothing, if a file in the way is not as dialectgap wrote it.
+        """
+        content = self._environment.get_template(template).render(values).encode()
+        with self._folder.locked():
+            self._folder.set_aside(self._unlisted_files())
+            self._folder.write({**self._files, self._name: content})
+            earlier = filter(self._belongs_here, self._folder.written())
+            self._folder.remove(name for name in earlier if name not in self._files)
+        return self._folder.path / self._name
 
     def _stem(self, folder: str, name: str) -> str:
         stems = (f"{folder}/{slug(name)}{f'-{n}' if n > 1 else ''}" for n in count(1))
@@ -58,55 +85,43 @@ class Page:
         self._stems.add(stem.lower())
         return stem
 
-    def write(self, template: str, **values: object) -> Path:
-        """Write the files and the page, from a template that extends base.html. Return its path."""
-        self._files |= as_pdfs(self._charts) if self._charts else {}
-        environment = page_environment()
-        environment.globals["embedded"] = lambda path: as_address(self._files[path])
-        content = environment.get_template(template).render(values)
-        # An earlier report's table would otherwise lie among these and pass for one of them.
-        for name in self._earlier - set(self._files):
-            (self._path.parent / name).unlink(missing_ok=True)
-        for name, data in {**self._files, PAGE: content.encode()}.items():
-            path = self._path.parent / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(path, data)
-        return self._path
+    def _belongs_here(self, name: str) -> bool:
+        """Tell whether a path is that of a table or a figure of this kind of page."""
+        is_leaderboards = bool(_LEADERBOARD_FILE.fullmatch(name))
+        return name.split("/")[0] in _FILE_FOLDERS and is_leaderboards == (
+            self._name == LEADERBOARD
+        )
+
+    def _unlisted_files(self) -> list[str]:
+        """Return an earlier page and the files that it links to, if they have no hashes."""
+        root = self._folder.path
+        page = (root / self._name).read_bytes() if (root / self._name).is_file() else b""
+        if not _UNLISTED_PAGE.search(page):
+            return []
+        linked = set(re.findall(rb'<a [^>]*?(?:href|download)="(?:\w+/)?([\w.-]+)"', page))
+        beside = (file for folder in _FILE_FOLDERS for file in (root / folder).glob("*"))
+        names = (f"{f.parent.name}/{f.name}" for f in beside if f.name.encode() in linked)
+        return [*filter(self._belongs_here, names), self._name]
 
 
-def earlier_page(path: Path) -> bytes:
-    """Return the page that is to be replaced, if any. Raises InputError if it is not ours."""
-    if path.parent.is_file():
-        raise InputError(f"{path.parent} is a file. --out takes the folder for {path.name}.")
-    earlier = path.read_bytes() if path.exists() else _OURS
-    if _OURS not in earlier:
-        raise InputError(f"{path} is not dialectgap's. Move it, or choose another --out.")
-    return earlier
-
-
-def as_address(content: bytes) -> str:
-    """Return a file as an address, so that a page needs nothing beside it."""
-    return f"data:application/octet-stream;base64,{base64.b64encode(content).decode()}"
-
-
-def page_environment() -> Environment:
-    """Return the templates that every page shares, which escape all that they are given."""
+def _environment() -> Environment:
+    """Return the templates, which escape all that they are given."""
     environment = Environment(
-        loader=PackageLoader(__package__, "templates"),
+        loader=PackageLoader(_TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         optimized=False,  # A template is rendered once, so optimising it costs more than it saves.
     )
-    environment.globals |= {"version": version("dialectgap"), "asset": _asset}
-    environment.filters |= {"counted": counted, "sha256": _sha256, "as_data": _as_data}
-    environment.filters["isolated"] = _isolated
+    environment.globals["asset"] = _asset
+    environment.filters |= {"isolated": _isolated, "with_minus": with_minus, "as_data": _as_data}
+    environment.filters |= {"base64": _base64, "sha256": _sha256}
     return environment
 
 
 def _asset(name: str) -> Markup:
-    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
+    return Markup((files(_TEMPLATES) / "templates" / name).read_text(encoding="utf-8"))
 
 
 def _isolated(text: str) -> Markup:
@@ -114,8 +129,12 @@ def _isolated(text: str) -> Markup:
     return Markup(RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", str(escape(text))))
 
 
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
 def _sha256(text: str) -> str:
-    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+    return _base64(hashlib.sha256(text.encode()).digest())
 
 
 def _as_data(value: object) -> Markup:

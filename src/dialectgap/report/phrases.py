@@ -52,7 +52,7 @@ def listed(names: Sequence[str]) -> str:
     """Return `a, b and c`, or the first five and a count where there are more than six."""
     if len(names) > 6:
         return f"{', '.join(names[:5])} and {len(names) - 5} more"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def one_line(text: str) -> str:
@@ -60,6 +60,16 @@ def one_line(text: str) -> str:
     return "".join(" " if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in text)
 
 
-def keep_arrows(text: str) -> str:
-    """Return a text whose arrows point at what follows them, also between right-to-left words."""
-    return text.replace("→", "\u200e→") if RIGHT_TO_LEFT.search(text) else text
+def capitalised(text: str) -> str:
+    """Return a text with a capital first letter, unless its first word has one, as `chrF` does."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
+
+
+def with_minus(number: str) -> str:
+    """Return a written number with a true minus sign in place of its hyphen."""
+    return number.replace("-", "−")
+
+
+def total_of(metric: str) -> str:
+    """Return the heading for the sum of some items' scores."""
+    return "Right" if metric == "accuracy" else "Sum of scores"

@@ -1,56 +1,136 @@
-"""The report on one or several runs, or on an adaptation: findings, examples and analyses."""
+"""The report on one or several runs, or on an adaptation: its page and its summary."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from dialectgap.analysis.adaptation import MeasuredFix, read_adaptation
-from dialectgap.analysis.chapters.plan import Plan
-from dialectgap.analysis.headline import SMALL_GAP, headline_of, survives_pooling
-from dialectgap.analysis.scored import Scored
-from dialectgap.errors import InputError
-from dialectgap.progress import progress
-from dialectgap.report import verdicts
-from dialectgap.report.advice import Step, steps_for
+from dialectgap.errors import InputError, counted
+from dialectgap.report import headline, overview
+from dialectgap.report.advice import Step
+from dialectgap.report.analysed import (
+    AnalysedResult,
+    BenchmarkResults,
+    analyse,
+    by_benchmark,
+    system_names,
+)
+from dialectgap.report.appendix import appendix
 from dialectgap.report.by_benchmark import JSON_FORMAT
-from dialectgap.report.chapters import CHAPTER_TITLES, checked_plan, tables_of
-from dialectgap.report.chart import Chart
-from dialectgap.report.charts import chart_for
-from dialectgap.report.examples import example_data, examples_link
-from dialectgap.report.fix import AFTER, BEFORE, FixOverview
-from dialectgap.report.headline import result_of
-from dialectgap.report.naming import language_of
-from dialectgap.report.overview import Lead, Panel, answers, by_urgency, distinct_steps
+from dialectgap.report.document import Paragraph, Section, paragraphs
+from dialectgap.report.examples import examples_section
+from dialectgap.report.findings.finding import checked_plan
+from dialectgap.report.fix import FixOverview
 from dialectgap.report.page import Page
-from dialectgap.report.reasons import breaking_words, reasons
-from dialectgap.report.table import Table
+from dialectgap.report.phrases import listed
 from dialectgap.runs.run import Run, load_runs
 from dialectgap.storage.files import StrPath, as_paths
+
+_MOST_IN_DETAIL = 2
 
 
 @dataclass(frozen=True)
 class Report:
-    """A written report."""
+    """A report's results."""
 
-    path: Path
-    panels: Sequence[Panel]
-    leads: Sequence[Lead]
-    """The most urgent first."""
+    results: Sequence[AnalysedResult]
+    benchmarks: Sequence[BenchmarkResults]
+    """Those with a clear loss come first, from the largest."""
     fix: FixOverview | None
-    steps: Mapping[Step, Sequence[Lead]]
-    """What to do next, and on which benchmarks' account."""
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return what `report --json` prints."""
-        results = [
-            asdict(panel.result)
-            | {"run": str(panel.headline.scored.run.root)}
-            | {"analyses": {name: _values(table) for name, table in panel.tables.items()}}
-            for panel in self.panels
-        ]
-        return {"format": JSON_FORMAT, "report": str(self.path), "results": results}
+    def to_dict(self, path: Path) -> dict[str, Any]:
+        """Return what `report --json` prints, for the page at a path."""
+        results = []
+        for each in self.results:
+            analyses = {
+                name: {"title": found.title, "finding": found.text, "rows": found.table.rows}
+                for name, found in each.findings.items()
+            }
+            run = str(each.headline.scored.run.root)
+            results.append(asdict(each.result) | {"run": run, "analyses": analyses})
+        return {"format": JSON_FORMAT, "report": str(path), "results": results}
+
+    def steps(self) -> dict[Step, list[str]]:
+        """Return what to do next, each step once, with the benchmarks that call for it."""
+        if self.fix:
+            return {step: [self.fix.benchmark.title] for step in self.fix.steps}
+        alike: dict[Step, list[tuple[Step, str]]] = defaultdict(list)
+        for benchmark in self.benchmarks:
+            for step in benchmark.steps:
+                alike[replace(step, commands=())].append((step, benchmark.title))
+        steps = {}
+        for bare, each in alike.items():
+            commands = dict.fromkeys(command for step, _ in each for command in step.commands)
+            steps[replace(bare, commands=tuple(commands))] = [title for _, title in each]
+        return steps
+
+    def summary(self) -> Iterator[Section]:
+        """Yield one screen for a terminal: each benchmark's verdict, and the first step."""
+        if self.fix:
+            yield self.fix.summary()
+        elif len(self.benchmarks) > _MOST_IN_DETAIL:
+            yield Section(*paragraphs(map(_verdict, self.benchmarks)), *_left_out(self.results))
+        else:
+            yield from map(self._in_brief, self.benchmarks)
+        step, titles = next(iter(self.steps().items()))
+        whose = f" for {listed(titles)}" if len(titles) < len(self.benchmarks) else ""
+        yield step.section(f"Next{whose}: {step.title}.")
+
+    def _in_brief(self, benchmark: BenchmarkResults) -> Section:
+        best = benchmark.best
+        if benchmark.ranking:
+            verdicts = (f"{r.system}: {headline.title(r.result)}." for r in benchmark.results)
+            said = paragraphs([*overview.margins(benchmark)[:1], *verdicts])
+        else:
+            dialects = Paragraph("" if best.is_void else headline.by_dialect(best.result))
+            said = [overview.scores(best), *overview.facts(best), dialects]
+        # Notes are long, so they fit only beside a single result.
+        notes = paragraphs(benchmark.notes if len(self.results) == 1 else (), "note")
+        return Section(*said, *notes, *_left_out(benchmark.results), title=_verdict(benchmark))
+
+    def document(self, appendix: Section) -> Section:
+        """Return the whole page."""
+        fix, benchmarks = self.fix, self.benchmarks
+        systems = list(dict.fromkeys(each.system for each in self.results))
+        model = fix.before.result.system if fix else ", ".join(systems)
+        tasks = [each.best.headline.scored.benchmark.task.description() for each in benchmarks]
+        intro = f"{'Each' if systems[1:] and not fix else 'The'} model {tasks[0]}. "
+        if len(set(tasks)) > 1:
+            intro, asked = "", [Paragraph(f"The model {task}.", "note") for task in tasks]
+        else:
+            asked = [Paragraph("")] * len(tasks)
+        if fix:
+            title, cards, intro = fix.title(), [fix.card()], intro + fix.description
+            who = fix.who_gains(), overview.why_answers_break([fix.after], "What still goes wrong")
+        else:
+            title, cards = (
+                overview.title(benchmarks),
+                [*map(overview.results_card, benchmarks, asked)],
+            )
+            if any(each.result.gap for each in self.results):
+                intro += "Each item came in the standard language and in dialect."
+            results = [each for benchmark in benchmarks for each in benchmark.results]
+            why = overview.why_answers_break(results, "Why answers break")
+            who = overview.who_is_affected(benchmarks), why
+        top = Paragraph(f"Dialect gap report · {model}", "note"), title, Paragraph(intro, "note")
+        return Section(
+            Section(*top, Section(*cards, role="cards"), anchor="findings", menu="Result"),
+            *who,
+            self._next_steps(),
+            examples_section(self.results, is_fix=bool(fix)),
+            appendix,
+            title=f"Dialect gap in {', '.join(each.title for each in benchmarks)}: {model}",
+        )
+
+    def _next_steps(self) -> Section:
+        steps = (
+            step.section(step.title, ", ".join(titles) if self.benchmarks[1:] else "")
+            for step, titles in self.steps().items()
+        )
+        listing = Section(*steps, role="steps", layout="list")
+        return Section(listing, title="What to do next", anchor="next", menu="Next")
 
 
 def write_report(
@@ -64,9 +144,10 @@ def write_report(
 
     `runs` may also be a folder that `adapt` wrote. The report's folder is `report` inside a single
     run, or else in the working directory. Raises InputError for a folder that is no run or is
-    damaged, and IncompleteError if no benchmark is finished.
+    damaged, or if a file would be replaced that dialectgap did not write or that was edited since.
+    Raises IncompleteError if no benchmark is finished.
     """
-    return build_report(as_paths(runs), out, by, detect).path
+    return build_report(as_paths(runs), out, by, detect)[0]
 
 
 def build_report(
@@ -75,8 +156,8 @@ def build_report(
     by: str | Sequence[str],
     detect: float,
     partly: bool = True,
-) -> Report:
-    """Do as `write_report` does, and return the analyses too. `partly` is `load_runs`'s."""
+) -> tuple[Path, Report]:
+    """Do as `write_report` does, and return the results too. `partly` is `load_runs`'s."""
     if not runs:
         raise InputError("Name at least one run.")
     folders = list({run.resolve(): run for run in runs}.values())
@@ -84,126 +165,40 @@ def build_report(
     loaded = _load(fixes, partly)
     page = Page(Path(out or (folders[0] / "report" if len(folders) == 1 else "report")))
     fix = fixes[folders[0]] if len(folders) == 1 else None
-    systems = _system_names(loaded)
+    groups, systems = by_benchmark(loaded), system_names(loaded)
     if fix:
-        systems = dict(zip(systems, (BEFORE, AFTER), strict=True))
-    groups = _by_benchmark(loaded)
-    chapters = checked_plan([scored for group in groups.values() for scored in group], by, detect)
-    leads = _leads(page, groups, systems, chapters, detect)
-    panels, leads = [panel for lead in leads for panel in lead.panels], by_urgency(leads)
-    overview = FixOverview(fix, *panels) if fix else None
-    steps = dict.fromkeys(overview.steps, leads) if overview else distinct_steps(leads)
-    shown = ((p.headline.scored, p.system, p.tables["causes"].summary) for p in panels)
-    charts: dict[str, Chart | None] = {f"{lead.name}-gap": lead.chart for lead in leads}
-    charts |= overview.charts if overview else {}
-    path = page.write(
-        "report.html",
-        systems=list(systems.values()),
-        leads=leads,
-        answers=answers(leads),
-        fix=overview,
-        fix_files=overview and page.add_table("fix-by_dialect", overview.table),
-        figures={name: page.add_chart(name, each) for name, each in charts.items() if each},
-        steps=steps,
-        chapters={CHAPTER_TITLES[name]: analyses for name, analyses in chapters.items()},
-        panels=panels,
-        examples=example_data(shown) | {"is_fix": bool(fix)},
-        tables_named=lambda name: [panel.tables[name] for panel in panels],
-        small_gap=SMALL_GAP,
-        survives_pooling=survives_pooling,
-        verdicts=verdicts,
-        reasons=reasons,
-        breaking_words=breaking_words,
-        examples_link=examples_link,
-    )
-    return Report(path, panels, leads, overview, steps)
+        systems = dict(zip(systems, ("Before the fix", "After the fix"), strict=True))
+    plan = checked_plan([scored for group in groups.values() for scored in group], by, detect)
+    benchmarks = analyse(groups, systems, plan, detect)
+    results = [each for benchmark in benchmarks for each in benchmark.results]
+    benchmarks.sort(key=lambda each: -each.clear_loss)
+    report = Report(results, benchmarks, fix and FixOverview(fix, benchmarks[0], *results))
+    return page.write("report.html", document=report.document(appendix(results, plan))), report
 
 
 def _load(folders: Mapping[Path, MeasuredFix | None], partly: bool) -> list[Run]:
     """Return the folders' runs. An adaptation has two: before and after its fix."""
     loaded = []
     for folder, fix in folders.items():
-        loaded += (
-            [fix.before.scored.run, fix.after.scored.run]
-            if fix
-            else load_runs(folder, partly=partly)
-        )
+        if fix:
+            loaded += [fix.before.scored.run, fix.after.scored.run]
+        else:
+            loaded += load_runs(folder, partly=partly)
     return list({run.folder.resolve(): run for run in loaded}.values())
 
 
-def _leads(
-    page: Page,
-    groups: Mapping[str, Sequence[Scored]],
-    systems: Mapping[Path, str],
-    chapters: Plan,
-    detect: float,
-) -> list[Lead]:
-    leads, several = [], len(systems) > 1
-    with progress("Analysing", sum(map(len, groups.values())), "results") as advance:
-        for benchmark, title in _titles(groups).items():
-            panels = []
-            for scored in groups[benchmark]:
-                folder, system = scored.run.root, systems[scored.run.root]
-                name = " · ".join([title] * (len(groups) > 1) + [system] * several)
-                stem = f"{benchmark}-{folder.resolve().name}" if several else benchmark
-                headline, tables = headline_of(scored), tables_of(scored, chapters)
-                doubts = "".join(f"; doubt: {each.check}" for each in scored.benchmark.doubts)
-                kept = _keep(page, stem, f"{benchmark}, {system}{doubts}", tables)
-                steps = steps_for(headline, detect, is_explained=bool(tables["causes"].summary))
-                result = result_of(headline)
-                panels.append(Panel(headline, result, system, name, tables, *kept, steps))
-                advance(1)
-            leads.append(Lead(benchmark, title, panels))
-    return leads
+def _verdict(benchmark: BenchmarkResults) -> str:
+    name = benchmark.title + ("" if benchmark.name in benchmark.title else f" ({benchmark.name})")
+    if benchmark.ranking:
+        return f"{name}: {overview.answer(benchmark)}"
+    return f"{name}: {headline.title(benchmark.best.result)}"
 
 
-def _titles(groups: Mapping[str, Sequence[Scored]]) -> dict[str, str]:
-    """Return each benchmark's language, with its name where that is not enough."""
-    languages = {name: language_of(group[0].benchmark) for name, group in groups.items()}
-    uses = Counter(languages.values())
-    return {
-        name: name if not language else language if uses[language] == 1 else f"{language} ({name})"
-        for name, language in languages.items()
-    }
-
-
-def _by_benchmark(runs: Sequence[Run]) -> dict[str, list[Scored]]:
-    """Group results on the same data. Another sample, or another way to score it, stands apart."""
-    groups = defaultdict(list)
-    for run in runs:
-        for name, benchmark in run.benchmarks.items():
-            scored = Scored(run, benchmark)
-            marks = {"data": benchmark.fingerprint()[:8], **benchmark.task.scoring_rules}
-            groups[name, ", ".join(map(" ".join, marks.items()))].append(scored)
-    names = Counter(name for name, _ in groups)
-    return {
-        name if names[name] == 1 else f"{name} ({marks})": group
-        for (name, marks), group in groups.items()
-    }
-
-
-def _system_names(runs: Sequence[Run]) -> dict[Path, str]:
-    """Return each system's name, or its folder's where runs share one."""
-    named: dict[Path, dict[str, None]] = defaultdict(dict)
-    for run in runs:  # An LLM's name has its prompt's, which differs by task.
-        named[run.root][run.manifest.system.name] = None
-    names = {root: ", ".join(each) for root, each in named.items()}
-    uses = Counter(names.values())
-    return {root: name if uses[name] == 1 else str(root) for root, name in names.items()}
-
-
-def _keep(
-    page: Page, stem: str, about: str, tables: Mapping[str, Table]
-) -> tuple[dict[str, dict[str, str]], dict[str, Chart]]:
-    files, charts = {}, {}
-    for name, table in tables.items():
-        # A file may end up far from the page, so it says what it is about.
-        signed = replace(table, note=f"{table.note} ({about})")
-        files[name] = page.add_table(f"{stem[:50]}-{name}", signed)
-        if chart := chart_for(table):
-            charts[name], files[name]["pdf"] = chart, page.add_chart(f"{stem[:50]}-{name}", chart)
-    return files, charts
-
-
-def _values(table: Table) -> dict[str, Any]:
-    return {"title": table.title, "finding": table.finding, "rows": table.rows}
+def _left_out(results: Sequence[AnalysedResult]) -> Iterator[Paragraph]:
+    """Yield what the figures alone would hide: unclear replies, and items that were not scored."""
+    for each in results:
+        yield from (Paragraph(text, label=each.name) for text in headline.reply_notes(each.result))
+        # A single result has this among its notes.
+        if each.name and (learned := each.result.learned["standard"]):
+            text = f"{counted(learned, 'item')} left out, as it has learned from them."
+            yield Paragraph(text, label=each.name)

@@ -1,4 +1,4 @@
-"""A run's results as the library gives them: records, JSON values and DataFrames."""
+"""A run's results as records, JSON values and DataFrames, and as a table with its conclusion."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -7,16 +7,18 @@ from typing import Any
 
 import pandas as pd
 
-from dialectgap.analysis.gap import Row, gap_values
-from dialectgap.analysis.headline import Headline, headline_of
-from dialectgap.analysis.scored import PUBLIC_NAMES, scored_in
+from dialectgap.analysis.gap import Gap, Row, gap_values
+from dialectgap.analysis.headline import Headline, Verdict, headline_of, verdict_of
+from dialectgap.analysis.scored import ALL, PUBLIC_NAMES, scored_in
 from dialectgap.analysis.scores import SIDES
-from dialectgap.errors import InputError
+from dialectgap.errors import InputError, counted
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
-from dialectgap.report.chapters import checked_plan, tables_of
+from dialectgap.report.document import Paragraph, Section, paragraphs
+from dialectgap.report.findings.finding import Finding, checked_plan, findings_of
 from dialectgap.report.gate import Gate, GateDecision
-from dialectgap.report.headline import Result, result_of
-from dialectgap.report.table import Table
+from dialectgap.report.headline import LABELS, Result, reply_notes, result_of
+from dialectgap.report.phrases import capitalised, count, points, total_of
+from dialectgap.report.table import Column, Table, table_of
 from dialectgap.runs.run import Run, load_runs
 from dialectgap.storage.files import StrPath
 
@@ -90,9 +92,9 @@ class Results(ByBenchmark[Result]):
         sources needed are given. Raises InputError for an unknown column or a gap out of range.
         """
         chapters = checked_plan(list(self._scored.values()), by, detect)
-        tables = {name: tables_of(each, chapters) for name, each in self._scored.items()}
+        found = {name: findings_of(each, chapters) for name, each in self._scored.items()}
         names = (analysis.name for chapter in chapters.values() for analysis in chapter)
-        return {name: _joined({b: each[name] for b, each in tables.items()}) for name in names}
+        return {name: _joined({b: each[name] for b, each in found.items()}) for name in names}
 
 
 def headlines_of(results: Results) -> list[Headline]:
@@ -108,12 +110,12 @@ def load(run: StrPath) -> Results:
     return Results(load_runs(Path(run)))
 
 
-def _joined(tables: Mapping[str, Table]) -> pd.DataFrame:
-    filled = {name: table.frame for name, table in tables.items() if not table.frame.empty}
+def _joined(findings: Mapping[str, Finding]) -> pd.DataFrame:
+    filled = {name: each.table.frame for name, each in findings.items() if each.rows}
     frame = pd.DataFrame()
     if filled:
         frame = pd.concat(filled, names=["benchmark"]).reset_index(0).reset_index(drop=True)
-    frame.attrs["findings"] = {name: table.finding for name, table in tables.items()}
+    frame.attrs["findings"] = {name: each.text for name, each in findings.items()}
     return frame
 
 
@@ -125,3 +127,67 @@ def _rows(result: Result) -> Iterator[Row]:
         return
     for dialect, gap in [("all", result.gap), *result.dialects.items()]:
         yield {**names, "dialect": dialect, **gap_values(gap)}
+
+
+def result_view(result: Result) -> Section:
+    """Return the table, the conclusion, the notes and the signature of a result."""
+    doubts = [f"Doubt: {d.message}" for d in result.doubts if d.message not in result.conclusion]
+    tokens = "Tokens: {prompt:,} in prompts, {reply:,} in replies."
+    return Section(
+        *(_gaps(result, result.gap) if result.gap else [_scores(result)]),
+        *paragraphs(reply_notes(result)),
+        Paragraph(tokens.format(**result.tokens), "note") if result.tokens else None,
+        Paragraph(result.conclusion, "conclusion"),
+        *paragraphs([*doubts, *result.notes]),
+        *paragraphs(_over_all_rows(result), "note"),
+        Paragraph(result.signature, "signature"),
+        title=result.benchmark,
+        tag=result.system,
+    )
+
+
+def _gaps(result: Result, overall: Gap) -> Iterator[Table | Paragraph]:
+    rows = []
+    for name, gap in [(ALL, overall), *result.dialects.items()]:
+        verdict = result.verdict if result.verdict is Verdict.NOTHING_MEASURED else verdict_of(gap)
+        reach = " to ".join(points(end) for end in (gap.low, gap.high) if end is not None)
+        rows.append(vars(gap) | {"dialect": name, "range": reach, "verdict": LABELS[verdict]})
+    columns = [Column("dialect", "Dialect", "text"), Column("pairs", "Pairs", "count")]
+    columns += [Column("standard_accuracy", "Standard"), Column("variant_accuracy", "In dialect")]
+    columns += [Column("points", "Gap"), Column("range", "Likely range", "written")]
+    yield table_of(rows, [*columns, Column("verdict", "Verdict", "text")], bold=[0])
+    sources = counted(overall.sources, "source sentence")
+    yield Paragraph(f"Standard, In dialect: {result.metric} (%) over {sources}.", "note")
+    yield Paragraph(
+        "Gap: points lost in dialect. Likely range: its 95% confidence interval.", "note"
+    )
+
+
+def _scores(result: Result) -> Table:
+    sides = [(ALL, result.standard), *result.unpaired_dialects.items()]
+    columns = [
+        Column("dialect", "Dialect" if result.unpaired_dialects else "", "text"),
+        Column("n", "Items", "count"),
+        Column("correct", total_of(result.metric), "count"),
+        Column("accuracy", capitalised(result.metric)),
+        Column("unanswered", "Unanswered", "count"),
+    ]
+    return table_of([asdict(side) | {"dialect": name} for name, side in sides], columns)
+
+
+def _over_all_rows(result: Result) -> Iterator[str]:
+    """Yield the figures that papers publish, if the table's are others."""
+    gap, standard, variant = result.gap, result.standard, result.variant
+    if gap is None or variant is None or standard.correct is None or variant.correct is None:
+        return
+    figures = (standard.accuracy, gap.standard_accuracy), (variant.accuracy, gap.variant_accuracy)
+    if any(points(by_row) != points(by_source) for by_row, by_source in figures):
+        yield (
+            f"{total_of(result.metric)}, over all rows: "
+            f"standard {count(standard.correct)}/{standard.n:,} ({standard.accuracy:.1f}%), "
+            f"variant {count(variant.correct)}/{variant.n:,} ({variant.accuracy:.1f}%)."
+        )
+        yield (
+            "Most papers count rows like this. The table differs because it takes only sentences "
+            "that were rewritten, and gives each the same weight, however many rows it has."
+        )

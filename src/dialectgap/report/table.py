@@ -1,6 +1,6 @@
-"""The one table type, which the terminal, the page and the file formats all take."""
+"""The one table type, which the terminal, the pages and the file formats all take."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -25,7 +25,7 @@ _STYLES: Mapping[str, Callable[..., str]] = {
 
 @dataclass(frozen=True)
 class Column:
-    """A column of a frame as people see it. An interval reads `{key}low` and `{key}high`."""
+    """A column as people see it. An interval reads the keys `{key}low` and `{key}high`."""
 
     key: str
     heading: str
@@ -39,23 +39,29 @@ class Column:
         return interval(row[f"{self.key}low"], row[f"{self.key}high"]) if has_estimate else ""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Table:
-    """Unrounded values for programs, and a choice of their columns for people."""
+INTERVAL = Column("", "95% interval", "interval")
 
-    name: str
-    title: str
-    finding: str = ""
-    """What the table shows or, if it has no rows, why the analysis does not apply."""
-    note: str = ""
-    """How to read it."""
-    metric: str = "accuracy"
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Unrounded values for programs, and a choice of their columns for people.
+
+    With a `name`, a page also saves the table as files. Only those have its title, finding and
+    note: a document says these in paragraphs of its own.
+    """
+
     frame: pd.DataFrame = field(default_factory=pd.DataFrame)
     columns: Sequence[Column] = ()
-    summary: Any = None
-    """What the analysis concluded, as its docstring describes."""
-    preview: int = 16
-    """How many rows to show where there is little room."""
+    name: str = ""
+    title: str = ""
+    finding: str = ""
+    note: str = ""
+    preview: int | None = None
+    """How many rows to show at first, if not all."""
+    bold: Collection[int] = ()
+    """The positions of the rows that stand out, such as a total."""
+    links: Sequence[str] = ()
+    """For each row, the address to which its name leads."""
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -67,3 +73,15 @@ class Table:
     def cells(self, limit: int | None = None) -> list[list[str]]:
         """Return the rows as people read them: the chosen columns, rounded."""
         return [[column.cell(row) for column in self.columns] for row in self.rows[:limit]]
+
+
+def table_of(rows: Sequence[Row], columns: Sequence[Column], **others: Any) -> Table:
+    """Return a table whose counts are integers, even where some rows lack them."""
+    whole, fractional = (
+        {key for row in rows for key, value in row.items() if isinstance(value, kind)}
+        for kind in (int, float)
+    )
+    keys = dict.fromkeys(key for row in rows for key in row)
+    values: Row = {key: [row.get(key, np.nan) for row in rows] for key in keys}
+    counts = {key: pd.array(values[key], dtype="Int64") for key in whole - fractional}
+    return Table(pd.DataFrame(values | counts), columns, **others)

@@ -1,141 +1,104 @@
-"""The headline result, and any `Table`, for a terminal of 80 columns."""
+"""Draw a document for a terminal of 80 columns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import groupby
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Group, RenderableType
-from rich.table import Table as Grid
+from rich.table import Table as RichTable
 from rich.text import Text
 
-from dialectgap.analysis.gap import Gap
-from dialectgap.analysis.headline import Verdict, verdict_of
-from dialectgap.analysis.scored import Signed
 from dialectgap.errors import counted
-from dialectgap.report.headline import Result
-from dialectgap.report.phrases import count, keep_arrows, one_line, points
+from dialectgap.report.document import Block, Paragraph, Section
+from dialectgap.report.phrases import RIGHT_TO_LEFT, one_line
 from dialectgap.report.table import Table
-from dialectgap.report.verdicts import LABELS
 
-_TOKENS = "Tokens: {prompt:,} in prompts, {reply:,} in replies."
-_TOTALS = {"accuracy": "Right", "F1": "Sum of F1", "mean score": "Sum of scores"}
+_WIDTH, _WRAPPED_TEXT = 80, 20
+_STYLES = {"headline": "bold", "conclusion": "bold", "note": "dim", "signature": "dim"}
+_BLANK = ""
 
 
 def plain(text: str, style: str = "") -> Text:
     """Return a user's text with nothing in it that a terminal would act on."""
-    return Text(keep_arrows(one_line(text)), style)
+    if RIGHT_TO_LEFT.search(text):
+        # Between right-to-left words, an arrow would otherwise point at what came before it.
+        text = text.replace("→", "\u200e→")
+    return Text(one_line(text), style)
 
 
-def new_table(first: str, *numeric: str) -> Grid:
+def new_table(first: str, *numeric: str) -> RichTable:
     """Return an empty table with one column of names and several of numbers."""
-    table = _grid()
+    table = _empty_table(padding=0)
     table.add_column(plain(first), overflow="fold")
     for heading in numeric:
         table.add_column(heading, justify="right", no_wrap=True)
     return table
 
 
-def _grid() -> Grid:
-    return Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0))
+def renderable(section: Section) -> RenderableType:
+    """Return a section for a rich console, with one blank line around each table."""
+    parts: list[RenderableType] = []
+    for is_blank, some in groupby(_parts(section), key=lambda part: part == _BLANK):
+        parts += [_BLANK] if is_blank else some
+    return Group(*(parts[:-1] if parts[-1:] == [_BLANK] else parts))
 
 
-def table_view(table: Table) -> RenderableType:
-    """Return the title, the finding and the first rows; or the title and why there are none."""
-    if table.frame.empty:
-        return Group(plain(table.title, "bold"), plain(table.finding, "dim"))
-    grid, is_text = _grid(), [column.style == "text" for column in table.columns]
-    for column in table.columns:
+def _parts(block: Block) -> Iterator[RenderableType]:
+    match block:
+        case Section(layout="plain" | "list"):
+            if block.title:
+                yield plain(" · ".join(filter(None, [block.title, block.tag])), "bold")
+            for each in block.blocks:
+                yield from _parts(each)
+        case Paragraph():
+            yield from [_BLANK] * (block.role == "conclusion")
+            yield _paragraph(block)
+        case Table():
+            yield from (_BLANK, _table(block))
+            if more := len(block.rows) - len(block.rows[: block.preview]):
+                yield plain(f"… and {counted(more, 'more row')} in --json.", "dim")
+            yield _BLANK
+
+
+def _paragraph(paragraph: Paragraph) -> Text:
+    label = f"{paragraph.label}: " if paragraph.label else "  " * (paragraph.role == "command")
+    text = plain(label + "".join(s.text for s in paragraph.spans), _STYLES.get(paragraph.role, ""))
+    if paragraph.role == "command":  # It stays on one line, so that it can be pasted.
+        text.no_wrap, text.overflow = True, "ignore"
+    return text
+
+
+def _table(table: Table) -> RichTable:
+    """Return a table. If it is too wide, its headings take two lines, and then it loses padding."""
+    rows, headings = table.cells(table.preview), [column.heading for column in table.columns]
+    if _width(table, headings) > _WIDTH:
+        headings = [
+            c.heading if c.style in ("text", "interval") else "\n".join(c.heading.rsplit(" ", 1))
+            for c in table.columns
+        ]
+    drawn = _empty_table(padding=int(_width(table, headings) <= _WIDTH))
+    for column, heading in zip(table.columns, headings, strict=True):
+        header = Text("\n").join(map(plain, heading.split("\n")))
         if column.style == "text":
-            grid.add_column(plain(f"{column.heading} "), overflow="fold")
+            drawn.add_column(header, overflow="fold")
         else:
-            lines = column.heading.rsplit(" ", 0 if column.style == "interval" else 1)
-            grid.add_column("\n".join(lines), justify="right", no_wrap=True)
-    for row in table.cells(table.preview):
-        spaced = (f"{c} " if text else f" {c}" for text, c in zip(is_text, row, strict=True))
-        grid.add_row(*map(plain, spaced))
-    parts: list[RenderableType] = [plain(table.title, "bold"), plain(table.finding), grid]
-    if (more := len(table.frame) - table.preview) > 0:
-        parts.append(plain(f"… and {counted(more, 'more row')} in the report.", "dim"))
-    return Group(*parts)
+            drawn.add_column(header, justify="right", no_wrap=True)
+    for n, row in enumerate(rows):
+        drawn.add_row(*map(plain, row), style="bold" if n in table.bold else "")
+    return drawn
 
 
-def result_view(result: Result) -> RenderableType:
-    """Return the table, the conclusion, the notes and the signature of a result."""
-    tables = _gaps(result, result.gap) if result.gap else [_accuracies(result)]
-    tokens = [Text(_TOKENS.format(**result.tokens), "dim")] if result.tokens else []
-    doubts = [f"Doubt: {d.message}" for d in result.doubts if d.message not in result.conclusion]
-    notes, body = [*doubts, *result.notes], [*tables, *tokens, ""]
-    return framed(result, result.conclusion, notes, body, _over_all_rows(result))
+def _width(table: Table, headings: list[str]) -> int:
+    """Return the columns that a padded table needs, if its long texts are wrapped."""
+    total = -2
+    for column, heading in zip(table.columns, headings, strict=True):
+        cells = [*heading.split("\n"), *map(column.cell, table.rows[: table.preview])]
+        widest = max(map(cell_len, cells))
+        total += 2 + (min(widest, _WRAPPED_TEXT) if column.style == "text" else widest)
+    return total
 
 
-def framed(
-    of: Signed,
-    conclusion: str,
-    notes: Iterable[str],
-    body: list[RenderableType],
-    small_print: Iterable[str] = (),
-) -> Group:
-    """Return a body between a title and the conclusion, the notes and the signature."""
-    title = plain(f"{of.benchmark} · {of.system}", "bold")
-    ending = plain(conclusion, "bold"), *map(plain, notes)
-    dim = (plain(line, "dim") for line in (*small_print, of.signature))
-    return Group(title, "", *body, *ending, *dim)
-
-
-def _over_all_rows(result: Result) -> Iterator[str]:
-    """Yield the figures that papers publish, if the table's are others."""
-    gap, standard, variant = result.gap, result.standard, result.variant
-    if gap is None or variant is None:
-        return
-    figures = (standard.accuracy, gap.standard_accuracy), (variant.accuracy, gap.variant_accuracy)
-    if any(points(by_row) != points(by_source) for by_row, by_source in figures):
-        yield (
-            f"{_TOTALS[result.metric]}, over all rows: standard "
-            f"{_share(standard.correct, standard.n)}, variant {_share(variant.correct, variant.n)}."
-        )
-        yield (
-            "Most papers count rows like this. The table differs because it takes only sentences "
-            "that were rewritten, and gives each the same weight, however many rows it has."
-        )
-
-
-def _gaps(result: Result, overall: Gap) -> Iterator[RenderableType]:
-    table = new_table("Dialect", " Pairs", " Standard", " In dialect", " Gap", " Likely range")
-    table.add_column(" Verdict", no_wrap=True)
-    void = result.verdict is Verdict.NOTHING_MEASURED
-    for n, (name, gap) in enumerate([("All", overall), *result.dialects.items()]):
-        verdict = LABELS[result.verdict if void else verdict_of(gap)]
-        table.add_row(plain(name), *_cells(gap), f" {verdict}", style="" if n else "bold")
-    yield table
-    yield ""
-    sources = counted(overall.sources, "source sentence")
-    yield Text(
-        f"Standard, In dialect: {result.metric} (%) over {sources}.\n"
-        "Gap: points lost in dialect. Likely range: its 95% confidence interval.",
-        "dim",
-    )
-    sides = {"standard": result.standard, "variant": result.variant or result.standard}
-    if any(score.unanswered for score in sides.values()):
-        rates = (f"{side} {_share(s.unanswered, s.n)}" for side, s in sides.items())
-        yield Text(f"Unanswered, so wrong: {', '.join(rates)}.")
-
-
-def _cells(gap: Gap) -> tuple[str, ...]:
-    reach = (
-        "" if gap.low is None or gap.high is None else f"{points(gap.low)} to {points(gap.high)}"
-    )
-    accuracies = points(gap.standard_accuracy), points(gap.variant_accuracy)
-    return f"{gap.pairs:,}", *accuracies, f" {points(gap.points)}", f" {reach}"
-
-
-def _accuracies(result: Result) -> Grid:
-    first = "Dialect" if result.unpaired_dialects else ""
-    scores = f" {_TOTALS[result.metric]}", f" {result.metric.capitalize()}"
-    table = new_table(first, "Items", *scores, " Unanswered")
-    for name, s in [("All", result.standard), *result.unpaired_dialects.items()]:
-        cells = count(s.n), count(s.correct), points(s.accuracy), count(s.unanswered)
-        table.add_row(plain(name), *cells)
-    return table
-
-
-def _share(part: float, whole: int) -> str:
-    return f"{count(part)}/{whole:,} ({part / whole:.1%})"
+def _empty_table(padding: int) -> RichTable:
+    edges = 0, 0, 0, padding
+    return RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=edges)

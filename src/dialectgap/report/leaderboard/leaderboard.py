@@ -13,7 +13,7 @@ from dialectgap.analysis.leaderboard.groups import group_entries
 from dialectgap.report.by_benchmark import JSON_FORMAT
 from dialectgap.report.leaderboard import wording
 from dialectgap.report.leaderboard.finding import Found, LeftOut, find_systems, read_runs
-from dialectgap.report.leaderboard.tables import frame_of
+from dialectgap.report.leaderboard.page import LeaderboardPage, frame_of
 from dialectgap.storage.files import StrPath, as_paths
 
 log = logging.getLogger(__name__)
@@ -82,11 +82,7 @@ def leaderboard(
     """
     stated = {system: as_paths(own) for system, own in (seeds or {}).items()}
     systems = find_systems(as_paths(runs), stated)
-    if out is not None:
-        # Imported here, since only a page needs matplotlib.
-        from dialectgap.report.leaderboard.page import LeaderboardPage
-
-        page = LeaderboardPage(Path(out))
+    page = None if out is None else LeaderboardPage(Path(out))
     found = read_runs(systems)
     if not found.entries:
         raise found.errors[0]
@@ -96,6 +92,6 @@ def leaderboard(
     for board in ranked._boards:
         if board.lacking or board.apart_from:
             log.warning(f"{board.benchmark}: {' '.join(wording.coverage(board))}")
-    if out is not None:
+    if page:
         page.write(ranked._boards, ranked.to_dict())
     return ranked

@@ -1,123 +1,159 @@
-"""The leaderboard's page, which holds all that it links to, and the same files beside it."""
+"""A leaderboard as a document, with its charts and its files."""
 
 import json
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader
+import pandas as pd
 from markupsafe import Markup
 
-from dialectgap.analysis.leaderboard.boards import Board
-from dialectgap.report.drawing import render
-from dialectgap.report.formats import as_csv, as_markdown
-from dialectgap.report.leaderboard import figures, wording
+from dialectgap.analysis.gap import Row, gap_values
+from dialectgap.analysis.leaderboard.boards import Board, Standing
+from dialectgap.report.document import (
+    BOTH_SIDES,
+    Cell,
+    Chart,
+    Files,
+    HeatMap,
+    Paragraph,
+    Plot,
+    Section,
+    both_sides,
+    paragraphs,
+)
+from dialectgap.report.leaderboard import wording
 from dialectgap.report.leaderboard.latex import leaderboard_latex
-from dialectgap.report.leaderboard.tables import board_table, frame_of
-from dialectgap.report.page import as_address, earlier_page, page_environment
-from dialectgap.report.phrases import points
+from dialectgap.report.page import LEADERBOARD, Page
+from dialectgap.report.phrases import capitalised, points
+from dialectgap.report.render.formats import as_csv, as_markdown
 from dialectgap.report.table import Table
-from dialectgap.storage.files import replace_file, slug
+from dialectgap.storage.files import slug
 
-_FIGURE = re.compile(rb'<a download="(leaderboard-[\w.-]*\.pdf)"')
-_LONGEST_LABEL = 16
-"""Longer names would leave no room for the plot on a phone, so the page then uses numbers."""
-
-
-@dataclass(frozen=True)
-class _Download:
-    name: str
-    content: bytes
-
-    @property
-    def uri(self) -> str:
-        return as_address(self.content)
-
-
-@dataclass(frozen=True)
-class _Figures:
-    heat_map: _Download
-    plot: _Download
-    svg: Markup
-    numbered: bool
+_DARKEST_GAP = 5
+"""The smallest gap, in points, that can get the darkest colour, so that tiny ones look mild."""
 
 
 class LeaderboardPage:
-    """The page in a folder. Raises InputError if one is there that dialectgap did not write."""
+    """The page in a folder. Raises InputError if one is there that is not as it was written."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / wording.PAGE
-        self._earlier = {name.decode() for name in _FIGURE.findall(earlier_page(self._path))}
+        self._page = Page(folder, LEADERBOARD)
 
     def write(self, boards: Sequence[Board], values: Mapping[str, Any]) -> Markup:
         """Write the page and its files, and return its content for use in another page.
 
         `values` are those of `--json`.
         """
-        everything = Table(name="leaderboard", title="Leaderboard", frame=frame_of(boards))
-        tables = {
-            "LaTeX": ("tex", leaderboard_latex(boards)),
-            "CSV": ("csv", as_csv(everything)),
-            "Markdown": ("md", "\n".join(as_markdown(board_table(each)) for each in boards)),
-            "JSON": ("json", json.dumps(values, indent=2)),
-        }
-        files = {
-            k: _Download(f"leaderboard.{end}", text.encode()) for k, (end, text) in tables.items()
-        }
-        drawn = [
-            _draw(b, stem) if b.paired else None
-            for b, stem in zip(boards, _stems(boards), strict=True)
+        left_out = [f"{each['run']}: {each['reason']}" for each in values["left_out"]]
+        reasons = Section(
+            *paragraphs(left_out, "note"),
+            title=f"Left out: {len(left_out)}" if left_out else "",
+            role="warning",
+            layout="unfolded" if len(left_out) < 4 else "folded",
+        )
+        nothing = Paragraph("No run is finished, so there is no leaderboard yet.", "note")
+        document = Section(
+            _files(boards, values) if boards else nothing,
+            reasons,
+            *(board_section(board, n) for n, board in enumerate(boards, 1)),
+            title=f"Leaderboard: {', '.join(board.benchmark for board in boards)}",
+        )
+        content = self._page.html(document)
+        self._page.write(LEADERBOARD, document=document, content=content)
+        return content
+
+
+def board_section(board: Board, number: int = 1) -> Section:
+    """Return the conclusion, the table, how to read it, the charts and the notes of a board."""
+    signatures = (
+        Paragraph(run.signature, "signature", f"{each.system} · {run.run}")
+        for each in board.standings
+        for run in each.runs
+    )
+    notes = paragraphs(wording.system_notes(board), "note")
+    return Section(
+        Paragraph(wording.conclusion(board), "conclusion"),
+        *paragraphs(wording.coverage(board), "warning"),
+        wording.board_table(board),
+        *paragraphs(wording.warnings(board), "warning"),
+        Paragraph(" ".join(wording.legend(board)), "note"),
+        _charts(board) if board.paired else None,
+        *paragraphs(board.notes, "note"),
+        Section(*notes, *signatures, title="Runs and their signatures", layout="folded"),
+        title=board.benchmark,
+        tag=wording.size_of(board),
+        role="board",
+        anchor=f"board-{number}",
+        menu=board.benchmark,
+    )
+
+
+def frame_of(boards: Sequence[Board]) -> pd.DataFrame:
+    """Return a row for each standing, whose `dialect` is "all", and one for each dialect."""
+    return pd.DataFrame([row for b in boards for each in b.standings for row in _rows(each)])
+
+
+def _rows(standing: Standing) -> Iterator[Row]:
+    who = {key: getattr(standing, key) for key in ("benchmark", "system", "rank", "worst_rank")}
+    who |= {"seeds": len(standing.runs), "metric": standing.metric}
+    doubts = {
+        "nothing_measured": standing.nothing_measured,
+        "warnings": " ".join(standing.warnings),
+    }
+    keys = "accuracy", "accuracy_sd", "gap_sd", "worst_dialect", "items_left_out"
+    overall = {key: getattr(standing, key) for key in keys}
+    gap = gap_values(standing.gap) if standing.gap else {}
+    yield {**who, "dialect": "all", **overall, **gap, **doubts}
+    for dialect, each in standing.dialects.items():
+        accuracy = {"accuracy": each.variant_accuracy}
+        yield {**who, "dialect": dialect, **accuracy, **gap_values(each), **doubts}
+
+
+def _files(boards: Sequence[Board], values: Mapping[str, Any]) -> Files:
+    texts = {
+        "tex": leaderboard_latex(boards),
+        "csv": as_csv(Table(frame_of(boards))),
+        "md": "\n".join(as_markdown(wording.board_table(each)) for each in boards),
+        "json": json.dumps(values, indent=2),
+    }
+    contents = {f"tables/leaderboard.{end}": text.encode() for end, text in texts.items()}
+    return Files("The whole leaderboard", contents)
+
+
+def _charts(board: Board) -> Section:
+    standings, metric = board.standings, capitalised(board.metric)
+    name, marks = f"leaderboard-{slug(board.benchmark).lower()[:55]}", wording.marks_in(standings)
+    darkest = max(_DARKEST_GAP, *(abs(g.points) for s in standings for g in s.dialects.values()))
+    gaps, scores, both = [], [], []
+    for each in standings:
+        system, dialects = f"{each.system} {wording.mark(each)}".strip(), each.dialects.values()
+        cells = [
+            Cell(
+                wording.dialect_gap(each, gap),
+                "orange" if gap.points > 0 else "blue",
+                abs(gap.points) / darkest,
+            )
+            for gap in dialects
         ]
-        pdfs = [pdf for each in drawn if each for pdf in (each.heat_map, each.plot)]
-        environment = _environment()
-        content = environment.get_template("boards.html").render(
-            boards=list(zip(boards, drawn, strict=True)), files=files, left_out=values["left_out"]
-        )
-        page = environment.get_template("leaderboard.html").render(
-            boards=boards, content=Markup(content)
-        )
-        folder = self._path.parent
-        # An earlier figure would otherwise lie among these and pass for one of them.
-        for name in self._earlier:
-            (folder / "figures" / name).unlink(missing_ok=True)
-        for kind, downloads in {"tables": list(files.values()), "figures": pdfs}.items():
-            for each in downloads:
-                (folder / kind).mkdir(parents=True, exist_ok=True)
-                replace_file(folder / kind / each.name, each.content)
-        replace_file(self._path, page.encode())
-        return Markup(content)
-
-
-def _stems(boards: Sequence[Board]) -> list[str]:
-    slugs = [slug(board.benchmark).lower() for board in boards]
-    return [f"leaderboard-{s}" + f"-{n}" * (slugs.count(s) > 1) for n, s in enumerate(slugs, 1)]
-
-
-def _draw(board: Board, stem: str) -> _Figures:
-    names = [f"{each.system} {wording.mark(each)}".strip() for each in board.standings]
-    _, heat_map = render(f"{stem}-dialects", partial(figures.heat_map, board))
-    svg, plot = render(f"{stem}-accuracy", partial(figures.accuracy_plot, board, names))
-    if numbered := max(map(len, names)) > _LONGEST_LABEL:
-        numbers = [str(n) for n, _ in enumerate(names, 1)]
-        svg, _ = render(f"{stem}-numbers", partial(figures.accuracy_plot, board, numbers))
-    pdfs = _Download(f"{stem}-dialects.pdf", heat_map), _Download(f"{stem}-accuracy.pdf", plot)
-    return _Figures(*pdfs, Markup(svg), numbered)
-
-
-def _colours(board: Board) -> list[list[str]]:
-    """Return the colour of each cell of the heat map: translucent, so as to fit both themes."""
-    opacities = (255 * figures.STRONGEST * figures.shades(board)).astype(int)
-    hues = {True: figures.WORSE, False: figures.BETTER}
-    return [[f"{hues[bool(n > 0)]}{abs(n):02x}" for n in row] for row in opacities]
-
-
-def _environment() -> Environment:
-    shared = page_environment()
-    assert shared.loader
-    shared.loader = ChoiceLoader([PackageLoader(__package__, "templates"), shared.loader])
-    shared.globals |= {"say": wording, "table_of": board_table, "colours_of": _colours}
-    shared.filters |= {"one_decimal": points}
-    return shared
+        gaps.append((system, cells))
+        scores.append((system, [Cell(points(gap.variant_accuracy)) for gap in dialects]))
+        if each.gap:
+            both.append(both_sides(system, each.gap.standard_accuracy, each.gap.variant_accuracy))
+    headings = ["System", *standings[0].dialects]
+    pairs = "Pairs", [Cell(f"{gap.pairs:,}") for gap in standings[0].dialects.values()]
+    note = " ".join(
+        ["In points. Orange is worse in dialect, and blue better.", wording.CLEAR, *marks]
+    )
+    gap_map = HeatMap(note, headings, [*gaps, pairs])
+    note = "Compare systems within a column. Two dialects may have different sentences."
+    score_map = Chart([HeatMap(note, headings, [*scores, pairs])])
+    plot = Plot(" ".join([f"{metric} (%)", *marks]), both)
+    return Section(
+        Section(
+            Chart([gap_map], name=f"{name}-dialects", title="The gap in each dialect"),
+            Section(score_map, title=f"{metric} in each dialect", layout="folded"),
+        ),
+        Chart([plot], BOTH_SIDES, f"{name}-accuracy", "Standard against dialect"),
+        role="columns",
+    )

@@ -1,18 +1,18 @@
-"""A board in words: what it shows, how to read it, and what was left out."""
+"""A board in words and as a table: what it shows, how to read it, and what was left out."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from dialectgap.analysis.caveats import voids_gap
-from dialectgap.analysis.gap import Gap
+from dialectgap.analysis.gap import Gap, gap_values
 from dialectgap.analysis.leaderboard.boards import Board, Standing
 from dialectgap.analysis.leaderboard.entries import Entry
 from dialectgap.errors import counted
 from dialectgap.report.headline import is_note, warning
-from dialectgap.report.phrases import listed, points
+from dialectgap.report.phrases import capitalised, listed, points
+from dialectgap.report.table import INTERVAL, Column, Table, table_of
 from dialectgap.stats.intervals import is_clear
 
-PAGE = "leaderboard.html"
 NO_GAP, WARNED = "†", "‡"
 RANKS = (
     "Rank: 2–4 means that the system may be second to fourth. Paired tests, corrected for their "
@@ -107,6 +107,32 @@ def legend(board: Board) -> Iterator[str]:
     if any(each.accuracy_sd is not None for each in board.standings):
         yield f"{SEEDS} The ranks allow for it; a gap's interval is over sources alone."
     yield from marks_in(board.standings)
+
+
+def board_table(board: Board) -> Table:
+    """Return a row for each system."""
+    rows = [
+        {"rank": places(s), "system": name_of(s), "accuracy": accuracy_of(s), "worst": worst_of(s)}
+        | (gap_values(s.gap) if s.gap else {})
+        for s in board.standings
+    ]
+    columns = [Column("rank", "Rank", "written"), Column("system", "System", "text")]
+    if board.paired:
+        columns += [
+            Column("standard_accuracy", "Standard"),
+            Column("accuracy", "Dialect", "written"),
+        ]
+        columns += [Column("points", "Gap"), INTERVAL, Column("worst", "Worst dialect", "text")]
+    else:
+        columns += [Column("accuracy", capitalised(board.metric), "written")]
+    return table_of(
+        rows,
+        columns,
+        title=f"{board.benchmark} · {size_of(board)}",
+        finding=conclusion(board),
+        note=" ".join([*legend(board), *coverage(board), *warnings(board)]),
+        bold=[n for n, each in enumerate(board.standings) if each.rank == 1],
+    )
 
 
 def coverage(board: Board) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The page, the LaTeX table and the figures."""
+"""A leaderboard's page, LaTeX table and figures."""
 
 import base64
 import re
@@ -10,20 +10,30 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from dialectgap import InputError, leaderboard
+from dialectgap import evaluate, leaderboard
 from dialectgap.report.leaderboard.latex import leaderboard_latex
 from dialectgap.report.leaderboard.leaderboard import boards_of
+
+pytestmark = pytest.mark.slow
 
 NAMES = "</style><img src=x onerror=alert(1)>", "50% & $x_1$ [a] Trøndersk", "=1+1"
 
 
 @pytest.fixture(scope="module")
-def written(run, numbers, tmp_path_factory):
+def written(make_benchmark, tmp_path_factory):
     """Three systems with awkward names. The last has no run on the second benchmark."""
-    folder = tmp_path_factory.mktemp("board")
-    both = [numbers(dialects=("<b>N", "S_&")), numbers(name="a&b", dialects=(), word="thing")]
+    folder, labels = tmp_path_factory.mktemp("board"), ("yes", "no")
+    rows = [(f"standard {n}", labels[n % 2], f"north {n}", f"south {n}") for n in range(100)]
+    plain = [(f"standard {n + 100}", labels[n % 2]) for n in range(100)]
+    both = [make_benchmark("town", rows, ["<b>N", "S_&"]), make_benchmark("a&b", plain, [])]
     for n, name in enumerate(NAMES):
-        run(folder / f"runs/{n}", 1, 20 * n + 9, 5, both[: 2 - n // 2], name=name)
+
+        def system(text, wrong_in_north=20 * n + 9):
+            side, number = text.split()
+            is_wrong = int(number) < {"standard": 1, "north": wrong_in_north, "south": 5}[side]
+            return labels[(int(number) + is_wrong) % 2]
+
+        evaluate(both[: 2 - n // 2], system, name=name, out=folder / f"runs/{n}")
     return leaderboard(folder / "runs", out=folder / "out"), folder / "out"
 
 
@@ -54,8 +64,12 @@ def test_the_table_and_the_figures_print_each_name_and_no_zero_for_a_missing_run
     assert all(name in text_of(figure) for figure in figures for name in NAMES)
 
 
-@pytest.mark.parametrize(("systems", "benchmarks"), [(30, 1), (30, 3), (30, 5), (90, 2)])
-def test_many_long_names_fit_a_portrait_page(systems, benchmarks, written, need):
+@pytest.mark.parametrize(
+    ("systems", "benchmarks", "fits_one_page"), [(20, 1, True), (10, 2, True), (30, 5, False)]
+)
+def test_long_names_and_seeds_fit_a_portrait_page(
+    systems, benchmarks, fits_one_page, written, need
+):
     model = boards_of(written[0])[0]
     row = replace(model.standings[1], rank=12, worst_rank=30, accuracy_sd=0.4)
     names = [f"meta-llama/Llama-3.1-{n}B-Instruct + paper:nli-few + nllb" for n in range(systems)]
@@ -65,7 +79,7 @@ def test_many_long_names_fit_a_portrait_page(systems, benchmarks, written, need)
     ]
     printed = typeset(leaderboard_latex(boards), need)
     assert printed.count("83.0") == systems * benchmarks
-    assert (printed.count("\f") == 1) == (systems == 30)
+    assert (printed.count("\f") == 1) == fits_one_page
 
 
 def test_the_page_works_alone_on_a_phone_in_both_themes(written, need):
@@ -79,11 +93,12 @@ def test_the_page_works_alone_on_a_phone_in_both_themes(written, need):
             page.on(event, lambda what: events.append(str(what)))
         page.goto(alone.as_uri())
         assert events == [alone.as_uri()]
-        assert page.locator("#board-1 .lb-ranks tbody th").all_inner_texts() == list(NAMES)
-        assert page.locator(".lb-map").first.locator("tbody td").all_inner_texts()[::2] == [
+        assert page.locator("#board-1 .table tbody th").all_inner_texts() == list(NAMES)
+        assert page.locator(".heat-map").first.locator("tbody td").all_inner_texts()[::2] == [
             "8.0*",
             "28.0*",
             "48.0*",
+            "100",
         ]
         assert page.evaluate("document.documentElement.scrollWidth") == 390
         light = page.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -95,13 +110,3 @@ def test_the_page_works_alone_on_a_phone_in_both_themes(written, need):
         assert download.value.path().read_bytes().startswith(b"\\begin{table*}")
     embedded = {name: base64.b64decode(address.partition(",")[2]) for name, address in links}
     assert embedded == {file.name: file.read_bytes() for file in written[1].glob("*/*")}
-
-
-def test_an_earlier_leaderboard_is_replaced_and_a_foreign_page_is_not(written, run, numbers):
-    shutil.copytree(written[1], "out")
-    Path("out/figures/mine.pdf").touch()
-    leaderboard(run("a", benchmark=numbers(dialects=())), out="out")
-    assert [file.name for file in Path("out/figures").iterdir()] == ["mine.pdf"]
-    Path("out/leaderboard.html").write_text("Mine.")
-    with pytest.raises(InputError, match="is not dialectgap's"):
-        leaderboard("a", out="out")

@@ -27,7 +27,8 @@ _LATEX_SPECIALS = str.maketrans(
         "→": r"$\rightarrow$",
     }
 )
-_LONGEST_UNWRAPPED, _MOST_ROWS_A_PAGE = 32, 40
+_LONGEST_UNWRAPPED = 32
+MOST_LINES_A_PAGE = 40
 
 
 def as_csv(table: Table) -> str:
@@ -60,31 +61,53 @@ def _paragraph(text: str) -> str:
 
 def as_latex(table: Table) -> str:
     """Return a table to `\\input`. It needs booktabs, T1 fonts and, past 40 rows, longtable."""
-    rows = _escaped(table, latex_text, lambda number: latex_text(number).replace("-", "$-$"))
+    rows = _escaped(table, latex_text, latex_number)
     lengths = [max(map(len, column)) for column in zip(*table.cells(), strict=True)]
     shape = "".join(
         "r" if column.style != "text" else "l" if n <= _LONGEST_UNWRAPPED else r"p{.3\linewidth}"
         for column, n in zip(table.columns, lengths, strict=False)
     )
-    headings, *body = (
-        " & ".join(row) + r" \\" for row in [[latex_text(c.heading) for c in table.columns], *rows]
-    )
+    head = [latex_row([latex_text(column.heading) for column in table.columns])]
     title = table.title if table.title.endswith("?") else f"{table.title}."
-    caption = rf"\caption{{{latex_text(f'{title} {table.note}'.strip())}}}"
-    head = [r"\toprule", headings, r"\midrule"]
-    if len(body) > _MOST_ROWS_A_PAGE:
-        start = [rf"{{\small\begin{{longtable}}{{{shape}}}", caption + r" \\", *head]
+    caption = latex_text(f"{title} {table.note}".strip())
+    body = list(map(latex_row, rows))
+    return latex_table(shape, head, body, caption, is_long=len(rows) > MOST_LINES_A_PAGE)
+
+
+def latex_table(
+    shape: str,
+    head: list[str],
+    body: list[str],
+    caption: str,
+    *,
+    is_long: bool,
+    look: str = r"\small",
+) -> str:
+    """Return lines of LaTeX as a floating table or, if it is long, as one that takes pages."""
+    head, caption = [r"\toprule", *head, r"\midrule"], rf"\caption{{{caption}}}"
+    if is_long:
+        start = [rf"{{{look}\begin{{longtable}}{{{shape}}}", caption + r" \\", *head]
         start += [r"\endfirsthead", *head, r"\endhead"]
         end = [r"\end{longtable}}"]
     else:
         start = [
             r"\begin{table*}[tbp]",
-            r"\centering\small",
+            rf"\centering{look}",
             rf"\begin{{tabular}}{{{shape}}}",
             *head,
         ]
         end = [r"\end{tabular}", caption, r"\end{table*}"]
     return "\n".join([*start, *body, r"\bottomrule", *end, ""])
+
+
+def latex_row(cells: list[str]) -> str:
+    """Return cells of LaTeX as a table's row."""
+    return " & ".join(cells) + r" \\"
+
+
+def latex_number(number: str) -> str:
+    """Return a written number for LaTeX, with a true minus sign."""
+    return latex_text(number).replace("-", "$-$")
 
 
 def latex_text(text: str) -> str:

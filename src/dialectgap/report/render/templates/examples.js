@@ -9,7 +9,7 @@ const gain = ({ answers: [before, after] }) => after.variant.score - before.vari
 // What can become of a pair that several systems have answered.
 const CONTRASTS = data.is_fix
   ? { fixed: ["Fixed", (pair) => gain(pair) > 0], spoiled: ["Spoiled by the fix", (pair) => gain(pair) < 0] }
-  : { disagree: ["The systems disagree", (pair) => differ(pair, (side) => (pair.set.kind === "score" ? side.score : side.said))] };
+  : { disagree: ["The systems disagree", (pair) => differ(pair, (side) => (pair.set.canBeAsked ? side.said : side.score))] };
 
 let found = [];
 let shownFor = null;

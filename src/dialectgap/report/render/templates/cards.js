@@ -2,13 +2,13 @@
 // Text is only ever added as text nodes.
 
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
+const data = JSON.parse(byId("data")?.textContent ?? '{"sets": [], "pairs": []}');
 const word = (position) => (position === null ? null : data.words[position]);
 const wordsOf = (piece) => (typeof piece === "string" ? piece : piece[0]);
 const whole = (text) => data.texts[text].map(wordsOf).join("");
 
-const sets = data.sets.map(([name, code, language, fields, kind, letters, metric]) => ({
-  name, code, language, fields, kind, letters, metric,
+const sets = data.sets.map(([name, code, language, metric, fields, letters, hasClasses, canBeAsked]) => ({
+  name, code, language, metric, fields, letters, hasClasses, canBeAsked,
 }));
 const sideOf = ([said, chance, rewritten, score]) => ({
   said: word(said), chance, rewritten: word(rewritten), score,
@@ -32,7 +32,7 @@ const OUTCOMES = {
   wrong: ["Wrong in both", (a) => a.standard.score === 0 && a.variant.score === 0],
   partly: ["Partly right in both", (a) => a.standard.score === a.variant.score && a.variant.score % 1 > 0],
   changed: ["Prediction changed", (a) => a.standard.said !== a.variant.said],
-  unanswered: ["Unanswered", (a, pair) => pair.set.kind !== "score" && [a.standard.said, a.variant.said].includes(null)],
+  unanswered: ["Unanswered", (a, pair) => pair.set.canBeAsked && [a.standard.said, a.variant.said].includes(null)],
 };
 
 let highlighted = [];
@@ -79,10 +79,10 @@ function optionsOf(pair) {
 }
 
 function questions(pair) {
-  const { fields, kind, letters } = pair.set;
+  const { fields, hasClasses, letters } = pair.set;
   return pair.texts.slice(0, fields.length - letters.length).flatMap(([standard, variant], n) => {
     const text = (name, which) => row(name, Object.assign(inLanguage("dd", pair, which), { className: "sentence" }));
-    if (standard === variant && (n > 0 || kind !== "label")) return text(fields[n], standard);
+    if (standard === variant && (n > 0 || !hasClasses)) return text(fields[n], standard);
     const prefix = n > 0 ? `${fields[n]}, ` : "";
     return [...text(`${prefix}standard`, standard), ...text(`${prefix}dialect`, variant)];
   });
@@ -107,7 +107,7 @@ function golds(pair) {
 
 function side(pair, answer, n) {
   const { said, chance, rewritten, score } = [answer.standard, answer.variant][n];
-  const imported = pair.set.kind === "score";
+  const imported = !pair.set.canBeAsked;
   const partial = ["", `${imported ? "score" : pair.set.metric} ${score.toFixed(2)}${said === null ? "" : " ·"}`];
   const [look, mark] = { 0: ["wrong", "✗"], 1: ["right", "✓"] }[score] ?? partial;
   const cell = element("dd", "said", element("b", look, `${mark} `));
@@ -138,7 +138,7 @@ function card(pair) {
   const link = Object.assign(element("a", "small", `Pair ${pair.number}`), { href: `#examples?pair=${pair.number}` });
   const origin = element("span", "small", " · ", ...marked([pair.origin]), " · ");
   const heading = element("p", "", element("strong", "", element("bdi", "", pair.dialect)), origin, link);
-  const texts = element("dl", "", ...questions(pair), ...(pair.set.kind === "choice" ? options : golds)(pair));
+  const texts = element("dl", "", ...questions(pair), ...(pair.set.letters.length ? options : golds)(pair));
   const answers = element("div", "answers", ...pair.answers.map((answer) => answerOf(pair, answer)));
   return Object.assign(element("li", "pair", element("div", "", heading, texts), answers), { tabIndex: -1 });
 }

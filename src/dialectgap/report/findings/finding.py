@@ -1,0 +1,164 @@
+"""Run the analyses, and let each one's function put its output into a `Finding`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from dialectgap.analysis.chapters.breakdowns import MOST_GROUPS
+from dialectgap.analysis.chapters.output import NotApplicable, Reason
+from dialectgap.analysis.chapters.plan import Analysis, Plan, plan
+from dialectgap.analysis.gap import Row
+from dialectgap.analysis.scored import ALL, Scored
+from dialectgap.errors import InputError, quoted, suggestion
+from dialectgap.report.document import Chart
+from dialectgap.report.table import INTERVAL, Column, Table, table_of
+from dialectgap.storage.text import column_key
+
+CHAPTER_TITLES = {
+    "dialects": "Dialects",
+    "breakdowns": "Speakers, labels and other groups",
+    "edits": "What changes in the text",
+    "distance": "How far the text moves",
+    "certainty": "How certain the gap is",
+}
+DIALECT, PAIRS = Column("dialect", "Dialect", "text"), Column("pairs", "Pairs", "count")
+SOURCES, HOLM_P = Column("sources", "Sources", "count"), Column("p_holm", "Holm p", "p")
+SIDES = Column("standard_accuracy", "Standard"), Column("variant_accuracy", "Variant")
+GAP = Column("points", "Gap"), INTERVAL
+PREVIEW_ROWS = 16
+
+_SMALLEST_TARGET = 0.01
+_NOT_APPLICABLE: Mapping[Reason, str] = {
+    "no_variants": "This needs pairs, and the benchmark has no variants.",
+    "no_labels": "This needs fixed labels or options, and the task has open answers.",
+    "no_column": "The benchmark has no {column} column.",
+    "too_many_groups": "{column} has {values:,} values; a breakdown takes {most}.",
+    "one_dialect": "There is one dialect, so nothing to contrast it with.",
+    "no_shared_sources": "No source sentence was rewritten in two dialects.",
+    "no_shared_sources_with": "No source sentence was rewritten in {of} and another dialect.",
+    "no_informants_or_change_types": "The benchmark has no informant or change_type column.",
+    "no_texts": "This needs the items' texts, and the imported scores have none.",
+    "no_edits": "No variant differs from its standard in any word.",
+    "no_respellings": "No word was respelled.",
+    "nothing_broken": "No pair scores lower in dialect than in the standard.",
+    "not_explained": "This needs new answers from the model: “dialectgap explain” gets them.",
+    "equal_distances": "Every variant is equally far from its standard.",
+    "one_text": "The task has one text an item, so nothing for it to overlap with.",
+    "more_texts": "Overlap is between two texts, and an item has {n}, counting any options.",
+    "equal_overlap": "Overlap changes by the same amount in every pair, so it cannot be tested.",
+    "no_probabilities": "The system gave labels without probabilities.",
+    "some_probabilities_missing": "The system gave no probabilities for {n:,} of the pairs.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """All that is said of one analysis of one result."""
+
+    text: str
+    """What the rows show or, if there are none, why the analysis does not apply."""
+    note: str = ""
+    """How to read the table."""
+    rows: Sequence[Row] = ()
+    """What `--json` and the CSV file hold."""
+    columns: Sequence[Column] = ()
+    """What people see. One that no row fills is left out. The key `group` needs no heading."""
+    preview: int = PREVIEW_ROWS
+    chart: Chart | None = None
+    reason: str = ""
+    """The finding without its statistics, if it helps to say why answers break."""
+    examples: Sequence[Mapping[str, str]] = ()
+    """For each row, the filters of the examples to which its name links."""
+
+    # `findings_of` fills these in.
+    title: str = ""
+    group_heading: str = ""
+    summary: Any = None
+    """What the analysis concluded, as its docstring describes."""
+
+    @cached_property
+    def table(self) -> Table:
+        """The rows and columns, with the words that the table's files carry."""
+        filled = {key for row in self.rows for key, value in row.items() if value is not None}
+        columns = [
+            replace(column, heading=column.heading or self.group_heading)
+            for column in self.columns
+            if column.key + "points" * (column.style == "interval") in filled
+        ]
+        totals = [n for n, row in enumerate(self.rows) if row.get(columns[0].key) == ALL]
+        words = {"title": self.title, "finding": self.text, "note": self.note.strip()}
+        bold = totals if len(totals) == 1 else ()
+        return table_of(self.rows, columns, preview=self.preview, bold=bold, **words)
+
+
+Describe = Callable[[list[Row], Any, Scored], Finding]
+D = TypeVar("D", bound=Describe)
+_DESCRIBED: dict[str, tuple[str, Describe]] = {}
+
+
+def finding(title: str) -> Callable[[D], D]:
+    """Register a function for the analysis of its name. In a title, `{by}` is a column's name.
+
+    The function takes the rows and the summary of the analysis's output, and what was analysed.
+    """
+
+    def register(describe: D) -> D:
+        _DESCRIBED[describe.__name__] = title, describe
+        return describe
+
+    return register
+
+
+def renamed(rows: Sequence[Row], key: str, names: Mapping[str, str]) -> list[Row]:
+    """Return rows in which an analysis's codes under a key are replaced by names for people."""
+    return [row | {key: names.get(row[key], row[key])} for row in rows]
+
+
+def checked_plan(scored: Sequence[Scored], by: str | Sequence[str], detect: float) -> Plan:
+    """Return the analyses for a user's options. Raises InputError if one of those is invalid."""
+    columns = [_column(name, scored) for name in ([by] if isinstance(by, str) else by)]
+    if not _SMALLEST_TARGET <= detect <= 100:
+        raise InputError(
+            f"--detect takes a gap of {_SMALLEST_TARGET} to 100 points, not {detect:g}."
+        )
+    return plan(columns, detect)
+
+
+def findings_of(scored: Scored, chapters: Plan) -> dict[str, Finding]:
+    """Return the finding of each analysis, by name. One that does not apply has no rows."""
+    return {each.name: _finding(each, scored) for chapter in chapters.values() for each in chapter}
+
+
+def _finding(analysis: Analysis, scored: Scored) -> Finding:
+    title, describe = _DESCRIBED[analysis.function.__name__]
+    column = analysis.options.get("column", "")
+    by = "gold label" if column == "label" else column.replace("_", " ")
+    title = title.format(by=by)
+    try:
+        output = analysis.apply(scored)
+    except NotApplicable as why:
+        return Finding(_NOT_APPLICABLE[why.reason].format(**why.details), title=title)
+    found = describe(list(output.rows), output.summary, scored)
+    return replace(found, title=title, group_heading=by.capitalize(), summary=output.summary)
+
+
+def _column(name: str, scored: Sequence[Scored]) -> str:
+    """Return the column that a user means, however its name is cased or spaced."""
+    values: dict[str, int] = {}
+    for each in scored:
+        for column, key in each.grouping_columns.items():
+            values[column] = max(values.get(column, 0), each.items[key].nunique())
+    matches = [column for column in values if column_key(column) == column_key(name)]
+    if not matches:
+        raise InputError(
+            f"--by {quoted(name)} is not a column.{suggestion(name, values)} "
+            f"The columns are {', '.join(values)}."
+        )
+    column = name if name in matches else matches[0]
+    if values[column] > MOST_GROUPS:
+        raise InputError(
+            f"--by {quoted(name)} has {values[column]:,} values, and a breakdown takes up to "
+            f"{MOST_GROUPS}. Add a column that groups them."
+        )
+    return column
