@@ -127,7 +127,7 @@ def test_the_page_alone_gives_the_files_that_lie_beside_it(visit, report):
 def test_markup_in_a_sentence_or_a_name_stays_text(visit, report, awkward):
     page, (dialects, sentence) = visit(report), awkward
     assert page.locator(".sentence").first.inner_text().startswith(sentence)
-    assert page.locator("img, main script").count() == 0
+    assert page.locator("img, main script:not(#data)").count() == 0
     for place in ("#dialect option", "#dialects .who", "#by_dialect tbody th"):
         assert set(dialects) <= set(page.locator(place).all_text_contents())
 

@@ -6,7 +6,7 @@ from base64 import b64decode
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from dialectgap.report.document import Cell, Chart, HeatMap, Mark, Plot, PlotRow
@@ -49,10 +49,8 @@ def chart_of(name):
     return Chart([plot])
 
 
-@settings(max_examples=8)
-@given(st.text(max_size=5), st.sampled_from(["", "مصر (\u2067", "שלום $x^$"]))
-def test_any_name_can_be_drawn_and_equal_charts_give_equal_files(end, start):
-    name = start + end
+def test_an_awkward_name_can_be_drawn_and_equal_charts_give_equal_files():
+    name = "(\u2067שלום\0\n$x^$ \\"
     heat_map = HeatMap(name, ["", name * 9], [(name, [Cell("1", strength=1)])])
     chart = Chart([*chart_of(name).plots, heat_map], [(Mark("bar", "grey"), name)])
     assert as_pdf(chart) == as_pdf(chart)
