@@ -153,10 +153,10 @@ def test_a_base_model_is_stopped_once_it_has_answered_or_invents_an_item(
     assert "Premise: A." not in seen[-1]
 
 
-def test_a_thinking_model_has_room_to_think_by_default(local, make_llm, scripted):
-    template = "{{ messages[0].content }}<think>"
-    folder = make_llm(template=template, max_position_embeddings=2048, num_hidden_layers=1)
-    scripted(folder, "?" * 1030 + "</think>neutral</s>")
+def test_a_thinking_model_has_more_room_by_default(local, make_llm, scripted, monkeypatch):
+    monkeypatch.setattr("dialectgap.systems.llm.local._REPLY_TOKENS", 20)
+    folder = make_llm(template="{{ messages[0].content }}<think>")
+    scripted(folder, "?" * 30 + "</think>neutral</s>")
     [prediction] = local(folder, answer="generate").predict(ITEMS[:1])
     assert (prediction.label, prediction.second_reply) == ("neutral", None)
 

@@ -92,9 +92,10 @@ def test_two_unclear_replies_are_unanswered(reading, server):
     assert len(server.requests) == 8
 
 
-def test_a_failed_second_request_leaves_the_run_incomplete(evaluate, server):
+@pytest.mark.parametrize("status", [429, 500, 400])
+def test_a_failed_second_request_leaves_the_run_incomplete(evaluate, server, status):
     def respond(prompt, body):
-        return (429, {}) if is_second(body) else "Hm." if "dialect" in prompt else "red"
+        return (status, {}) if is_second(body) else "Hm." if "dialect" in prompt else "red"
 
     server.respond = respond
     assert evaluate("--retries", 0).code == 1
@@ -135,6 +136,12 @@ def test_a_model_that_follows_the_default_prompt_is_asked_once(
     assert ask(task, texts, reply, **options).label == label
     [request] = server.requests
     assert "max_tokens" not in request["body"]  # Any limit could starve a reasoning model.
+
+
+def test_a_reply_that_never_ended_is_shortened_for_the_second_question(ask, server):
+    server.extra = {"usage": None}
+    assert ask(NLI, ("P", "H"), cut_off("and so on " * 9000), "neutral").label == "neutral"
+    assert len(server.requests[1]["body"]["messages"][1]["content"]) <= 4000
 
 
 def test_without_a_chat_the_second_question_continues_the_text(ask, server):

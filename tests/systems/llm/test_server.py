@@ -130,7 +130,7 @@ def test_a_real_server_stops_a_wrong_model_name(transformers_serve, tmp_path):
 
 def test_a_filtered_item_is_unanswered_and_a_failing_one_stops_no_other(evaluate, server):
     filtered = 400, {"error": {"code": "content_filter", "message": "No."}}
-    server.respond = lambda prompt, body: (500, {}) if len(server.requests) == 2 else "neutral"
+    server.respond = lambda prompt, body: (503, {}) if len(server.requests) == 2 else "neutral"
     assert evaluate("--concurrency", "1", "--retries", "0").code == 1
     assert len(server.requests) == 8
     failed = server.prompts[1]

@@ -14,6 +14,8 @@ from dialectgap.tasks.replies.thinking import open_thought, without_thinking
 _REASONING_TOKENS = 512
 _SPARE_TOKENS = 32
 """Room for a short open answer, or for a few words around the longest label."""
+_SHOWN_CHARACTERS = 4000
+"""How much of a first reply's end the model sees again. All of it may have filled the context."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,12 @@ class Dialogue:
         """Return the first reply and the second question, as they follow the prompt."""
         answers = [as_listed(answer) for answer in self.prompt.answers_of(first.texts).values()]
         question = self.prompt.task.second_question(answers)
+        reply = first.reply or ""
         if self.chat:
             # Some servers reject an empty turn.
-            return without_thinking(first.reply or "").strip() or "…", question
-        reply = first.reply or ""
-        return reply.partition(self._next_item)[0].rstrip(), f"\n\n{question}\nAnswer:"
+            return without_thinking(reply).strip()[-_SHOWN_CHARACTERS:] or "…", question
+        own = reply.partition(self._next_item)[0].rstrip()
+        return own[-_SHOWN_CHARACTERS:], f"\n\n{question}\nAnswer:"
 
     def read_second(self, first: Prediction, reply: Reply) -> Prediction:
         """Return an item's prediction with both its replies, and the tokens of both requests."""
@@ -71,7 +74,6 @@ class Dialogue:
             label=self._read(first.item, reply, second=True),
             second_reply=reply.text,
             out_of_tokens=first.out_of_tokens or reply.out_of_tokens,
-            refused=reply.refused,
             tokens=(sum(p for p, _ in counts), sum(r for _, r in counts)) if counts else None,
         )
 

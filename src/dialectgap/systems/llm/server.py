@@ -87,10 +87,18 @@ class ServerLLM(System):
         yield from self._ask_again(unclear)
 
     def _ask_again(self, unclear: Sequence[Prediction]) -> Iterator[Prediction]:
-        if unclear:
-            turns = [self._dialogue.later_turns(first) for first in unclear]
-            for at, reply in self._replies([first.item for first in unclear], turns):
-                yield self._dialogue.read_second(unclear[at], reply)
+        if not unclear:
+            return
+        turns = [self._dialogue.later_turns(first) for first in unclear]
+        for at, reply in self._replies([first.item for first in unclear], turns):
+            # The server took this item before, so the failure is no fault of the item's text.
+            if reply.refused:
+                raise IncompleteError(
+                    f"The reply to {quoted(unclear[at].texts[0])} was unclear, and the request for "
+                    f"the bare answer failed ({reply.refused}). The other answers are saved: "
+                    "repeat the command to resume. If it keeps failing, try --answer json."
+                )
+            yield self._dialogue.read_second(unclear[at], reply)
 
     def _replies(
         self, items: Sequence[Item], later_turns: Sequence[Conversation]
