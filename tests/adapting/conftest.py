@@ -1,6 +1,8 @@
 """A made-up language, in which one word of each sentence decides its label."""
 
 import random
+import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -23,6 +25,14 @@ def planted(cue, _):
 def private(_, rng):
     """Return a dialect word that no other sentence has, and that looks like no standard one."""
     return "".join(rng.choices("bcfgjkqrvwxz", k=8))
+
+
+@pytest.fixture
+def module(monkeypatch):
+    """Write the keyword rule as a module in the working folder, and return its --function."""
+    monkeypatch.setattr("sys.path", [*sys.path])
+    Path("made_up_rules.py").write_text(Path(__file__).read_text())
+    return "--function", "made_up_rules:keywords"
 
 
 @pytest.fixture

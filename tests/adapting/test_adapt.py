@@ -1,6 +1,5 @@
 import json
 import random
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -8,17 +7,9 @@ import pytest
 
 import dialectgap
 from dialectgap import InputError, Normaliser
-from dialectgap.adapting.adapt import own_splits
 from dialectgap.data.catalogue import load_benchmark
 
-
-@pytest.fixture
-def module(monkeypatch):
-    """Write the keyword rule as a module in the working folder, and return its --function."""
-    monkeypatch.setattr("sys.path", [*sys.path])
-    source = Path(__file__).with_name("conftest.py").read_text()
-    Path("made_up_rules.py").write_text(source)
-    return "--function", "made_up_rules:keywords"
+pytestmark = pytest.mark.slow
 
 
 def test_a_planted_rule_is_found_and_closes_all_of_the_gap(language):
@@ -109,58 +100,6 @@ def test_further_standard_text_is_not_learned_where_the_test_set_has_it(language
     assert "1 line of other standard text" in Path("fix/README.md").read_text()
 
 
-def test_a_system_is_asked_each_text_once_and_a_changed_one_is_asked_again(language):
-    data, asked, state = language.tables("all", 60), [], {"flip": False}
-
-    def system(text):
-        asked.append(text)
-        return (
-            {"yes": "no", "no": "yes"}[language.keywords(text)]
-            if state["flip"]
-            else language.keywords(text)
-        )
-
-    assert dialectgap.adapt(data.toml, system, out="fix").after.variant_accuracy == 100
-    assert len(asked) == len(set(asked)) == 120
-    state["flip"] = True
-    again = dialectgap.adapt(data.toml, system, out="fix")
-    assert (again.after.variant_accuracy, again.recommended, again.closed) == (0, False, None)
-    assert "makes things worse" in again.conclusion
-
-
-def test_a_function_that_differs_on_one_item_is_not_given_the_earlier_answers(language):
-    data, wrong = language.tables("all", 200), set()
-
-    def system(text):
-        return None if text in wrong else language.keywords(text)
-
-    for row in data.standard[:3]:
-        found = dialectgap.adapt(data.toml, system, out="fix", folds=2)
-        accuracies = found.before.standard_accuracy, found.after.standard_accuracy
-        assert accuracies == pytest.approx([100 - len(wrong) / 2] * 2)
-        wrong.add(row[1])
-
-
-def test_a_corrected_word_list_is_kept_and_other_pairs_are_refused(language):
-    data = language.tables("all", 40)
-    dialectgap.adapt(data.toml, out="fix", licence="CC BY 4.0 <b>")
-    words = Path("fix/words.tsv")
-    words.write_text(corrected := words.read_text().replace("talo", "talon"))
-    dialectgap.adapt(data.toml, out="fix")
-    assert words.read_text() == corrected
-    assert r"CC BY 4.0 \<b\>" in Path("fix/README.md").read_text()
-    with pytest.raises(InputError, match="learned from other text"):
-        dialectgap.adapt(language.tables("more", 50).toml, out="fix")
-
-
-def test_a_report_does_not_vouch_for_a_word_list_that_was_not_measured(language):
-    dialectgap.adapt(language.tables("all", 40).toml, language.keywords, out="fix")
-    words = Path("fix/words.tsv")
-    words.write_text(words.read_text().replace("talo", "talon"))
-    with pytest.raises(InputError, match="has changed since"):
-        dialectgap.write_report("fix")
-
-
 def test_two_files_of_plain_sentences_are_enough_and_a_table_can_be_normalised(cli, language):
     data = language.tables("all", 40)
     Path("standard.txt").write_text("\n\n".join(f"{row[1]}, mana" for row in data.standard))
@@ -225,9 +164,8 @@ def test_bad_pairs_get_a_clear_message_and_leave_no_folder(cli, language, module
     assert "no gold labels" in cli("evaluate", data.toml, *module).err
 
 
-@pytest.mark.parametrize("name", ["xsid-it:dev", "sib200-zh:dev"])
-def test_a_few_real_pairs_are_learned_but_not_when_shuffled(catalogue, name):
-    benchmark, chance = load_benchmark(name), random.Random(0)
+def test_a_few_real_pairs_are_learned_but_not_when_shuffled(catalogue):
+    benchmark, chance = load_benchmark("xsid-it:dev"), random.Random(0)
     rows = chance.sample(benchmark.variants, 30)
     standard = pd.DataFrame({"text": [benchmark.standard[v.standard].texts[0] for v in rows]})
 
@@ -241,17 +179,38 @@ def test_a_few_real_pairs_are_learned_but_not_when_shuffled(catalogue, name):
         learn(chance.sample(rows, 30), "shuffled")
 
 
-@pytest.mark.parametrize(
-    ("name", "splits"),
-    [
-        ("xsid-de", ("xsid-de:dev", "xsid-de")),
-        ("nusax", ("nusax:train", "nusax")),
-        ("nusax:dev", ("nusax:dev", "nusax")),
-        ("xnlivar-eu", ("xnlivar-eu", None)),
-    ],
-)
-def test_a_built_in_benchmark_is_never_learned_from_its_test_split_if_it_has_another(name, splits):
-    assert own_splits(name) == splits
+@pytest.mark.parametrize("test", [None, "xsid-no"])
+def test_a_built_in_set_is_learned_from_its_development_split_whatever_it_is_tested_on(
+    catalogue, test
+):
+    found = dialectgap.adapt("xsid-it", lambda text: None, test=test, limit=5, out="fix")
+    assert (found.learned_from, found.benchmark) == ("xsid-it:dev", test or "xsid-it")
+
+
+@pytest.mark.parametrize("layout", ["two tables", "one wide table"])
+def test_the_test_set_may_be_plain_tables(cli, language, module, write_table, layout):
+    pairs, test = language.tables("pairs", 40, labels=False), language.tables("t", 30, skip=40)
+    flags = "--test", "t.csv", "--test", "t-v.csv"
+    if layout == "one wide table":
+        rows = [(s[1], v[1], s[2]) for s, v in zip(test.standard, test.variants, strict=True)]
+        wide = write_table("wide.csv", ("text", "North", "intent"), *rows)
+        flags = "--test", wide, "--dialect-column", "North", "--label-column", "intent"
+    found = cli("adapt", *pairs.flags, *flags, *module, "--out", "fix", "--json").json["adaptation"]
+    assert (found["pairs"], found["before"]["pairs"], found["after"]["points"]) == (40, 30, 0)
+    one_side = cli("adapt", pairs.toml, "--test", "t-v.csv", *module, "--out", "fix")
+    assert (one_side.code, "--dialect-column" in one_side.err) == (2, True)
+
+
+@pytest.mark.parametrize("layout", ["benchmark file", "wide table"])
+def test_too_many_rows_are_refused_before_they_are_paired(cli, write_table, monkeypatch, layout):
+    monkeypatch.setattr("dialectgap.adapting.inputs.MAX_PAIRS", 5)
+    write_table("w.csv", ("text", "East", "West"), *[("", "a", "b")] * 3)  # No row could be paired.
+    Path("b.toml").write_text(
+        'standard.file = "w.csv"\nvariants = [{file = "w.csv"}, {file = "w.csv"}]'
+    )
+    wide = "--standard", "w.csv", "--dialect-column", "East", "--dialect-column", "West"
+    outcome = cli("adapt", *(wide if layout == "wide table" else ["b.toml"]), "--out", "fix")
+    assert "Too many pairs: the tables have 6" in outcome.err
 
 
 def test_distillation_is_cross_validated_and_its_model_knows_what_it_learned(

@@ -1,42 +1,38 @@
 """Learn a fix from pairs of standard and dialect text, and measure it on held-out pairs."""
 
 import logging
-import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 
-from dialectgap.adapting.folder import (
-    credit_for,
-    holding_normaliser,
-    kept_licence,
-    write_card,
-)
-from dialectgap.adapting.material import FOLDS, Material, Split
-from dialectgap.adapting.systems import Distillation, FoldStudents
-from dialectgap.adapting.trial import run_trial
+from dialectgap.adapting.distilling import Distillation, teacher_from
+from dialectgap.adapting.folder import credit_for, store_licence, store_normaliser, write_card
+from dialectgap.adapting.inputs import own_splits, read_lines, read_pairs, read_test
+from dialectgap.adapting.measuring import Experiment
+from dialectgap.adapting.training_pairs import FOLDS, HeldOut, TrainingPairs
 from dialectgap.analysis.adaptation import read_adaptation
-from dialectgap.data.catalogue import load_benchmark, read_named
-from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.errors import InputError
-from dialectgap.evaluation.evaluate import BenchmarkLike, named
+from dialectgap.evaluation.prepare import BenchmarkLike, named
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.report.adaptation import Adaptation, adaptation_of
+from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.normaliser.pairs import usable_pairs
 from dialectgap.rewriters.normalising import Normalising
-from dialectgap.runs.adaptation import MODEL, RUNS
+from dialectgap.runs.adaptation import MODEL, AdaptationRecord
 from dialectgap.storage.files import StrPath
-from dialectgap.storage.lines import read_sentences
-from dialectgap.storage.text import Encodings, clean
-from dialectgap.systems.model import Model
+from dialectgap.storage.folder import OutputFolder
+from dialectgap.storage.text import Encodings
 from dialectgap.systems.opening import SystemLike, open_system
 from dialectgap.systems.prediction_file import Predictions
-from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.training.distil import check_teacher
 
 log = logging.getLogger(__name__)
+
+_MEASURED_EARLIER = (
+    "Nothing was measured this time. The card keeps the folder's earlier measurement, and "
+    "`dialectgap report` shows it."
+)
 
 
 def adapt(
@@ -55,6 +51,7 @@ def adapt(
     name: str | None = None,
     limit: int | None = None,
     fresh: bool = False,
+    reuse: bool = False,
 ) -> Adaptation:
     """Learn a normaliser from a benchmark's pairs into the folder `out`, and say if it helps.
 
@@ -65,60 +62,53 @@ def adapt(
     Raises InputError for bad input, before a model is loaded wherever that is possible, and
     IncompleteError if the work stopped early; calling again resumes it.
     """
-    folder = Path(out).expanduser()
     _check_options(system, distil, test=test, folds=folds, epochs=epochs, curve=curve, limit=limit)
-    if test is None and folds is None:
-        benchmark, test = own_splits(benchmark)
-    material = Material(_pairs_in(benchmark), _lines(standard_text, encoding))
-    scored = None if test is None else _with_pairs(load_benchmark(test))
+    output = OutputFolder(folder := Path(out).expanduser())
+    benchmark, own_test = own_splits(benchmark) if folds is None else (benchmark, None)
+    test = own_test if test is None else test
+    training = TrainingPairs(read_pairs(benchmark), read_lines(standard_text, encoding))
+    scored = None if test is None else read_test(test)
     if scored:
-        material = material.without_text_of(scored)
-    elif system is not None and material.benchmark.labelled:
-        scored, folds = material.benchmark, FOLDS if folds is None else folds
+        training = training.without_text_of(scored)
+    elif system is not None and training.benchmark.labelled:
+        scored, folds = training.benchmark, FOLDS if folds is None else folds
     elif system is not None and not distil:
         log.warning("The pairs have no labels, so the system is not asked. --test names some.")
-    usable_pairs(material.pairs)  # So that a fault of all pairs is not blamed on holding some out.
-    teacher = _teacher(system) if distil else None
+    usable_pairs(training.pairs)  # So that a fault of all pairs is not blamed on holding some out.
+    teacher = teacher_from(system) if distil else None
 
-    opened = split = None
+    opened = held_out = None
     if system is not None and scored:
         opened = open_system(system, scored.task)
         opened.card = named(opened.card, name)
         scored = without_learned(scored, opened.learned, opened.card.name)
-        split = _split(material, scored, folds, limit)
+        held_out = _hold_out(training, scored, folds, limit)
     # Each fold learns from fewer pairs than the whole, so this refuses too few first.
-    in_folds = split.normalising() if split and split.fold_of else None
+    in_folds = held_out.normalising() if held_out and held_out.fold_of else None
 
-    with holding_normaliser(folder, material) as record:
-        credit = credit_for(material.benchmark, kept_licence(folder, licence))
+    with output.locked():
+        record, is_new = store_normaliser(output, training)
+        if in_folds and not (is_new or _is_as_learned(folder, training)):
+            held_out = None
+        credit = credit_for(training.benchmark, store_licence(output, licence))
         distillation = Distillation(teacher, epochs, credit) if teacher else None
         if distillation:
-            distillation.train(material, folder / MODEL)
-        if opened and split:
-            # Two pipelines have one identity, so only an unfinished trial of one is resumed.
-            fresh = fresh or (not opened.pinned and record.trial is not None)
-            replace(record, trial=None).save(folder)  # Its runs may change from here on.
-            student = _student(distillation, opened, split, folder) if distillation else None
+            distillation.train(training, folder / MODEL)
+        fix = None
+        if opened and held_out:
+            student = distillation.student(opened.card, held_out, folder) if distillation else None
             normalising = in_folds or Normalising.stored_in(folder)
-            trial = run_trial(folder, split, opened, normalising, student, curve=curve, fresh=fresh)
-            replace(record, trial=trial).save(folder)
-        fix = read_adaptation(folder) if opened else None
+            experiment = Experiment(folder, held_out, opened, normalising, student, curve)
+            experiment.complete(record, fresh=fresh, reuse=reuse)
+            fix = read_adaptation(folder)
         found = adaptation_of(folder, record, fix, folder / MODEL if distil else None)
-        write_card(folder, material, found, credit)
+        earlier = None if fix else _earlier_result(folder, record)
+        write_card(output, training, earlier or found, credit)
+    if earlier:
+        found = replace(found, conclusion=_MEASURED_EARLIER)
     for warning in found.warnings:
         log.warning(f"{found.benchmark}: {warning}")
     return found
-
-
-def own_splits(benchmark: BenchmarkLike) -> tuple[BenchmarkLike, str | None]:
-    """Return what to learn from and, if it is built in with several splits, what to test on."""
-    if not isinstance(benchmark, str):
-        return benchmark, None
-    test, _, split = benchmark.partition(":")
-    for name in [benchmark] if split else [f"{test}:train", f"{test}:dev"]:
-        if name in ENTRIES:
-            return name, test
-    return benchmark, None
 
 
 def _check_options(system: SystemLike | None, distil: bool, **options: object) -> None:
@@ -135,49 +125,29 @@ def _check_options(system: SystemLike | None, distil: bool, **options: object) -
         )
 
 
-def _pairs_in(benchmark: BenchmarkLike) -> Benchmark:
-    """Return a benchmark to learn from. Raises InputError if its pairs are not to be trusted."""
-    if not isinstance(benchmark, Benchmark):
-        benchmark = read_named(benchmark).checked()
-    for doubt in (doubt for doubt in benchmark.doubts if doubt.voids_gap):
-        raise InputError(
-            f"A normaliser would learn mistakes from {benchmark.name}. {doubt.message}"
-        )
-    return _with_pairs(benchmark)
-
-
-def _with_pairs(benchmark: Benchmark) -> Benchmark:
-    if not benchmark.variants:
-        raise InputError(
-            f"{benchmark.name} has no pairs of standard and dialect text. Name both sides, with "
-            "--standard and --variant or --dialect-column, or in a benchmark file."
-        )
-    return benchmark
-
-
-def _lines(text: StrPath | Iterable[str], encoding: Encodings) -> tuple[str, ...]:
-    if isinstance(text, str | PathLike):
-        text = read_sentences(Path(text).expanduser(), encoding)
-    return tuple(filter(None, map(clean, text)))
-
-
-def _teacher(system: SystemLike | None) -> Model:
-    if isinstance(system, str | PathLike):
-        system = Model(os.fspath(system))
-    if not isinstance(system, Model):
-        raise InputError("--distil needs the weights of an encoder classifier. Name it as --model.")
-    check_teacher(system)
-    return system
-
-
-def _split(material: Material, scored: Benchmark, folds: int | None, limit: int | None) -> Split:
+def _hold_out(
+    training: TrainingPairs, scored: Benchmark, folds: int | None, limit: int | None
+) -> HeldOut:
     if folds is None:
-        scored = without_learned(scored, material.hashes, "the normaliser")
+        scored = without_learned(scored, training.hashes, "the normaliser")
     scored = scored if limit is None else scored.sample(limit)
-    return Split(scored, (material,), {}) if folds is None else material.in_folds(scored, folds)
+    return HeldOut(scored, (training,), {}) if folds is None else training.in_folds(scored, folds)
 
 
-def _student(distillation: Distillation, teacher: System, split: Split, folder: Path) -> System:
-    if split.fold_of:
-        return FoldStudents(teacher.card, distillation, split, folder / RUNS)
-    return distillation.student(folder / MODEL, split.test.task)
+def _is_as_learned(folder: Path, training: TrainingPairs) -> bool:
+    """Tell whether cross-validation, which learns its own normalisers, speaks for a stored one."""
+    if Normaliser.load(folder).identity == training.learn().identity:
+        return True
+    log.warning(
+        f"The system is not asked: the normaliser in {folder} has corrections or comes from "
+        "another version, and cross-validation can only measure a newly learned one. Pass --test "
+        "with other pairs, or choose a new --out."
+    )
+    return False
+
+
+def _earlier_result(folder: Path, record: AdaptationRecord) -> Adaptation | None:
+    """Return what an earlier call measured, unless its word list or its runs have changed since."""
+    with suppress(InputError):
+        return adaptation_of(folder, record, read_adaptation(folder), None)
+    return None

@@ -1,73 +1,64 @@
 """The folder of a fix: its normaliser, the hashes of what that learned from, and its card."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
-from dialectgap.adapting.material import Material
+from dialectgap.adapting.training_pairs import TrainingPairs
 from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.data.notes import NO_LABELS
 from dialectgap.errors import InputError, counted
 from dialectgap.report.adaptation import Adaptation
-from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE
+from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE, Normaliser
 from dialectgap.runs.adaptation import RECORD, WORD_LIST, AdaptationRecord, read_adaptation_record
-from dialectgap.storage.files import replace_file, sole_writer
+from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.markdown import escape
 from dialectgap.storage.text import read_text
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.learned import LEARNED, save_learned
+from dialectgap.tasks.learned import LEARNED, read_learned, save_learned
 
 log = logging.getLogger(__name__)
 
-_LOCK, _CARD, _LICENCE = ".lock", "README.md", "licence.txt"
+_CARD, _NEW_CARD, _LICENCE = "README.md", "README.new.md", "licence.txt"
 
 
-@contextmanager
-def holding_normaliser(folder: Path, material: Material) -> Iterator[AdaptationRecord]:
-    """Lock a folder that has this material's normaliser, which is learned if need be.
+def store_normaliser(out: OutputFolder, training: TrainingPairs) -> tuple[AdaptationRecord, bool]:
+    """Learn a normaliser into a locked folder. Return its record, and whether it is a new one.
 
     A stored one is never replaced, since its word list may have been corrected. Raises InputError
-    if the folder holds anything else, or the pairs cannot be learned from.
+    if that does not load, if the folder holds anything else, or if the pairs are unusable.
     """
-    origin, pairs = material.benchmark.name, len(material.pairs)
-    record = AdaptationRecord(origin=origin, pairs=pairs, data=material.fingerprint())
-    _check(folder, record)
-    # Before the folder is made, so that pairs that are refused leave nothing behind.
-    new = None if (folder / MODEL_FILE).exists() else material.learn()
-    folder.mkdir(parents=True, exist_ok=True)
-    with sole_writer(folder / _LOCK):
-        stored = _check(folder, record)
-        if stored is None:
-            record.save(folder)
-        save_learned(folder, material.hashes)
-        if new:
-            new.save(folder)
-        else:
-            log.info(f"{folder} already has this normaliser, and its word list is kept.")
-        yield stored or record
-
-
-def _check(folder: Path, wanted: AdaptationRecord) -> AdaptationRecord | None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"--out {folder} is a file. Name a new folder.")
-    if (stored := read_adaptation_record(folder)) is None:
-        if {entry.name for entry in folder.glob("*")} - {_LOCK, f"{RECORD}.part", ".DS_Store"}:
-            raise InputError(f"{folder} holds other files. Choose a new folder as --out.")
-    elif stored.data != wanted.data:
+    folder, origin, pairs = out.path, training.benchmark.name, len(training.pairs)
+    wanted = AdaptationRecord(origin=origin, pairs=pairs, data=training.fingerprint())
+    out.require_empty_or(RECORD)
+    record = read_adaptation_record(folder) or wanted
+    if record.data != wanted.data:
         raise InputError(
             f"{folder} holds a normaliser that was learned from other text "
-            f"({counted(stored.pairs, 'pair')} of {stored.origin}). Choose another --out."
+            f"({counted(record.pairs, 'pair')} of {record.origin}). Choose another --out."
         )
-    return stored
+    if is_new := not (folder / MODEL_FILE).exists():
+        out.check([WORD_LIST])
+        normaliser = training.learn()
+        record.save(folder)
+        normaliser.save(folder)
+    else:
+        Normaliser.load(folder)
+        log.info(f"{folder} already has this normaliser, and its word list is kept.")
+    listed = read_learned(folder / LEARNED if (folder / LEARNED).exists() else None)
+    if not training.hashes <= listed:
+        save_learned(folder, training.hashes | listed)
+    return record, is_new
 
 
-def kept_licence(folder: Path, licence: str | None) -> str | None:
+def store_licence(out: OutputFolder, licence: str | None) -> str | None:
     """Store a stated licence in a locked folder, or else return the one that was stated before."""
-    file = folder / _LICENCE
-    if licence is not None:
-        replace_file(file, f"{licence}\n".encode())
-    return read_text(file).strip() if file.exists() else None
+    file = out.path / _LICENCE
+    stored = read_text(file).strip() if file.exists() else None
+    if licence is None or licence == stored:
+        return stored
+    if not out.may_replace(_LICENCE):
+        out.set_aside([_LICENCE])
+    out.write({_LICENCE: f"{licence}\n".encode()})
+    return licence
 
 
 def credit_for(benchmark: Benchmark, licence: str | None) -> str:
@@ -83,12 +74,28 @@ def credit_for(benchmark: Benchmark, licence: str | None) -> str:
     return escape(" ".join(filter(None, parts)) or unknown)
 
 
-def write_card(folder: Path, material: Material, found: Adaptation, credit: str) -> None:
-    """Write the README that goes with the folder when it is shared."""
-    dialects = ", ".join(sorted({pair.dialect for pair in material.pairs}))
+def write_card(out: OutputFolder, training: TrainingPairs, found: Adaptation, credit: str) -> None:
+    """Write the README that goes with the folder. One that was edited stays, beside the new one."""
+    card = _card(training, found, credit).encode()
+    if out.may_replace(_CARD):
+        out.write({_CARD: card})
+    if card in (out.path / _CARD).read_bytes():
+        out.remove([_NEW_CARD])
+        return
+    if not out.may_replace(_NEW_CARD):
+        out.set_aside([_NEW_CARD])
+    out.write({_NEW_CARD: card})
+    log.warning(
+        f"{out.path / _CARD} may have your edits, so it is kept. The card with the present "
+        f"figures is {_NEW_CARD}: merge the two before you share the folder."
+    )
+
+
+def _card(training: TrainingPairs, found: Adaptation, credit: str) -> str:
+    dialects = ", ".join(sorted({pair.dialect for pair in training.pairs}))
     source = f"{counted(found.pairs, 'pair')} of sentences from {found.learned_from} ({dialects})"
-    if material.standard_text:
-        source += f", and {counted(len(material.standard_text), 'line')} of other standard text"
+    if training.standard_text:
+        source += f", and {counted(len(training.standard_text), 'line')} of other standard text"
     measured = [f"With {found.system}. {found.notes[0]}"] if found.system else []
     blocks = [
         f"# A normaliser for {escape(found.learned_from)}",
@@ -103,6 +110,6 @@ def write_card(folder: Path, material: Material, found: Adaptation, credit: str)
         "This folder holds words and sentences of the data, so the data's terms apply to it.",
         credit,
         # A set that `collect` built has its credit here.
-        *(escape(note) for note in material.benchmark.notes if note != NO_LABELS),
+        *(escape(note) for note in training.benchmark.notes if note != NO_LABELS),
     ]
-    replace_file(folder / _CARD, ("\n\n".join(blocks) + "\n").encode())
+    return "\n\n".join(blocks) + "\n"

@@ -2,15 +2,20 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from dialectgap.cli import options, systems
 from dialectgap.cli.console import print_json, show, tell
-from dialectgap.cli.flags import with_flags
+from dialectgap.cli.flags import Given, with_flags
 from dialectgap.errors import InputError
 from dialectgap.systems.model import Model
+
+if TYPE_CHECKING:
+    from dialectgap.evaluation.prepare import BenchmarkLike
+
+_FOR_ANY_BENCHMARK = {"encoding", "skip_bad_rows", "accept"}
 
 
 @with_flags
@@ -30,7 +35,12 @@ def adapt(
         str | None, Option(metavar="TEXT", help="The licence of your data, for the fix's card.")
     ] = None,
     test: Annotated[
-        str | None, Option(metavar="BENCHMARK", help="Labelled pairs to measure the fix on.")
+        list[str] | None,
+        Option(
+            metavar="BENCHMARK|FILE",
+            help="Labelled pairs to measure the fix on: a benchmark, or a table with "
+            "--dialect-column. Or repeat it: the standard table, then those of its variants.",
+        ),
     ] = None,
     folds: Annotated[
         int | None,
@@ -50,31 +60,22 @@ def adapt(
     name: systems.Name = None,
     limit: systems.Limit = None,
     fresh: systems.Fresh = False,
+    reuse: systems.Reuse = False,
     as_json: options.Json = False,
 ) -> None:
     """Learn a fix from sentence pairs. With --model or --function, measure whether it helps."""
     from dialectgap.adapting.adapt import adapt as run
-    from dialectgap.cli.benchmarks import read_arguments
-    from dialectgap.data.catalogue import NAMES, read_named
-    from dialectgap.evaluation.evaluate import BenchmarkLike
     from dialectgap.report.adaptation import adaptation_view
 
     if (benchmark is None) == ("standard" not in tables):
         raise InputError("Name the pairs once: as a benchmark, or as --standard and --variant.")
     system = systems.function_from(function, model) if function else None
-    pairs: BenchmarkLike
-    if benchmark in NAMES and tables.keys() <= {"encoding", "skip_bad_rows", "accept"}:
-        pairs = benchmark  # By name, so that its own splits are used.
-    else:
-        names = None if benchmark is None else [benchmark]
-        [reading] = read_arguments(names, tables, [standard_text], need_labels=False)
-        pairs = reading.checked()
-    lenient = tables.get("skip_bad_rows", False), tables.get("accept", ())
+    pairs, test_set = _read_data(benchmark, test or [], tables, standard_text)
     found = run(
         pairs,
         Model(**model) if model and system is None else system,
         out=out,
-        test=None if test is None else read_named(test, *lenient).checked(),
+        test=test_set,
         folds=folds,
         standard_text=standard_text or (),
         encoding=tables.get("encoding"),
@@ -85,6 +86,7 @@ def adapt(
         name=name,
         limit=limit,
         fresh=fresh,
+        reuse=reuse,
     )
     if as_json:
         print_json(found.to_dict())
@@ -93,3 +95,44 @@ def adapt(
     flags = ["--model", found.model] if found.model else []
     use = f" To use it: {shlex.join([*flags, '--normalise', str(out)])}"
     tell("note", f"The fix is in {out}.{use if found.recommended or not found.gain else ''}")
+
+
+def _read_data(
+    name: str | None, test: list[str], flags: Given, standard_text: Path | None
+) -> tuple["BenchmarkLike", "BenchmarkLike | None"]:
+    """Return the pairs and the test set. The flags on columns describe the tables of both."""
+    from dialectgap.adapting.inputs import read_pairs, refuse_too_many_rows
+    from dialectgap.cli.benchmarks import read_arguments
+    from dialectgap.data.catalogue import NAMES, read_named
+    from dialectgap.data.layout import Part
+    from dialectgap.storage.text import check_encodings, encoding_of
+
+    lenient = flags.get("skip_bad_rows", False), flags.get("accept", ())
+    files = [Path(each) for each in test]
+    tables = files if any(f.is_file() and f.suffix.lower() != ".toml" for f in files) else []
+    if test[1:] and not tables:
+        raise InputError("--test takes one benchmark, or else tables: the standard one first.")
+    own = [*filter(None, [flags.get("standard")]), *flags.get("variants", ())]
+    others = [standard_text, *own, *tables]
+    check_encodings(flags.get("encoding"), others)
+
+    def read(paths: list[Path], *, need_labels: bool) -> "BenchmarkLike":
+        given = {**flags, "standard": paths[0], "variants": paths[1:]}
+        if tables and paths[1:]:
+            given.pop("dialect_columns", None)
+        if tables and not need_labels and "task" not in flags:
+            given.pop("label_column", None)
+        return read_arguments(None, given, others, need_labels=need_labels)[0].checked()
+
+    pairs: BenchmarkLike
+    if name is None:
+        first, *rest = (Part(file=f, encoding=encoding_of(f, flags.get("encoding"))) for f in own)
+        refuse_too_many_rows(first, rest, flags.get("dialect_columns", ()))
+        pairs = read(own, need_labels=False)
+    elif flags.keys() - _FOR_ANY_BENCHMARK and (own or not tables):
+        raise InputError(f"The flags for tables do not apply to {name}, which is a benchmark.")
+    else:  # A built-in set goes by name, so that its own splits are used.
+        pairs = name if name in NAMES else read_pairs(name, *lenient)
+    if tables:
+        return pairs, read(tables, need_labels=True)
+    return pairs, read_named(test[0], *lenient).checked() if test else None

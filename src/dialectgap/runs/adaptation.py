@@ -31,7 +31,7 @@ class Trial:
 
 @dataclass(frozen=True, kw_only=True)
 class AdaptationRecord:
-    """The contents of `RECORD`, which docs/formats.md describes."""
+    """The contents of `RECORD`, which docs/reference.md describes."""
 
     format: int = FORMAT
     origin: str

@@ -1,6 +1,5 @@
 """An NLI model as a system for a label or choice task: the best entailed hypothesis wins."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -18,7 +17,7 @@ from dialectgap.tasks.example import Item
 if TYPE_CHECKING:
     from dialectgap.systems.classifier import Encoded
 
-# An item is saved once all its pairs are done, so this bounds what an interruption loses.
+# Answers are saved after this many passes, so it bounds what an interruption loses.
 _PAIRS_AT_ONCE = 2048
 
 
@@ -50,22 +49,17 @@ class ZeroShot(Encoder):
     def _predict_together(self, items: Sequence[Item]) -> Iterator[Prediction]:
         ask = self._hypotheses.pairs
         pairs = {item: {a: Item(pair) for a, pair in ask(item.texts).items()} for item in items}
-        waiting: dict[Item, list[Item]] = defaultdict(list)
-        for item, own in pairs.items():
-            if not own:  # A translator has left every option empty.
-                yield Prediction.of(item, None)
-            for pair in dict.fromkeys(own.values()):
-                waiting[pair].append(item)
+        distinct = list(dict.fromkeys(pair for own in pairs.values() for pair in own.values()))
         entailment = self._head.labels.index(ENTAILMENT)
-        done: dict[Item, tuple[Encoded, float]] = {}
-        for encoded, logits in self._classifier.classify(list(waiting)):
-            done[encoded.item] = encoded, logits[entailment]
-            for item in waiting[encoded.item]:
-                if all(pair in done for pair in pairs[item].values()):
-                    yield _choose(item, {answer: done[p] for answer, p in pairs[item].items()})
+        classified = self._classifier.classify(distinct)
+        judged = {encoded.item: (encoded, logits[entailment]) for encoded, logits in classified}
+        for item, own in pairs.items():
+            yield _choose(item, {answer: judged[pair] for answer, pair in own.items()})
 
 
 def _choose(item: Item, judged: dict[str, tuple["Encoded", float]]) -> Prediction:
+    if not judged:  # A translator has left every option empty.
+        return Prediction.of(item, None)
     inputs, logits = zip(*judged.values(), strict=True)
     probabilities = dict(zip(judged, softmax(logits), strict=True))
     return Prediction.of(

@@ -1,9 +1,9 @@
 """What a fix learns from, and how it is kept apart from what the fix is scored on."""
 
 import logging
-from collections.abc import Set
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cache, cached_property
+from typing import Self
 
 from dialectgap.errors import InputError, counted
 from dialectgap.evaluation.unseen import own_sentences
@@ -22,7 +22,7 @@ FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingPairs:
     """A benchmark's pairs, whose labels are never read, and further text in the standard."""
 
     benchmark: Benchmark
@@ -58,19 +58,19 @@ class Material:
         return digest([sorted(map(astuple, self.pairs)), self.vocabulary])
 
     def learn(self, most: int | None = None) -> Normaliser:
-        """Return the normaliser of all pairs, or of the first. Raises InputError for too few."""
+        """Return the normaliser of all pairs, or of `most`. Raises InputError for too few."""
         return learn(self.pairs[:most], standard_text=self.vocabulary)
 
-    def without_text_of(self, test: Benchmark) -> "Material":
-        """Return this material without the further text that a test set has too."""
-        theirs = _sentences(test)
+    def without_text_of(self, test: Benchmark) -> Self:
+        """Return these pairs without the lines of standard text that a test set has too."""
+        theirs = set().union(*own_sentences(test).values())
         kept = tuple(line for line in self.standard_text if sentence_hash(line) not in theirs)
         if dropped := len(self.standard_text) - len(kept):
             lines = counted(dropped, "line")
             log.info(f"Not learned from, since {test.name} has them: {lines} of --standard-text.")
-        return Material(self.benchmark, kept)
+        return replace(self, standard_text=kept)
 
-    def in_folds(self, test: Benchmark, folds: int) -> "Split":
+    def in_folds(self, test: Benchmark, folds: int) -> "HeldOut":
         """Return a cross-validation in which each source of `test` is held out once."""
         sources = sorted({variant.source for variant in test.variants}, key=digest)
         if not 2 <= folds <= len(sources):
@@ -91,42 +91,38 @@ class Material:
                 not is_held and own[at].isdisjoint(theirs) for at, is_held in enumerate(held)
             )
             text = tuple(line for line in self.standard_text if hashed(line) not in theirs)
-            parts.append(Material(rest, text))
-        return Split(test, tuple(parts), fold_of)
+            parts.append(TrainingPairs(rest, text))
+        return HeldOut(test, tuple(parts), fold_of)
 
-    def lessons(self) -> list[tuple[Texts, Texts]]:
+    def distillation_pairs(self) -> list[tuple[Texts, Texts]]:
         """Return each pair's standard texts with its variant, as written and as normalised.
 
         A normaliser makes hardly any mistake on its own pairs, and the student must learn to read
         its mistakes. So each variant is rewritten by one that has not seen it.
         """
-        split = self.in_folds(self.benchmark, FOLDS)
-        done = split.normalising().normalised(split.test)
+        held_out = self.in_folds(self.benchmark, FOLDS)
+        done = held_out.normalising().normalised(held_out.test)
         pairs = ((done.standard[variant.standard].texts, variant) for variant in done.variants)
         return [(standard, texts) for standard, v in pairs for texts in (v.texts, v.seen)]
 
 
 @dataclass(frozen=True)
-class Split:
-    """Items to score and, for each fold of them, the material that its fix may learn from."""
+class HeldOut:
+    """Items to score and, for each fold of them, the pairs that its fix may learn from."""
 
     test: Benchmark
-    parts: tuple[Material, ...]
+    training: tuple[TrainingPairs, ...]
     fold_of: dict[str, int]
-    """Each source's fold. It is empty if there is only one."""
+    """Each source's fold. It is empty without cross-validation."""
 
     @property
     def pairs(self) -> int:
         """The fewest pairs that any fold learns from."""
-        return min(len(part.pairs) for part in self.parts)
+        return min(len(part.pairs) for part in self.training)
 
     def normalising(self, most: int | None = None) -> Normalising:
         """Learn each fold's normaliser, from at most some pairs, and return them as a rewriter."""
         try:
-            return Normalising([part.learn(most) for part in self.parts], self.fold_of)
+            return Normalising([part.learn(most) for part in self.training], self.fold_of)
         except InputError as error:
             raise InputError(f"Some pairs are held out, which leaves too few. {error}") from error
-
-
-def _sentences(benchmark: Benchmark) -> Set[str]:
-    return set().union(*own_sentences(benchmark).values())
