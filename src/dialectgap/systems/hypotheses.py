@@ -79,15 +79,17 @@ def _label_names(task: Task) -> dict[str, str]:
     wordless = (n for n in names if not regex.search(r"\p{L}", names[n].removeprefix("label ")))
     if unnamed := [label for label in wordless if not given.get(label)]:
         fault = f"The label {quoted(unnamed[0])} is not a word"
-        raise InputError(f"{fault}, so a hypothesis cannot say what it means. {_name(unnamed)}")
+        raise InputError(
+            f"{fault}, so a hypothesis cannot say what it means. {_how_to_name(unnamed)}"
+        )
     for name in names.values():
         if (alike := [label for label in names if names[label] == name])[1:]:
             fault = f"The labels {' and '.join(map(quoted, alike))} are both called {quoted(name)}"
-            raise InputError(f"{fault}, so no hypothesis tells them apart. {_name(alike)}")
+            raise InputError(f"{fault}, so no hypothesis tells them apart. {_how_to_name(alike)}")
     return names
 
 
-def _name(labels: list[str]) -> str:
+def _how_to_name(labels: list[str]) -> str:
     table = ", ".join(f'{json.dumps(label, ensure_ascii=False)} = "…"' for label in labels[:12])
     return (
         "Write words in the label column, or name each label in a benchmark file: "
@@ -95,31 +97,29 @@ def _name(labels: list[str]) -> str:
     )
 
 
-def _parse(template: str, fields: tuple[str, ...], origin: str) -> tuple[str, set[str]]:
+def _parse(template: str, fields: tuple[str, ...], origin: str) -> tuple[str, list[str]]:
     """Return the template with `{label}` in place of the pipeline's `{}`, and its fields."""
     known = "label", *fields
     remedy = (
         f"It may have {', '.join(f'{{{name}}}' for name in known)}; write any other brace twice."
     )
+    # Doubled braces are matched too, so that {{}} stays as it is.
+    template = regex.sub(r"\{\{|\}\}|(\{\})", lambda m: "{label}" if m[1] else m[0], template)
     try:
         parts = list(Formatter().parse(template))
     except ValueError as error:
         raise InputError(f"{origin} has a lone brace. {remedy}") from error
-    written, used = "", set()
-    for text, name, spec, conversion in parts:
-        written += text.replace("{", "{{").replace("}", "}}")
-        if name is None:
-            continue
-        field = (name or "label") + (f"!{conversion}" if conversion else "")
-        field += f":{spec}" if spec else ""
-        if field not in known:
-            unknown = f"{origin} has the unknown field {quoted(f'{{{field}}}')}."
-            raise InputError(f"{unknown}{suggestion(field, known)} {remedy}")
-        written += f"{{{field}}}"
-        used.add(field)
+    used = [
+        name + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
+        for _, name, spec, conversion in parts
+        if name is not None
+    ]
+    for field in (field for field in used if field not in known):
+        unknown = f"{origin} has the unknown field {quoted(f'{{{field}}}')}."
+        raise InputError(f"{unknown}{suggestion(field, known)} {remedy}")
     if "label" not in used:
         raise InputError(
             f"{origin} lacks {{label}}, so every answer would get the same hypothesis. "
             'Write one such as "This text is about {label}."'
         )
-    return written, used
+    return template, used
