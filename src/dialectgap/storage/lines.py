@@ -9,7 +9,7 @@ from dialectgap.storage.formats import check_size
 from dialectgap.storage.tables import TextTable, require_file, table_of_rows
 from dialectgap.storage.text import Encodings, clean, column_key, read_text
 
-_HEADER_WITHIN = 5
+_HEADING_WITHIN = 5
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx"}
 
 
@@ -30,7 +30,7 @@ def plain_table(path: Path, expected: Collection[str], encoding: Encodings) -> T
     lines, keys = _read_lines(path, encoding), set(map(column_key, expected))
     if _has_columns(lines):
         return None
-    for position, (_, line) in enumerate(lines[:_HEADER_WITHIN]):
+    for position, (_, line) in enumerate(lines[:_HEADING_WITHIN]):
         names = [column_key(cell.strip('" ')) for cell in re.split("[\t,;|]", line)]
         if len(keys.intersection(names)) >= 2:
             return None
