@@ -107,7 +107,19 @@ def test_a_list_is_no_label_unless_it_is_declared(write_table, cell):
 
 
 @pytest.mark.parametrize(
-    "cell", ["#WERT!", "#¡REF!", "#NV", "#SPILL!", "Err:508", "3-Apr", "Mar-05", "04. Mai", "#####"]
+    "cell",
+    [
+        "#WERT!",
+        "#¡REF!",
+        "#NV",
+        "#SPILL!",
+        "Err:508",
+        "3-Apr",
+        "Mar-05",
+        "04. Mai",
+        "01/02/26",
+        "#####",
+    ],
 )
 @pytest.mark.parametrize(
     ("task", "usual"), [("label", "a"), ("answer", "Rome"), ("answer", "7"), ("choice", "A")]
@@ -123,10 +135,14 @@ def test_what_a_spreadsheet_destroyed_is_refused_in_any_gold_column(task, usual,
     )
 
 
-@pytest.mark.parametrize("value", [datetime.datetime(2026, 3, 4), datetime.time(3, 20)])
+@pytest.mark.parametrize(
+    "value", [datetime.datetime(2026, 3, 4), datetime.time(3, 20), datetime.timedelta(hours=26)]
+)
 def test_a_date_cell_is_refused_since_what_was_typed_is_lost(value):
     with pytest.raises(InputError, match=r"row 3: .*date"):
-        golds(workbook(("Rome", "@"), (value, "d-mmm" if hasattr(value, "day") else "h:mm")))
+        golds(
+            workbook(("Rome", "@"), (value, "[h]:mm" if hasattr(value, "days") else "d-mmm h:mm"))
+        )
 
 
 def test_a_spreadsheets_error_is_no_text_unless_it_is_accepted():

@@ -34,7 +34,8 @@ _FORMULA_ERROR = r"#[¡¿]?[\p{Lu}/0]{3,}[!?]|#N/[AD]|#NV|#Н/Д|#{4,}|Err:\d{3}
 _MONTH = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _CONVERTED_DATE = (
     rf"\d\d?-(?:{_MONTH})(?:-\d\d)?|(?:{_MONTH})-\d\d|0\d[-.] ?\p{{L}}{{3,4}}\.?"
-    r"|(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:00(?:\.000)?"
+    r"|\d\d?/\d\d?/(?:20)?\d\d|\d\d\.\d\d\.(?:20)?\d\d"
+    r"|(?:\d{4}-\d\d-\d\d[ T]|\d+ days?, )?\d\d?:\d\d:00(?:\.000)?"
 )
 SPREADSHEET_DAMAGE = regex.compile(f"{_FORMULA_ERROR}|{_CONVERTED_DATE}")
 """A whole cell that is a failed formula, or the date or time that was made of `1/2` or `3:20`."""

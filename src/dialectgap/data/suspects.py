@@ -221,7 +221,7 @@ def skipped(rows: PairedRows) -> Suspects:
 
 
 def without_gold(rows: PairedRows) -> Suspects:
-    remedy = 'If its label, such as "-", is a class, list the labels with --labels.'
+    remedy = " If it is a class, list all with --labels." if rows.task.has_classes else ""
     for row in (*rows.without_gold.standard, *rows.without_gold.variants):
         if not row.has_gold:
-            yield row, f"{row.place}: it has no gold label. {remedy}"
+            yield row, f"{row.place}: its gold cell means that it has no answer.{remedy}"

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from functools import update_wrapper
 from pathlib import Path
-from typing import ParamSpec
+from typing import ParamSpec, get_type_hints
 
 from dialectgap.data.catalogue.entries import ENTRIES, VOCABULARY, unknown_benchmark
 from dialectgap.data.layout import Layout, read_layout
@@ -69,7 +69,10 @@ def _with_parameters_of(
             return function(options(*values, **named))
 
         update_wrapper(with_fields, function, ("__name__", "__qualname__", "__doc__"))
-        signature = inspect.signature(options).replace(return_annotation=Benchmark)
+        types = get_type_hints(options)  # Without the flags, which would fill a page of help.
+        fields = inspect.signature(options).parameters.values()
+        parameters = [field.replace(annotation=types[field.name]) for field in fields]
+        signature = inspect.Signature(parameters, return_annotation=Benchmark)
         with_fields.__signature__ = signature  # type: ignore[attr-defined]
         return with_fields
 

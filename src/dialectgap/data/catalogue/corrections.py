@@ -80,7 +80,7 @@ class CorrectedPart(Part):
 
     def _groups(self, row: Cells) -> Cells:
         """Return the named groups of each column's pattern. They replace no other column's cell."""
-        cells = {}
+        cells: Cells = {}
         for column, pattern in self.patterns.items():
             if found := re.match(pattern, row[column]):
                 groups = found.groupdict("").items()
