@@ -3,8 +3,8 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialectgap.collect.allocation import Design, confounds, deal
 from dialectgap.collect.collection import Informant, find_sentences
+from dialectgap.collect.informants import Design, confounds, deal
 from dialectgap.tasks.example import Example
 
 

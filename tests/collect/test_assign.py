@@ -102,6 +102,8 @@ def test_an_allocation_table_may_name_items(assign, write_table, workbook):
         ([("a1", "A")], ("--allocation", "plan.csv"), 'row 2: the standard set has no id "s9"'),
         ([("a1", "A")], ("--allocation", "plan.csv", "--shared", 1), "takes the place of"),
         ([("a1", "A")], ("--guidelines", "fr"), "is not en, es, eu or a text file"),
+        ([("a1", "A")], ("--rewrite-only", "title"), "Choose among text"),
+        ([("a1", "A")], ("--publish-column", "town"), "--publish-column town"),
         ([("a1", "A")], ("sample",), "Name one standard set"),
     ],
 )
@@ -129,13 +131,29 @@ def test_a_newer_or_damaged_collection_is_refused(assign, cli):
     assign()
     path = Path("set/collection.json")
     text = path.read_text()
-    path.write_text(json.dumps({**json.loads(text), "format": 4}))
-    assert "has format 4; this version reads up to 3" in cli("collect", "status", "set").err
+    path.write_text(json.dumps({**json.loads(text), "format": 5}))
+    assert "has format 5; this version reads up to 4" in cli("collect", "status", "set").err
     path.write_text(text[:100])
     assert "is damaged" in cli("collect", "build", "set").err
     path.unlink()
     assign()
     assert path.read_text() == text
+
+
+def test_an_edited_collection_file_is_set_aside(assign):
+    assign()
+    path = Path("set/collection.json")
+    path.write_text(edited := path.read_text().replace("Glasgow", "Govan"))
+    assert assign().code == 0
+    assert [file.read_text() for file in Path("set/set-aside").glob("*/*")] == [edited]
+
+
+@pytest.mark.parametrize(("prefixes", "code"), [(("good-", "bad-"), 2), (("s", "s"), 0)])
+def test_source_ids_that_give_the_label_away_are_refused(assign, write_table, prefixes, code):
+    rows = [(f"{prefixes[n % 2]}{n}", f"Review {n}", "ab"[n % 2]) for n in range(8)]
+    write_table("standard.csv", ("source_id", "text", "label"), *rows)
+    assert assign().code == code
+    assert Path("set").exists() == (code == 0)
 
 
 def test_texts_that_only_punctuation_tells_apart_are_rewritten_apart(assign, write_table, workbook):

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import openpyxl
@@ -11,13 +10,13 @@ PLACES = "ready, I think", "here yet", 'what they call "new"', "in the garden"
 SENTENCES = [f"The {thing} is not {place}" for thing in THINGS for place in PLACES]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("heading", ["", "Text\n"])
 def test_a_file_of_sentences_becomes_pairs_that_adapt_learns_from(cli, write_table, heading):
     Path("sentences.txt").write_text(heading + "\n".join(SENTENCES) + "\n\n")
     people = write_table("people.csv", ["id", "dialect"], ["p1", "Scots"])
     flags = "--standard", "sentences.txt", "--informants", people, "--out", "scots"
     assert "no labels" in cli("collect", "assign", *flags).err
-    assert json.loads(Path("scots/collection.json").read_text())["format"] == 3
     book = openpyxl.load_workbook("scots/workbooks/p1.xlsx")
     rows = list(book["Sentences"].iter_rows(min_row=2))
     assert sorted(row[1].value for row in rows) == sorted(SENTENCES)

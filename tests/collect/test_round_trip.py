@@ -5,9 +5,12 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
+import pytest
 from openpyxl import load_workbook
 
 from dialectgap.data.catalogue import load_benchmark
+
+pytestmark = pytest.mark.slow
 
 DIALECTS = {"bizkaia": "Western", "gipuzkoa": "Central", "nafarroa": "Navarrese"}
 COUNTS = "pairs", "sources", "standard_correct", "variant_correct", "broken", "repaired", "changed"
@@ -22,7 +25,7 @@ def test_the_basque_release_comes_back_with_its_paired_counts(
     people = {row["ann_id"]: DIALECTS[row["probintzia"]] for row in rows}
     write_table("people.tsv", ("id", "dialect"), *people.items())
     options = "--informants", "people.tsv", "--allocation", released, "--out", "set"
-    assigned = cli("collect", "assign", "xnlivar-eu", *options)
+    assigned = cli("collect", "assign", "xnlivar-eu", "--rewrite-only", "premise", *options)
     assert "of 207 sentences in common" in assigned.err
     assert "One informant stands for a whole dialect (Navarrese)" in assigned.err
     assert len(list(Path("set/workbooks").iterdir())) == 12

@@ -91,17 +91,46 @@ def test_a_renamed_workbook_is_found_beside_its_blank_and_other_files(
     assign("--every-dialect")
     blank = A1.read_bytes()
     Path("set/returned").mkdir()
-    for saved, names in (("first try.xlsx", ["s1"]), ("Final (2).XLSX", rewrites)):
-        with workbook("a1") as book:
-            for name in names:
-                book.fill(name, rewrites[name])
-        shutil.copy(A1, f"set/returned/{saved}")
+    with workbook("a1") as book:
+        for name, text in rewrites.items():
+            book.fill(name, text)
+    shutil.copy(A1, "set/returned/Final (2).XLSX")
     A1.write_bytes(blank)
     Path("set/workbooks/~$a1.xlsx").write_text("a lock")
     shutil.copy("people.csv", "set")
     assert [row["informant"] for row in built()] == ["a1"] * 4
-    [warning] = findings("warning")
-    assert "first try.xlsx is passed over" in warning
+    assert findings("warning") == []
+
+
+@pytest.mark.parametrize("withdrawn", [["s2"], ["s1", "s2", "s3", "007"]], ids=["one", "all"])
+@pytest.mark.parametrize("later", [A1, Path("set/again.xlsx")], ids=["in place", "beside"])
+@pytest.mark.parametrize("stamped", [True, False])
+def test_a_copy_with_fewer_rewrites_stops_the_build(
+    filled, workbook, findings, withdrawn, later, stamped
+):
+    earlier = A1.read_bytes()
+    with workbook("a1") as book:
+        for name in withdrawn:
+            book.fill(name, None, None)
+        if not stamped:
+            del book.book["dialectgap"]
+    A1.rename(later)
+    (Path("set/first.xlsx") if later == A1 else A1).write_bytes(earlier)
+    [found] = findings("error")
+    assert str(later) in found
+
+
+@pytest.mark.slow
+def test_a_blank_workbook_of_format_1_is_passed_over_until_a_program_has_saved_it(
+    filled, assign, workbook, findings, libreoffice
+):
+    A1.rename("set/returned.xlsx")
+    assign("--every-dialect")
+    with workbook("a1") as book:
+        book.book["dialectgap"]["B1"] = "1"
+    assert findings("error") == []
+    libreoffice(A1)
+    assert "their rewrites differ" in findings("error")[0]
 
 
 def test_extra_rows_add_rewrites_by_id_or_by_sentence(filled, workbook, built):
@@ -186,7 +215,7 @@ def test_files_that_cannot_be_trusted_are_all_listed(filled, assign, workbook, f
     Path("set/workbooks/3.ods").write_text("")
     shutil.copy(A1, "set/workbooks/4.xlsx")
     with workbook("4") as book:
-        book.book["dialectgap"]["B1"] = "2"
+        book.book["dialectgap"]["B1"] = "3"
     shutil.copy(A1, "set/workbooks/b1.xlsx")
     with workbook("a1") as book:
         book.sheet.delete_rows(1)
@@ -194,7 +223,7 @@ def test_files_that_cannot_be_trusted_are_all_listed(filled, assign, workbook, f
         "1.xlsx was made for another collection",
         "2.xlsx is not a readable xlsx workbook",
         "3.ods is not read. Save it as .xlsx",
-        "4.xlsx has format 2",
+        "4.xlsx has format 3",
         "b1.xlsx is a copy of a1's workbook",
         "a1.xlsx has no headings",
     ]

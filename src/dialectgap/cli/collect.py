@@ -1,6 +1,6 @@
 """`dialectgap collect assign | status | build`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -17,8 +17,9 @@ from dialectgap.errors import InputError, counted, printable
 app = typer.Typer(no_args_is_help=True, help="Build a new variant set with informants.")
 
 _TABLE_FLAGS = (
-    *("standard", "encoding", "task", "gold", "match"),
-    *("text_columns", "label_column", "choice_columns"),
+    *("standard", "encoding", "task", "labels", "gold", "match", "decimal"),
+    *("text_columns", "label_column", "choice_columns", "id_column", "source_column"),
+    *("skip_bad_rows", "accept"),
 )
 
 CollectionFolder = Annotated[
@@ -31,7 +32,7 @@ CollectionFolder = Annotated[
 def assign(
     *,
     informants: Annotated[
-        Path, Option(metavar="FILE", help="A table with id, dialect and any demographics.")
+        Path, Option(metavar="FILE", help="A table with id, dialect and demographics such as age.")
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The collection's folder.")],
     benchmark: Annotated[
@@ -66,12 +67,24 @@ def assign(
     rewrites: Annotated[
         int, Option(metavar="N", min=1, max=20, help="Room for N rewrites of each sentence.")
     ] = 3,
+    rewrite_only: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="Send only this text, such as premise or options. Repeatable."),
+    ] = None,
+    publish_columns: Annotated[
+        list[str] | None,
+        Option(
+            "--publish-column",
+            metavar="NAME",
+            help="A further column of the standard set or the informants to publish. Repeatable.",
+        ),
+    ] = None,
 ) -> None:
     """Divide a standard set's sentences among informants, and write a workbook for each."""
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.collect import assign as assigning
-    from dialectgap.collect.allocation import Design
     from dialectgap.collect.collection import WORKBOOKS
+    from dialectgap.collect.informants import Design
     from dialectgap.report.terminal import new_table, plain
 
     if (benchmark is None) == ("standard" not in tables):
@@ -91,12 +104,16 @@ def assign(
         guidelines=guidelines,
         change_types=tuple(change_types or ()),
         rewrites=rewrites,
+        rewrite_only=tuple(rewrite_only or ()),
+        publish_columns=tuple(publish_columns or ()),
     )
-    collection, written = assigning.assign(reading.checked(), design, out)
+    # The reader's own notes may quote rows and paths, so only the benchmark file's are published.
+    standard = replace(reading.checked(), notes=tuple(reading.rows.layout.notes))
+    collection, written = assigning.assign(standard, design, out)
     table = new_table("Informant", " Dialect", " Sentences", " Workbook")
     for i in collection.informants:
         state = "written" if i.id in written else "kept"
-        table.add_row(i.id, plain(f" {i.dialect}"), f"{len(i.sentences):,}", state)
+        table.add_row(i.id, plain(f" {i.dialect}"), f"{len(collection.rows_of(i)):,}", state)
     terminal.print(table)
     print(f"\nSend out the workbooks in {out / WORKBOOKS}, and put the returned ones there.")
 
@@ -112,7 +129,7 @@ def status(folder: CollectionFolder, as_json: options.Json = False) -> None:
         {
             "id": work.informant.id,
             "dialect": work.informant.dialect,
-            "sentences": len(work.informant.sentences),
+            "sentences": len(work.assigned),
             "done": work.done,
             "rewrites": len(work.rewrites),
             "file": work.file,
@@ -137,7 +154,9 @@ def build(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where to write. [default: DIR/benchmark]")
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier build.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace an earlier build. Edited files are set aside.")
+    ] = False,
 ) -> None:
     """Turn the returned workbooks into a benchmark and its data card."""
     from dialectgap.collect import build as building

@@ -1,22 +1,26 @@
 """Join the returned rewrites to their labels, and write the benchmark."""
 
 import logging
-from collections import Counter
-from collections.abc import Mapping
+import shutil
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import tomli_w
 
 from dialectgap.collect.card import card
+from dialectgap.collect.collection import Collection
+from dialectgap.collect.returned import ReturnedWorkbook
 from dialectgap.collect.status import Status, status
 from dialectgap.data.export import example_cells, with_columns
 from dialectgap.data.reading import as_variant
 from dialectgap.errors import InputError, counted
-from dialectgap.storage.files import replace_file
+from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.writing import table_bytes
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.example import Example
+from dialectgap.tasks.example import Example, Variant
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +30,10 @@ LAYOUT, CARD, _STANDARD, _VARIANTS = "benchmark.toml", "README.md", "standard.ts
 def build(folder: Path, out: Path, *, overwrite: bool = False) -> Benchmark:
     """Write a collection's benchmark and data card into `out`, and return the benchmark.
 
-    Raises InputError, and writes nothing, if a workbook has an error or a file would be replaced.
+    Raises InputError, and writes nothing, if a workbook has an error, or if a file exists and
+    `overwrite` is false.
     """
+    output = OutputFolder(out)
     for name in (LAYOUT, CARD, _STANDARD, _VARIANTS):
         if (out / name).exists() and not overwrite:
             raise InputError(f"{out / name} exists. Choose another --out, or pass --overwrite.")
@@ -39,16 +45,28 @@ def build(folder: Path, out: Path, *, overwrite: bool = False) -> Benchmark:
     variants = with_columns(
         ({"dialect": v.dialect, **example_cells(v, task)}, v) for v in benchmark.variants
     )
+    misaligned = sum(finding.check == "misaligned" for finding in state.findings)
     files = {
         _STANDARD: table_bytes(out / _STANDARD, standard),
         _VARIANTS: table_bytes(out / _VARIANTS, variants),
-        CARD: card(benchmark, state).encode(),
+        CARD: card(benchmark, state.collection, misaligned).encode(),
         LAYOUT: _layout(benchmark).encode(),
     }
-    out.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        replace_file(out / name, content)
+    with output.locked():
+        _set_aside([name for name in files if not output.may_replace(name)], out, folder)
+        output.write(files)
+    if columns := sorted({name for e in state.collection.standard for name in e.columns}):
+        log.info(f"The benchmark has these further columns: {', '.join(columns)}.")
     return benchmark
+
+
+def _set_aside(names: list[str], out: Path, folder: Path) -> None:
+    """Move files to the collection's folder: they may hold withdrawn text, and `out` is shared."""
+    if names:
+        staging = Path(tempfile.mkdtemp(prefix="benchmark-", dir=folder))
+        for name in names:
+            shutil.move(out / name, staging)
+        OutputFolder(folder).set_aside([staging.name])
 
 
 def _check(state: Status, folder: Path) -> None:
@@ -61,21 +79,20 @@ def _check(state: Status, folder: Path) -> None:
     if kinds := Counter(finding.check for finding in state.findings):
         found = ", ".join(f"{number} {check}" for check, number in kinds.items())
         log.warning(f"{listing} {counted(kinds.total(), 'warning')}: {found}.")
-    if behind := [w for w in state.work if w.done < len(w.informant.sentences)]:
-        shares = (f"{w.informant.id} ({w.done} of {len(w.informant.sentences)})" for w in behind)
+    if behind := [w for w in state.work if w.done < len(w.assigned)]:
+        shares = (f"{w.informant.id} ({w.done} of {len(w.assigned)})" for w in behind)
         log.warning(f"Not finished: {', '.join(shares)}.")
 
 
 def _join(state: Status, name: str) -> Benchmark:
     collection = state.collection
     standard = _with_ids(collection.standard)
-    variants = []
-    for work in state.work:
-        for sentence, text, kind, _ in work.rewrites:
-            for at in collection.sentences[sentence].examples:
-                e, author = standard[at], {"informant": work.informant.id, "change_type": kind}
-                example = replace(e, texts=(text, *e.texts[1:]), columns={**author, **e.columns})
-                variants.append(as_variant(example, work.informant.dialect, at))
+    variants = [v for work in state.work for v in _variants(work, collection, standard)]
+    if not variants:
+        raise InputError(
+            "No item has a rewrite of each of its texts yet. Ask the informants to fill in the "
+            "rows whose ids end in +1, +2 and so on."
+        )
     return Benchmark(
         name=name,
         task=collection.task,
@@ -85,6 +102,40 @@ def _join(state: Status, name: str) -> Benchmark:
         language=collection.language,
         notes=collection.notes,
     )
+
+
+def _variants(
+    work: ReturnedWorkbook, collection: Collection, standard: tuple[Example, ...]
+) -> Iterator[Variant]:
+    """Yield each version of each item that an informant has rewritten whole.
+
+    Its second version has each text's second rewrite, or else its first, and so on.
+    """
+    by_row = defaultdict(list)
+    for rewrite in sorted(work.rewrites):
+        by_row[rewrite.row].append(rewrite)
+    first, *later = collection.rewritten
+    partial = 0
+    for name, sentence in collection.sentences.items():
+        further = collection.further_rows[name]
+        for at in sentence.examples:
+            e = standard[at]
+            rows = {first: name} | {n: further[e.texts[n]] for n in later if e.texts[n] in further}
+            counts = [len(by_row.get(row, ())) for row in rows.values()]
+            if not all(counts):  # A text that stayed in the standard would hide part of the gap.
+                partial += any(counts)
+                continue
+            for version in range(max(counts)):
+                own = {n: r for n, row in rows.items() for r in by_row[row][version : version + 1]}
+                chosen = {n: by_row[row][0] for n, row in rows.items()} | own
+                texts = tuple(chosen[n].text if n in chosen else t for n, t in enumerate(e.texts))
+                kinds = (r.change_type for r in (*own.values(), *chosen.values()) if r.change_type)
+                author = {"informant": work.informant.id, "change_type": next(kinds, "")}
+                example = replace(e, texts=texts, columns={**author, **e.columns})
+                yield as_variant(example, work.informant.dialect, at)
+    if partial:
+        items = counted(partial, "item")
+        log.warning(f"Left out: {items} of which {work.informant.id} rewrote only some texts.")
 
 
 def _with_ids(standard: tuple[Example, ...]) -> tuple[Example, ...]:

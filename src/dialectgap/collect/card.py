@@ -1,55 +1,54 @@
 """The data card of a built set. It names no informant, and gives demographics as totals."""
 
 import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
 
-from dialectgap.collect.allocation import confounds
-from dialectgap.collect.informants import totals
-from dialectgap.collect.status import Status
-from dialectgap.data.notes import NO_LABELS
-from dialectgap.data.summary import Summary, summarise
+from dialectgap.collect.collection import Collection, Informant
+from dialectgap.collect.informants import confounds, first_spellings
+from dialectgap.collect.workbook import LANGUAGES
+from dialectgap.data.summary import summarise
 from dialectgap.errors import counted
 from dialectgap.storage.markdown import escape, table
 from dialectgap.tasks.benchmark import Benchmark
 
 log = logging.getLogger(__name__)
 
-_KEEPS_LABEL = (
-    "Each rewrite keeps the label of its standard item. Building the set does not check that the "
-    "label still holds."
-)
+_AGE = {wording.age for wording in LANGUAGES.values()}
 
 
-def card(benchmark: Benchmark, state: Status) -> str:
-    """Return the card as Markdown. It counts the returned rewrites, not the assigned sentences."""
-    summary = summarise(benchmark)
+def card(benchmark: Benchmark, collection: Collection, misaligned: int) -> str:
+    """Return the card as Markdown. It counts the built pairs, not the assigned sentences."""
+    summary, task = summarise(benchmark), benchmark.task
     assert summary.variants  # `build` refuses a collection with no rewrites.
     whole = summary.variants
-    informants = [
-        work.informant.model_copy(update={"sentences": tuple(r.sentence for r in work.rewrites)})
-        for work in state.work
-        if work.rewrites
-    ]
-    published, withheld = totals(informants)
-    if withheld:
-        log.info(
-            f"The card leaves out {', '.join(withheld)}: the categories are so small that they "
-            "could identify informants."
-        )
+    built = {(v.columns["informant"], v.standard) for v in benchmark.variants}
+    informants = []
+    for informant in collection.informants:
+        sentences = collection.sentences.items()
+        if done := [n for n, s in sentences if any((informant.id, e) in built for e in s.examples)]:
+            informants.append(informant.model_copy(update={"sentences": tuple(done)}))
+    rewritten = [task.fields[position] for position in collection.rewritten]
     unchanged = sum(v.texts == benchmark.standard[v.standard].texts for v in benchmark.variants)
-    far = sum(finding.check == "misaligned" for finding in state.findings)
     limits = [
         *confounds(informants),
-        _KEEPS_LABEL if benchmark.labelled else NO_LABELS,
+        "Each pair keeps the gold answer of its standard item. Building the set does not check "
+        "that it still holds."
+        if benchmark.labelled
+        else "The sentences have no gold answers.",
         f"Pairs whose rewrite equals the standard: {unchanged:,}. They are included.",
-        f"Rewrites that are so far from the standard as to look misaligned: {far:,}.",
+        f"Rewrites that are so far from the standard as to look misaligned: {misaligned:,}.",
     ]
+    if standard := [name for name in task.fields if name not in rewritten]:
+        limits.append(f"These texts are in the standard in every pair: {', '.join(standard)}.")
     use = "evaluate benchmark.toml" if benchmark.labelled else "adapt benchmark.toml --out fix"
     blocks = [
         f"# {escape(benchmark.name)}",
         f"{counted(len(informants), 'informant')} wrote {counted(whole.rewrites, 'rewrite')} of "
         f"{whole.sources:,} of the {counted(summary.sources, 'source sentence')} in "
-        f"{escape(state.collection.origin)}, which gives {counted(whole.pairs, 'pair')}. They "
-        f"rewrote the `{benchmark.task.fields[0]}` column, and their workbooks showed no labels.",
+        f"{escape(collection.origin)}, which gives {counted(whole.pairs, 'pair')}. They "
+        f"rewrote {escape(', '.join(rewritten))}, and their workbooks showed no gold answers.",
         *map(escape, benchmark.notes),
         f"```\ndialectgap {use}\n```",
         "## Dialects",
@@ -65,7 +64,7 @@ def card(benchmark: Benchmark, state: Status) -> str:
             ("Variable", "Category", "N", "%"),
             (
                 (variable, category, n, _share(n, len(informants)))
-                for variable, categories in published.items()
+                for variable, categories in _totals(informants).items()
                 for category, n in categories.items()
             ),
         ),
@@ -77,23 +76,46 @@ def card(benchmark: Benchmark, state: Status) -> str:
                 for name, n in summary.change_types.items() or [("", {"rewrites": whole.rewrites})]
             ),
         ),
-        *(_labels(summary) if benchmark.labelled else ()),
-        "## Limits",
-        "\n".join(f"- {escape(limit)}" for limit in limits),
     ]
+    if summary.labels:
+        name = "Gold option" if task.has_options else "Label"
+        rows = ((label, n["standard"], n["variant"]) for label, n in summary.labels.items())
+        blocks += [f"## {name}s", table((name, "Standard items", "Pairs"), rows)]
+    elif summary.match:
+        limits.append(
+            f"Answers are compared by {summary.match} match with those of the standard set, so "
+            "one in the dialect's own words may score lower."
+        )
+    blocks += ["## Limits", "\n".join(f"- {escape(limit)}" for limit in limits)]
     return "\n\n".join(blocks) + "\n"
 
 
-def _labels(summary: Summary) -> list[str]:
-    if not summary.labels:
-        return [
-            "## Answers",
-            f'They are open, and compared with `match = "{summary.match}"`. The gold answers are '
-            "those of the standard set, so an answer in the dialect's own words may score lower.",
-        ]
-    name = "Gold option" if summary.task == "choice" else "Label"
-    rows = ((label, n["standard"], n["variant"]) for label, n in summary.labels.items())
-    return [f"## {name}s", table((name, "Standard items", "Pairs"), rows)]
+def _totals(informants: Sequence[Informant]) -> dict[str, dict[str, int]]:
+    """Return the number of informants in each category of each variable.
+
+    A variable is left out if its categories average under two people: then the totals would be
+    a list of personal details. For the same reason a category of one person is not named.
+    """
+    published = {"dialect": dict(sorted(Counter(i.dialect for i in informants).items()))}
+    for variable in dict.fromkeys(name for i in informants for name in i.demographics):
+        given = [i.demographics[variable] for i in informants if variable in i.demographics]
+        if variable in _AGE:
+            given = [_decade(age) for age in given]
+        spelling = first_spellings(given)
+        if 2 * len(spelling) > len(given):
+            log.info(f"The card leaves out {variable}, whose totals could identify informants.")
+            continue
+        counts = Counter(spelling[value.casefold()] for value in given)
+        pooled = (value if counts[value] > 1 else "(other)" for value in counts.elements())
+        published[variable] = dict(sorted(Counter(pooled).items()))
+        if missing := len(informants) - len(given):
+            published[variable]["(not given)"] = missing
+    return published
+
+
+def _decade(age: str) -> str:
+    years = re.fullmatch(r"(\d{1,2})\d([.,]0+)?", age)
+    return f"{years[1]}0-{years[1]}9" if years else age
 
 
 def _share(part: int, whole: int) -> str:

@@ -1,13 +1,13 @@
 """Read the rewrites in one returned workbook, and report its problems by cell."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from openpyxl.utils import get_column_letter
 
 from dialectgap.collect.collection import Collection, Informant, cell_text, one_line
-from dialectgap.collect.wording import LANGUAGES, english_name
+from dialectgap.collect.workbook import LANGUAGES, english_name
 from dialectgap.data.checks import Finding
 from dialectgap.data.garbling import garbled
 from dialectgap.data.similarity import Rewrites
@@ -28,12 +28,16 @@ _ROLES = {
 
 Header = dict[tuple[str, str], int]
 """The position of each known column, by its role and its number."""
+Table = tuple[Header, list[NumberedRow]]
 
 
 class Rewrite(NamedTuple):
     """One filled cell."""
 
-    sentence: str
+    row: str
+    """The id of the row whose text it rewrites."""
+    number: int
+    """The N of its column, "Your version N"."""
     text: str
     change_type: str
     place: str
@@ -44,22 +48,26 @@ class ReturnedWorkbook:
 
     def __init__(self, collection: Collection, informant: Informant, file: str | None) -> None:
         self.informant, self.file = informant, file
+        self.format: int | None = None
         self.rewrites: list[Rewrite] = []
         self.findings: list[Finding] = []
-        self._sentences, self._change_types = collection.sentences, collection.change_types
-        self._assigned = set(informant.sentences)
+        self.assigned = dict.fromkeys(collection.rows_of(informant))
+        self._collection, self._texts = collection, collection.rows
         self._by_text: dict[str, list[str]] = defaultdict(list)
-        for name in informant.sentences:
-            self._by_text[one_line(self._sentences[name].text)].append(name)
+        for name in self.assigned:
+            self._by_text[one_line(self._texts[name])].append(name)
 
     @property
     def done(self) -> int:
-        """How many of the informant's sentences have a rewrite."""
-        return len({r.sentence for r in self.rewrites} & self._assigned)
+        """How many of the informant's rows have a rewrite."""
+        return len({rewrite.row for rewrite in self.rewrites} & self.assigned.keys())
 
-    def read(self, sheets: dict[str, list[NumberedRow]]) -> None:
-        """Read the sheet that has a workbook's headings. Its rows and columns may be reordered."""
-        tables = {title: found for title, rows in sheets.items() if (found := _table(rows))}
+    def content(self) -> Counter[tuple[str, int, str, str]]:
+        """Return the rewrites without their cells, so that two copies can be compared."""
+        return Counter(rewrite[:-1] for rewrite in self.rewrites)
+
+    def read(self, tables: dict[str, Table]) -> None:
+        """Read the one sheet of sentences, from those that `sentence_tables` has found."""
         if len(tables) != 1:
             fault = (
                 f"several sheets of sentences ({', '.join(tables)})" if tables else "no headings"
@@ -86,17 +94,18 @@ class ReturnedWorkbook:
 
     def _read_row(self, row: int, cells: dict[int, str]) -> None:
         self._report_unused(row, cells)
-        filled = [
-            (column, self._header.get(("change_type", number)))
+        filled = {
+            number: column
             for (role, number), column in self._header.items()
             if role == "rewrite" and _has_a_word(cells[column])
-        ]
+        }
         if not filled:
             self._check_untouched(row, cells)
-        elif name := self._sentence(row, cells):
-            for column, beside in filled:
-                kind = "" if beside is None else self._kind(cells[beside], self._place(row, beside))
-                self.rewrites.append(Rewrite(name, cells[column], kind, self._place(row, column)))
+        elif name := self._identify(row, cells):
+            for number, column in filled.items():
+                kind = self._change_type(name, row, cells, number)
+                place = self._place(row, column)
+                self.rewrites.append(Rewrite(name, int(number or 1), cells[column], kind, place))
 
     def _report_unused(self, row: int, cells: dict[int, str]) -> None:
         roles = {column: key for key, column in self._header.items()}
@@ -115,16 +124,16 @@ class ReturnedWorkbook:
     def _check_untouched(self, row: int, cells: dict[int, str]) -> None:
         """Notice a rewrite that was typed over its sentence. Some programs ignore locked cells."""
         at_text = self._header["sentence", ""]
-        sentence = self._sentences.get(cells[self._header["id", ""]])
-        if sentence and one_line(cells[at_text]) not in ("", one_line(sentence.text)):
+        sentence = self._texts.get(cells[self._header["id", ""]])
+        if sentence and one_line(cells[at_text]) not in ("", one_line(sentence)):
             fault = "the sentence was changed. If this is the rewrite, move it to the next cell."
             self.warn("sentence", f"{self._place(row, at_text)}: {fault}")
 
-    def _sentence(self, row: int, cells: dict[int, str]) -> str | None:
+    def _identify(self, row: int, cells: dict[int, str]) -> str | None:
         """Return the id of a row's sentence, from its id, its text or both."""
         at_id, at_text = self._header["id", ""], self._header["sentence", ""]
         name, text = cells[at_id], one_line(cells[at_text])
-        sentence = self._sentences.get(name)
+        sentence = self._texts.get(name)
         if sentence is None:
             # This also recovers an id such as 007, which a spreadsheet may turn into a number.
             if len(matches := self._by_text.get(text, [])) == 1:
@@ -133,29 +142,32 @@ class ReturnedWorkbook:
             remedy = "Copy in the id of the sentence that this row rewrites."
             self.error("sentence", f"{self._place(row, at_id)}: {fault}. {remedy}")
             return None
-        if text != one_line(sentence.text) and (text or name not in self._assigned):
-            fault = f"sentence {name} is {quoted(sentence.text)}, not {quoted(text)}"
+        if text != one_line(sentence) and (text or name not in self.assigned):
+            fault = f"sentence {name} is {quoted(sentence)}, not {quoted(text)}"
             remedy = "Check that the id and the rewrite match, then empty this cell."
             self.error("sentence", f"{self._place(row, at_text)}: {fault}. {remedy}")
             return None
-        if name not in self._assigned:
+        if name not in self.assigned:
             fault = f"sentence {name} was not given to this informant. {_USED}"
             self.warn("sentence", f"{self._place(row, at_id)}: {fault}")
         return name
 
-    def _kind(self, given: str, place: str) -> str:
-        known, kind = self._change_types, english_name(given)
-        if not given:
+    def _change_type(self, name: str, row: int, cells: dict[int, str], number: str) -> str:
+        if (column := self._header.get(("change_type", number))) is None:
+            return ""
+        given, place = cells[column], self._place(row, column)
+        known, kind = self._collection.change_types, english_name(given)
+        if not given and name in self._collection.sentences:
             self.warn("change-type", f"{place}: empty. The rewrite is still used.")
-        elif kind not in known:
+        elif given and kind not in known:
             fault = f"{quoted(given)} is not one of {', '.join(known)}.{suggestion(given, known)}"
             self.error("change-type", f"{place}: {fault}")
         return kind
 
     def _check_texts(self) -> None:
         first: dict[tuple[str, str, str], str] = {}
-        for name, text, kind, place in self.rewrites:
-            standard = self._sentences[name].text
+        for name, _, text, kind, place in self.rewrites:
+            standard = self._texts[name]
             if _SPREADSHEET_ERROR.fullmatch(text):
                 self.error("rewrite", f"{place}: {text} is a failed formula. Retype it.")
             elif len(text) > MAX_CELL_CHARACTERS:
@@ -163,7 +175,7 @@ class ReturnedWorkbook:
                 self.error("rewrite", f"{place}: {limit}. Shorten it.")
             elif trace := garbled(text):
                 self.warn("garbled", f"{place}: {trace} looks garbled.")
-            elif text.rstrip(".") == standard.rstrip("."):
+            elif text.rstrip(".") == standard.rstrip(".") and name in self._collection.sentences:
                 self.warn("unchanged", f"{place}: equals the standard. {_USED}")
             elif not _SHORTEST <= len(text) / len(standard) <= _LONGEST:
                 fault = "its length is far from its sentence's. Is it unfinished, or two versions?"
@@ -172,14 +184,14 @@ class ReturnedWorkbook:
                 self.warn("duplicate", f"{place}: the same as {earlier}. Both are used.")
 
     def _check_alignment(self) -> None:
-        names = dict.fromkeys([*self.informant.sentences, *(r.sentence for r in self.rewrites)])
+        names = dict.fromkeys([*self.assigned, *(r.row for r in self.rewrites)])
         if not self.rewrites:
             return
         positions = {name: position for position, name in enumerate(names)}
         misfits = Rewrites(
-            [self._sentences[name].text for name in names],
+            [self._texts[name] for name in names],
             [rewrite.text for rewrite in self.rewrites],
-            [positions[rewrite.sentence] for rewrite in self.rewrites],
+            [positions[rewrite.row] for rewrite in self.rewrites],
         ).misfits()
         for position, misfit in misfits.items():
             self.warn("misaligned", f"{self.rewrites[position].place}: {misfit.message}")
@@ -190,7 +202,12 @@ class ReturnedWorkbook:
             self.error("misaligned", f"{self.file}: {fault} {remedy}")
 
 
-def _table(rows: list[NumberedRow]) -> tuple[Header, list[NumberedRow]] | None:
+def sentence_tables(sheets: dict[str, list[NumberedRow]]) -> dict[str, Table]:
+    """Return the sheets that have a workbook's headings. Rows and columns may be reordered."""
+    return {title: table for title, rows in sheets.items() if (table := _table(rows))}
+
+
+def _table(rows: list[NumberedRow]) -> Table | None:
     """Return the header, which a sort may have moved anywhere, and all other rows."""
     for _, cells in rows:
         header: Header = {}

@@ -1,17 +1,18 @@
 """Find the returned workbooks of a collection, and tell how far each informant has got."""
 
 import re
-from collections import Counter, defaultdict
+import zipfile
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 from dialectgap.collect.collection import WORKBOOKS, Collection, load
-from dialectgap.collect.returned import ReturnedWorkbook
+from dialectgap.collect.returned import ReturnedWorkbook, sentence_tables
 from dialectgap.collect.workbook import FORMAT, STAMP_SHEET
 from dialectgap.data.checks import Finding
 from dialectgap.errors import InputError, refuse_newer_format
 from dialectgap.progress import progress
-from dialectgap.storage.delimited import NumberedRow
+from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.formats import read_sheets
 
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".csv", ".tsv", ".zip"}
@@ -49,7 +50,7 @@ def status(folder: Path) -> Status:
         if not copies[informant.id]:
             copies[informant.id].append(ReturnedWorkbook(collection, informant, None))
             copies[informant.id][0].warn("file", f"{informant.id} has no workbook.")
-    work = [_fullest(copies[informant.id]) for informant in collection.informants]
+    work = [_one_copy(copies[informant.id], folder) for informant in collection.informants]
     findings += [finding for workbook in work for finding in workbook.findings]
     return Status(collection, work, sorted(findings, key=lambda f: f.level != "error"))
 
@@ -71,9 +72,19 @@ def _read(path: Path, collection: Collection, *, expected: bool) -> ReturnedWork
             raise InputError(f"{path} is not read. Save it as .xlsx, and move this one away.")
         return None
     sheets = read_sheets(path)
-    if STAMP_SHEET in sheets:
-        informant = people.get(_owner(path, sheets.pop(STAMP_SHEET), collection).casefold())
-    elif expected:
+    tables = sentence_tables(sheets)
+    stamp = {cells[0]: cells[1] for _, cells in sheets.get(STAMP_SHEET, ()) if cells[1:]}
+    version = int(stamp["format"]) if stamp.get("format", "").isdecimal() else None
+    refuse_newer_format(path, version, FORMAT)
+    if stamp and stamp.get("collection") != collection.key:
+        raise InputError(
+            f"{path} was made for another collection. Move it away or, if only a sentence was "
+            f'corrected since, delete its hidden sheet "{STAMP_SHEET}" and name it after its '
+            "informant's id."
+        )
+    if stamp:
+        informant = people.get(stamp.get("informant", "").casefold())
+    elif expected or tables:
         informant = named
     else:
         return None
@@ -88,38 +99,38 @@ def _read(path: Path, collection: Collection, *, expected: bool) -> ReturnedWork
             f'it in, delete its hidden sheet "{STAMP_SHEET}".'
         )
     workbook = ReturnedWorkbook(collection, informant, str(path))
-    workbook.read(sheets)
+    workbook.format = version
+    workbook.read(tables)
     return workbook
 
 
-def _owner(path: Path, rows: list[NumberedRow], collection: Collection) -> str:
-    stamp = {cells[0]: cells[1] for _, cells in rows if cells[1:]}
-    version = stamp.get("format", "")
-    refuse_newer_format(path, int(version) if version.isdecimal() else None, FORMAT)
-    if stamp.get("collection") != collection.key:
-        raise InputError(
-            f"{path} was made for another collection. Move it away or, if only a sentence was "
-            f'corrected since, delete its hidden sheet "{STAMP_SHEET}" and name it after its '
-            "informant's id."
-        )
-    return stamp.get("informant", "")
+def _one_copy(copies: list[ReturnedWorkbook], folder: Path) -> ReturnedWorkbook:
+    """Return one of an informant's workbooks, with an error if another has different rewrites.
+
+    A copy with fewer rewrites may be a draft or a withdrawal. Only the organiser can tell, since
+    email changes the dates of files.
+    """
+    first, *others = [copy for copy in copies if not _is_as_sent(copy, folder)] or copies
+    for other in others:
+        if other.content() != first.content():
+            first.error(
+                "file",
+                f"{first.file} and {other.file} are both {first.informant.id}'s, and their "
+                f"rewrites differ. Keep the one that was sent last, and move the other out of "
+                f"{folder}.",
+            )
+        first.findings += [f for f in other.findings if f.level == "error" or f.check == "comment"]
+    return first
 
 
-def _fullest(copies: list[ReturnedWorkbook]) -> ReturnedWorkbook:
-    """Return the copy that has all the others' rewrites. File dates are unreliable after email."""
-
-    def content(copy: ReturnedWorkbook, *, typed: bool) -> Counter[tuple[str, ...]]:
-        rewrites = (r for r in copy.rewrites if r.change_type or not typed)
-        return Counter((r.sentence, r.text, r.change_type if typed else "") for r in rewrites)
-
-    best = max(copies, key=lambda a: (len(a.rewrites), content(a, typed=True).total()))
-    for other in (copy for copy in copies if copy is not best):
-        if any(content(other, typed=t) - content(best, typed=t) for t in (False, True)):
-            both = f"{best.file} and {other.file} are both {best.informant.id}'s"
-            best.error("file", f"{both}, and their rewrites differ. Keep one.")
-        elif 0 < len(other.rewrites) < len(best.rewrites):
-            fault = f"{other.file} is passed over for {best.file}, which has more rewrites."
-            best.warn("file", f"{fault} If some were withdrawn, remove that one.")
-        # A copy that could not be read may be the fuller one.
-        best.findings += [f for f in other.findings if f.level == "error"]
-    return best
+def _is_as_sent(copy: ReturnedWorkbook, folder: Path) -> bool:
+    """Tell the blank workbook that `assign` wrote from one that its informant has emptied."""
+    name = f"{WORKBOOKS}/{copy.informant.id}.xlsx"
+    if copy.rewrites or copy.findings or copy.file != str(folder / name):
+        return False
+    if copy.format != 1:
+        return OutputFolder(folder).may_replace(name)
+    # No hash of a format 1 workbook was recorded, but a program that saves one names itself here.
+    with zipfile.ZipFile(folder / name) as parts:
+        application = "docProps/app.xml"
+        return application in parts.namelist() and b"Openpyxl" in parts.read(application)

@@ -1,7 +1,8 @@
-"""Lay out one informant's workbook."""
+"""An informant's workbook: its words in each language, from `languages/`, and its layout."""
 
 import io
 import math
+from pathlib import Path
 
 from openpyxl import Workbook
 from openpyxl.cell import Cell
@@ -11,10 +12,15 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
 from dialectgap.collect.collection import Collection, Informant, one_line
-from dialectgap.collect.wording import ChangeType, Wording
+from dialectgap.errors import InputError
+from dialectgap.storage.text import read_text
+from dialectgap.storage.toml import Section, read_record
 from dialectgap.storage.writing import put_text
+from dialectgap.tasks.label import label_key
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds the rows of further texts."""
+MAX_GUIDELINES_BYTES = 30_000
 STAMP_SHEET = "dialectgap"
 """A hidden sheet that says whose workbook this is, so that the file may be renamed."""
 
@@ -27,18 +33,87 @@ _HEADING, _LOCKED, _ASKED = (
 )
 
 
+class ChangeType(Section):
+    """A change type as informants see it."""
+
+    name: str
+    meaning: str = ""
+
+
+class Wording(Section):
+    """One language's sheet names, column headings and guidelines."""
+
+    guidelines_sheet: str
+    sentences_sheet: str
+    id: str
+    sentence: str
+    rewrite: str
+    change_type: str
+    comment: str
+    informant: str
+    choose: str
+    credit: str
+    guidelines: str
+    further_rows: str
+    """What is added to any guidelines if a sentence has further texts."""
+    change_types: dict[str, ChangeType]
+    usual_change_types: tuple[str, ...]
+    """Those that a set in this language offers, unless the user names others."""
+    age: str
+    """The heading of the age column in a table of informants."""
+    demographics: tuple[str, ...]
+    """The headings of that table whose totals are published without being asked for."""
+
+
+_FILES = sorted(Path(__file__).parent.glob("languages/*.toml"))
+LANGUAGES = {path.stem: read_record(Wording, path) for path in _FILES}
+
+
+def built_in(language: str | None) -> Wording:
+    """Return a language's wording, or the English one if there is none."""
+    return LANGUAGES.get(language or "", LANGUAGES["en"])
+
+
+def choose_wording(language: str | None, guidelines: str | None) -> Wording:
+    """Return the wording for a set's language, or the one that `guidelines` names or holds.
+
+    Raises InputError if that is neither a built-in language nor a short text file.
+    """
+    if guidelines is None or guidelines in LANGUAGES:
+        return built_in(guidelines or language)
+    path = Path(guidelines)
+    if not path.is_file():
+        raise InputError(f'--guidelines "{path}" is not {", ".join(LANGUAGES)} or a text file.')
+    if path.stat().st_size > MAX_GUIDELINES_BYTES or not (text := read_text(path).strip()):
+        raise InputError(f"{path} must hold plain text, of {MAX_GUIDELINES_BYTES:,} bytes at most.")
+    return built_in(language).model_copy(update={"guidelines": text, "credit": ""})
+
+
+def english_name(change_type: str) -> str:
+    """Return the English name of a change type in any language. Benchmarks store that name."""
+    key = label_key(change_type)
+    known = (item for wording in LANGUAGES.values() for item in wording.change_types.items())
+    return next((english for english, local in known if local.name == key), key)
+
+
 def workbook_bytes(
     collection: Collection, informant: Informant, wording: Wording, rewrites: int
 ) -> bytes:
-    """Return an xlsx file with the guidelines, and a row for each of an informant's sentences."""
+    """Return an xlsx file with the guidelines, and a row for each of an informant's texts."""
     book, content = Workbook(), io.BytesIO()
     book.remove(book.worksheets[0])
     kinds = [wording.change_types.get(n) or ChangeType(name=n) for n in collection.change_types]
     title = f"{wording.informant}: {informant.id} ({informant.dialect})"
-    _guidelines(book.create_sheet(wording.guidelines_sheet), title, wording, kinds)
+    texts = {name: collection.rows[name] for name in collection.rows_of(informant)}
+    paragraphs = [
+        *wording.guidelines.splitlines(),
+        wording.further_rows if len(texts) > len(informant.sentences) else "",
+        *(f"{wording.change_type} “{k.name}”: {k.meaning}." for k in kinds if k.meaning),
+        wording.credit,
+    ]
+    _guidelines(book.create_sheet(wording.guidelines_sheet), title, paragraphs)
     sheet = book.create_sheet(wording.sentences_sheet)
-    sentences = {name: collection.sentences[name].text for name in informant.sentences}
-    _sentences(sheet, sentences, wording, rewrites)
+    _sentences(sheet, texts, wording, rewrites)
     _drop_down(sheet, len(kinds), wording, rewrites)
     _stamp(book.create_sheet(STAMP_SHEET), collection.key, informant.id, kinds)
     for sheet in book.worksheets:
@@ -69,14 +144,9 @@ def _make_room(sheet: Worksheet, row: int, text: str, width: int) -> None:
     sheet.row_dimensions[row].height = min(lines * _LINE_POINTS, _MAX_ROW_POINTS)
 
 
-def _guidelines(sheet: Worksheet, title: str, wording: Wording, kinds: list[ChangeType]) -> None:
+def _guidelines(sheet: Worksheet, title: str, paragraphs: list[str]) -> None:
     _put(sheet, 1, 1, title).font = Font(name="Calibri", bold=True, size=14)
     sheet.row_dimensions[1].height = 2 * _LINE_POINTS
-    paragraphs = [
-        *wording.guidelines.splitlines(),
-        *(f"{wording.change_type} “{k.name}”: {k.meaning}." for k in kinds if k.meaning),
-        wording.credit,
-    ]
     for row, text in enumerate(filter(None, map(one_line, paragraphs)), 2):
         _put(sheet, row, 1, text)
         _make_room(sheet, row, text, _PAGE_WIDTH)
