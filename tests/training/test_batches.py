@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dialectgap.tasks.example import Example
-from dialectgap.training.batches import Epoch, grouped_order
+from dialectgap.training.batches import Epoch, evaluation_steps, grouped_order
 from dialectgap.training.options import Training
-from dialectgap.training.schedule import Evaluation, best, evaluation_steps
 
 
 @given(st.lists(st.integers(1, 200), max_size=300), st.integers(1, 40), st.integers())
@@ -46,8 +45,3 @@ def test_noise_is_fresh_each_epoch_and_fixed_by_the_seed():
 )
 def test_every_epoch_and_a_short_training_often_are_evaluated(rows, changes, steps):
     assert evaluation_steps(rows, Training(model="m", data="x", **changes)) == steps
-
-
-def test_the_best_checkpoint_is_the_most_accurate_and_then_the_surest():
-    found = [(1, 60, 0.5), (2, 70, 0.9), (3, 70, 0.8), (4, 65, 0.1)]
-    assert best([Evaluation(*values, 3) for values in found]).step == 3

@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 from dialectgap.errors import InputError
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.label import NLI
-from dialectgap.training.corpus import read_corpus
+from dialectgap.training.corpus import hold_out, read_corpus
 from dialectgap.training.hub import HUB_SETS
 from dialectgap.training.options import Training
-from dialectgap.training.split import hold_out
 
 
 def read(data, **more):
@@ -57,7 +56,7 @@ def test_neither_the_seed_nor_the_order_of_the_file_moves_the_rows(write_table, 
 
 
 def test_a_dev_file_takes_the_place_of_the_split(data, write_table):
-    dev = write_table("dev.tsv", ("premise", "hypothesis", "label"), ("p", "h", "2"))
+    dev = write_table("dev.tsv", ("premise", "hypothesis", "label"), ("p", "h", "Contradiction"))
     corpus = read(data, dev=str(dev))
     assert len(corpus.train) == 120
     assert [(e.texts, e.label) for e in corpus.dev] == [(("p", "h"), "contradiction")]
@@ -78,7 +77,7 @@ def test_training_on_one_side_of_a_benchmark_gets_a_warning(data, caplog):
     )
     Path("v.tsv").write_bytes(data.read_bytes())
     read("b.toml")
-    assert "its gap there means nothing" in caplog.text
+    assert "gap on other sentences" in caplog.text
 
 
 @pytest.fixture
@@ -125,7 +124,7 @@ def test_several_files_give_what_one_file_with_their_rows_does(write_table, nli_
     assert read([a, b]).fingerprint() == read((b, a, b)).fingerprint() == whole.fingerprint()
 
 
-def test_one_file_is_recorded_as_before_however_it_is_given():
+def test_one_file_is_recorded_alike_however_it_is_given():
     plain, listed = Training(model="m", data="a"), Training(model="m", data=["a"], side="standard")
     assert listed.model_dump()["data"] == "a"
     assert "side" not in plain.settings()
@@ -150,7 +149,7 @@ def test_the_labels_and_columns_of_several_files_must_agree(data, write_table):
 def test_the_splits_of_a_built_in_benchmark_serve_without_a_warning(catalogue, caplog):
     corpus = read("nusax:train", dev="nusax:dev", side="both")
     assert (len(corpus.train), len(corpus.dev)) == (500 + 4980, 100 + 995)
-    assert "means nothing" not in caplog.text
+    assert "other sentences" not in caplog.text
     with pytest.raises(InputError, match="Train on a file, or nusax:dev, nusax:train"):
         read("nusax:test")
     with pytest.raises(InputError, match="The splits of nusax are"):
@@ -169,6 +168,12 @@ def test_data_that_cannot_train_is_refused(write_table, rows, dev, message):
     dev = dev and str(write_table("dev.tsv", ("text", "label"), *dev))
     with pytest.raises(InputError, match=message):
         read(write_table("t.tsv", ("text", "label"), *rows), dev=dev)
+
+
+def test_an_option_that_train_lacks_is_said_to_go_in_a_benchmark_file(write_table):
+    rows = ((f"first {n}", f"second {n}", n % 3) for n in range(9))
+    with pytest.raises(InputError, match=r"--labels .* benchmark file"):
+        read(write_table("t.csv", ("text_a", "text_b", "label"), *rows))
 
 
 def test_a_wrong_name_gets_its_cause(data):

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from dialectgap.errors import InputError
 from dialectgap.systems.model import Model
 from dialectgap.tasks.learned import LEARNED, read_learned, save_learned
-from dialectgap.training.distil import check_teacher, distil
+from dialectgap.training.distil import check_teacher, distil, weighted_rows
 from dialectgap.training.finetune import train
-from dialectgap.training.lessons import repeated, weighted_lessons
+
+pytestmark = pytest.mark.slow
 
 RESPELLING = str.maketrans("enc", "xyz")
 CLUES = {"good": "eee", "fair": "nnn", "bad": "ccc"}
@@ -27,7 +28,7 @@ def sentences(count, seed):
     return [(f"{''.join(draw.choices('abdfg', k=4))} {CLUES[label]}", label) for label in labels]
 
 
-def lessons(count=40):
+def respelt(count=40):
     return [((text,), (text.translate(RESPELLING),)) for text, _ in sentences(count, seed=1)]
 
 
@@ -44,7 +45,7 @@ def teacher(tiny_encoder):
 def test_the_student_learns_a_planted_respelling_and_keeps_the_standard(cli, options, write_table):
     table = write_table("t.tsv", ("text", "label"), *sentences(200, seed=0))
     train(options(data=table, epochs=5), "teacher")
-    distil(Model("teacher"), lessons(300), Path("student"), learned=())
+    distil(Model("teacher"), respelt(300), Path("student"), learned=())
 
     seen = {text for text, _ in sentences(200, seed=0) + sentences(300, seed=1)}
     test = [row for row in sentences(100, seed=2) if row[0] not in seen]
@@ -80,7 +81,7 @@ def test_a_deberta_learns_from_text_pairs_and_keeps_its_head(tiny_encoder):
     )
     transformers.set_seed(0)
     transformers.DebertaV2ForSequenceClassification(config).save_pretrained("deberta")
-    pairs = [((*standard, "a b"), (*variant, "a b")) for standard, variant in lessons()]
+    pairs = [((*standard, "a b"), (*variant, "a b")) for standard, variant in respelt()]
     distil(Model("deberta", device="cpu"), pairs, Path("student"), learned=(), epochs=6)
 
     def logits(folder, side):
@@ -96,12 +97,12 @@ def test_a_deberta_learns_from_text_pairs_and_keeps_its_head(tiny_encoder):
 
 def test_an_interrupted_distillation_ends_as_an_unbroken_one(teacher, ctrl_c, caplog):
     caplog.set_level("INFO", "dialectgap")
-    distil(teacher, lessons(), Path("whole"), learned=(), epochs=2.5)
+    distil(teacher, respelt(), Path("whole"), learned=(), epochs=2.5)
     with ctrl_c(after=6):
-        distil(teacher, lessons(), Path("out"), learned=(), epochs=2.5)
+        distil(teacher, respelt(), Path("out"), learned=(), epochs=2.5)
     with pytest.raises(InputError, match=r"--epochs 2\.5, not 3"):
-        distil(teacher, lessons(), Path("out"), learned=(), epochs=3)
-    distil(teacher, lessons()[::-1], Path("out"), learned=(), epochs=2.5)
+        distil(teacher, respelt(), Path("out"), learned=(), epochs=3)
+    distil(teacher, respelt()[::-1], Path("out"), learned=(), epochs=2.5)
     assert "Resuming after step 4 of 13" in caplog.text
     assert stored("out") == stored("whole")
 
@@ -110,7 +111,7 @@ def test_the_folder_records_its_data_and_serves_only_this_distillation(tiny_enco
     teacher = Model(shutil.copytree(tiny_encoder, "teacher"), max_length=8)
     save_learned(Path("teacher"), ["a" * 16])
     keys = {"learned": ["b" * 16], "credit": "From *Town*, under CC BY 4.0.", "epochs": 0.5}
-    distil(teacher, lessons(), Path("out"), **keys)
+    distil(teacher, respelt(), Path("out"), **keys)
     assert read_learned(Path("out", LEARNED)) == {"a" * 16, "b" * 16}
     card = ModelCard.load("out/README.md")
     assert card.data.pipeline_tag == "text-classification"
@@ -118,15 +119,15 @@ def test_the_folder_records_its_data_and_serves_only_this_distillation(tiny_enco
     assert "| max length | 8 |" in card.text
 
     before, written = stored("out"), Path("out/model.safetensors").stat().st_mtime_ns
-    distil(teacher, lessons(), Path("out"), **keys)
+    distil(teacher, respelt(), Path("out"), **keys)
     with pytest.raises(InputError, match="other data"):
-        distil(teacher, lessons(39), Path("out"), **keys)
+        distil(teacher, respelt(39), Path("out"), **keys)
     with pytest.raises(InputError, match="--seed 0, not 1"):
-        distil(teacher, lessons(), Path("out"), **keys, seed=1)
+        distil(teacher, respelt(), Path("out"), **keys, seed=1)
     with pytest.raises(InputError, match="distillation, not fine-tuning"):
         train(options(), "out")
     with pytest.raises(InputError, match="holds other files"):
-        distil(teacher, lessons(), Path("teacher"), **keys)
+        distil(teacher, respelt(), Path("teacher"), **keys)
     assert (stored("out"), Path("out/model.safetensors").stat().st_mtime_ns) == (before, written)
 
 
@@ -173,9 +174,8 @@ def test_standard_items_keep_their_own_answers_and_a_third_of_the_weight(drawn):
     standard = {(str(own),) for own, _ in drawn}
     pairs = [((str(own),), (str(variant),)) for own, variant in drawn]
     assume(any(variant not in standard for _, variant in pairs))
-    rows = weighted_lessons(pairs)
+    rows = weighted_rows(pairs)
     kept = [row for row in rows if row.texts in standard]
     assert sorted((row.texts, row.standard) for row in kept) == sorted((s, s) for s in standard)
     assert sum(row.weight for row in rows) == pytest.approx(len(rows))
     assert sum(row.weight for row in kept) >= len(rows) / 3 - 1e-9
-    assert repeated(rows, 2) == rows * 2

@@ -12,10 +12,12 @@ from transformers import pipeline
 from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.cli import train as command
 from dialectgap.errors import InputError
-from dialectgap.storage.files import sole_writer
+from dialectgap.storage.folder import OutputFolder
 from dialectgap.tasks.learned import LEARNED, read_learned, sentence_hash
 from dialectgap.training.finetune import train
 from dialectgap.training.options import Training
+
+pytestmark = pytest.mark.slow
 
 
 def weights(folder):
@@ -81,7 +83,7 @@ def test_the_card_records_data_settings_and_strategy_but_no_path(options, data, 
     assert r"96 rows of my\_\<b\>\|set.tsv" in card.text
     assert "| Strategy | translate-train" in card.text
     assert "**Warning.** tiny-encoder was already fine-tuned" in card.text
-    assert "| `--noise` | 0.1 |" in card.text
+    assert "| noise | 0.1 |" in card.text
     stored = b"".join(file.read_bytes() for file in Path("out").iterdir())
     assert str(tmp_path.parent).encode() not in stored
 
@@ -147,7 +149,7 @@ def test_a_folder_that_is_not_free_is_refused(options, tiny_encoder, data):
     with pytest.raises(InputError, match="is a file"):
         train(options(), data)
     Path("out").mkdir()
-    with sole_writer(Path("out/.lock")), pytest.raises(InputError, match="Another process"):
+    with OutputFolder(Path("out")).locked(), pytest.raises(InputError, match="Another process"):
         train(options(), "out")
     Path("out/training.toml").write_text("format = 2")
     with pytest.raises(InputError, match="Upgrade dialectgap"):
@@ -196,20 +198,16 @@ def test_a_model_records_the_premises_that_it_and_its_base_have_seen(
     assert "30 rows of 0.tsv and 1.tsv" in Path("out/README.md").read_text()
 
 
-def test_a_folder_from_before_the_hashes_gets_them_on_request(options, caplog):
+def test_a_finished_model_without_hashes_is_named_and_its_edited_card_is_kept(options, caplog):
     train(options(), "out")
-    file, identity = Path("out", LEARNED), find_checkpoint("out").identity()
-    written = file.read_bytes()
-    file.unlink()
+    Path("out", LEARNED).unlink()
+    Path("out/README.md").write_text("My card")
     train(options(), "out")
-    assert "--add-hashes" in caplog.text
-    assert find_checkpoint("out").identity() == identity
-    train(options(add_hashes=True), "out")
-    assert file.read_bytes() == written
+    assert f"has no {LEARNED}" in caplog.text
+    assert Path("out/README.md").read_text() == "My card"
 
 
-def test_an_overlap_that_an_earlier_release_worded_otherwise_is_given_once(options, data):
-    checked = options(benchmarks=[str(data)])
-    first, record = train(checked, "out"), Path("out/training.toml")
-    record.write_text(record.read_text().replace("leaves such items out", "used to score them"))
-    assert sorted(train(checked, "out").warnings) == sorted(first.warnings)
+def test_the_card_quotes_no_sentence_of_the_data(options, data, nli_rows):
+    assert train(options(benchmarks=[str(data)]), "out").warnings
+    published = Path("out/README.md").read_text() + Path("out/training.toml").read_text()
+    assert not [premise for premise, *_ in nli_rows(40)[1:] if premise in published]

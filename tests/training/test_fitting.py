@@ -17,6 +17,8 @@ from safetensors.torch import load_file, save_file
 from dialectgap.errors import IncompleteError, InputError
 from dialectgap.training.finetune import train
 
+pytestmark = pytest.mark.slow
+
 KILLED_AT_STEP_11 = """
 import contextlib, itertools, os, signal, sys
 from dialectgap import progress
@@ -96,6 +98,32 @@ def test_only_the_last_and_best_checkpoints_stay_and_frozen_weights_have_no_opti
     assert len(list(Path("out/checkpoints").iterdir())) <= 2
     state = torch.load("out/checkpoints/checkpoint-5/optimizer.pt")["state"]
     assert len(state) == len(load_file(tiny_encoder / "model.safetensors")) - 1
+
+
+@pytest.mark.parametrize("name", ["README.md", "tokenizer_config.json"])
+def test_a_file_that_was_put_into_an_unfinished_training_is_not_replaced(interrupt, options, name):
+    train(options(), "whole")
+    interrupt(options(), "out", after=3)
+    Path("out", name).write_text("Mine")
+    with pytest.raises(InputError, match=name):
+        train(options(), "out")
+    assert Path("out", name).read_text() == "Mine"
+    Path("out", name).unlink()
+    train(options(), "out")
+    assert stored("out") == stored("whole")
+
+
+def test_a_copied_checkpoint_and_an_edited_record_outlive_the_training(interrupt, options):
+    interrupt(options(), "out", after=3)
+    copy = shutil.copytree("out/checkpoints/checkpoint-2", Path("out/checkpoints/checkpoint-early"))
+    with Path("out/training.toml").open("a") as record:
+        record.write("# Started on the laptop")
+    Path("out/.dialectgap-files").unlink()  # As in a folder of release 0.1.0.
+    for _ in range(2):
+        assert train(options(), "out").steps == 6
+    assert list(Path("out/checkpoints").iterdir()) == [copy]
+    [aside] = Path("out/set-aside").glob("*/training.toml")
+    assert "on the laptop" in aside.read_text()
 
 
 def test_an_unfinished_training_resumes_only_as_itself(interrupt, options):

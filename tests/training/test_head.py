@@ -5,7 +5,9 @@ from safetensors.torch import load_file, save_file
 from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.errors import InputError
 from dialectgap.tasks.label import NLI
-from dialectgap.training.head import load_classifier
+from dialectgap.training.from_labels import load_classifier
+
+pytestmark = pytest.mark.slow
 
 
 def load(folder):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from dialectgap.training.noise import Noise
+from dialectgap.training.batches import Noise
 
 SENTENCE = "Etxera joan naiz gaur goizean"
 

@@ -21,7 +21,7 @@ def train(
 ) -> None:
     """Fine-tune an encoder into a folder that `evaluate --model` loads."""
     from dialectgap.training import finetune
-    from dialectgap.training.folder import is_main_process
+    from dialectgap.training.output import is_main_process
 
     if not is_main_process():
         logging.getLogger("dialectgap").setLevel(logging.ERROR)

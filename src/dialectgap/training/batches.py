@@ -1,22 +1,37 @@
-"""The rows of each epoch, as a pure function of the seed, so that a resumed training sees them too.
+"""The batches, noise and evaluations of each epoch. They depend only on the options and the seed.
 
-The Trainer's own grouping by length draws on torch's global generator, and so gives another order
-after resuming in the middle of an epoch.
+So a resumed training sees the same rows. The Trainer's own grouping by length draws on torch's
+global generator, and gives another order after resuming in the middle of an epoch.
 """
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
+from math import ceil
 from random import Random
 from typing import Any
 
 from dialectgap.tasks.example import Example, Texts
-from dialectgap.training.lessons import Lesson
-from dialectgap.training.noise import Noise
 from dialectgap.training.options import Training
 
-Row = Example | Lesson
 _BATCHES_SORTED_TOGETHER = 50
 _TOKENISED_TOGETHER = 1000
+_PAPER_INTERVAL, _FEWEST_EVALUATIONS = 5000, 4
+
+
+@dataclass(frozen=True, slots=True)
+class TeacherRow:
+    """A row of a distillation: the student reads `texts`, and the teacher `standard`."""
+
+    texts: Texts
+    standard: Texts
+    weight: float
+    """Its part in the loss. The weights of all rows average 1."""
+
+
+Row = Example | TeacherRow
 
 
 @dataclass(frozen=True)
@@ -78,3 +93,50 @@ def grouped_order(lengths: Sequence[int], batch_size: int, random: Random) -> li
         batches += [alike[at : at + batch_size] for at in range(0, len(alike), batch_size)]
     random.shuffle(batches)
     return [position for batch in batches for position in batch] + order[whole:]
+
+
+class Noise:
+    """Inserts, deletes or replaces one letter in a share of the words (Aepli and Sennrich, 2022).
+
+    New letters are drawn by their frequency in `texts`, so they suit its language and script.
+    """
+
+    def __init__(self, rate: float, texts: Iterable[str]) -> None:
+        counts = Counter(character for text in texts for character in text.lower())
+        self._rate = rate
+        self._letters = sorted(filter(str.isalpha, counts))
+        self._weights = list(accumulate(counts[letter] for letter in self._letters))
+
+    def apply(self, text: str, random: Random) -> str:
+        """Return the text with noise. Its spaces, digits and punctuation stay as they are."""
+        return re.sub(r"\S+", lambda word: self._misspell(word[0], random), text)
+
+    def _misspell(self, word: str, random: Random) -> str:
+        if random.random() >= self._rate:
+            return word
+        positions = [at for at, character in enumerate(word) if character.isalpha()]
+        if not positions:
+            return word
+        at = random.choice(positions)
+        old, new = word[at], random.choices(self._letters, cum_weights=self._weights)[0]
+        edits = [random.choice([new + old, old + new])]
+        if new != old.lower():
+            edits.append(new.upper() if old.isupper() else new)
+        if len(positions) > 1:
+            edits.append("")
+        return word[:at] + random.choice(edits) + word[at + 1 :]
+
+
+def evaluation_steps(rows: int, options: Training) -> list[int]:
+    """Return the steps after which to evaluate. Every epoch's last step is among them."""
+    steps = ceil(rows / options.batch_size)
+    often_enough = ceil(steps / ceil(_FEWEST_EVALUATIONS / options.epochs))
+    interval = options.eval_every or min(_PAPER_INTERVAL, often_enough)
+    within = [*range(interval, steps, interval), steps]
+    return [epoch * steps + step for epoch in range(options.epochs) for step in within]
+
+
+def rows_seen(step: int, rows: int, options: Training) -> int:
+    """Return how many rows have been through the model after a step, over all epochs."""
+    epochs, steps = divmod(step, ceil(rows / options.batch_size))
+    return epochs * rows + steps * options.batch_size

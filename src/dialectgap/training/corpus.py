@@ -1,7 +1,8 @@
-"""Read the training data, and set development data aside."""
+"""Read the training data, and set development rows aside that share no sentence with it."""
 
 import logging
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +20,6 @@ from dialectgap.tasks.learned import sentence_hash
 from dialectgap.tasks.task import Task
 from dialectgap.training.hub import HUB_SETS, read_hub
 from dialectgap.training.options import Training
-from dialectgap.training.split import dev_size, hold_out
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +72,8 @@ def read_corpus(options: Training) -> Corpus:
     if not dev:
         # Variants of one sentence belong together even if its standard row is not trained on.
         standard = [e for part in parts.values() if part.variants for e in part.standard]
-        size = dev_size(min(len(train), options.max_rows or len(train)))
+        used = min(len(train), options.max_rows or len(train))
+        size = max(min(max(used // 20, 100), 2500, used // 5), 1)  # 5%, and at most a fifth.
         train, dev = hold_out(train, size, standard)
     notes = tuple(dict.fromkeys(note for part in parts.values() for note in part.notes))
     corpus = Corpus(task, _draw(train, options.max_rows), _draw(dev, options.max_rows), notes)
@@ -89,7 +90,13 @@ def read_rows(name: str, encoding: Encodings) -> Benchmark:
         return load_benchmark(path)
     if path.is_dir():
         raise InputError(f"{name} is a folder. Name the table in it.")
-    return read_benchmark(path, encoding=encoding)
+    try:
+        return read_benchmark(path, encoding=encoding)
+    except InputError as error:
+        if not re.search(r" --(?!encoding)\w", str(error)):
+            raise
+        remedy = "`train` takes such options as keys of a .toml benchmark file."
+        raise InputError(f"{error} {remedy}") from error
 
 
 def _read_for_training(name: str, encoding: Encodings) -> Benchmark:
@@ -109,8 +116,8 @@ def _read_for_training(name: str, encoding: Encodings) -> Benchmark:
         raise InputError(f"`train` makes classifiers, and {name} has no fixed labels.")
     if data.variants and name not in NAMES:  # A built-in split is there to be learned from.
         log.warning(
-            f"{name} is a benchmark with variants. A model that is trained on it has seen its "
-            "sentences, so its gap there means nothing. Measure the gap on other sentences."
+            f"{name} is a benchmark with variants. `evaluate` leaves out the items that a model "
+            "was trained on, so measure this model's gap on other sentences."
         )
     return data
 
@@ -171,3 +178,41 @@ def _check_labels(corpus: Corpus, name: str) -> None:
         )
     if absent := [label for label in corpus.task.labels if label not in counts]:
         log.warning(f"No training row has the label {', '.join(absent[:12])}.")
+
+
+def without_case_or_spaces(text: str) -> str:
+    """Return the form in which texts that differ only in case and spacing are equal.
+
+    Unlike `sentence_hash`, it keeps punctuation. The splits of stored trainings depend on that.
+    """
+    return "".join(text.casefold().split())
+
+
+def hold_out(
+    examples: Sequence[Example], size: int, unused: Sequence[Example] = ()
+) -> tuple[list[Example], list[Example]]:
+    """Return training rows and about `size` development rows that share no first text.
+
+    Rows with one source id stay together too, and so do those that `unused` rows connect.
+    """
+    from scipy.cluster.hierarchy import DisjointSet
+
+    sources = DisjointSet(example.source for example in (*examples, *unused))
+    first_source: dict[str, str] = {}
+    for e in (*examples, *unused):
+        text = without_case_or_spaces(e.texts[0])
+        sources.merge(e.source, first_source.setdefault(text, e.source))
+    groups = defaultdict(list)
+    for example in examples:
+        groups[sources[example.source]].append(example)
+    train: list[Example] = []
+    dev: list[Example] = []
+    for group in sorted(groups.values(), key=lambda rows: digest(min(e.source for e in rows))):
+        fits = len(dev) < size and len(dev) + len(group) <= len(examples) // 2
+        (dev if fits else train).extend(group)
+    if not dev:
+        raise InputError(
+            "The training rows all share one first text or source, so none can be set aside to "
+            "choose the best checkpoint. Add rows, or pass --dev."
+        )
+    return train, dev

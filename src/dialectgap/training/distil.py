@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Collection, Sequence
+from itertools import cycle, islice
 from pathlib import Path
 
 from dialectgap.backends.adapter import MERGE
@@ -12,17 +13,21 @@ from dialectgap.storage.hashing import digest
 from dialectgap.systems.model import Model
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.learned import LEARNED, read_learned
-from dialectgap.training.card import student_card
-from dialectgap.training.folder import Distilled, Folder, TrainingRecord
-from dialectgap.training.lessons import Lesson, repeated, weighted_lessons
+from dialectgap.training.batches import TeacherRow
 from dialectgap.training.options import Training
+from dialectgap.training.output import Distilled, TrainingFolder
 
 log = logging.getLogger(__name__)
 
 _EPOCHS, _ROWS_IN_ALL = 2, 10_000
 _RATE, _RATE_IS_FOR_WIDTH = 7e-5, 384
 _BATCH_SIZE, _WARMUP, _LONGEST = 16, 0.1, 512
-_TEACHER_SHARE = 0.4
+_TEACHER_SHARE, _STANDARD_SHARE = 0.4, 1 / 3
+_TITLE = "distilled for dialect text"
+_INTRODUCTION = (
+    "Made by `dialectgap adapt --distil`. It is a copy of the base model that was trained, with no "
+    "labels, to answer on both sides of a pair as the base model does on the standard side."
+)
 _NEEDS = "--distil needs the weights of an encoder classifier"
 _LEAVE_OUT = "Leave --distil out: the normaliser works in front of any system."
 
@@ -34,7 +39,7 @@ def check_teacher(model: Model) -> None:
 
 def distil(
     model: Model,
-    lessons: Sequence[tuple[Texts, Texts]],
+    pairs: Sequence[tuple[Texts, Texts]],
     out: Path,
     *,
     learned: Collection[str],
@@ -44,13 +49,13 @@ def distil(
 ) -> None:
     """Train a copy of the model into the folder `out`. No labels are used.
 
-    A lesson is an item's standard texts, and texts that must get the same answer. `learned` has
+    A pair is an item's standard texts, and texts that must get the same answer. `learned` has
     the hashes of their sentences, and `credit` is Markdown on the data and its licence.
 
     An interrupted distillation resumes, and a finished one returns at once. Raises InputError if
-    the model or the lessons cannot be used, or `out` holds anything else.
+    the model or the pairs cannot be used, or `out` holds anything else.
     """
-    teacher, rows = _find_teacher(model), weighted_lessons(lessons)
+    teacher, rows = _find_teacher(model), weighted_rows(pairs)
     if epochs is None:
         epochs = round(max(min(_EPOCHS, _ROWS_IN_ALL / len(rows)), 1), 1)
     elif not 0 < epochs < math.inf:
@@ -59,7 +64,7 @@ def distil(
     hashes = {*learned, *read_learned(teacher.file(LEARNED))}
     options = Training(
         model=teacher.location,
-        data="lessons",
+        data="pairs",
         epochs=1,  # The rows are repeated instead, which allows a part of an epoch.
         learning_rate=_learning_rate(teacher),
         warmup=_WARMUP,
@@ -70,51 +75,58 @@ def distil(
     )
     settings = {"method": "distillation", **options.settings(), "epochs": float(epochs)}
     del settings["noise"]
-    record = TrainingRecord(
-        model=teacher.identity(),
-        data=digest([(row.standard, row.texts) for row in rows]),
-        settings=settings | {"teacher_share": _TEACHER_SHARE},
-    )
-    folder = Folder(out.expanduser(), record)
+    data = digest([(row.standard, row.texts) for row in rows])
+    folder = TrainingFolder(out, teacher, data, settings | {"teacher_share": _TEACHER_SHARE})
     with folder.claimed() as finished:
         if finished:
             log.info(f"{folder.path} already holds this distillation, and is left as it is.")
             return
         _check_encoder(teacher)
-        _distil(teacher, model, rows, epochs, options, folder, credit, hashes)
+        from dialectgap.backends.weights import choose_device, load_tokenizer
+        from dialectgap.training.fitting import fitted, longest_input
+        from dialectgap.training.from_teacher import FromTeacher
 
-
-def _distil(
-    teacher: Checkpoint,
-    model: Model,
-    rows: Sequence[Lesson],
-    epochs: float,
-    options: Training,
-    folder: Folder,
-    credit: str,
-    hashes: Collection[str],
-) -> None:
-    from dialectgap.backends.weights import choose_device, load_tokenizer
-    from dialectgap.training.fitting import fitted, longest_input
-    from dialectgap.training.from_teacher import FromTeacher
-
-    standard = sum(row.texts == row.standard for row in rows)
-    log.info(
-        f"Distilling {teacher.name} on {counted(len(rows) - standard, 'dialect row')} and "
-        f"{counted(standard, 'standard row')}, for {epochs:g} epoch{'s' * (epochs != 1)}."
-    )
-    device = choose_device(model.device)
-    here = {
-        "device": "cpu" if device.type == "cpu" else None,
-        "max_length": min(options.max_length, longest_input(teacher, load_tokenizer(teacher))),
-    }
-    objective = FromTeacher(teacher, model, repeated(rows, epochs), _TEACHER_SHARE)
-    with fitted(teacher, objective, options.model_copy(update=here), folder, device) as fit:
-        result = Distilled(
-            standard_rows=standard, variant_rows=len(rows) - standard, steps=fit.steps
+        standard = sum(row.texts == row.standard for row in rows)
+        dialect = len(rows) - standard
+        log.info(
+            f"Distilling {teacher.name} on {counted(dialect, 'dialect row')} and "
+            f"{counted(standard, 'standard row')}, for {epochs:g} epoch{'s' * (epochs != 1)}."
         )
-        card = student_card(teacher, folder.record, result, credit, fit.environment)
-        folder.finish(result, card, hashes)
+        device = choose_device(model.device)
+        here = {
+            "device": "cpu" if device.type == "cpu" else None,
+            "max_length": min(options.max_length, longest_input(teacher, load_tokenizer(teacher))),
+        }
+        repeated = list(islice(cycle(rows), max(round(epochs * len(rows)), 1)))
+        objective = FromTeacher(teacher, model, repeated, _TEACHER_SHARE)
+        with fitted(objective, options.model_copy(update=here), folder, device) as fit:
+            result = Distilled(standard_rows=standard, variant_rows=dialect, steps=fit.steps)
+            origin = {"Standard rows": standard, "Dialect rows": dialect, "Steps": fit.steps}
+            card = folder.card(_TITLE, [_INTRODUCTION], origin, [credit.strip()], fit.environment)
+            folder.finish(fit.best_step, result, card, hashes)
+
+
+def weighted_rows(pairs: Sequence[tuple[Texts, Texts]]) -> list[TeacherRow]:
+    """Return each distinct (standard, variant) pair, and each standard item paired with itself.
+
+    The order does not depend on that of `pairs`. Raises InputError if there is nothing to learn.
+    """
+    if len({len(texts) for pair in pairs for texts in pair}) > 1:
+        raise InputError("The items to distil from must all have the same number of texts.")
+    standard = {texts for texts, _ in pairs}
+    # A variant that reads like some standard item must keep that item's answer.
+    variants = {(own, texts) for own, texts in pairs if texts not in standard}
+    if not variants:
+        raise InputError(
+            "No dialect text differs from the standard texts, so there is nothing to distil. "
+            "Check that the pairs have both sides."
+        )
+    # Without this, many dialects for each sentence would drown out the standard language.
+    heavier = max(len(variants) / len(standard) * _STANDARD_SHARE / (1 - _STANDARD_SHARE), 1)
+    mean = (len(variants) + heavier * len(standard)) / (len(variants) + len(standard))
+    rows = [TeacherRow(texts, own, 1 / mean) for own, texts in variants]
+    rows += [TeacherRow(texts, texts, heavier / mean) for texts in standard]
+    return sorted(rows, key=lambda row: digest([row.standard, row.texts]))
 
 
 def _find_teacher(model: Model) -> Checkpoint:

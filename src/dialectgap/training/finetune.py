@@ -2,18 +2,22 @@
 
 import logging
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dialectgap.backends.adapter import MERGE
 from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
 from dialectgap.errors import InputError, counted, require
 from dialectgap.storage.files import StrPath
-from dialectgap.tasks.learned import LEARNED, read_learned, save_learned
-from dialectgap.training.card import model_card
+from dialectgap.storage.markdown import escape, table
+from dialectgap.tasks.learned import LEARNED, read_learned
 from dialectgap.training.corpus import Corpus, read_corpus
-from dialectgap.training.folder import Folder, Trained, TrainingRecord, is_main_process
+from dialectgap.training.hub import HUB_SETS
 from dialectgap.training.options import Training
-from dialectgap.training.overlap import HAS_THE, find_overlap
-from dialectgap.training.schedule import best
+from dialectgap.training.output import Trained, TrainingFolder
+from dialectgap.training.overlap import find_overlap
+
+if TYPE_CHECKING:
+    from dialectgap.training.fitting import Fit
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +30,12 @@ _ALREADY_TUNED = (
     "was already fine-tuned for these labels, and keeps its head. The strategy describes only "
     "this further training, and the model may have seen the development or test rows before."
 )
-_NO_HASHES = (
-    f"has no {LEARNED}, so `evaluate` cannot leave out the items that the model has seen. "
-    "To add it, repeat `dialectgap train` with --add-hashes."
-)
+_STRATEGIES = {
+    "model-transfer": "model transfer: trained in one language, for use in another",
+    "translate-train": "translate-train: trained on data translated into the target language",
+    "in-language": "in-language: trained on data written in the target language",
+    None: "not stated",
+}
 
 
 def train(options: Training, out: StrPath) -> Trained:
@@ -41,24 +47,17 @@ def train(options: Training, out: StrPath) -> Trained:
     corpus = read_corpus(options)
     overlap = find_overlap(corpus, options)
     base = find_base(options)
-    record = TrainingRecord(
-        model=base.identity(), data=corpus.fingerprint(), settings=options.settings()
-    )
-    folder = Folder(Path(out).expanduser(), record)
+    folder = TrainingFolder(Path(out), base, corpus.fingerprint(), options.settings())
     with folder.claimed() as finished:
         if not isinstance(finished, Trained):
-            return _train(base, corpus, options, folder, overlap)
+            return _train(corpus, options, folder, overlap)
     log.info(f"{folder.path} already holds this training, so nothing is trained.")
-    if not (folder.path / LEARNED).is_file() and is_main_process():
-        if options.add_hashes:
-            save_learned(folder.path, _learned(base, corpus))
-            log.info(f"Added {LEARNED}, so `evaluate` now leaves out the items that it has seen.")
-        else:
-            log.warning(f"{folder.path} {_NO_HASHES}")
-    # An earlier release counted and worded the same overlap differently.
-    checked = tuple(warning.partition(HAS_THE)[0] + HAS_THE for warning in overlap)
-    stored = [old for old in finished.warnings if old in overlap or not old.startswith(checked)]
-    warnings = tuple(dict.fromkeys([*stored, *overlap]))
+    if not (folder.path / LEARNED).is_file():
+        log.warning(
+            f"{folder.path} has no {LEARNED}, by which `evaluate` leaves out the items that a "
+            "model has seen. Train again into a new --out to get it."
+        )
+    warnings = tuple(dict.fromkeys([*finished.warnings, *overlap]))
     for warning in warnings:
         log.warning(warning)
     return finished.model_copy(update={"warnings": warnings})
@@ -74,19 +73,16 @@ def find_base(options: Training) -> Checkpoint:
     return base
 
 
-def _learned(base: Checkpoint, corpus: Corpus) -> set[str]:
-    return {*corpus.hashes, *read_learned(base.file(LEARNED))}
-
-
 def _train(
-    base: Checkpoint, corpus: Corpus, options: Training, folder: Folder, overlap: list[str]
+    corpus: Corpus, options: Training, folder: TrainingFolder, overlap: list[str]
 ) -> Trained:
     require("accelerate", "Training")
     from dialectgap.training.fitting import fitted
-    from dialectgap.training.from_labels import FromLabels
-    from dialectgap.training.head import reusable_head
+    from dialectgap.training.from_labels import FromLabels, reusable_head
 
-    learned = _learned(base, corpus)  # A damaged file should not wait for the training's end.
+    base = folder.base
+    # Read now, so that a damaged file does not wait for the training's end.
+    learned = {*corpus.hashes, *read_learned(base.file(LEARNED))}
     warnings = list(overlap)
     if reusable_head(base, corpus.task):
         warnings.append(f"{base.name} {_ALREADY_TUNED}")
@@ -99,8 +95,8 @@ def _train(
         f"{counted(options.epochs, 'epoch')}, with {counted(len(corpus.dev), 'development row')} "
         f"and {counted(len(corpus.task.labels), 'label')}."
     )
-    with fitted(base, FromLabels(corpus, options.allow_pickle), options, folder) as fit:
-        kept = best(fit.evaluations)
+    with fitted(FromLabels(corpus, options.allow_pickle), options, folder) as fit:
+        kept = next(e for e in fit.evaluations if e.step == fit.best_step)
         if kept.labels_predicted == 1 and len(corpus.dev) > 1:
             warnings.insert(0, _ONE_LABEL)
             log.warning(_ONE_LABEL)
@@ -112,8 +108,45 @@ def _train(
             dev_accuracy=kept.accuracy,
             warnings=tuple(warnings),
         )
-        card = model_card(
-            base, corpus, options, folder.record, result, fit.evaluations, fit.environment
-        )
-        folder.finish(result, card, learned)
+        folder.finish(kept.step, result, _card(corpus, options, folder, result, fit), learned)
     return result
+
+
+def _card(
+    corpus: Corpus, options: Training, folder: TrainingFolder, result: Trained, fit: "Fit"
+) -> str:
+    """Return the model card. It names files, but not their paths."""
+    hubs = {name: HUB_SETS[name] for name in options.data_names if name in HUB_SETS}
+    data = " and ".join(
+        f"{name} ({hubs[name].repository})" if name in hubs else Path(name).name
+        for name in options.data_names
+    )
+    splits = dict.fromkeys(hub.dev_split for hub in hubs.values())
+    dev = f"its {' and '.join(splits)} split" if hubs else "set aside from it"
+    implied = next((hub.strategy for name, hub in hubs.items() if name == options.data), None)
+    origin = {
+        "Strategy": _STRATEGIES[options.strategy or implied],
+        "Texts": ", ".join(corpus.task.fields),
+        "Labels": ", ".join(corpus.task.labels),
+        "Training data": f"{result.train_rows:,} rows of {data}",
+        "Development data": (
+            f"{result.dev_rows:,} rows, {Path(options.dev).name if options.dev else dev}"
+        ),
+    }
+    history = [
+        (f"{e.step:,}", f"{e.accuracy:.1f}%", f"{e.loss:.3f}", "yes" * (e.step == result.best_step))
+        for e in fit.evaluations
+    ]
+    introduction = [
+        *(f"> **Warning.** {escape(warning)}" for warning in result.warnings),
+        "Made by `dialectgap train`. Measure it with `dialectgap evaluate --model FOLDER`.",
+    ]
+    sections = [
+        *map(escape, corpus.notes),
+        "## Checkpoints",
+        "The development rows chose the checkpoint, so its accuracy on them is no test result.",
+        table(("Step", "Development accuracy", "Loss", "Kept"), history),
+    ]
+    datasets = [hub.repository for hub in hubs.values()]
+    title = f"fine-tuned on {data}"
+    return folder.card(title, introduction, origin, sections, fit.environment, datasets)

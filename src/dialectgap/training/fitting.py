@@ -11,20 +11,20 @@ from typing import Any, Protocol
 import torch
 import transformers
 from safetensors import SafetensorError
-from transformers import PrinterCallback, TrainerCallback
+from transformers import PrinterCallback, TrainerCallback, TrainingArguments
 
 from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
 from dialectgap.backends.failures import is_out_of_memory
 from dialectgap.backends.weights import load_tokenizer
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.progress import Advance, progress
-from dialectgap.training.arguments import environment, trainer_arguments
-from dialectgap.training.batches import Collator, Epoch, Row
-from dialectgap.training.folder import Folder, is_main_process
+from dialectgap.training.batches import Collator, Epoch, Row, evaluation_steps, rows_seen
 from dialectgap.training.options import Training
-from dialectgap.training.schedule import Evaluation, best, evaluation_steps, rows_seen
+from dialectgap.training.output import TrainingFolder, is_main_process
 
 log = logging.getLogger(__name__)
+
+_CHECK_LOSS_EVERY = 10
 
 
 class Objective(Protocol):
@@ -46,29 +46,41 @@ class Objective(Protocol):
 
 
 @dataclass(frozen=True)
+class Evaluation:
+    """How one checkpoint did on the development rows."""
+
+    step: int
+    accuracy: float
+    """In percent."""
+    loss: float
+    labels_predicted: int
+
+
+@dataclass(frozen=True)
 class Fit:
     """How a training went."""
 
     steps: int
+    best_step: int
     evaluations: list[Evaluation]
     environment: dict[str, str]
+    """The hardware and software, for the model card."""
 
 
 @contextmanager
 def fitted(
-    base: Checkpoint,
     objective: Objective,
     options: Training,
-    folder: Folder,
+    folder: TrainingFolder,
     only: torch.device | None = None,
 ) -> Iterator[Fit]:
-    """Train, or go on from the folder's last checkpoint, and put the best model in the folder.
+    """Train, or go on from the folder's last checkpoint, and yield how it went.
 
     Other processes wait until the block ends. Raises InputError if the model does not suit the
     options or the loss is not a number.
     """
-    arguments = trainer_arguments(options, folder, only)
-    done = folder.last_step()
+    arguments = _arguments(options, folder, only)
+    base, done = folder.base, folder.last_step()
     transformers.set_seed(options.seed)
     # The Trainer restores weights by their stored names, and silently skips those that
     # transformers renames on loading, such as an old BERT's. So they are loaded here first.
@@ -93,15 +105,17 @@ def fitted(
     seen = partial(rows_seen, rows=len(rows), options=options)
     bar = progress("Training", seen(due[-1]) - seen(done), "rows")
     with bar if is_main_process() else nullcontext(lambda rows: None) as advance:
-        trainer.add_callback(_Schedule(epoch, set(due), folder, trainer, seen, advance))
-        trainer.add_callback(_FiniteLoss(objective.if_not_a_number))
+        trainer.add_callback(_Schedule(objective, epoch, set(due), folder, trainer, seen, advance))
         with _within_memory(objective):
             _run(trainer, start.location if done else None)
-    if is_main_process():
-        # The collator's tokenizer remembers its padding and cut, and would save them.
-        load_tokenizer(base).save_pretrained(folder.path)
-        folder.publish(_best_step(trainer.state))
-    yield Fit(due[-1], _evaluations(trainer.state), environment(arguments))
+    environment = {
+        "device": arguments.device.type,
+        "processes": str(arguments.world_size),
+        "dtype": "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else "float32",
+        "torch": torch.__version__,
+        "transformers": transformers.__version__,
+    }
+    yield Fit(due[-1], _best_step(trainer.state), _evaluations(trainer.state), environment)
     trainer.accelerator.wait_for_everyone()
 
 
@@ -122,6 +136,73 @@ def checked_tokenizer(base: Checkpoint, options: Training) -> Any:
             f"Use at most {longest}."
         )
     return tokenizer
+
+
+@dataclass
+class _OneDevice(TrainingArguments):  # type: ignore[misc]
+    """Left to itself, the Trainer takes every GPU, starting with the first."""
+
+    chosen: str = "cpu"
+
+    @property
+    def device(self) -> torch.device:
+        _ = super().device  # The first call sets up accelerate, and selects the first GPU.
+        device = torch.device(self.chosen)
+        if device.type == "cuda" and device.index is not None:
+            torch.cuda.set_device(device)
+        return device
+
+    @property
+    def n_gpu(self) -> int:
+        return min(int(super().n_gpu), 1)
+
+
+def _arguments(options: Training, folder: TrainingFolder, only: torch.device | None) -> Any:
+    """Return the arguments for every device there is, or for `only` one.
+
+    Raises InputError if the devices do not suit the options.
+    """
+    make: Any = TrainingArguments if only is None else partial(_OneDevice, chosen=str(only))
+    on_cpu = options.device == "cpu" or not torch.accelerator.is_available()
+    on_cuda = torch.cuda.is_available() and not on_cpu
+    native_bfloat16 = on_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+    dtype = options.dtype or ("bfloat16" if native_bfloat16 else "float32")
+    if on_cpu and dtype == "float16":
+        raise InputError("--dtype float16 needs a GPU. Use float32 or bfloat16.")
+    if dtype == "bfloat16" and not (on_cpu or transformers.utils.is_torch_bf16_gpu_available()):
+        raise InputError("--dtype bfloat16 is not available on this GPU. Use float16 or float32.")
+    arguments = make(
+        output_dir=str(folder.checkpoints),
+        num_train_epochs=options.epochs,
+        learning_rate=options.learning_rate,
+        warmup_steps=options.warmup,
+        seed=options.seed,
+        per_device_train_batch_size=1,
+        bf16=dtype == "bfloat16",
+        fp16=dtype == "float16",
+        use_cpu=on_cpu,
+        activation_checkpointing=options.low_memory,
+        dataloader_pin_memory=on_cuda,
+        train_sampling_strategy="sequential",
+        remove_unused_columns=False,
+        # A classifier averages its own loss; the default would multiply it by the processes.
+        average_tokens_across_devices=False,
+        save_strategy="no",
+        logging_steps=_CHECK_LOSS_EVERY,
+        logging_nan_inf_filter=False,
+        disable_tqdm=True,
+        report_to="none",
+    )
+    # Only now are the processes known; with a batch of 1 each, this counts the devices.
+    devices = arguments.world_size * arguments.train_batch_size
+    share, rest = divmod(options.batch_size, devices)
+    if rest:
+        raise InputError(
+            f"--batch-size {options.batch_size} cannot be shared evenly among {devices} devices. "
+            f"Use a multiple of {devices}."
+        )
+    arguments.per_device_train_batch_size = arguments.per_device_eval_batch_size = share
+    return arguments
 
 
 @contextmanager
@@ -150,11 +231,12 @@ def _run(trainer: Any, checkpoint: str | None) -> None:
 
 @dataclass(eq=False)
 class _Schedule(TrainerCallback):  # type: ignore[misc]
-    """Starts each epoch, and asks for evaluations and checkpoints."""
+    """Starts each epoch, asks for evaluations and checkpoints, and stops at a loss of NaN."""
 
+    objective: Objective
     epoch: Epoch
     due: set[int]
-    folder: Folder
+    folder: TrainingFolder
     trainer: Any
     seen: Callable[[int], int]
     advance: Advance
@@ -179,18 +261,11 @@ class _Schedule(TrainerCallback):  # type: ignore[misc]
                 f"development accuracy {last.accuracy:.1f}%, loss {last.loss:.3f}."
             )
 
-
-@dataclass(eq=False)
-class _FiniteLoss(TrainerCallback):  # type: ignore[misc]
-    """Stops at a loss that is not a number."""
-
-    remedy: str
-
     def on_log(self, args: Any, state: Any, control: Any, logs: Any, **_: Any) -> None:
         if not all(math.isfinite(logs.get(key, 0)) for key in ("loss", "eval_loss")):
             raise InputError(
                 f"The loss is not a number by step {state.global_step:,}, so no model was saved. "
-                f"{self.remedy}"
+                f"{self.objective.if_not_a_number}"
             )
 
 
@@ -203,6 +278,6 @@ def _evaluations(state: Any) -> list[Evaluation]:
 
 
 def _best_step(state: Any) -> int:
-    """Return the step that did best on the development rows, or without any, the latest."""
-    evaluations = _evaluations(state)
-    return best(evaluations).step if evaluations else int(state.global_step)
+    """Return the most accurate step, with ties going to the lowest loss, or else the latest."""
+    best = max(_evaluations(state), key=lambda e: (e.accuracy, -e.loss), default=None)
+    return best.step if best else int(state.global_step)

@@ -14,8 +14,7 @@ from dialectgap.backends.weights import load_weights
 from dialectgap.progress import progress
 from dialectgap.systems.model import Model
 from dialectgap.tasks.example import Texts
-from dialectgap.training.batches import Collator
-from dialectgap.training.lessons import Lesson
+from dialectgap.training.batches import Collator, TeacherRow
 
 _TEACHER_BATCH = 16
 # An output that hardly varies, as with a single standard item, must not take over the loss.
@@ -28,7 +27,7 @@ class FromTeacher:
 
     teacher: Checkpoint
     options: Model
-    rows: Sequence[Lesson]
+    rows: Sequence[TeacherRow]
     teacher_share: float
     """The teacher's part in the final weights."""
 
@@ -48,7 +47,7 @@ class FromTeacher:
         outputs = self._teach(standard, collator)
         targets, scale = torch.cat(outputs, dim=1), torch.cat([*map(_scale, outputs)])
 
-        def batch(rows: Sequence[Lesson]) -> Any:
+        def batch(rows: Sequence[TeacherRow]) -> Any:
             return collator(
                 [row.texts for row in rows],
                 targets=targets[[position[row.standard] for row in rows]],
@@ -62,7 +61,7 @@ class FromTeacher:
     def _teach(self, items: Sequence[Texts], collator: Collator) -> list[torch.Tensor]:
         """Return each of the teacher's outputs, with a row for each item."""
         teacher, batches = self.load(self.teacher), []
-        with progress("PromptDefaults the teacher", len(items)) as advance:
+        with progress("Asking the teacher", len(items)) as advance:
             for at in range(0, len(items), _TEACHER_BATCH):
                 inputs = collator(items[at : at + _TEACHER_BATCH]).to(teacher.device)
                 batches.append([output.cpu() for output in _outputs(teacher, inputs)])
@@ -83,7 +82,7 @@ class _Student(Trainer):  # type: ignore[misc]
 class _Averaging(TrainerCallback):  # type: ignore[misc]
     """Moves the weights part of the way back to the teacher's, before the last checkpoint.
 
-    On development data that halved the change on standard text, and kept the gain on normalised.
+    On development data this halved the change on standard text, and kept the normaliser's gain.
     """
 
     load_teacher: Callable[[], Any]

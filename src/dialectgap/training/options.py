@@ -14,7 +14,7 @@ _Count = Annotated[int, Field(ge=1)]
 
 
 def _one_or_several(given: object) -> object:
-    """Return a list of one name as that name, which is how studies have stored it."""
+    """Return a list of one name as that name, as the keys of a study's jobs have it."""
     if not isinstance(given, list | tuple):
         return given
     if not given:
@@ -95,9 +95,6 @@ class Training(Section, Options):
         Dtype | None, Flag(None, "Mixed precision. [default: bfloat16 on a GPU that has it]")
     ] = None
     low_memory: Annotated[bool, Flag(None, "Recompute activations: slower, same result.")] = False
-    add_hashes: Annotated[
-        bool, Flag(None, "Add learned.hashes to a finished folder from an earlier release.")
-    ] = False
 
     @property
     def data_names(self) -> tuple[str, ...]:
@@ -107,7 +104,7 @@ class Training(Section, Options):
     def settings(self) -> dict[str, object]:
         """Return the options that, with the model's and data's contents, identify a training."""
         places = {"model", "revision", "allow_pickle", "data", "dev", "encoding", "benchmarks"}
-        same_weights = {"strategy", "device", "low_memory", "add_hashes"}
-        # Earlier releases took only the standard side, and their records do not name it.
+        same_weights = {"strategy", "device", "low_memory"}
+        # Stored records and job keys do not name the default side.
         implied = {"side"} if self.side == "standard" else set()
         return self.model_dump(exclude=places | same_weights | implied, exclude_none=True)

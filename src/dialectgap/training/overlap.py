@@ -10,14 +10,10 @@ from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import label_key
 from dialectgap.tasks.learned import LEARNED, sentence_hash
-from dialectgap.training.corpus import Corpus, read_rows
+from dialectgap.training.corpus import Corpus, read_rows, without_case_or_spaces
 from dialectgap.training.options import Training
-from dialectgap.training.split import wording
 
 log = logging.getLogger(__name__)
-
-HAS_THE = " has the "
-"""In every release's warnings, this follows the name of the set that was checked."""
 
 
 def find_overlap(corpus: Corpus, options: Training) -> list[str]:
@@ -37,16 +33,20 @@ def find_overlap(corpus: Corpus, options: Training) -> list[str]:
         firsts = {item[0] for item in items}
         rows = zip((*corpus.train, *corpus.dev), corpus.hashes, strict=True)
         if shared := [example for example, first in rows if first in firsts]:
+            # The warning goes into the model card, which must quote no private text.
+            log.info(f"{benchmark.name} also has {quoted(shared[0].texts[0])}.")
             warnings.append(
-                f"{benchmark.name}{HAS_THE}{corpus.task.fields[0]} of "
-                f"{counted(len(shared), 'training or development row')}, such as "
-                f"{quoted(shared[0].texts[0])}. `evaluate` leaves such items out, going by the "
-                f"model's {LEARNED}. Results from other tools may be too good."
+                f"{benchmark.name} has the {corpus.task.fields[0]} of "
+                f"{counted(len(shared), 'training or development row')}. `evaluate` leaves such "
+                f"items out, going by the model's {LEARNED}. Results from other tools may be too "
+                "good."
             )
-    learned = {wording(example.texts[0]) for example in corpus.train}
-    if repeated := sum(wording(example.texts[0]) in learned for example in corpus.dev):
+    learned = {without_case_or_spaces(example.texts[0]) for example in corpus.train}
+    if repeated := sum(
+        without_case_or_spaces(example.texts[0]) in learned for example in corpus.dev
+    ):
         warnings.append(
-            f"The training data{HAS_THE}{corpus.task.fields[0]} of "
+            f"The training data has the {corpus.task.fields[0]} of "
             f"{counted(repeated, 'development row')}, so development accuracy may be too good."
         )
     return warnings
