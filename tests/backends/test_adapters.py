@@ -12,6 +12,8 @@ import transformers
 import dialectgap
 from dialectgap import InputError, Model
 
+pytestmark = pytest.mark.slow
+
 LABELS = ("entailment", "neutral", "contradiction")
 PAIR = ("a cat sat", "it rained")
 SIZES = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2}

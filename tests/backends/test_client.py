@@ -18,6 +18,8 @@ from dialectgap.systems.model import Model
 PROMPTS = [f"prompt {number}" for number in range(20)]
 GREEDY = Decoding(7)
 
+pytestmark = pytest.mark.slow
+
 
 def ask(url, prompts=("hello",), decoding=GREEDY, chat=True, **options):
     model = Model(base_url=url, **options)

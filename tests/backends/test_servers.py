@@ -9,6 +9,8 @@ import pytest
 import dialectgap
 from dialectgap import InputError, Model, Translate
 
+pytestmark = pytest.mark.slow
+
 
 def error(status, message, **more):
     return status, {"error": {"message": message, **more}}

@@ -11,6 +11,8 @@ from dialectgap.systems.opening import open_system
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI
 
+pytestmark = pytest.mark.slow
+
 ITEMS = [("a cat", "an animal"), ("it rained " * 12, "the street is wet"), ("no", "yes")]
 
 

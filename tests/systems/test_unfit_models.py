@@ -11,6 +11,8 @@ import transformers
 import dialectgap
 from dialectgap import InputError, Model, Training
 
+pytestmark = pytest.mark.slow
+
 MPS = "MPS backend out of memory (MPS allocated: 9.01 GB, other allocations: 1.20 GB)."
 CPU = "DefaultCPUAllocator: can't allocate memory: you tried to allocate 8589934592 bytes."
 FULL = [torch.OutOfMemoryError("CUDA out of memory."), RuntimeError(MPS), RuntimeError(CPU)]

@@ -18,6 +18,8 @@ from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import LabelTask
 from dialectgap.tasks.task import PromptDefaults
 
+pytestmark = pytest.mark.slow
+
 LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TOPICS = LabelTask(("text",), ("food", "sports", "travel"))
 # Model-written.
