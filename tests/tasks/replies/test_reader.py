@@ -244,7 +244,7 @@ def test_a_second_reply_needs_no_pattern():
     [
         (" <neutral>\n Prem", "neutral"),
         ("Entailment, as", "entailment"),
-        ("<contradiction", "contradiction"),
+        ("<unk>contradiction", "contradiction"),
     ]
     + [(text, None) for text in ("a", "", "not neutral", " <entail", "neutrality")],
 )

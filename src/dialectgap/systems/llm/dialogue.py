@@ -63,7 +63,7 @@ class Dialogue:
         if self.chat:
             # Some servers reject an empty turn.
             return without_thinking(reply).strip()[-_SHOWN_CHARACTERS:] or "…", question
-        own = reply.partition(self._next_item)[0].rstrip()
+        own = self._before_next_item(reply).rstrip()
         return own[-_SHOWN_CHARACTERS:], f"\n\n{question}\nAnswer:"
 
     def read_second(self, first: Prediction, reply: Reply) -> Prediction:
@@ -98,17 +98,17 @@ class Dialogue:
     def _own_part(self, reply: Reply, second: bool) -> Reply:
         """Return a reply outside a chat without what the model went on to invent after it."""
         if second:
-            text, end = without_thinking(reply.text).lstrip(), "\n"
+            text = without_thinking(reply.text).lstrip()
+            own = text.partition("\n")[0]
         else:
-            text, end = self._opened_thought + reply.text, self._next_item
-        own, ended, _ = text.partition(end)
-        return Reply(own, out_of_tokens=reply.out_of_tokens and not ended)
+            text = self._opened_thought + reply.text
+            own = self._before_next_item(text)
+        return Reply(own, out_of_tokens=reply.out_of_tokens and own == text)
 
-    @property
-    def _next_item(self) -> str:
-        """What begins an item, such as a line with `Premise:`."""
+    def _before_next_item(self, text: str) -> str:
+        """Return a text up to a line that begins as an item does, such as with `Premise:`."""
         opening = self.prompt.template.item_opening.rstrip()
-        return f"\n{opening}" if opening else "\0"
+        return text.partition(f"\n{opening}")[0] if opening else text
 
     @property
     def _opened_thought(self) -> str:

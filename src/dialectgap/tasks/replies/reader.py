@@ -103,9 +103,9 @@ class Reader:
 
     def read_start(self, reply: str) -> str | None:
         """Return the label with which a reply begins, whatever follows it."""
-        start = words(_spaced(without_thinking(reply)))
+        start = _bare_words(without_thinking(reply))
         for label, answer in self.answers.items():
-            if start[: len(name := words(_spaced(answer)))] == name:
+            if start[: len(name := _bare_words(answer))] == name:
                 return label
         return None
 
@@ -134,7 +134,7 @@ class Reader:
         if not self.answers:
             numerals = _NUMERAL.findall(rest) if _NUMERAL.search(answer) else ()
             return any(self._answer(numeral) != answer.lstrip("-") for numeral in numerals)
-        said = f" {' '.join(words(_spaced(rest)))} "
+        said = f" {' '.join(_bare_words(rest))} "
         for label, name in (*self.answers.items(), *self.task.options_of(self.texts).items()):
             if label == answer:
                 continue
@@ -142,7 +142,7 @@ class Reader:
             if len(as_listed(name)) == 1 and as_listed(name).isupper():
                 if regex.search(rf"\b{regex.escape(as_listed(name))}\b", rest):
                     return True
-            elif (key := " ".join(words(_spaced(name)))) and f" {key} " in said:
+            elif (key := " ".join(_bare_words(name))) and f" {key} " in said:
                 return True
         return False
 
@@ -224,6 +224,6 @@ def _is_prose(stated: str) -> bool:
     return bool(is_sentence or _BREAK.search(text))
 
 
-def _spaced(text: str) -> str:
-    """Return a text in which `<Card_lost>` is two words, as `card lost` is."""
-    return regex.sub(r"[<>`$|]", " ", normal_form(text))
+def _bare_words(text: str) -> list[str]:
+    """Return a text's words, without the symbols of tags and markup that may cling to them."""
+    return words(regex.sub(r"<unk>|[<>`$|]", " ", normal_form(text)))
