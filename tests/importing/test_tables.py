@@ -111,6 +111,7 @@ def test_many_items_without_a_score_raise_a_doubt(imported):
         ([("q0", "good")], "not a score"),
         ([("q0", "inf")], "outside 0 to 1"),
         ([("q0", "")], "no item has a score"),
+        ([("q0", 1), ("Average", 1)], 'row 3: "Average" sums up'),
         ([("", 1)], "row 2: the id is empty"),
         ([("q0", 1), ("q0", 0)], 'row 2, and .* row 3, are both for the id "q0"'),
         ([("q0", 1), ("x", 0)], 's.tsv: no row for 1 item of .*v.tsv.*"x".*--skip-bad-rows'),

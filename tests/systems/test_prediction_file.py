@@ -187,3 +187,9 @@ def test_a_fallback_class_on_most_of_one_dialect_is_a_gap(with_answers):
     golds = ["book_table", "cancel", "greet"] * 5
     answers = golds + [gold if gold == "greet" else "other" for gold in golds]
     assert with_answers(golds, answers, ("east", "west")).dialects["west"].broken == 10
+
+
+def test_a_text_is_found_whatever_its_spaces(write_table):
+    benchmark = read_benchmark(write_table("s.tsv", ("text", "label"), ("a b", "x"), ("c d", "y")))
+    file = write_table("p.csv", ("text", "prediction"), ("a\xa0b", "x"), ("c \n d", "y"))
+    assert dialectgap.evaluate(benchmark, Predictions(file))[0].standard.correct == 2

@@ -59,6 +59,7 @@ def xsid(outside_data):
         return {name: load_benchmark(name) for name in ("xsid-no", "xsid-de")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("team", PUBLISHED)
 def test_the_norsid_files_give_the_published_table(xsid, outside_data, team):
     file = outside_data / "corpora" / "norsid" / f"{team}.conll"
@@ -67,12 +68,14 @@ def test_the_norsid_files_give_the_published_table(xsid, outside_data, team):
     assert [result.standard.accuracy, *dialects] == pytest.approx(PUBLISHED[team], abs=0.005)
 
 
+@pytest.mark.slow
 def test_norwegian_ids_are_those_of_the_published_file(xsid, outside_data):
     file = outside_data / "corpora" / "norsid" / "norsid_test.conll"
     [result] = dialectgap.evaluate(xsid["xsid-no"], Predictions(file, match_by="id"))
     assert (result.standard.correct, result.variant.correct) == (500, 5000)
 
 
+@pytest.mark.slow
 def test_positions_are_those_before_the_catalogues_corrections(xsid, outside_data, evaluate):
     folder, files = outside_data / "catalogue/mainlp+xsid/data/xSID-0.7", {}
     sides = "Bavarian=", "Munich=", "South Tyrolean=", "standard=", "Swiss German="

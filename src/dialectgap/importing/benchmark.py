@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from dialectgap.data.checks import CHECKS
 from dialectgap.data.doubts import find_doubts
 from dialectgap.data.layout import Layout, Part
 from dialectgap.data.paired import PairedRows, Sides
@@ -21,7 +22,7 @@ from dialectgap.tasks.benchmark import Benchmark, Doubt
 from dialectgap.tasks.example import Example, Texts, Variant
 from dialectgap.tasks.imported import ImportedTask
 
-_OF_TABLES = "misaligned", "garbled", "spreadsheet-error", "dialect-typo", "source", "skipped"
+_OF_TABLES = [name for name, check in CHECKS.items() if check.of_logs]
 _OF_LOGS = "models", "gold", "direction", "settings", "mean", "errors", "constant"
 _MANY_ERRORS = 0.2
 _CLEARLY = 1.96

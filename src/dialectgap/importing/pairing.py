@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from os.path import commonprefix
 
 from dialectgap.data.misalignment import mark_misaligned
@@ -56,23 +56,23 @@ def pair_logs(
     has_text = all(map(_has_text, logs))
     # Logs with different numbers of text fields can be compared only as one text.
     join = len({len(log.items[0].texts) for log in logs}) > 1
-    items: dict[FileRow, LoggedItem] = {}
-    files, in_subtasks = [], _in_subtasks(standard)
-    for subtask, log, dialect in (
-        *((log, log, "") for log in standard),
-        *((*both, dialect) for both, (dialect, _) in zip(partners, variants, strict=True)),
-    ):
-        prefix = f"{subtask.name}/" if in_subtasks else ""
-        files.append([_row(item, prefix, dialect, has_text, join) for item in log.items])
-        items.update(zip(files[-1], log.items, strict=True))
-    originals = _join(files[: len(standard)], files[len(standard) :], items)
-    variant_rows = [row for rows in files[len(standard) :] for row in rows]
+    subtasks = [*standard, *(partner for partner, _ in partners)]
+    prefixes = [f"{log.name}/" for log in subtasks] if _in_subtasks(standard) else [""] * len(logs)
+    dialects = [*[""] * len(standard), *(dialect for dialect, _ in variants)]
+    files = [
+        [_row(item, prefix, dialect, has_text=has_text, join=join) for item in log.items]
+        for log, prefix, dialect in zip(logs, prefixes, dialects, strict=True)
+    ]
+    items = dict(zip(chain(*files), chain(*(log.items for log in logs)), strict=True))
+    variant_files = files[len(standard) :]
+    originals = _join(list(chain(*files[: len(standard)])), variant_files, items)
+    variant_rows = list(chain(*variant_files))
     paired = [row for row in variant_rows if row.partner]
     unify_spellings(list(items))
     notes += _forget_rewritten_golds(originals, paired, everywhere="gold" in accept)
     rewritten = rewritten_fields(paired, len(originals[0].texts))
     with _comparable_texts(files):
-        for rows in ([row for row in file if row.partner] for file in files[len(standard) :]):
+        for rows in ([row for row in file if row.partner] for file in variant_files):
             _mark_misaligned(originals, rows if has_text else [], rewritten)
             check_labels_agree(rows)
     if not any(items[row].source for row in originals) and any(row.source for row in paired):
@@ -83,15 +83,16 @@ def pair_logs(
     return Pairs(originals, variant_rows, items, partners, has_text, rewritten[0], notes)
 
 
-def _join(standard: Files, variants: Files, items: Mapping[FileRow, LoggedItem]) -> list[FileRow]:
-    """Give each variant its partner, or else a problem. Return one standard row for each id."""
-    rows = [row for file in standard for row in file]
+def _join(
+    rows: Sequence[FileRow], variants: Files, items: Mapping[FileRow, LoggedItem]
+) -> list[FileRow]:
+    """Give each variant its partner among standard rows, or a problem. Return one for each id."""
     # A spreadsheet writes 1 as 1.0. But where 1 and 1.0 both occur, they are two ids.
     ids = {row.id for row in rows}
     key = number_key if len(set(map(number_key, ids))) == len(ids) else str
     index = by_id(((key(row.id),), items[row]) for row in rows)
     first = {key(row.id): row for row in rows if index[key(row.id),] is items[row]}
-    name = "The standard logs" if standard[1:] else rows[0].file
+    name = rows[0].file if rows[0].file == rows[-1].file else "The standard logs"
     for file in variants:
         missing = index.missing(((key(row.id),) for row in file), "row", name, file[0].file)
         for row in file:
@@ -134,7 +135,9 @@ def _partners(
     return list(found.values())
 
 
-def _row(item: LoggedItem, prefix: str, dialect: str | None, has_text: bool, join: bool) -> FileRow:
+def _row(
+    item: LoggedItem, prefix: str, dialect: str | None, *, has_text: bool, join: bool
+) -> FileRow:
     """Return an item as a row. The dialect is empty on the standard side."""
     name = shortened(prefix + (number_key(item.id) if prefix else item.id))
     texts = (("\n".join(item.texts),) if join else item.texts) if has_text else ()

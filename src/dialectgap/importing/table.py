@@ -27,6 +27,7 @@ _SCORE_WORDS = r"score|correct|acc|accuracy|match|em|f1|pass|passed|bleu|chrf|ro
 # Neither `prompt`, which differs between models, nor `answer`, which may be the model's.
 _QUESTIONS = "context", "passage", "question", "input"
 _GOLDS = "gold", "gold_label", "gold_answer", "label", "target", "reference"
+_SUMMARIES = "total", "sum", "mean", "average", "avg", "overall"
 _REPLIES = "reply", "response", "completion", "output", "prediction"
 
 
@@ -62,6 +63,8 @@ def read_score_table(path: Path, selection: Selection) -> Log:
         values["score"] = as_score(cells[score], table.header[score], where)
         item = LoggedItem(file=path, number=number, texts=tuple(cells[n] for n in texts), **values)
         keyed.append(((item.id, item.dialect, item.informant), item))
+    if item.id.casefold().rstrip(":") in _SUMMARIES:
+        raise InputError(f"{item.where}: {quoted(item.id)} sums up the other rows. Remove it.")
     scoring = {"metric": selection.metric or table.header[score].casefold()}
     return Log(path=path, tool="table", items=list(by_id(keyed).values()), scoring=scoring)
 

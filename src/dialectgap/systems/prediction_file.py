@@ -137,7 +137,7 @@ class PredictionFile(System):
         wanted: dict[Texts, list[int]] = defaultdict(list)
         for position, example in enumerate(examples):
             wanted[example.seen].append(position)
-        files = [_allowing_for_quotes(file, wanted) for file in self._files]
+        files = [_found_loosely(file, wanted) for file in self._files]
         side = [side_of(example) for example in examples]
         only_side = {t: side[n[0]] for t, n in wanted.items() if len({side[at] for at in n}) == 1}
         answered = []
@@ -217,16 +217,16 @@ def describe_item(example: Example) -> str:
     return f"{' / '.join(map(quoted, filter(None, example.seen)))} ({side_of(example)}{its_id})"
 
 
-def _allowing_for_quotes(
+def _found_loosely(
     file: Mapping[Texts, list[PredictedRow]], wanted: Mapping[Texts, object]
 ) -> dict[Texts, list[PredictedRow]]:
-    """Also find the rows that differ from an item only in quotes, which a TSV leaves ambiguous."""
+    """Also find the rows that differ from an item only in spaces, or in a TSV's outer quotes."""
 
-    def unquoted(texts: Texts) -> Texts:
-        return tuple(text.strip('"') for text in texts)
+    def loose(texts: Texts) -> Texts:
+        return tuple(" ".join(text.strip('"').split()) for text in texts)
 
-    lacking = {unquoted(texts): texts for texts in wanted if texts not in file}
-    return {t if t in wanted else lacking.get(unquoted(t), t): rows for t, rows in file.items()}
+    lacking = {loose(texts): texts for texts in wanted if texts not in file}
+    return {t if t in wanted else lacking.get(loose(t), t): rows for t, rows in file.items()}
 
 
 def prediction_column(table: TextTable) -> int:
