@@ -12,8 +12,8 @@ VARIANT = [("same", "H1", "unk"), ("V2", "H2", "neutral")]
 @pytest.fixture
 def evaluate(write_table):
     benchmark = read_benchmark(
-        write_table("s.tsv", DATA, ("same", "H1", "0"), ("P2", "H2", "1")),
-        write_table("v.tsv", DATA, ("same", "H1", "0"), ("V2", "H2", "1")),
+        write_table("s.tsv", DATA, ("same", "H1", "entailment"), ("P2", "H2", "neutral")),
+        write_table("v.tsv", DATA, ("same", "H1", "entailment"), ("V2", "H2", "neutral")),
     )
 
     def run(*tables, header=ANSWERS):
