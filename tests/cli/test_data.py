@@ -36,6 +36,7 @@ def test_the_set_that_was_not_cantonese_is_an_unknown_name(cli):
     assert (outcome.code, 'Unknown benchmark "sib200-zh"' in outcome.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_fetch_copies_the_named_sets_and_then_all(cli, outside_data):
     outcome = cli("data", "fetch", "xnli-es", "--from", outside_data / "xnlivar")
     assert "CC BY-NC 4.0" in outcome.err
@@ -44,6 +45,7 @@ def test_fetch_copies_the_named_sets_and_then_all(cli, outside_data):
     assert list(states(cli).values()) == ["bundled"] + ["cached"] * 4 + ["absent"] * 11
 
 
+@pytest.mark.slow
 def test_fetch_copies_all_splits_from_a_clone_or_a_folder_of_clones(cli, outside_data):
     cli("data", "fetch", "--from", outside_data / "catalogue" / "dadelani+sib-200")
     cached = [name for name, state in states(cli).items() if state == "cached"]
@@ -137,5 +139,6 @@ def test_export_names_a_bad_argument(cli, arguments, message):
     assert (outcome.code, message in outcome.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_the_basque_release_has_1506_distinct_items(cli, release):
     assert "1,506 items" in cli("data", "export", "xnlivar-eu", "--items", "--out", "a.tsv").out

@@ -16,7 +16,7 @@ from dialectgap.data.catalogue.corrections import Correction
 from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.storage.tables import TextTable, read_table
 
-pytestmark = pytest.mark.usefixtures("catalogue", "release")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("catalogue", "release")]
 
 XSID, NUSAX = "mainlp+xsid/data/xSID-0.7", "IndoNLP+nusax/datasets/sentiment"
 PUBLISHED = {  # The test split's items and pairs, and the items of the other splits.

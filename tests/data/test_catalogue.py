@@ -148,6 +148,7 @@ def test_a_source_that_the_folder_of_copies_lacks_is_read_from_the_cache(source,
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_release_is_paired_as_published(release, name, dialects, informants):
     benchmark = load_benchmark(name)
     assert len(benchmark.standard) == 621

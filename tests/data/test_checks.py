@@ -115,6 +115,7 @@ def test_real_accents_and_question_marks_are_not_garbled(text):
     assert garbled(text) is None
 
 
+@pytest.mark.slow
 def test_the_release_has_the_papers_counts(release):
     basque, spanish = (summarise(read_named(f"xnlivar-{code}").benchmark) for code in ("eu", "es"))
     assert {name: n["rewrites"] for name, n in basque.change_types.items()} == {
@@ -132,6 +133,7 @@ def test_the_release_has_the_papers_counts(release):
     }
 
 
+@pytest.mark.slow
 def test_the_basque_release_shows_its_known_oddities_and_nothing_else(release):
     findings = check(read_named("xnlivar-eu"))
     assert [f.check for f in findings] == ["duplicate"] * 6 + ["unchanged", "source", "source"]

@@ -140,6 +140,7 @@ def test_an_id_pairs_however_a_spreadsheet_writes_it(write_set):
     assert len(read_benchmark("s.csv", "v.csv").variants) == len(ABC)
 
 
+@pytest.mark.slow
 def test_frames_and_data_sets_are_read_as_their_files_are(write_set):
     import datasets
 

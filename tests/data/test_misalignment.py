@@ -8,6 +8,8 @@ import pytest
 from dialectgap import read_benchmark
 from dialectgap.storage.tables import read_table
 
+pytestmark = pytest.mark.slow
+
 XSID, NUSAX = "mainlp+xsid/data/xSID-0.7", "IndoNLP+nusax/datasets/sentiment"
 SIB, COPA = "dadelani+sib-200/data/annotated", "clarinsi+dialect-copa"
 REDIAL = "fangru-lin+redial_dialect_robustness_fairness/data/redial/redial_gold"

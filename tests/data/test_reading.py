@@ -209,6 +209,7 @@ def test_a_larger_sample_contains_a_smaller_one_with_all_its_pairs():
         ("xnli-layout/esxnli.tsv", 4980, '"Zlatan sabe defender la pelota", '),
     ],
 )
+@pytest.mark.slow
 def test_public_corpora_are_read_whole(outside_data, file, rows, quotes):
     benchmark = read_benchmark(outside_data / "corpora" / file)
     assert len(benchmark.standard) == rows

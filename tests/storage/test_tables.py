@@ -169,6 +169,7 @@ def test_a_quote_swallows_no_rows_that_leave_off_their_last_cell(tmp_path):
         cells(tmp_path / "a.tsv")
 
 
+@pytest.mark.slow
 def test_a_hub_parquet_files_own_label_names_are_used(tmp_path):
     import datasets
 
