@@ -156,6 +156,6 @@ def test_a_split_that_a_set_lacks_is_refused_with_those_that_it_has():
 
 
 def test_a_split_is_evaluated_and_stored_under_its_own_name():
-    results = dialectgap.evaluate("sib200-ar:dev", lambda text: "travel")
+    results = dialectgap.evaluate("xsid-it:dev", lambda text: "PlayMusic")
     pairs = dialectgap.load(results).pairs()
-    assert (set(pairs.benchmark), len(pairs)) == ({"sib200-ar:dev"}, 99)
+    assert (set(pairs.benchmark), len(pairs)) == ({"xsid-it:dev"}, 300)

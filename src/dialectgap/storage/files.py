@@ -1,14 +1,12 @@
-"""Safe file names, atomic writes, versioned JSON and a lock on an output folder."""
+"""Safe file names, atomic writes and versioned JSON."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from dialectgap.errors import InputError, refuse_newer_format
@@ -42,16 +40,3 @@ def read_versioned(path: Path, record: type[R], newest_format: int, remedy: str)
         return TypeAdapter(record).validate_python(values)
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged. {remedy}") from error
-
-
-@contextmanager
-def sole_writer(lock: Path) -> Iterator[None]:
-    """Hold a lock, which a crash also releases. Raises InputError if another process has it."""
-    try:
-        held = FileLock(lock, blocking=False).acquire()
-    except Timeout as error:
-        raise InputError(
-            f"Another process is writing to {lock.parent}. Wait for it, or choose another --out."
-        ) from error
-    with held:
-        yield
