@@ -123,6 +123,14 @@ def test_resuming_stops_if_the_server_names_another_model(make_set, served, reus
     assert "served_model:v2 " in result.signature
 
 
+def test_a_second_task_gets_no_answers_from_another_model_than_the_first(make_set, served):
+    evaluate(make_set(size=4), served(), out="run")
+    other = make_set("east", start=50, size=4, labels=("red", "green"))
+    with pytest.raises(InputError, match=r"v2.*v1"):
+        evaluate(other, served(name="v2"), out="run", reuse=True)
+    assert [each.benchmark for each in load("run")] == ["west"]
+
+
 def test_an_attempt_that_gets_no_answer_leaves_the_run_as_it_was(make_set, served, server):
     west = make_set()
     evaluate(west, served(), out="run")

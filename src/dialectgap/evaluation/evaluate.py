@@ -7,17 +7,15 @@ from pathlib import Path
 from dialectgap.backends.advice import Terms, every_item_refused
 from dialectgap.data.catalogue import SAMPLE
 from dialectgap.errors import IncompleteError, counted
-from dialectgap.evaluation.prepare import BenchmarkLike as BenchmarkLike
-from dialectgap.evaluation.prepare import Evaluation, prepare
-from dialectgap.evaluation.prepare import named as named
+from dialectgap.evaluation.prepare import BenchmarkLike, Evaluation, prepare
 from dialectgap.evaluation.reuse import choose_folder, may_keep
 from dialectgap.progress import progress
 from dialectgap.report.results import Results
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.records import SystemCard
-from dialectgap.runs.resuming import Call
-from dialectgap.runs.run import PARTS, Run, missing_items
+from dialectgap.runs.resuming import Call, require_same_model
+from dialectgap.runs.run import PARTS, Run, missing_items, served_models
 from dialectgap.runs.writer import RunWriter, task_folder
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.folder import OutputFolder
@@ -119,10 +117,11 @@ def _complete(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -
                 if not system.pinned:
                     system.load()
         with Call(root, evaluation.key).working(PARTS, keep=keep):
-            return [_complete_task(evaluation, task, root) for task in evaluation.systems]
+            served = set() if evaluation.pinned else served_models(root)
+            return [_complete_task(evaluation, task, root, served) for task in evaluation.systems]
 
 
-def _complete_task(evaluation: Evaluation, task: Task, root: Path) -> Run:
+def _complete_task(evaluation: Evaluation, task: Task, root: Path, served: set[str]) -> Run:
     system, rewriter = evaluation.systems[task], evaluation.rewriter
     writer = RunWriter(task_folder(root, task), evaluation.cards[task], task)
     asked = [
@@ -141,6 +140,7 @@ def _complete_task(evaluation: Evaluation, task: Task, root: Path) -> Run:
                 # Refusals come last, so the first of them shows whether any item was answered.
                 if prediction.refused and all(p.refused for p in writer.predictions.values()):
                     raise every_item_refused(prediction.refused, Terms())
+                require_same_model(prediction.served_model, served, root)
                 save(prediction)
                 advance(1)
         require_answers([item for item in items if item not in writer.predictions], root)

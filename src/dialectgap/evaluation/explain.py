@@ -8,23 +8,23 @@ from tempfile import TemporaryDirectory
 
 from dialectgap.analysis.diagnosis import diagnose, questions
 from dialectgap.analysis.scored import Scored, scored_in
-from dialectgap.errors import InputError, quoted
+from dialectgap.errors import InputError
 from dialectgap.evaluation.evaluate import require_answers
-from dialectgap.evaluation.reopening import Server, reopen
+from dialectgap.evaluation.reopening import reopen
 from dialectgap.evaluation.reuse import spread_sample
 from dialectgap.progress import progress
 from dialectgap.report.explanation import Explanations, explanation_of
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.runs.records import Prediction
-from dialectgap.runs.resuming import Call
+from dialectgap.runs.resuming import Call, require_same_model
 from dialectgap.runs.run import (
     EXPLAIN_TRANSLATIONS,
     EXPLANATIONS,
     Run,
     explanation_key,
     load_runs,
+    served_models,
 )
-from dialectgap.runs.writer import served_models
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.hashing import digest
@@ -68,8 +68,10 @@ def explain(
         raise InputError(f"The run in {folder} {NOT_ASKABLE}")
     if not any(each.benchmark.variants for each in scored_in(runs).values()):
         raise InputError(f"The run in {folder} has no variants, so it has no edits to explain.")
-    server = Server(base_url, api_key_env, "--")
-    translating = Server(translate_base_url, translate_api_key_env, "--translate-")
+    servers = {
+        "--": {"base_url": base_url, "api_key_env": api_key_env},
+        "--translate-": {"base_url": translate_base_url, "api_key_env": translate_api_key_env},
+    }
     local = {"allow_pickle": allow_pickle, **({"device": device} if device else {})}
     given = system is not None or bool(base_url or translate_base_url)
 
@@ -80,7 +82,7 @@ def explain(
         with OutputFolder(folder).locked():
             runs = load_runs(folder, partly=True)  # They may have changed before we had the lock.
             for stored in filter(must_open, runs):
-                opened, rewriter = reopen(stored, system, server, translating, local)
+                opened, rewriter = reopen(stored, system, servers, local)
                 _Explainer(stored, opened, rewriter).complete(fresh=fresh, reuse=reuse)
     found = {name: diagnose(each) for name, each in scored_in(runs).items()}
     return Explanations({name: explanation_of(each) for name, each in found.items() if each})
@@ -103,7 +105,7 @@ class _Explainer:
 
     def __init__(self, run: Run, system: System, rewriter: Rewriter) -> None:
         self._run, self._system, self._rewriter = run, system, rewriter
-        self._served = served_models(run.predictions.values())
+        self._served = served_models(run.root)
 
     def complete(self, *, fresh: bool, reuse: bool) -> None:
         """Save an answer to every question, after setting aside those that may not be used."""
@@ -184,10 +186,6 @@ class _Explainer:
     def _ask(self, items: list[Item]) -> Iterator[Prediction]:
         self._system.load()
         for prediction in self._system.predict(items):
-            if self._served and (name := prediction.served_model) and name not in self._served:
-                raise InputError(
-                    f"The server now answers as {quoted(name)}, but the run in {self._run.folder} "
-                    f"was made by {quoted(min(self._served))}. Restore that model, or evaluate "
-                    "this one and explain its run."
-                )
+            remedy = "evaluate this one and explain its run"
+            require_same_model(prediction.served_model, self._served, self._run.root, remedy)
             yield prediction

@@ -4,8 +4,7 @@ The run may be someone else's. So their device may be absent, their consent to l
 ours, and their manifest chooses neither a server to send to nor one of our keys.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dialectgap.errors import InputError, quoted
@@ -18,66 +17,32 @@ from dialectgap.systems.model import Model
 from dialectgap.systems.opening import SystemLike, open_system
 from dialectgap.systems.protocol import System
 
-
-@dataclass(frozen=True)
-class Server:
-    """An address and a key's variable as the user gave them, and the start of their flags."""
-
-    base_url: str | None
-    api_key_env: str | None
-    prefix: str
-
-    def needed_flags(self, stored: Mapping[str, Any]) -> str | None:
-        """Return the flags that the stored options need, if they are missing."""
-        if self.base_url or not (address := stored.get("base_url")):
-            return None
-        key = f" and {self.prefix}api-key-env NAME" if stored.get("api_key_env") else ""
-        return f"{self.prefix}base-url URL{key} (the run used {quoted(str(address), 200)})"
-
-    def replacing(self, stored: Mapping[str, Any], local: Mapping[str, Any]) -> dict[str, Any]:
-        """Return stored options with this server in their place, or else with `local`."""
-        own = {"base_url": self.base_url, "api_key_env": self.api_key_env}
-        return {**stored, **own, **({} if self.base_url else local)}
-
-    def refuse_unless(self, used: object) -> None:
-        """Raise InputError if a server is given where none is to be opened."""
-        if (self.base_url or self.api_key_env) and not used:
-            raise InputError(
-                f"{self.prefix}base-url and {self.prefix}api-key-env do not apply: the run has no "
-                "such server to open. Leave them out."
-            )
+Values = Mapping[str, Any]
 
 
 def reopen(
-    run: Run,
-    named: SystemLike | None,
-    server: Server,
-    translating_server: Server,
-    local: Mapping[str, Any],
+    run: Run, named: SystemLike | None, servers: Mapping[str, Values], local: Values
 ) -> tuple[System, Rewriter]:
     """Return a run's system, or the one `named` in its place, and its rewriter.
 
-    `local` has our options for a model on this machine. Raises InputError if the system cannot
-    answer new texts, needs an address, or is not the one that made the run.
+    `servers` has the `base_url` and `api_key_env` that were given for the model and then for the
+    translator, each under the start of its flags. `local` has our options for a local model.
+
+    Raises InputError if the system cannot answer new texts, needs an address, or is another one.
     """
     card = run.manifest.system
     _require_askable(run, named)
     recipe = card.recipe or {}
     model = {} if named is not None else {k: v for k, v in recipe.items() if k in Model.flags()}
     engine = recipe.get("translate", {})
-    server.refuse_unless(model.get("base_url"))
-    translating_server.refuse_unless(engine.get("base_url"))
-    needed = [server.needed_flags(model), translating_server.needed_flags(engine)]
-    if any(needed):
-        raise InputError(
-            f"Texts and keys go only to an address that you give, and never to one stored in "
-            f"{run.folder}. Pass {', and '.join(filter(None, needed))}."
-        )
+    _require_addresses(run, servers, [model, engine])
+    for_model, for_engine = (
+        {**given, **({} if given["base_url"] else local)} for given in servers.values()
+    )
     try:
-        translate = Translate(**translating_server.replacing(engine, local)) if engine else None
+        translate = Translate(**engine | for_engine) if engine else None
         if named is None:
-            placed = {**local, "device_map": None} if "device" in local else local
-            named = Model(**server.replacing(model, placed))
+            named = Model(**model | for_model | ({"device_map": None} if "device" in local else {}))
     except InputError as error:
         raise InputError(f"{run.folder / MANIFEST} is damaged: {error}") from error
     rewriter = open_rewriter(translate, recipe.get(RECIPE_KEY))
@@ -88,6 +53,26 @@ def reopen(
             f"{', '.join(changed)}). Restore that one, or evaluate this one and explain its run."
         )
     return system, rewriter
+
+
+def _require_addresses(run: Run, servers: Mapping[str, Values], stored: Sequence[Values]) -> None:
+    """Raise InputError unless an address is given for each server of the run, and for no other."""
+    needed = []
+    for (flag, given), options in zip(servers.items(), stored, strict=True):
+        address = options.get("base_url")
+        if address and not given["base_url"]:
+            key = f" and {flag}api-key-env NAME" if options.get("api_key_env") else ""
+            needed.append(f"{flag}base-url URL{key} (the run used {quoted(str(address), 200)})")
+        elif not address and any(given.values()):
+            raise InputError(
+                f"{flag}base-url and {flag}api-key-env do not apply: there is no such server to "
+                f"open for {run.folder}. Leave them out."
+            )
+    if needed:
+        raise InputError(
+            "Texts and keys go only to an address that you give, and never to one stored in a "
+            f"run. Pass {', and '.join(needed)}."
+        )
 
 
 def _require_askable(run: Run, named: SystemLike | None) -> None:

@@ -18,7 +18,7 @@ MANIFEST = "manifest.json"
 PREDICTIONS = "predictions.jsonl"
 TRANSLATIONS = "translations.jsonl"
 EXPLANATIONS = "explanations.jsonl"
-BENCHMARKS, TASKS, EXPLAIN_TRANSLATIONS = "benchmarks", "tasks", "explain"
+BENCHMARKS, TASKS, EXPLAIN_TRANSLATIONS = "benchmarks", "tasks", "explain-translations"
 PARTS = (MANIFEST, PREDICTIONS, TRANSLATIONS, EXPLANATIONS, BENCHMARKS, TASKS, EXPLAIN_TRANSLATIONS)
 """All the files and folders that make up a run."""
 _LONGEST_STORED = 500
@@ -99,6 +99,12 @@ def answered_manifests(root: Path) -> dict[Path, Manifest]:
         for folder in run_folders(root)
         if all(f.is_file() and f.stat().st_size for f in (folder / MANIFEST, folder / PREDICTIONS))
     }
+
+
+def served_models(root: Path) -> set[str]:
+    """Return the models that a server named in a run's predictions, for any task."""
+    saved = (each for folder in run_folders(root) for each in read_predictions(folder).values())
+    return {each.served_model for each in saved if each.served_model}
 
 
 def _read_run(folder: Path, root: Path) -> Run:

@@ -3,7 +3,7 @@
 import logging
 import re
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectgap.errors import InputError, quoted
+from dialectgap.errors import InputError
 from dialectgap.runs.records import MODEL_KEYS, Attempt, Manifest, Prediction, SystemCard
 from dialectgap.runs.run import (
     BENCHMARKS,
@@ -81,21 +81,6 @@ def can_continue(root: Path, card: SystemCard, task: Task) -> bool:
     return same_reader
 
 
-def require_same_model(named: str | None, earlier: Collection[str], folder: Path) -> None:
-    """Raise InputError if a server names another model than it did in some saved answers."""
-    if named and earlier and named not in earlier:
-        raise InputError(
-            f"The server now answers as {quoted(named)}, but the answers in {folder} came from "
-            f"{quoted(min(earlier))}. Nothing was added. Restore that model, or start over with "
-            "--fresh."
-        )
-
-
-def served_models(predictions: Iterable[Prediction]) -> set[str]:
-    """Return the models that a server named in some answers."""
-    return {each.served_model for each in predictions if each.served_model}
-
-
 def set_aside(folder: Path, names: Iterable[str]) -> Path | None:
     """Move those of these files that exist under `set-aside`, and return where, if any did."""
     before = set(folder.glob(f"{SET_ASIDE}/*"))
@@ -145,18 +130,13 @@ class RunWriter:
 
     @contextmanager
     def sitting(self, settings: Mapping[str, str]) -> Iterator[Callable[[Prediction], None]]:
-        """Record an attempt's settings, and yield a function that saves one of its predictions.
-
-        That function raises InputError if a server names another model than in earlier attempts.
-        """
+        """Record an attempt's settings, and yield a function that saves one of its predictions."""
         now = datetime.now(UTC).isoformat(timespec="seconds")
         attempts = (*self.manifest.sittings, Attempt(now, version("dialectgap"), settings))
         self._save(replace(self.manifest, sittings=attempts))
-        earlier = served_models(self.predictions.values())
         with Journal(self.folder / PREDICTIONS, Prediction).appending() as append:
 
             def save(prediction: Prediction) -> None:
-                require_same_model(prediction.served_model, earlier, self.folder)
                 stamped = replace(prediction, sitting=len(attempts) - 1)
                 append(stamped)
                 self.predictions[stamped.item] = stamped

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -42,7 +42,7 @@ class Cell:
     """The strategy or the prompt."""
     job: str
     system: Model | PredictionsEntry | ImportedFunction
-    translate: Translate | None
+    translate: Translate | None = None
     normalise: Path | None = None
     benchmarks: tuple[str, ...]
     names: tuple[str, ...]
@@ -60,21 +60,6 @@ class Cell:
         """The seed of its model's fine-tuning, or its place among an entry's `seeds`, if any."""
         return "".join(self.job.split("/")[3:]).removeprefix("seed-") or None
 
-    @property
-    def loads_a_model(self) -> bool:
-        """Whether it may run a model in its own process."""
-        if self.translate and self.translate.is_checkpoint:
-            return True
-        if isinstance(self.system, Model):
-            return self.system.base_url is None
-        return isinstance(self.system, ImportedFunction)
-
-    @property
-    def pinned(self) -> bool:
-        """Whether its job's key shows every change in its system: it has no function or server."""
-        served = (getattr(each, "base_url", None) for each in (self.system, self.translate))
-        return not (any(served) or isinstance(self.system, ImportedFunction))
-
 
 @dataclass(frozen=True, kw_only=True)
 class Translating:
@@ -87,16 +72,6 @@ class Translating:
     """The models that are trained on it and their runs, which are set aside if it changes."""
     kind: Literal["translate"] = "translate"
 
-    @property
-    def loads_a_model(self) -> bool:
-        """Whether it runs a model in its own process, and so has a use for a GPU."""
-        return self.options.is_checkpoint
-
-    @property
-    def pinned(self) -> bool:
-        """Whether its job's key shows every change in its engine."""
-        return self.options.base_url is None
-
 
 @dataclass(frozen=True, kw_only=True)
 class FineTuning:
@@ -105,8 +80,6 @@ class FineTuning:
     options: Training
     out: Path
     kind: Literal["train"] = "train"
-    loads_a_model: ClassVar[bool] = True
-    pinned: ClassVar[bool] = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,16 +88,6 @@ class Evaluating:
 
     cells: tuple[Cell, ...]
     kind: Literal["evaluate"] = "evaluate"
-
-    @property
-    def loads_a_model(self) -> bool:
-        """Whether any cell does."""
-        return any(cell.loads_a_model for cell in self.cells)
-
-    @property
-    def pinned(self) -> bool:
-        """Whether every cell is."""
-        return all(cell.pinned for cell in self.cells)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,11 +105,34 @@ class Reporting:
     """Runs from elsewhere, for the leaderboard."""
     out: Path
     kind: Literal["report"] = "report"
-    loads_a_model: ClassVar[bool] = False
-    pinned: ClassVar[bool] = True
 
 
 Work = Translating | FineTuning | Evaluating | Reporting
+
+
+def loads_a_model(work: Work) -> bool:
+    """Tell whether a job may run a model in its own process, and so has a use for a GPU."""
+    return isinstance(work, FineTuning) or any(
+        isinstance(each, ImportedFunction)
+        or (isinstance(each, Model) and each.base_url is None)
+        or (isinstance(each, Translate) and each.is_checkpoint)
+        for each in _asked_by(work)
+    )
+
+
+def asks_function_or_server(work: Work) -> bool:
+    """Tell whether a job's answers can change while its key stays the same."""
+    return any(
+        isinstance(each, ImportedFunction)
+        or (isinstance(each, Model | Translate) and each.base_url)
+        for each in _asked_by(work)
+    )
+
+
+def _asked_by(work: Work) -> list[object]:
+    if isinstance(work, Evaluating):
+        return [each for cell in work.cells for each in (cell.system, cell.translate)]
+    return [work.options] if isinstance(work, Translating) else []
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from dialectgap.study.jobs import (
     Reporting,
     Translating,
     Work,
+    loads_a_model,
     with_dependents,
 )
 from dialectgap.study.spec import (
@@ -67,7 +68,7 @@ class _Planner:
 
     def jobs(self) -> list[Job]:
         for name, encoder in self._study.encoders.items():
-            self._say_what_is_left_out(name, encoder)
+            self._check_tasks(name, encoder)
             for strategy in dict.fromkeys(encoder.strategies):
                 self._plan_encoder(name, encoder, strategy)
         for name, llm in self._study.llms.items():
@@ -80,7 +81,8 @@ class _Planner:
         jobs = list(self._jobs.values())
         return [_with_users(job, jobs) for job in jobs]
 
-    def _say_what_is_left_out(self, name: str, entry: EncoderEntry) -> None:
+    def _check_tasks(self, name: str, entry: EncoderEntry) -> None:
+        """Refuse, or else name, the benchmarks whose task an encoder cannot do."""
         kept = self._tests(entry)
         if unfit := ", ".join(test.name for test in self._listed(entry) if test not in kept):
             why = "an encoder gives no open answers, and needs options.zero_shot to choose options"
@@ -225,8 +227,7 @@ class _Planner:
         options = entry.options.affecting_answers()
         fingerprint = [model.fingerprint, options, prompt and prompt.fingerprint, engine]
         system = replace(entry.options, name=model.value, prompt=prompt.value if prompt else None)
-        cell = self._cell(name, entry, setting, job, system, fingerprint, tests)
-        return replace(cell, translate=translate)
+        return self._cell(name, entry, setting, job, system, fingerprint, tests, translate)
 
     def _cell(
         self,
@@ -237,6 +238,7 @@ class _Planner:
         system: Model | PredictionsEntry | ImportedFunction,
         fingerprint: Sequence[object],
         tests: list[TestSet],
+        translate: Translate | None = None,
     ) -> Cell:
         normalise = None
         if isinstance(entry, ModelSection | FunctionEntry) and entry.normalise:
@@ -249,7 +251,7 @@ class _Planner:
             setting=setting,
             job=job,
             system=system,
-            translate=None,
+            translate=translate,
             normalise=normalise,
             benchmarks=tuple(test.value for test in tests),
             names=tuple(test.name for test in tests),
@@ -320,7 +322,7 @@ class _Planner:
         outputs: Sequence[Path],
     ) -> None:
         resources = self._study.slurm
-        if not work.loads_a_model:
+        if not loads_a_model(work):
             resources = resources.without_gpus().overridden(self._study.cpu_slurm)
         if name == REPORT:
             resources = resources.overridden(self._study.report_slurm)

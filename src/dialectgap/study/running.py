@@ -14,6 +14,7 @@ from dialectgap.study.checks import check_jobs
 from dialectgap.study.jobs import (
     Job,
     JobStatus,
+    asks_function_or_server,
     is_blocked,
     statuses_of,
     study_call,
@@ -50,11 +51,12 @@ def run_study(
     jobs = [replace(job, reuse=reuse) for job in plan(study, Path(file), folder)]
     call = study_call(folder, {job.name: job.key for job in jobs[:-1]})
     resumes = call.was_interrupted() and not fresh
-    again = [] if reuse or resumes else with_dependents(jobs, lambda job: not job.work.pinned)
-    if done := [job for job in again if job is not jobs[-1] and job.record().state == "done"]:
+    unpinned = with_dependents(jobs, lambda job: asks_function_or_server(job.work))
+    again = [] if reuse or resumes else unpinned
+    if done := [job for job in unpinned[:-1] if job.record().state == "done"]:
+        what = "done again, unless you pass --reuse" if again else "kept, unless you pass --fresh"
         log.info(
-            f"{counted(len(done), 'finished job')} will be done again, since a function or a "
-            "server may have changed. --reuse keeps the saved answers."
+            f"{counted(len(done), 'finished job')} with a function or a server will be {what}."
         )
     statuses = statuses_of(jobs, again)
     check_jobs(jobs, statuses, dry_run=dry_run)

@@ -69,14 +69,15 @@ class ServerTranslator:
         taken = ("base_url", "api_key_env", "concurrency", "request_options", "max_new_tokens")
         options.take_only(*taken, engine="a server")
         self._client = Client(options.engine, options, TRANSLATOR)
-        self._decoding = Decoding(options.max_new_tokens or _MAX_NEW_TOKENS)
+        tokens = options.max_new_tokens or _MAX_NEW_TOKENS
+        self._decoding = Decoding(tokens)
         self.name = options.engine
         self.options = replace(options, base_url=self._client.address)
         self.identity: Mapping[str, str | int] = {
             "translate": options.engine,
             **{f"translate_{key}": value for key, value in self._client.identity.items()},
             "translate_prompt": digest([_TRANSLATE, _NORMALISE]),
-            "translate_tokens": self._decoding.max_new_tokens,
+            "translate_tokens": tokens,
         }
 
     def version(self, source: str) -> str:
