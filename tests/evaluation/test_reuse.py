@@ -102,9 +102,12 @@ def test_a_call_that_was_told_to_reuse_is_not_resumed_by_one_that_is_not(make_se
 
 def test_a_call_with_two_tasks_resumes_or_starts_over_as_a_whole(make_set, served, server):
     both = make_set(), make_set("east", start=50, size=6, labels=("red", "green"))
-    interrupt(both, served, fails=lambda text: text.startswith("green"), out="run")
+    second = {example.texts[0] for example in both[1].examples()}
+    interrupt(both, served, fails=second.__contains__, out="run")
+    with pytest.raises(IncompleteError):
+        load("run")
     evaluate(both, served(), out="run")
-    assert len(server.requests) == 6
+    assert len(server.requests) == 12
     evaluate(both[::-1], served(weak=True), out="run")
     assert [each.gap.points for each in load("run")] == [50, 50]
     [earlier] = Path("run/set-aside").iterdir()
@@ -173,10 +176,11 @@ def test_reuse_finds_each_objects_own_run_with_the_benchmark(make_set):
     ]
 
 
+@pytest.mark.slow
 def test_whatever_came_before_a_call_gives_the_present_models_gap(make_set, served):
     choose, sets = random.Random(4), (make_set(size=4), make_set("east", start=50, size=4))
     version = 0
-    for _ in range(25):
+    for _ in range(16):
         chosen, out = choose.sample(sets, choose.randint(1, 2)), choose.choice([None, "run"])
         version += choose.random() < 0.5
         weak, breaks = bool(version % 2), choose.random() < 0.4

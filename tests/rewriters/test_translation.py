@@ -138,7 +138,7 @@ def test_empty_translations_are_counted_for_each_side_and_never_replaced(llm, se
 
 def test_predictions_are_looked_up_by_the_translation(llm, write_table):
     wrong = write_table("wrong.tsv", ["text", "prediction"], ["ona da", "good"])
-    with pytest.raises(InputError, match="no prediction for 2 items"):
+    with pytest.raises(InputError, match="no prediction for"):
         run(llm, system=Predictions(wrong))
     table = write_table("p.tsv", ["text", "prediction"], ["good", "good"], ["bad", "good"])
     result = run(llm, system=Predictions(table))

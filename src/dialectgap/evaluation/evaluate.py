@@ -130,20 +130,22 @@ def _complete_task(evaluation: Evaluation, task: Task, root: Path, served: set[s
     ]
     _announce_reuse(writer, asked)
     items = missing_items(asked, writer.predictions)
-    # A model that fails to load must not leave a finished run with an unfinished benchmark.
-    settings = system.load() if items else {}
-    for benchmark in asked:
-        writer.add_benchmark(benchmark)
+    unlisted = list(asked)
     if items:
-        with writer.sitting(settings) as save, progress("Predicting", len(items)) as advance:
+        with writer.sitting(system.load()) as save, progress("Predicting", len(items)) as advance:
             for prediction in system.predict(items):
                 # Refusals come last, so the first of them shows whether any item was answered.
                 if prediction.refused and all(p.refused for p in writer.predictions.values()):
                     raise every_item_refused(prediction.refused, Terms())
                 require_same_model(prediction.served_model, served, root)
+                # Only now, so that a system that gives no answer leaves a finished run finished.
+                while unlisted:
+                    writer.add_benchmark(unlisted.pop(0))
                 save(prediction)
                 advance(1)
         require_answers([item for item in items if item not in writer.predictions], root)
+    for benchmark in unlisted:
+        writer.add_benchmark(benchmark)
     by_name = {benchmark.name: benchmark for benchmark in asked}
     return Run(writer.folder, root, writer.manifest, by_name, writer.predictions)
 

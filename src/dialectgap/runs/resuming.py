@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dialectgap.errors import InputError, quoted
+from dialectgap.runs.run import UNFINISHED
 from dialectgap.runs.writer import set_aside
 from dialectgap.storage.files import replace_file
 
@@ -38,7 +39,7 @@ class Call:
 
     folder: Path
     key: str
-    record: str = ".unfinished"
+    record: str = UNFINISHED
     """The file that holds the key while the work is unfinished."""
 
     def was_interrupted(self) -> bool:

@@ -21,6 +21,8 @@ EXPLANATIONS = "explanations.jsonl"
 BENCHMARKS, TASKS, EXPLAIN_TRANSLATIONS = "benchmarks", "tasks", "explain-translations"
 PARTS = (MANIFEST, PREDICTIONS, TRANSLATIONS, EXPLANATIONS, BENCHMARKS, TASKS, EXPLAIN_TRANSLATIONS)
 """All the files and folders that make up a run."""
+UNFINISHED = ".unfinished"
+"""Marks a folder whose answers are from a call that has not ended."""
 _LONGEST_STORED = 500
 
 
@@ -82,6 +84,8 @@ def load_runs(folder: Path, *, partly: bool = False) -> list[Run]:
     if unfinished and (not partly or len(unfinished) == len(missing)):
         lacks = f"{unfinished[0]} lacks {counted(missing[unfinished[0]], 'prediction')}"
         raise IncompleteError(f"The run in {folder} is incomplete: {lacks}. {remedy}")
+    if not partly and (folder / UNFINISHED).exists():  # It may not have reached its last task.
+        raise IncompleteError(f"The run in {folder} is incomplete: it was interrupted. {remedy}")
     finished = ({n: b for n, b in run.benchmarks.items() if not missing[n]} for run in runs)
     kept = zip(runs, finished, strict=True)
     return [replace(run, benchmarks=each, unfinished=unfinished) for run, each in kept if each]
