@@ -5,9 +5,9 @@ booktabs, T1 fonts and, if it takes several pages, longtable.
 """
 
 import re
-import textwrap
 import unicodedata
 from collections.abc import Sequence
+from math import ceil
 
 from dialectgap.analysis.leaderboard.boards import Board, Standing
 from dialectgap.report.leaderboard import wording
@@ -22,7 +22,7 @@ from dialectgap.report.render.formats import (
 from dialectgap.stats.intervals import is_clear
 
 _BOARDS_A_TABLE = 2
-_NAME_COLUMNS = {1: (130, 32), 2: (84, 20)}
+_NAME_COLUMNS = {1: (130, 28), 2: (84, 18)}
 """For one benchmark and for two: the points that the figures leave, and the letters in them."""
 _LOOK = r"\footnotesize\setlength{\tabcolsep}{2.5pt}"
 _BREAKS = re.compile(r"[^/_\s-]{1,10}[/_\s-]*|[/_\s-]+")
@@ -51,7 +51,7 @@ def _table(boards: Sequence[Board]) -> str:
         for system, cells in systems.items():
             cells += rows.get(system, ["--"] * len(own))
     width, letters = _NAME_COLUMNS[len(boards)]
-    lines = sum(len(textwrap.wrap(system, letters)) for system in systems)
+    lines = sum(ceil(len(system) / letters) for system in systems)
     wraps = lines > len(systems)
     start = r"\raggedright\hangindent=1em " if wraps else ""
     body = [latex_row([start + _breakable(system), *cells]) for system, cells in systems.items()]
@@ -80,7 +80,8 @@ def _hanging(sign: str) -> str:
 
 def _caption(boards: Sequence[Board], systems: int) -> str:
     standings = [each for board in boards for each in board.standings]
-    parts = ["Rank: the places that paired tests, with Holm's correction, leave open."]
+    parts = ["The systems, ranked."]
+    parts += ["Rank: the places that paired tests, with Holm's correction, leave open."]
     parts.append("Bold: no system is clearly better.")
     if any(board.paired for board in boards):
         parts.append("Std., Dial.: the score (%) in the standard and in dialect, which is ranked.")

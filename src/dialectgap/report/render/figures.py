@@ -167,6 +167,7 @@ class _Drawing:
         self, text: str, x: float, y: float, align: str, colour: str = _INK, **look: Any
     ) -> None:
         look |= {"ha": align, "va": "center", "color": colour, "fontproperties": _FONT}
+        look["fontfeatures"] = ["-liga"]  # A ligature would embed the font a second time.
         if text:
             self.figure.text(x, y, text, transform=self._points, **look)
 
