@@ -22,9 +22,9 @@ from dialectgap.report.render.formats import (
 from dialectgap.stats.intervals import is_clear
 
 _BOARDS_A_TABLE = 2
-_NAME_COLUMNS = {1: (130, 28), 2: (84, 18)}
-"""For one benchmark and for two: the points that the figures leave, and the letters in them."""
-_LOOK = r"\footnotesize\setlength{\tabcolsep}{2.5pt}"
+# In points: the page, a letter, a benchmark's columns, and what seeds and intervals add to those.
+_PAGE, _LETTER, _FIGURES, _SEEDS, _INTERVAL = 345, 4.6, 106, 26, 62
+_LOOK = r"\footnotesize\setlength{\tabcolsep}{3pt}"
 _BREAKS = re.compile(r"[^/_\s-]{1,10}[/_\s-]*|[/_\s-]+")
 
 
@@ -50,12 +50,13 @@ def _table(boards: Sequence[Board]) -> str:
         rows = {each.system: _cells(each, board)[: len(own)] for each in board.standings}
         for system, cells in systems.items():
             cells += rows.get(system, ["--"] * len(own))
-    width, letters = _NAME_COLUMNS[len(boards)]
-    lines = sum(ceil(len(system) / letters) for system in systems)
+    seeded = sum(any(each.accuracy_sd is not None for each in b.standings) for b in boards)
+    taken = _FIGURES * len(boards) + _SEEDS * seeded + _INTERVAL * (len(boards) == 1)
+    lines = sum(ceil(_LETTER * len(system) / (_PAGE - taken)) for system in systems)
     wraps = lines > len(systems)
     start = r"\raggedright\hangindent=1em " if wraps else ""
     body = [latex_row([start + _breakable(system), *cells]) for system, cells in systems.items()]
-    first = rf"p{{\dimexpr\linewidth-{345 - width}pt\relax}}" if wraps else "l"
+    first = rf"p{{\dimexpr\linewidth-{taken}pt\relax}}" if wraps else "l"
     shape = f"@{{}}{first}{'r' * (len(headings) - 1)}@{{}}"
     head = [latex_row(names), "".join(rules), latex_row(list(map(latex_text, headings)))]
     caption = latex_text(_caption(boards, len(systems)))

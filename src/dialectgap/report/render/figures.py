@@ -35,7 +35,7 @@ _FONT = FontProperties(family=["STIXGeneral", "DejaVu Sans"], size=9.5)
 _SETTINGS: dict[Any, Any] = {"pdf.fonttype": 42, "text.parse_math": False}
 
 # In points.
-_AXIS, _CELL, _LINE, _ROW, _PAD = 190, 32, 11, 17, 10
+_AXIS, _CELL, _LINE, _ROW, _PAD = 190, 32, 13, 17, 10
 _LETTERS_A_LINE = 48
 
 
@@ -126,8 +126,10 @@ class _Drawing:
         headings = [_wrapped(heading, 22) for heading in heat_map.headings[1:]]
         width, longest = max(_CELL, _AXIS / len(headings)), _widest(headings)
         turned = longest > width - 4
-        self._height += longest - _LINE if turned else 0
-        y = self._next_row("" if turned else max(headings, key=_row_height))
+        tallest = max(headings, key=_row_height)
+        if turned:
+            width, self._height = max(width, _row_height(tallest)), self._height + longest - _LINE
+        y = self._next_row("" if turned else tallest)
         for n, heading in enumerate(headings):
             x = self._left + (n + 0.5) * width
             if turned:
@@ -167,7 +169,6 @@ class _Drawing:
         self, text: str, x: float, y: float, align: str, colour: str = _INK, **look: Any
     ) -> None:
         look |= {"ha": align, "va": "center", "color": colour, "fontproperties": _FONT}
-        look["fontfeatures"] = ["-liga"]  # A ligature would embed the font a second time.
         if text:
             self.figure.text(x, y, text, transform=self._points, **look)
 
