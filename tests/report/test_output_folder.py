@@ -106,3 +106,15 @@ def test_the_report_of_a_released_study_is_set_aside_whole(write):
     assert write("report").code == 0
     [aside] = Path("out/set-aside").iterdir()
     assert contents(aside) == before
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_tables_without_their_page_or_hashes_are_set_aside(write, command):
+    write(command)
+    for name in (f"{command}.html", ".dialectgap-files"):
+        Path("out", name).unlink()
+    next(Path("out/tables").glob("*.tex")).write_text("corrected")
+    before = contents()
+    assert write(command).code == 0
+    [aside] = Path("out/set-aside").iterdir()
+    assert contents(aside) == before

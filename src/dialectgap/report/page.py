@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+from collections import Counter
 from importlib.resources import files
 from itertools import count
 from pathlib import Path
@@ -93,15 +94,25 @@ class Page:
         )
 
     def _unlisted_files(self) -> list[str]:
-        """Return an earlier page and the files that it links to, if they have no hashes."""
-        root = self._folder.path
+        """Return the files of a page that was written before folders had a list of hashes.
+
+        They are those that it links to, and those in the way. If the page itself is gone, they are
+        known by a table that is there in every format.
+        """
+        root, listed = self._folder.path, set(self._folder.written())
         page = (root / self._name).read_bytes() if (root / self._name).is_file() else b""
-        if not _UNLISTED_PAGE.search(page):
+        in_the_way = [name for name in self._files if name not in listed and (root / name).exists()]
+        formats = Counter(name.rpartition(".")[0] for name in in_the_way)
+        if not (
+            _UNLISTED_PAGE.search(page)
+            if page
+            else max(formats.values(), default=0) >= len(WRITERS)
+        ):
             return []
         linked = set(re.findall(rb'<a [^>]*?(?:href|download)="(?:\w+/)?([\w.-]+)"', page))
         beside = (file for folder in _FILE_FOLDERS for file in (root / folder).glob("*"))
         names = (f"{f.parent.name}/{f.name}" for f in beside if f.name.encode() in linked)
-        return [*filter(self._belongs_here, names), self._name]
+        return [*{*filter(self._belongs_here, names), *in_the_way}, self._name]
 
 
 def _environment() -> Environment:

@@ -97,7 +97,8 @@ def _caption(boards: Sequence[Board], systems: int) -> str:
 
 
 def _breakable(text: str) -> str:
-    """Escape a text, and let a line end after `/`, `_` or ten letters."""
-    parts = [latex_text(part) for part in _BREAKS.findall(unicodedata.normalize("NFC", text))]
-    ends = (part + ("" if part[-1] in " -" else r"\allowbreak{}") for part in parts[:-1])
-    return "".join([*ends, *parts[-1:]])
+    """Escape a text, and let a line end after `/` or `_` or, if it must, within a long word."""
+    parts = _BREAKS.findall(unicodedata.normalize("NFC", text))
+    breaks = {" ": "", "-": "", "/": r"\allowbreak{}", "_": r"\allowbreak{}"}
+    ends = (latex_text(part) + breaks.get(part[-1], r"\penalty500{}") for part in parts[:-1])
+    return "".join([*ends, *map(latex_text, parts[-1:])])
