@@ -108,6 +108,11 @@ class BenchmarkResults:
         return [prefer(self.best.system, self.ranking), *self.best.steps]
 
     @property
+    def task(self) -> str:
+        """What the systems were asked, as the end of a sentence that starts with "The model"."""
+        return self.best.headline.scored.benchmark.task.description()
+
+    @property
     def notes(self) -> list[str]:
         """The notes that are true of every system."""
         first, *others = (each.result.notes for each in self.results)

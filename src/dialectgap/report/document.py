@@ -8,12 +8,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
 from math import ceil, floor, log10
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from dialectgap.analysis.gap import Row
 from dialectgap.analysis.scored import ALL
 from dialectgap.report.phrases import points
 from dialectgap.report.table import Table
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 Colour = Literal["blue", "orange", "green", "pink", "amber", "grey"]
 Shape = Literal["circle", "square", "diamond", "range", "bar"]
@@ -133,7 +136,7 @@ class ExampleBrowser:
 
 
 class Section:
-    """Blocks under a title, if any. Those that are None or empty are left out.
+    """Blocks under a title, if any. Those that are None or have no text are left out.
 
     `tag` is small print beside the title, `anchor` the section's address in a page, and `menu` its
     entry in the page's menu.
@@ -153,7 +156,7 @@ class Section:
         self.title, self.tag, self.role, self.layout = title, tag, role, layout
         self.anchor, self.menu = anchor, menu
 
-    def __rich__(self) -> object:
+    def __rich__(self) -> "RenderableType":
         """Let a rich console print the section."""
         from dialectgap.report.terminal import renderable
 

@@ -92,7 +92,7 @@ def card(
     return Section(*blocks, title=benchmark.title, tag=tag, role=f"card {role}".strip())
 
 
-def results_card(benchmark: BenchmarkResults, task: Paragraph | None) -> Section:
+def results_card(benchmark: BenchmarkResults, *, with_task: bool) -> Section:
     """Return each system's verdict on a benchmark, after how they compare if there are several."""
     ranking, paired = None, benchmark.best.result.gap is not None
     if benchmark.ranking:
@@ -102,6 +102,7 @@ def results_card(benchmark: BenchmarkResults, task: Paragraph | None) -> Section
         ranking = Section(*said, examples, next_step(benchmark.steps), role="ranking")
     verdicts = Section(*(_verdict(each, benchmark) for each in benchmark.results), role="verdicts")
     rest = None if paired else notes(benchmark.notes)
+    task = Paragraph(f"The model {benchmark.task}.", "note") if with_task else None
     role = "several" if benchmark.results[1:] else ""
     return card(benchmark, task, ranking, verdicts, rest, role=role)
 
@@ -189,11 +190,14 @@ def _affected(benchmark: BenchmarkResults, heading: str) -> Section:
     for each in benchmark.results:
         if not each.is_void and (text := headline.by_dialect(each.result)):
             who = [Span(f"{each.system}. ", role="strong")] if benchmark.results[1:] else []
-            order = [" The order of the dialects ", Span("may be chance", "#contrasts"), "."]
+            start, link, end = "The order of the dialects", "may be chance", "."
             if each.findings["contrasts"].summary:
-                link = Span("clearly larger", "#contrasts")
-                order = [" The gap is ", link, " in some dialects than in others."]
-            said.append(Paragraph([*who, text, *order]))
+                start, link, end = (
+                    "The gap is",
+                    "clearly larger",
+                    " in some dialects than in others.",
+                )
+            said.append(Paragraph([*who, f"{text} {start} ", Span(link, "#contrasts"), end]))
     rest = None
     if (hidden := len(benchmark.best.result.dialects) + 1 - MOST_CHART_ROWS) > 0:
         appendix = Span("the appendix", "#by_dialect")

@@ -95,29 +95,25 @@ class Report:
         fix, benchmarks = self.fix, self.benchmarks
         systems = list(dict.fromkeys(each.system for each in self.results))
         model = fix.before.result.system if fix else ", ".join(systems)
-        tasks = [each.best.headline.scored.benchmark.task.description() for each in benchmarks]
-        intro = f"{'Each' if systems[1:] and not fix else 'The'} model {tasks[0]}. "
-        if len(set(tasks)) > 1:
-            intro, asked = "", [Paragraph(f"The model {task}.", "note") for task in tasks]
-        else:
-            asked = [Paragraph("")] * len(tasks)
+        tasks = list({each.task for each in benchmarks})
+        subject = "Each model" if systems[1:] and not fix else "The model"
+        intro = "" if tasks[1:] else f"{subject} {tasks[0]}. "
+        who: Section | None
         if fix:
             title, cards, intro = fix.title(), [fix.card()], intro + fix.description
-            who = fix.who_gains(), overview.why_answers_break([fix.after], "What still goes wrong")
+            who = fix.who_gains()
+            why = overview.why_answers_break([fix.after], "What still goes wrong")
         else:
-            title, cards = (
-                overview.title(benchmarks),
-                [*map(overview.results_card, benchmarks, asked)],
-            )
-            if any(each.result.gap for each in self.results):
-                intro += "Each item came in the standard language and in dialect."
+            title, who = overview.title(benchmarks), overview.who_is_affected(benchmarks)
+            cards = [overview.results_card(each, with_task=len(tasks) > 1) for each in benchmarks]
+            intro += "Each item came in the standard language and in dialect." if who else ""
             results = [each for benchmark in benchmarks for each in benchmark.results]
             why = overview.why_answers_break(results, "Why answers break")
-            who = overview.who_is_affected(benchmarks), why
         top = Paragraph(f"Dialect gap report · {model}", "note"), title, Paragraph(intro, "note")
         return Section(
             Section(*top, Section(*cards, role="cards"), anchor="findings", menu="Result"),
-            *who,
+            who,
+            why,
             self._next_steps(),
             examples_section(self.results, is_fix=bool(fix)),
             appendix,
@@ -172,7 +168,7 @@ def build_report(
     benchmarks = analyse(groups, systems, plan, detect)
     results = [each for benchmark in benchmarks for each in benchmark.results]
     benchmarks.sort(key=lambda each: -each.clear_loss)
-    report = Report(results, benchmarks, fix and FixOverview(fix, benchmarks[0], *results))
+    report = Report(results, benchmarks, FixOverview(fix, benchmarks[0], *results) if fix else None)
     return page.write("report.html", document=report.document(appendix(results, plan))), report
 
 
