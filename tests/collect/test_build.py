@@ -112,7 +112,9 @@ def test_only_the_columns_that_are_asked_for_are_stored_and_published(
 
 @pytest.mark.parametrize("age", ["Age", "Edad", "Adina"])
 def test_ages_are_grouped_in_each_language(assign, write_table, workbook, rewrites, built, age):
-    write_table("people.csv", ("ann_id", "herrialdea", age), ("a1", "N", 31), ("a2", "N", 38))
+    write_table(
+        "people.csv", ("ann_id", "herrialdea", age), ("a1", "N", 31), ("a2", "N", "3.8E+01")
+    )
     assign("--shared", 4)
     for informant in ("a1", "a2"):
         with workbook(informant) as book:

@@ -176,6 +176,12 @@ def test_an_option_that_train_lacks_is_said_to_go_in_a_benchmark_file(write_tabl
         read(write_table("t.csv", ("text_a", "text_b", "label"), *rows))
 
 
+def test_a_mistyped_label_does_not_become_a_class(write_table):
+    rows = [(f"text {n}", ("happy", "angry")[n % 2]) for n in range(30)]
+    with pytest.raises(InputError, match='Did you mean "angry"'):
+        read(write_table("t.csv", ("text", "label"), *rows, ("one more", "angry.")))
+
+
 def test_a_wrong_name_gets_its_cause(data):
     with pytest.raises(InputError, match='Did you mean "mnli-eu"'):
         read("mnli_eu")

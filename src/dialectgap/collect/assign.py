@@ -91,6 +91,8 @@ def _plan(benchmark: Benchmark, design: Design, old: Collection | None) -> Colle
         raise InputError("--allocation takes the place of --shared, --every-dialect and --limit.")
     if not benchmark.labelled:
         log.warning(f"{NO_LABELS} If the table has labels, name their column with --label-column.")
+    for doubt in benchmark.doubts:
+        log.warning(doubt.message)
     whole = replace(benchmark, variants=(), ablations={})
     chosen = whole if design.limit is None else whole.sample(design.limit, design.seed)
     informants = read_informants(design.informants, design.encoding)

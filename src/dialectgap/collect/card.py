@@ -1,7 +1,6 @@
 """The data card of a built set. It names no informant, and gives demographics as totals."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -40,7 +39,9 @@ def card(benchmark: Benchmark, collection: Collection, misaligned: int) -> str:
         f"Pairs whose rewrite equals the standard: {unchanged:,}. They are included.",
         f"Rewrites that are so far from the standard as to look misaligned: {misaligned:,}.",
     ]
-    if standard := [name for name in task.fields if name not in rewritten]:
+    if standard := [
+        name for name in task.fields if name not in (*rewritten, *task.asking.untranslated)
+    ]:
         limits.append(f"These texts are in the standard in every pair: {', '.join(standard)}.")
     use = "evaluate benchmark.toml" if benchmark.labelled else "adapt benchmark.toml --out fix"
     blocks = [
@@ -97,7 +98,7 @@ def _totals(informants: Sequence[Informant]) -> dict[str, dict[str, int]]:
     a list of personal details. For the same reason a category of one person is not named.
     """
     published = {"dialect": dict(sorted(Counter(i.dialect for i in informants).items()))}
-    for variable in dict.fromkeys(name for i in informants for name in i.demographics):
+    for variable in sorted({name for i in informants for name in i.demographics}):
         given = [i.demographics[variable] for i in informants if variable in i.demographics]
         if variable in _AGE:
             given = [_decade(age) for age in given]
@@ -114,8 +115,11 @@ def _totals(informants: Sequence[Informant]) -> dict[str, dict[str, int]]:
 
 
 def _decade(age: str) -> str:
-    years = re.fullmatch(r"(\d{1,2})\d([.,]0+)?", age)
-    return f"{years[1]}0-{years[1]}9" if years else age
+    try:
+        decade = int(float(age.replace(",", "."))) // 10 * 10
+    except (ValueError, OverflowError):
+        return age  # A range, such as "20-30".
+    return f"{decade}-{decade + 9}"
 
 
 def _share(part: int, whole: int) -> str:

@@ -23,6 +23,8 @@ from dialectgap.training.options import Training
 
 log = logging.getLogger(__name__)
 
+_IN_A_BENCHMARK_FILE = "`train` takes such options as keys of a .toml benchmark file."
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -95,8 +97,7 @@ def read_rows(name: str, encoding: Encodings) -> Benchmark:
     except InputError as error:
         if not re.search(r" --(?!encoding)\w", str(error)):
             raise
-        remedy = "`train` takes such options as keys of a .toml benchmark file."
-        raise InputError(f"{error} {remedy}") from error
+        raise InputError(f"{error} {_IN_A_BENCHMARK_FILE}") from error
 
 
 def _read_for_training(name: str, encoding: Encodings) -> Benchmark:
@@ -114,6 +115,10 @@ def _read_for_training(name: str, encoding: Encodings) -> Benchmark:
     data = read_rows(name, encoding)
     if not data.task.has_classes:
         raise InputError(f"`train` makes classifiers, and {name} has no fixed labels.")
+    for doubt in data.doubts:
+        if doubt.check == "label-typo":  # The model would learn the typo as a class of its own.
+            raise InputError(f"{doubt.message} {_IN_A_BENCHMARK_FILE}")
+        log.warning(doubt.message)
     if data.variants and name not in NAMES:  # A built-in split is there to be learned from.
         log.warning(
             f"{name} is a benchmark with variants. `evaluate` leaves out the items that a model "

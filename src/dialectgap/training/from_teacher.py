@@ -82,7 +82,8 @@ class _Student(Trainer):  # type: ignore[misc]
 class _Averaging(TrainerCallback):  # type: ignore[misc]
     """Moves the weights part of the way back to the teacher's, before the last checkpoint.
 
-    On development data this halved the change on standard text, and kept the normaliser's gain.
+    On development data this halved the change on standard text, and kept the gain on
+    normalised text.
     """
 
     load_teacher: Callable[[], Any]

@@ -42,9 +42,7 @@ def find_overlap(corpus: Corpus, options: Training) -> list[str]:
                 "good."
             )
     learned = {without_case_or_spaces(example.texts[0]) for example in corpus.train}
-    if repeated := sum(
-        without_case_or_spaces(example.texts[0]) in learned for example in corpus.dev
-    ):
+    if repeated := sum(without_case_or_spaces(e.texts[0]) in learned for e in corpus.dev):
         warnings.append(
             f"The training data has the {corpus.task.fields[0]} of "
             f"{counted(repeated, 'development row')}, so development accuracy may be too good."
