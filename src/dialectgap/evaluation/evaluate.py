@@ -14,9 +14,9 @@ from dialectgap.report.results import Results
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.records import SystemCard
-from dialectgap.runs.resuming import Call, require_same_model
-from dialectgap.runs.run import PARTS, Run, missing_items, served_models
-from dialectgap.runs.writer import RunWriter, task_folder
+from dialectgap.runs.resuming import Call
+from dialectgap.runs.run import PARTS, Run, all_predictions, missing_items
+from dialectgap.runs.writer import RunWriter, require_same_model, served_models, task_folder
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.systems.model import DEFAULT_MODEL
@@ -117,7 +117,7 @@ def _complete(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -
                 if not system.pinned:
                     system.load()
         with Call(root, evaluation.key).working(PARTS, keep=keep):
-            served = set() if evaluation.pinned else served_models(root)
+            served = set() if evaluation.pinned else served_models(all_predictions(root))
             return [_complete_task(evaluation, task, root, served) for task in evaluation.systems]
 
 

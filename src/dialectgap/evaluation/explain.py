@@ -16,15 +16,16 @@ from dialectgap.progress import progress
 from dialectgap.report.explanation import Explanations, explanation_of
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.runs.records import Prediction
-from dialectgap.runs.resuming import Call, require_same_model
+from dialectgap.runs.resuming import Call
 from dialectgap.runs.run import (
     EXPLAIN_TRANSLATIONS,
     EXPLANATIONS,
     Run,
+    all_predictions,
     explanation_key,
     load_runs,
-    served_models,
 )
+from dialectgap.runs.writer import require_same_model, served_models
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.hashing import digest
@@ -105,7 +106,7 @@ class _Explainer:
 
     def __init__(self, run: Run, system: System, rewriter: Rewriter) -> None:
         self._run, self._system, self._rewriter = run, system, rewriter
-        self._served = served_models(run.root)
+        self._served = served_models(all_predictions(run.root))
 
     def complete(self, *, fresh: bool, reuse: bool) -> None:
         """Save an answer to every question, after setting aside those that may not be used."""

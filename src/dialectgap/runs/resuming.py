@@ -6,31 +6,16 @@ only its own work, and never takes over what some other unfinished call has left
 
 import logging
 import shutil
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dialectgap.errors import InputError, quoted
 from dialectgap.runs.run import UNFINISHED
 from dialectgap.runs.writer import set_aside
 from dialectgap.storage.files import replace_file
 
 log = logging.getLogger(__name__)
-
-
-def require_same_model(
-    named: str | None,
-    earlier: Collection[str],
-    folder: Path,
-    remedy: str = "start over with --fresh",
-) -> None:
-    """Raise InputError if a server names another model than it did in some saved answers."""
-    if named and earlier and named not in earlier:
-        raise InputError(
-            f"The server now answers as {quoted(named)}, but the answers in {folder} came from "
-            f"{quoted(min(earlier))}. Nothing was added. Restore that model, or {remedy}."
-        )
 
 
 @dataclass(frozen=True)

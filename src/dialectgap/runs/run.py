@@ -1,6 +1,6 @@
 """Read a run folder. Analyses and reports need nothing else."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -105,10 +105,10 @@ def answered_manifests(root: Path) -> dict[Path, Manifest]:
     }
 
 
-def served_models(root: Path) -> set[str]:
-    """Return the models that a server named in a run's predictions, for any task."""
-    saved = (each for folder in run_folders(root) for each in read_predictions(folder).values())
-    return {each.served_model for each in saved if each.served_model}
+def all_predictions(root: Path) -> Iterator[Prediction]:
+    """Yield a run's saved predictions for all its tasks."""
+    for folder in run_folders(root):
+        yield from read_predictions(folder).values()
 
 
 def _read_run(folder: Path, root: Path) -> Run:

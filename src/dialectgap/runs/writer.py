@@ -3,7 +3,7 @@
 import logging
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dialectgap.errors import InputError
+from dialectgap.errors import InputError, quoted
 from dialectgap.runs.records import MODEL_KEYS, Attempt, Manifest, Prediction, SystemCard
 from dialectgap.runs.run import (
     BENCHMARKS,
@@ -79,6 +79,25 @@ def can_continue(root: Path, card: SystemCard, task: Task) -> bool:
                 f"{', '.join(differences)}). Choose another --out."
             )
     return same_reader
+
+
+def require_same_model(
+    named: str | None,
+    earlier: Collection[str],
+    folder: Path,
+    remedy: str = "start over with --fresh",
+) -> None:
+    """Raise InputError if a server names another model than it did in some saved answers."""
+    if named and earlier and named not in earlier:
+        raise InputError(
+            f"The server now answers as {quoted(named)}, but the answers in {folder} came from "
+            f"{quoted(min(earlier))}. Nothing was added. Restore that model, or {remedy}."
+        )
+
+
+def served_models(predictions: Iterable[Prediction]) -> set[str]:
+    """Return the models that a server named in some answers."""
+    return {each.served_model for each in predictions if each.served_model}
 
 
 def set_aside(folder: Path, names: Iterable[str]) -> Path | None:

@@ -10,7 +10,7 @@ from dialectgap.backends.advice import TRANSLATOR, every_item_refused
 from dialectgap.errors import counted
 from dialectgap.progress import progress
 from dialectgap.rewriters.translators.options import Translate
-from dialectgap.runs.resuming import require_same_model
+from dialectgap.runs.writer import require_same_model
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.journal import Journal
 from dialectgap.storage.text import clean
