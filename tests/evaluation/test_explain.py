@@ -230,6 +230,7 @@ def test_each_server_gets_only_what_is_typed_for_it(cli, benchmark, start_server
     second = "--translate-base-url", urls[1], "--translate-api-key-env", "SECOND"
     for flags in ((), first, second, first[2:], (*first, "--translate-base-url", model.url)):
         assert cli("explain", "run", *flags).code == 2
+    assert cli("explain", "run", *first, *second[:2], "--api-key-env", "SECOND").code == 2
     assert model.requests == engine.requests == []
     assert cli("explain", "run", *first, *second).code == 0
     for server, key in ((model, "Bearer key-FIRST"), (engine, "Bearer key-SECOND")):

@@ -203,6 +203,9 @@ def test_prediction_files_that_are_listed_as_seeds_are_one_row(study, cli, start
     write("3-standard.tsv", *standard.label)
     named = 'predictions.team.seeds=["1.tsv", ["3-variants.tsv", "standard=3-standard.tsv"]]'
     assert cli("study", study, "--out", "out", "--set", named).code == 0
-    other = 'predictions.team.seeds=["1.tsv", "standard=3-standard.tsv"]'
+    dialect = variants.dialect[0]
+    write("3-one.tsv", *variants.label[variants.dialect == dialect])
+    files = f'["standard=3-standard.tsv", "{dialect}=3-one.tsv"]'
+    other = f'predictions.team.seeds=["1.tsv", {files}]'
     outcome = cli("study", study, "--out", "out", "--set", other)
     assert (outcome.code, "answer different items" in outcome.out + outcome.err) == (2, True)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from dialectgap.cli import options, systems
 from dialectgap.cli.console import print_json, show
@@ -12,7 +12,8 @@ from dialectgap.errors import InputError
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.systems.model import Model
 
-_SERVER = ("base_url", "api_key_env")
+_MODEL = ("batch_size", "device", "allow_pickle", "base_url")
+_TRANSLATE = ("base_url", "api_key_env")
 
 
 @with_flags
@@ -20,10 +21,11 @@ def explain(
     *,
     run: Annotated[Path, Argument(metavar="RUN", help="A folder that `evaluate` wrote.")],
     function: systems.FunctionName = None,
-    model: Annotated[
-        Given, FlagsOf(Model, only=("batch_size", "device", "allow_pickle", *_SERVER))
-    ],
-    translate: Annotated[Given, FlagsOf(Translate, only=_SERVER, prefix="--translate")],
+    model: Annotated[Given, FlagsOf(Model, only=_MODEL)],
+    api_key_env: Annotated[
+        list[str] | None, Option(metavar="NAME", help="The variable with that server's key.")
+    ] = None,
+    translate: Annotated[Given, FlagsOf(Translate, only=_TRANSLATE, prefix="--translate")],
     fresh: systems.Fresh = False,
     reuse: systems.Reuse = False,
     as_json: options.Json = False,
@@ -37,7 +39,9 @@ def explain(
         raise InputError("--batch-size does not apply: there is no --function.")
     system = systems.function_from(function, batches) if function else None
     translating = {f"translate_{option}": value for option, value in translate.items()}
-    explanations = explain_run(run, system, **model, **translating, fresh=fresh, reuse=reuse)
+    explanations = explain_run(
+        run, system, api_key_env=api_key_env or (), **model, **translating, fresh=fresh, reuse=reuse
+    )
     if as_json:
         print_json(explanations.to_dict())
     else:

@@ -1,7 +1,7 @@
 """Ask a run's system about each broken pair again, with one edit at a time put back."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,7 +47,7 @@ def explain(
     device: str | None = None,
     allow_pickle: bool = False,
     base_url: str | None = None,
-    api_key_env: str | None = None,
+    api_key_env: str | Sequence[str] = (),
     translate_base_url: str | None = None,
     translate_api_key_env: str | None = None,
     fresh: bool = False,
@@ -70,7 +70,7 @@ def explain(
     if not any(each.benchmark.variants for each in scored_in(runs).values()):
         raise InputError(f"The run in {folder} has no variants, so it has no edits to explain.")
     servers = {
-        "--": {"base_url": base_url, "api_key_env": api_key_env},
+        "--": {"base_url": base_url, "api_key_env": _one_variable(api_key_env)},
         "--translate-": {"base_url": translate_base_url, "api_key_env": translate_api_key_env},
     }
     local = {"allow_pickle": allow_pickle, **({"device": device} if device else {})}
@@ -87,6 +87,16 @@ def explain(
                 _Explainer(stored, opened, rewriter).complete(fresh=fresh, reuse=reuse)
     found = {name: diagnose(each) for name, each in scored_in(runs).items()}
     return Explanations({name: explanation_of(each) for name, each in found.items() if each})
+
+
+def _one_variable(names: str | Sequence[str]) -> str | None:
+    distinct = {names} if isinstance(names, str) else set(names or ())
+    if len(distinct) > 1:
+        raise InputError(
+            "--api-key-env is given twice, so one server might get another's key. Give the "
+            "translator's key with --translate-api-key-env."
+        )
+    return next(iter(distinct), None)
 
 
 def _questions(run: Run, benchmark: Benchmark) -> list[Example]:
