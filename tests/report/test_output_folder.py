@@ -7,6 +7,8 @@ import pytest
 
 import dialectgap
 
+pytestmark = pytest.mark.slow
+
 COMMANDS = ["report", "leaderboard"]
 
 
@@ -118,3 +120,12 @@ def test_tables_without_their_page_or_hashes_are_set_aside(write, command):
     assert write(command).code == 0
     [aside] = Path("out/set-aside").iterdir()
     assert contents(aside) == before
+
+
+def test_a_report_keeps_the_figures_of_benchmarks_with_like_names(write, make_benchmark):
+    for name in ("a b", "a-b"):
+        data = make_benchmark(name, [(f"{name} {n}", "yes", f"{name} {n}h") for n in range(4)])
+        dialectgap.evaluate(data, lambda _: "yes", out=Path("runs", name))
+    dialectgap.leaderboard("runs", out="out")
+    assert write("report").code == 0
+    assert len(list(Path("out/figures").glob("leaderboard-*"))) == 4

@@ -23,7 +23,7 @@ REPORT, LEADERBOARD = "report.html", "leaderboard.html"
 
 _TEMPLATES = "dialectgap.report.render"
 _FILE_FOLDERS = "tables", "figures"
-_LEADERBOARD_FILE = re.compile(r"\w+/leaderboard(\.\w+|-.*-(dialects|accuracy)\.pdf)")
+_LEADERBOARD_FILE = re.compile(r"\w+/leaderboard(\.\w+|-.*-(dialects|accuracy)(-\d+)?\.pdf)")
 # Pages with a version in this tag were written before folders had a list of hashes.
 _UNLISTED_PAGE = re.compile(rb'<meta name="generator" content="dialectgap \d')
 
