@@ -6,7 +6,7 @@ import string
 import pytest
 
 from dialectgap.errors import InputError
-from dialectgap.rewriters.normaliser import phrases
+from dialectgap.rewriters.normaliser import alignment
 from dialectgap.rewriters.normaliser.learning import learn
 from dialectgap.rewriters.normaliser.pairs import MAX_PAIRS, Pair
 
@@ -59,7 +59,7 @@ def test_pairs_with_equal_sides_are_accepted(pairs, sentences):
 
 
 def test_many_pairs_are_aligned_in_blocks(pairs, monkeypatch):
-    monkeypatch.setattr(phrases, "_BLOCK", 2_000)
+    monkeypatch.setattr(alignment, "_BLOCK", 2_000)
     assert learn(pairs)("De bairns wanto walk.") == "The children want to walk."
 
 

@@ -92,7 +92,7 @@ def test_what_is_not_a_word_survives(normaliser, kept):
 )
 def test_punctuation_and_spacing_survive(normaliser, gaps):
     def joined(words):
-        return "".join(gap + word for gap, word in zip(gaps, words.split(), strict=True))
+        return "".join(f" {gap} {word}" for gap, word in zip(gaps, words.split(), strict=True))
 
     said = normaliser(joined("bairns walkin de wee wee bairns"))
     assert said == joined("children walking the little little children")

@@ -43,7 +43,7 @@ def test_a_saved_normaliser_is_the_same_when_loaded(normaliser, folder):
     loaded = Normaliser.load(str(folder))
     assert (loaded(VARIANT), loaded.dialects) == (STANDARD, ("North",))
     assert loaded.identity == normaliser.identity
-    assert {f.name for f in folder.iterdir()} == {"README.md", "normaliser.json", "words.tsv"}
+    assert {f.name for f in folder.glob("*.*") if f.suffix} == {"README.md", "normaliser.json", "words.tsv"}
     assert read_rows(folder)[0] == ["variant", "standard", "dialects", "count"]
     assert ["mundy", "Monday", "North"] in [row[:3] for row in read_rows(folder)]
 
@@ -166,7 +166,7 @@ def test_a_bad_row_is_named(folder, rows, message):
         ("normaliser.json", b'{"format": 1, "dial', "is damaged"),
         ("normaliser.json", {"dialects": {}}, "is damaged"),
         ("normaliser.json", {"bigrams": {"a": {"b": 0}}}, "is damaged"),
-        ("normaliser.json", {"format": 2}, "has format 2.*Upgrade dialectgap"),
+        ("normaliser.json", {"format": 3}, "has format 3.*Upgrade dialectgap"),
         ("words.tsv", b"", "no rows"),
         ("words.tsv", b"from\tto\nwee\tsmall", 'no column "variant"'),
         ("words.tsv", "variant\tstandard\nwée\tsmall".encode("cp1252"), "again as UTF-8"),

@@ -1,17 +1,29 @@
-"""Find out which words of a variant stand for which words of its standard text."""
+"""Align pairs word by word, and count what each dialect word stands for.
 
-from collections.abc import Sequence
+One word may stand for two, and two for one.
+"""
+
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import pairwise
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import LCSseq
 from rapidfuzz.distance.Indel import normalized_similarity as similarity
 from rapidfuzz.process import cpdist
 
-from dialectgap.rewriters.normaliser.tokens import Token
+from dialectgap.edits.words import Token, is_plain, is_unspaced, phrase, tokenise
+from dialectgap.rewriters.normaliser.pairs import Pair
+from dialectgap.rewriters.normaliser.spelling import drops_letters
 
 Tokens = Sequence[Token]
 Links = dict[int, int]
 """For each linked position in a variant, the position in its standard text."""
+Phrases = Counter[tuple[str, str]]
+"""How often each (variant phrase, standard phrase) was seen. "" is no clear standard phrase."""
 
 _BAND = 10  # A word is looked for this far from its expected place, which keeps time linear.
 _ROUNDS = 5  # More change little.
@@ -23,8 +35,36 @@ _DISTANCE = 0.2  # They fall by this for each token between a word and its expec
 _NEIGHBOURS = 4.0  # A linked pair of neighbours adds so many times the odds.
 _SURE = 0.5  # The probability that a link needs. From a half up, a token has at most one.
 
+_BLOCK = 500_000  # Characters that are aligned at a time, which bounds the memory.
+_ALIKE_SPLIT, _ALIKE_JOINED = 0.5, 0.7  # How alike one word and two must be spelled.
+_LONGEST_UNSPACED = 4  # Letters in a word of a script without spaces.
+_NOISE = 0.1  # A replacement with this share of a word's most frequent one is taken for an error.
+_REPEATED = 2  # A replacement that is risky, or has a pattern, must be seen this often.
 
-def link(pairs: Sequence[tuple[Tokens, Tokens]]) -> list[Links]:
+
+class _Aligned(NamedTuple):
+    standard: Sequence[Token]
+    variant: Sequence[Token]
+    links: Links
+
+
+def count_phrases(pairs: Sequence[Pair], negations: Container[str]) -> Phrases:
+    """Return what each word of the variants stood for, and each longer phrase that changed."""
+    counts: Phrases = Counter()
+    blocks = min(len(pairs), ceil(sum(len(pair.variant) for pair in pairs) / _BLOCK))
+    for block in range(blocks):
+        tokens = [(tokenise(p.standard), tokenise(p.variant)) for p in pairs[block::blocks]]
+        aligned = [
+            _Aligned(*pair, links) for pair, links in zip(tokens, _link(tokens), strict=True)
+        ]
+        usual = _usual_splits(aligned)
+        for pair in aligned:
+            found = [*_phrases(pair, usual), *_unspaced_phrases(pair)]
+            counts.update(_without_lost_negations(found, pair.standard, negations))
+    return _with_unchanged(_without_noise(counts, negations), pairs)
+
+
+def _link(pairs: Sequence[tuple[Tokens, Tokens]]) -> list[Links]:
     """Link the tokens of (standard, variant) pairs one to one, by expectation-maximisation.
 
     Two tokens are likely to be linked if they are spelled alike, if they are linked in other
@@ -94,3 +134,126 @@ def _one_to_one(odds: NDArray[np.float64], place: NDArray[np.int_]) -> NDArray[n
         wanted = odds / (1 + (offered.sum(axis=1, keepdims=True) - offered))
         offered = odds / (1 + (np.bincount(place.ravel(), wanted.ravel())[place] - wanted))
     return np.asarray(offered / (1 + offered.sum(axis=1, keepdims=True)))
+
+
+def _widened(tokens: Sequence[Token], at: int, linked: Container[int]) -> Iterator[str]:
+    """Yield the phrases that join a linked word to an unlinked neighbour."""
+    for other in (at - 1, at + 1):
+        if 0 <= other < len(tokens) and other not in linked and tokens[other].is_word:
+            yield phrase(tokens[min(at, other) : max(at, other) + 1])
+
+
+def _pattern(old: str, word: str, words: str) -> tuple[str, str]:
+    """Return a split without its stem, if it has one: (`et*`, `ez *`) for `etzuten`, `ez zuten`."""
+    stem = word if word in old else ""
+    return (old.replace(stem, "*", 1), words.replace(stem, "*", 1)) if stem else (old, words)
+
+
+def _usual_splits(aligned: list[_Aligned]) -> set[tuple[str, str]]:
+    """Return the patterns in which a word, or an affix, mostly comes with a second word."""
+    seen: Counter[str] = Counter()
+    splits: Phrases = Counter()
+    for standard, variant, links in aligned:
+        linked = set(links.values())
+        for i, j in links.items():
+            old, new = variant[i].folded, standard[j].folded
+            seen[_pattern(old, new, new)[0]] += 1
+            splits.update(_pattern(old, new, words) for words in _widened(standard, j, linked))
+    return {key for key, count in splits.items() if count >= _REPEATED and 2 * count > seen[key[0]]}
+
+
+def _phrases(pair: _Aligned, usual: set[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Yield the phrases of one pair. An unlinked word joins a link whose spelling it explains."""
+    standard, variant, links = pair
+    linked = set(links.values())
+    for i, token in enumerate(variant):
+        if not token.is_word:
+            continue
+        if i not in links or not standard[links[i]].is_word:
+            yield token.folded, ""
+            continue
+        old, new = token.folded, standard[links[i]].folded
+        if old == new:
+            yield old, new
+            continue
+        splits = list(_widened(standard, links[i], linked))
+        options = [(old, words) for words in splits if _pattern(old, new, words) in usual] or [
+            *((old, words) for words in splits if _explains(words, new, old, _ALIKE_SPLIT)),
+            *(
+                (w, new)
+                for w in _widened(variant, i, links)
+                if _explains(w, old, new, _ALIKE_JOINED)
+            ),
+        ]
+        best = max(options, key=lambda option: similarity(*option), default=(old, new))
+        yield best
+        if best[0] != old:
+            yield old, ""
+
+
+def _explains(words: str, word: str, other: str, alike: float) -> bool:
+    """Tell whether two words account for the letters of the other side better than one of them."""
+    joined = words.replace(" ", "")
+    gained = LCSseq.similarity(joined, other) - LCSseq.similarity(word, other)
+    half_is_there = 2 * gained >= len(joined) - len(word)
+    would_be_lost = gained > 0 and drops_letters(other, word)
+    return (half_is_there or would_be_lost) and similarity(joined, other) >= alike
+
+
+def _unspaced_phrases(pair: _Aligned) -> Iterator[tuple[str, str]]:
+    """Yield short changes between unchanged tokens, in scripts whose words span several tokens."""
+    standard, variant, links = pair
+    same = [(i, j) for i, j in links.items() if variant[i].folded == standard[j].folded]
+    for (i, j), (next_i, next_j) in pairwise([(-1, -1), *same, (len(variant), len(standard))]):
+        if 2 <= next_i - i - 1 <= _LONGEST_UNSPACED and 1 <= next_j - j - 1 <= _LONGEST_UNSPACED:
+            old, new = variant[i + 1 : next_i], standard[j + 1 : next_j]
+            if all(token.is_word and is_unspaced(token.folded) for token in (*old, *new)):
+                yield phrase(old), phrase(new)
+
+
+def _without_lost_negations(
+    found: list[tuple[str, str]], standard: Tokens, negations: Container[str]
+) -> list[tuple[str, str]]:
+    """Count a pair's changes as unclear if any of them may hold a negation that has no link."""
+    linked = sum(word in negations for _, new in found for word in new.split())
+    if linked >= sum(token.folded in negations for token in standard):
+        return found
+    return [(old, new if new == old or _negates(new, negations) else "") for old, new in found]
+
+
+def _negates(words: str, negations: Container[str]) -> bool:
+    return any(word in negations for word in words.split())
+
+
+def _without_noise(counts: Phrases, negations: Container[str]) -> Phrases:
+    """Count as unclear the replacements that are rare for their word, or risky and seen once."""
+    most: Counter[str] = Counter()
+    for (old, new), count in counts.items():
+        most[old] = max(most[old], count if new else 0)
+    kept: Phrases = Counter()
+    for (old, new), count in counts.items():
+        shortened = similarity(old, new) >= _ALIKE_SPLIT and drops_letters(old, new)
+        has_digit = any(map(str.isdigit, old + new))
+        risky = count < _REPEATED and (shortened or has_digit or is_unspaced(old))
+        is_noise = risky or count <= _NOISE * most[old]
+        if new and (new == old or _negates(new, negations) or not is_noise):
+            kept[old, new] += count
+        elif " " not in old:
+            kept[old, ""] += count
+    # A code or a compound that never changes says nothing about the dialect, and may be private.
+    changed = {old for old, new in kept if new not in ("", old)}
+    return Counter({key: n for key, n in kept.items() if key[0] in changed or is_plain(key[0])})
+
+
+def _with_unchanged(counts: Phrases, pairs: Iterable[Pair]) -> Phrases:
+    """Add how often each phrase of several words occurred without being replaced as a whole."""
+    rest: Counter[str] = Counter()
+    for (old, _), count in counts.items():
+        if " " in old:
+            rest[old] -= count
+    sizes = {old.count(" ") + 1 for old in rest}
+    for pair in pairs:
+        words = [token.folded for token in tokenise(pair.variant)]
+        runs = (" ".join(words[at : at + n]) for n in sizes for at in range(len(words) - n + 1))
+        rest.update(run for run in runs if run in rest)
+    return counts + Counter({(old, ""): count for old, count in rest.items() if count > 0})

@@ -1,6 +1,7 @@
 """Write the word list, and read back what a person has changed in it.
 
-A correction is any difference between the rows in the file and the rows that were learned.
+A correction is any difference between the rows in the file and the rows that were learned. So
+the rows that a stored model gives must never change, unless its format does.
 """
 
 import codecs
@@ -9,16 +10,30 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from dialectgap.data.garbling import garbled
+from dialectgap.edits.words import as_written, phrase, tokenise
 from dialectgap.errors import InputError, quoted
 from dialectgap.rewriters.normaliser.model import Counts, Model
-from dialectgap.rewriters.normaliser.tokens import as_written, phrase, tokenise
 from dialectgap.storage.tables import read_table
 from dialectgap.storage.text import clean
 from dialectgap.storage.writing import table_bytes
 
 _COLUMNS = ("variant", "standard", "dialects", "count")
 _BETWEEN_DIALECTS = "|"
+_MANY_ROWS = 3
+
+_Kept = dict[str, dict[str, dict[str, bool]]]
+
+
+class _Row(NamedTuple):
+    number: int
+    variant: str
+    standard: str
+    dialects: tuple[str | None, ...]
+    """None stands for any text."""
+    has_count: bool
 
 
 @dataclass(frozen=True)
@@ -27,7 +42,7 @@ class Corrections:
 
     added: dict[str, dict[str | None, str]] = field(default_factory=dict)
     """Replacements as they were typed. The dialect None is any text."""
-    kept: dict[str, dict[str, dict[str, bool]]] = field(default_factory=dict)
+    kept: _Kept = field(default_factory=dict)
     """For each phrase that has lost a row, whether each of its learned rows is still there."""
     file: bytes | None = None
     """The list as it was read, so that saving it again keeps its order and any notes."""
@@ -80,25 +95,33 @@ def word_list(path: Path, model: Model) -> bytes:
 
 
 def read_corrections(path: Path, model: Model) -> Corrections:
-    """Return how a word list differs from what was learned. Raises InputError for a bad row."""
+    """Return how a word list differs from what was learned.
+
+    Raises InputError for a bad row, or for a list that was saved in a wrong encoding.
+    """
     content = path.read_bytes()
     kept = {
         old: {name: dict.fromkeys(counts, False) for name, counts in by_dialect.items()}
         for old, by_dialect in _learned(model).items()
     }
     added: dict[str, dict[str | None, str]] = {}
-    for number, variant, standard, names in _rows(path, content, model):
-        old, new = phrase(tokenise(variant)), phrase(tokenise(standard))
-        typed = old if standard in ("", variant) else standard
-        for name in names:
+    edited: set[_Row] = set()
+    for row in _rows(path, content, model):
+        old, new = phrase(tokenise(row.variant)), phrase(tokenise(row.standard))
+        typed = old if row.standard in ("", row.variant) else row.standard
+        for name in row.dialects:
             # A row that is there twice was changed to agree with another.
             if name is not None and kept.get(old, {}).get(name, {}).get(new) is False:
                 kept[old][name][new] = True
-            elif (other := added.setdefault(old, {}).setdefault(name, typed)) != typed:
+                continue
+            edited.add(row)
+            if (other := added.setdefault(old, {}).setdefault(name, typed)) != typed:
                 raise InputError(
-                    f"{path}, row {number}: {quoted(variant)} is corrected to {quoted(typed)} "
-                    f"here, and to {quoted(other)} in another row. Keep one of the two rows."
+                    f"{path}, row {row.number}: {quoted(row.variant)} is corrected to "
+                    f"{quoted(typed)} here, and to {quoted(other)} in another row. Keep one of the "
+                    "two rows."
                 )
+    _refuse_garbled(path, edited, kept)
     changed = {
         old: rows
         for old, rows in kept.items()
@@ -110,12 +133,34 @@ def read_corrections(path: Path, model: Model) -> Corrections:
     return Corrections(added, changed, content)
 
 
+def _refuse_garbled(path: Path, edited: set[_Row], kept: _Kept) -> None:
+    """Raise InputError if the rows that differ are an editor's work, and not a person's."""
+    remedy = "Restore the file, and save it as UTF-8"
+    for row in sorted(edited):
+        for cell in row.variant, row.standard:
+            if "?" in cell or garbled(cell):
+                raise InputError(
+                    f"{path}, row {row.number}: {quoted(cell)} looks garbled by a wrong encoding. "
+                    f"{remedy}, or correct the row."
+                )
+    # Some encodings leave no trace, as when "č" becomes "c". But they spoil most such rows at once.
+    rows = {(o, n): k for o, own in kept.items() for one in own.values() for n, k in one.items()}
+    intact = [is_there for row, is_there in rows.items() if not "".join(row).isascii()]
+    spoiled = min(intact.count(False), sum(row.has_count for row in edited))
+    if spoiled >= _MANY_ROWS and 2 * spoiled > len(intact):
+        raise InputError(
+            f"{path}: most rows with letters other than a to z have changed, as they do in a wrong "
+            f'encoding. {remedy}. If you changed them yourself, empty their "count" cells.'
+        )
+
+
 def _learned(model: Model) -> dict[str, Counts]:
-    """Return the counts of each phrase that some dialect changes, by phrase and dialect."""
+    """Return the counts of each phrase that may be changed, by phrase and dialect."""
     learned: dict[str, Counts] = defaultdict(dict)
     for name, dialect in model.dialects.items():
         for old, counts in dialect.phrases.items():
-            if linked := {new: count for new, count in counts.items() if new}:
+            usable = (new for new in counts if new and not model.may_lose_negation(old, new))
+            if linked := {new: counts[new] for new in usable}:
                 learned[old][name] = linked
     return {old: own for old, own in learned.items() if set().union(*own.values()) != {old}}
 
@@ -124,10 +169,7 @@ def _label(name: str) -> str:
     return " ".join(clean(name).replace(_BETWEEN_DIALECTS, " ").split()) or "unnamed"
 
 
-def _rows(
-    path: Path, content: bytes, model: Model
-) -> Iterator[tuple[int, str, str, list[str | None]]]:
-    """Yield each row's number, its two texts, and its dialects, which are [None] for any text."""
+def _rows(path: Path, content: bytes, model: Model) -> Iterator[_Row]:
     # Excel saves tab-separated "Unicode text" as UTF-16.
     encoding = (
         "utf-16" if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
@@ -141,13 +183,15 @@ def _rows(
     table = read_table(path, _COLUMNS, encoding=encoding)
     remedy = f"The header must be: {', '.join(_COLUMNS)}."
     positions = [table.column([name], remedy) for name in _COLUMNS[:3]]
+    count = table.find(["count"])
     labels = {name: _label(name) for name in model.dialects}
     for number, cells in table.rows:
         variant, standard, dialects = (cells[position] for position in positions)
         if not any(map(str.isalpha, variant)):
             raise InputError(
                 f'{path}, row {number}: {quoted(variant)} under "variant" is not a word. '
-                "Correct or delete the row."
+                "Correct or delete the row. If an editor has spoiled its letters, restore the file, "
+                "and save it in the encoding UTF-8."
             )
         if not standard and re.search("[ ,;]", variant):
             raise InputError(
@@ -157,7 +201,8 @@ def _rows(
         names: list[str | None] = []
         for label in filter(str.strip, dialects.split(_BETWEEN_DIALECTS)):
             names += _named(_label(label), labels, f"{path}, row {number}")
-        yield number, variant, standard, list(dict.fromkeys(names)) or [None]
+        has_count = count is not None and bool(cells[count])
+        yield _Row(number, variant, standard, tuple(dict.fromkeys(names)) or (None,), has_count)
 
 
 def _named(label: str, labels: dict[str, str], place: str) -> list[str]:

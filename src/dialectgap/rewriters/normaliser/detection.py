@@ -1,35 +1,44 @@
 """Tell whether a sentence is in one of the dialects, in the standard language, or in neither."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
 from math import exp, log
 
-from dialectgap.rewriters.normaliser.language import (
+from dialectgap.edits.words import Token, is_unspaced
+from dialectgap.rewriters.normaliser.model import (
     LetterModel,
+    Model,
     StandardModel,
     WordModel,
+    probabilities,
 )
-from dialectgap.rewriters.normaliser.model import Model
-from dialectgap.rewriters.normaliser.tokens import Token, is_unspaced
 
-CACHED_WORDS = 50_000  # This bounds the memory of a long-running process.
+CACHED_WORDS = 30_000  # This bounds the memory of a long-running process.
 
-_STANDARD_PRIOR, _FOREIGN_PRIOR = 2.0, -1.0  # Log odds against a dialect, before any word is read.
+# Log odds against a dialect, before any word is read. When unsure, a text is left as it is.
+_STANDARD_PRIOR, _FOREIGN_PRIOR = 12.0, -1.0
 _SWITCH = 6.0  # The log odds that a sentence needs to differ from the rest of its text.
+_LISTED = 0.3  # The weight of the published list, against the pairs, for the standard's words.
+_UNLISTED = 1.0  # For a language without a list, whose spelling the letter model underrates.
+_UNCOMMON = 0.5  # The share of foreign text that is not among its language's commonest words.
 _STANDARD_IN_DIALECT = 0.1  # The share of dialect text that may be any standard word.
 _OTHER_DIALECTS = 0.1  # The share that may be a word of any dialect.
-# Short words such as "a" and "in" are as frequent in other languages. Each further letter makes
-# it so much less likely that a foreign language has the word too.
+# Short words such as "a" and "in" are as frequent in a language of which there is no list. Each
+# further letter makes it so much less likely that such a language has the word too.
 _SHARED_LENGTH = 2
 _SHARED_PER_LETTER = 0.3
 _STRAY = 0.01  # Any variety may quote another, which limits the weight of one word.
-_NAME_WEIGHT = 0.3  # A capitalised word may be a name, which says little about its sentence.
-_BORROWED = 10  # A dialect word seen so often is rewritten in a standard sentence too.
+_NAME_WEIGHT = 0.1  # A capitalised word may be a name, which says little about its sentence.
+# The standard's list has dialect words too. They are at least so much more frequent in a dialect.
+_DIALECT_ODDS = 10
+_ABSENCE = 2.0  # Log odds against the standard, each time that its texts should have had a word,
+_MOST_IF_UNSURE = 8.0  # but at most so much for what may be an abbreviation or a name.
 
 
 class Detector:
-    """A naive Bayes classifier over words. Scores are for standard, foreign, and each dialect."""
+    """A naive Bayes classifier over words, for the standard, each foreign language and dialect."""
 
     def __init__(self, model: Model, standard: StandardModel, order: int) -> None:
         self.dialects = {
@@ -38,59 +47,84 @@ class Detector:
             )
             for name, one in model.dialects.items()
         }
+        self._in_dialects = sum((Counter(one.counts) for one in self.dialects.values()), Counter())
+        self._dialect_total = self._in_dialects.total() + 1
         self._paired = WordModel(model.paired_words, order)
         self._vocabulary, self._total = standard.words, sum(standard.words.values()) + 1
-        words = set(model.paired_words).union(*(one.counts for one in self.dialects.values()))
+        self._listed = probabilities(model.languages.standard)
+        self._foreign = [probabilities(words) for words in model.languages.foreign.values()]
+        words = {*model.paired_words, *self._in_dialects}
         # A foreign language shares only the shorter runs of letters with these.
-        self._foreign = LetterModel(words, order // 2)
+        self._foreign_letters = LetterModel(words, order // 2)
         self._word_scores = lru_cache(CACHED_WORDS)(self._score_word)
 
-    def detect(self, sentences: Sequence[Sequence[Token]]) -> list[list[str | None]]:
-        """Return the dialect of each token of a text, or None where it is standard or foreign."""
-        varieties = [None, None, *self.dialects]
-        prior = [_STANDARD_PRIOR, _FOREIGN_PRIOR, *(0.0 for _ in self.dialects)]
+    def detect(self, sentences: Sequence[Sequence[Token]]) -> list[str | None]:
+        """Return the dialect of each sentence of a text, or None if it is standard or foreign."""
+        foreign = 1 + len(self._foreign)
+        varieties = [None, *[None] * foreign, *self.dialects]
+        prior = [_STANDARD_PRIOR, *[_FOREIGN_PRIOR] * foreign, *[0.0] * len(self.dialects)]
         evidence = [list(self._score_words(sentence)) for sentence in sentences]
-        overall = _added([prior, *chain.from_iterable(evidence)])
-        prior[overall.index(max(overall))] += _SWITCH
-        found: list[list[str | None]] = []
-        for sentence, words in zip(sentences, evidence, strict=True):
+        usual = _best(_added([prior, *chain.from_iterable(evidence)]))
+        found = []
+        for words in evidence:
             scores = _added([prior, *words])
-            if best := scores.index(max(scores)):
-                found.append([varieties[best]] * len(sentence))
-            else:
-                found.append([self._borrowed_from(token.folded) for token in sentence])
+            # The rest of the text may speak for another dialect or for none, but never for dialect.
+            if varieties[_best(scores)] is not None:
+                scores[usual] += _SWITCH
+            found.append(varieties[_best(scores)])
         return found
 
-    def _borrowed_from(self, word: str) -> str | None:
-        """Return the dialect of a word that is clearly dialect even in a standard sentence."""
-        if word in self._vocabulary or _shared_with_foreign(word) == 1:
-            return None
-        count, name = max((one.counts.get(word, 0), name) for name, one in self.dialects.items())
-        return name if count >= _BORROWED else None
+    def is_listed(self, word: str) -> bool:
+        """Tell whether a published list has a word, in the standard or in a foreign language."""
+        return any(word.casefold() in words for words in (self._listed, *self._foreign))
 
     def _score_words(self, sentence: Sequence[Token]) -> Iterable[Sequence[float]]:
         words = [token for token in sentence if token.is_word]
         cased = not all(token.has_capital for token in words)
         for position, token in enumerate(words):
-            scores = self._word_scores(token.folded)
-            maybe_name = cased and position and token.has_capital
-            yield [_NAME_WEIGHT * score for score in scores] if maybe_name else scores
+            if token.is_plain or token.folded in self._in_dialects:
+                weight = _NAME_WEIGHT if cased and position and token.has_capital else 1
+                standard, *others = (weight * score for score in self._word_scores(token.folded))
+                yield standard - self._absence(token), *others
+
+    def _absence(self, token: Token) -> float:
+        """Return the log odds against the standard for a word that only the dialects have.
+
+        The more often the standard texts would have had it, were it as frequent there as in the
+        dialects, the surer it is dialect. A word that was seen once may be a rare standard word.
+        """
+        word = token.folded
+        listed = self._listed.get(word.casefold(), 0)
+        share = self._in_dialects[word] / self._dialect_total
+        if word in self._vocabulary or share < _DIALECT_ODDS * listed:
+            return 0.0
+        if not share:  # A new word, which only a list can show not to be standard.
+            return _ABSENCE if self._listed and not token.has_capital else 0.0
+        odds = _ABSENCE * (share * self._paired.total + (not listed))
+        is_short = len(word) <= _SHARED_LENGTH and not is_unspaced(word)
+        may_be_name = token.has_capital and self.is_listed(word)
+        return min(odds, _MOST_IF_UNSURE) if is_short or may_be_name else odds
 
     def _score_word(self, word: str) -> tuple[float, ...]:
         # The pairs compare the varieties on the same sentences. Further text knows more words.
         standard = _mix(
             self._paired.probability(word), self._vocabulary.get(word, 0) / self._total, 0.5
         )
+        if self._listed:
+            standard = _mix(standard, self._listed.get(word.casefold(), 0), _LISTED)
         own = [dialect.probability(word) for dialect in self.dialects.values()]
         mean = sum(own) / len(own)
         dialects = [
             _mix(_mix(p, mean, _OTHER_DIALECTS), standard, _STANDARD_IN_DIALECT) for p in own
         ]
-        foreign = (
-            exp(self._foreign.score(word)) + _shared_with_foreign(word) * (mean + standard) / 2
-        )
-        floor = _STRAY * max(standard, foreign, *dialects) or 1.0
-        return tuple(log(p + floor) for p in (standard, foreign, *dialects))
+        spelling, shared = exp(self._foreign_letters.score(word)), (mean + standard) / 2
+        unlisted = _UNLISTED * spelling + _shared_with_foreign(word) * shared
+        # A word that a language has too says little against it, however frequent the pairs make it.
+        in_lists = (words.get(word.casefold()) for words in self._foreign)
+        foreign = [_UNCOMMON * spelling + (max(p, shared) if p else 0) for p in in_lists]
+        every = (standard, unlisted, *foreign, *dialects)
+        floor = _STRAY * max(every) or 1.0
+        return tuple(log(p + floor) for p in every)
 
 
 def _shared_with_foreign(word: str) -> float:
@@ -101,6 +135,10 @@ def _shared_with_foreign(word: str) -> float:
 
 def _mix(first: float, second: float, share_of_second: float) -> float:
     return (1 - share_of_second) * first + share_of_second * second
+
+
+def _best(scores: Sequence[float]) -> int:
+    return scores.index(max(scores))
 
 
 def _added(rows: Iterable[Sequence[float]]) -> list[float]:

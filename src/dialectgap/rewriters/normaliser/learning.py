@@ -1,43 +1,104 @@
 """Learn a normaliser from pairs of standard and dialect sentences."""
 
+import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.resources import files
 from itertools import chain, pairwise
+from math import log
 
-from dialectgap.errors import InputError
+from dialectgap.edits.words import sentences, tokenise
+from dialectgap.rewriters.normaliser.alignment import Phrases, count_phrases
 from dialectgap.rewriters.normaliser.corrections import Corrections
-from dialectgap.rewriters.normaliser.model import FORMAT, Counts, Dialect, Model
+from dialectgap.rewriters.normaliser.model import (
+    FORMAT,
+    Counts,
+    Dialect,
+    Frequencies,
+    Languages,
+    Model,
+    context_word,
+    probabilities,
+)
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
-from dialectgap.rewriters.normaliser.pairs import MAX_CHARACTERS, Pair, usable_pairs
-from dialectgap.rewriters.normaliser.phrases import Phrases, count_phrases
+from dialectgap.rewriters.normaliser.pairs import Pair, usable_pairs, usable_text
 from dialectgap.rewriters.normaliser.spelling import count_rules, estimate_rules
-from dialectgap.rewriters.normaliser.tokens import context_word, sentences, tokenise
+
+CREDIT = (
+    "normaliser.json holds word frequencies from wordfreq by Robyn Speer, under CC BY-SA 4.0. Its "
+    "sources include Wikipedia, OpenSubtitles, Google Books Ngrams, ParaCrawl and the freely "
+    "available SUBTLEX lists by Marc Brysbaert and others."
+)
+
+# Frequencies are bands, as in `Frequencies`: 40 is one word in 10,000, and 60 one in a million.
+_COMMON, _KNOWN, _RARE = 40, 50, 60
+_COVERED = 0.8  # A list is the standard's if it has this share of the standard's running words.
 
 
 def learn(pairs: Iterable[Pair], *, standard_text: Iterable[str] = ()) -> Normaliser:
     """Return a normaliser for all the dialects of the pairs. Their order makes no difference.
 
     `standard_text` is further sentences in the standard language, which add to its vocabulary.
-    Raises InputError for pairs that are empty, too few or too many.
+    Raises InputError, before any costly work, for pairs that are empty, too few or too many.
     """
-    by_dialect = usable_pairs(pairs)
+    further, by_dialect = usable_text(standard_text), usable_pairs(pairs)
     paired = {pair.standard for own in by_dialect.values() for pair in own}
-    bigrams, capitals = _read_standard(paired | _distinct(standard_text))
-    words = Counter(token.folded for text in paired for token in tokenise(text) if token.is_word)
-    dialects = _dialects({name: count_phrases(own) for name, own in by_dialect.items()})
-    model = Model(FORMAT, dialects, bigrams, dict(sorted(words.items())), capitals)
+    bigrams, capitals = _read_standard(paired | further)
+    words = Counter(token.folded for text in paired for token in tokenise(text) if token.is_plain)
+    code = _language_of(words)
+    negations = tuple(token.folded for token in tokenise(_negations().get(code, "")))
+    dialects = _dialects({name: count_phrases(own, negations) for name, own in by_dialect.items()})
+    seen = set(words).union(*(dialect.phrases for dialect in dialects.values()))
+    standard = _word_list(code, _RARE) if code else {}
+    languages = Languages(code, negations, standard, _foreign(code, seen), CREDIT)
+    model = Model(FORMAT, dialects, bigrams, dict(sorted(words.items())), capitals, languages)
     return Normaliser(model, Corrections())
 
 
-def _distinct(standard_text: Iterable[str]) -> set[str]:
-    texts, characters = set(), 0
-    for text in [standard_text] if isinstance(standard_text, str) else standard_text:
-        texts.add(text)
-        if (characters := characters + len(text)) > MAX_CHARACTERS:
-            raise InputError(
-                f"The standard text has over {MAX_CHARACTERS:,} characters. Use a sample of it."
-            )
-    return texts
+@cache
+def _negations() -> dict[str, str]:
+    return tomllib.loads(files(__package__).joinpath("negations.toml").read_text("utf-8"))
+
+
+@cache
+def _word_list(code: str, rarest: int) -> Frequencies:
+    """Return a language's words, down to some frequency."""
+    import wordfreq
+
+    # Its own look-up functions would keep every whole list in memory.
+    bands = wordfreq.read_cBpack(wordfreq.available_languages("small")[code])
+    found = defaultdict(list)
+    for hundredths, words in enumerate(bands[: 10 * rarest]):
+        found[round(hundredths / 10)] += words
+    return {band: " ".join(words) for band, words in found.items() if words}
+
+
+def _language_of(words: Counter[str]) -> str:
+    """Return the code of the language that these words are in, or "" if there is no list of it."""
+
+    def fit(code: str) -> float:
+        shares, least = probabilities(_word_list(code, _KNOWN)), 10 ** (-_RARE / 10)
+        return sum(n * log(shares.get(word.casefold(), least)) for word, n in words.items())
+
+    listed = probabilities(_word_list(best := max(_negations(), key=fit), _RARE))
+    covered = sum(n for word, n in words.items() if word.casefold() in listed)
+    return best if covered > _COVERED * words.total() else ""
+
+
+def _foreign(standard: str, seen: set[str]) -> dict[str, Frequencies]:
+    """Return the common words of other languages in the script, and those that the pairs share."""
+    letters, seen = set("".join(seen)) - {" "}, {word.casefold() for word in seen}
+    foreign = {}
+    for code in sorted(_negations().keys() - {standard}):
+        kept = {
+            band: [word for word in words.split() if band < _COMMON or word in seen]
+            for band, words in _word_list(code, _KNOWN).items()
+        }
+        text = "".join(chain.from_iterable(kept.values()))
+        if 2 * sum(letter in letters for letter in text) > len(text):
+            foreign[code] = {band: " ".join(words) for band, words in kept.items() if words}
+    return foreign
 
 
 def _dialects(phrases: dict[str, Phrases]) -> dict[str, Dialect]:

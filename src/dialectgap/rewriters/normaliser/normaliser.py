@@ -1,6 +1,7 @@
 """The normaliser that users call, save and load."""
 
 import json
+from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 
@@ -10,9 +11,12 @@ from dialectgap.rewriters.normaliser.model import FORMAT, Model
 from dialectgap.rewriters.normaliser.rewriting import Decoder
 from dialectgap.runs.adaptation import WORD_LIST
 from dialectgap.storage.files import StrPath, read_versioned, replace_file
+from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.hashing import digest
 
 MODEL_FILE = "normaliser.json"
+_REWRITING = 2
+"""Raise this whenever a stored normaliser may give other output, so that runs ask again."""
 _REMEDY = "Restore it, or run `dialectgap adapt` into a new folder."
 
 
@@ -43,23 +47,38 @@ class Normaliser:
         """Return the text with its dialect words replaced, and everything else as it was."""
         if not isinstance(text, str):
             raise InputError(f"A normaliser takes one text, not a {type(text).__name__}.")
-        return self._decoder.rewrite(text)
+        pieces, done = [], 0
+        for start, end, replacement in self._decoder.edits(text):
+            pieces += [text[done:start], replacement]
+            done = end
+        return "".join(pieces) + text[done:]
 
     def save(self, folder: StrPath) -> None:
-        """Write the normaliser's two files into a folder, and leave its other files alone."""
-        folder = Path(folder).expanduser()
-        folder.mkdir(parents=True, exist_ok=True)
-        words = self._corrections.file or word_list(folder / WORD_LIST, self._model)
-        replace_file(folder / WORD_LIST, words)
-        # Last, since it marks the folder as a normaliser.
-        content = json.dumps(_as_json(self._model), ensure_ascii=False, indent=1) + "\n"
-        replace_file(folder / MODEL_FILE, content.encode())
+        """Write the normaliser's two files into a folder, and leave its other files alone.
+
+        Raises InputError, and writes nothing, if it would replace a file that someone has edited.
+        """
+        out = OutputFolder(Path(folder).expanduser())
+        path, content = out.path / WORD_LIST, _as_json(self._model)
+        # The model comes last, since it marks the folder as a normaliser.
+        files = {
+            WORD_LIST: word_list(path, self._model),
+            MODEL_FILE: (json.dumps(content, ensure_ascii=False, indent=1) + "\n").encode(),
+        }
+        if (edited := self._corrections.file) in (None, files[WORD_LIST]):
+            out.write(files)
+            return
+        # An edited list is not recorded as dialectgap's, so that no later save replaces it.
+        if not (path.is_file() and path.read_bytes() == edited):
+            out.check([WORD_LIST])
+        out.write({MODEL_FILE: files[MODEL_FILE]})
+        replace_file(path, edited)
 
     @cached_property
     def identity(self) -> str:
         """A hash of all that was learned and corrected. It changes if the output may."""
         added = {old: list(own.items()) for old, own in self._corrections.added.items()}
-        return digest([_as_json(self._model), added, self._corrections.kept])
+        return digest([_REWRITING, _as_json(self._model), added, self._corrections.kept])
 
     @property
     def dialects(self) -> tuple[str, ...]:
@@ -71,7 +90,12 @@ class Normaliser:
 
 
 def _as_json(model: Model) -> dict[str, object]:
-    return vars(model) | {"dialects": {name: vars(one) for name, one in model.dialects.items()}}
+    content = {field.name: getattr(model, field.name) for field in fields(model)}
+    content["dialects"] = {name: vars(one) for name, one in model.dialects.items()}
+    content["languages"] = vars(model.languages)
+    if model.format == 1:
+        del content["languages"]
+    return content
 
 
 def _unreadable(folder: Path, error: OSError) -> str:

@@ -22,6 +22,18 @@ class Pair:
     dialect: str = ""
 
 
+def usable_text(standard_text: Iterable[str]) -> set[str]:
+    """Return the distinct sentences of further standard text. Raises InputError for too many."""
+    texts, characters = set(), 0
+    for text in [standard_text] if isinstance(standard_text, str) else standard_text:
+        texts.add(text)
+        if (characters := characters + len(text)) > MAX_CHARACTERS:
+            raise InputError(
+                f"The standard text has over {MAX_CHARACTERS:,} characters. Use a sample of it."
+            )
+    return texts
+
+
 def usable_pairs(pairs: Iterable[Pair]) -> dict[str, list[Pair]]:
     """Return each dialect's distinct pairs, in an order that does not depend on the one given.
 

@@ -1,24 +1,17 @@
 """Rewrite a text: choose the likeliest standard words in context, and keep everything else."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
+from dialectgap.edits.words import Token, as_written, is_unspaced, phrase, sentences
 from dialectgap.rewriters.normaliser.corrections import Corrections
 from dialectgap.rewriters.normaliser.detection import Detector
-from dialectgap.rewriters.normaliser.language import StandardModel, best_order
 from dialectgap.rewriters.normaliser.lexicon import Lexicon
-from dialectgap.rewriters.normaliser.model import Model
-from dialectgap.rewriters.normaliser.tokens import (
-    Token,
-    as_written,
-    context_word,
-    phrase,
-    plainly_spaced,
-    sentences,
-)
+from dialectgap.rewriters.normaliser.model import Model, StandardModel, best_order, context_word
 
 _CONTEXT = 0.7  # The weight of the neighbouring words, against 1 for the word itself.
-_NAME = 3.0  # The log odds that an unseen word with a capital is a name, and must stay.
+_NAME = 3.0  # The log odds that an unseen first word with a capital is a name, and must stay.
 
 
 class _Option(NamedTuple):
@@ -27,7 +20,7 @@ class _Option(NamedTuple):
     tokens: Sequence[Token]
     standard: str | None = None
     score: float = 0.0
-    by_hand: bool = False
+    corrected: bool = False
 
 
 class _Path(NamedTuple):
@@ -44,7 +37,7 @@ class Decoder:
         order = best_order(model.paired_words)
         self._standard = StandardModel(model.bigrams, order + 1)  # It also judges endings.
         self._detector = Detector(model, self._standard, order)
-        self._lexicon = Lexicon(model, corrections, self._standard, self._detector.dialects)
+        self._lexicon = Lexicon(model, corrections, self._standard, self._detector)
         self._seen = {old for dialect in model.dialects.values() for old in dialect.phrases}
         self._longest: dict[str, int] = {}
         for old in self._seen.union(corrections.added):
@@ -52,54 +45,61 @@ class Decoder:
             if rest:
                 self._longest[first] = max(self._longest.get(first, 1), 1 + len(rest))
 
-    def rewrite(self, text: str) -> str:
-        """Return the text with its dialect words replaced."""
+    def edits(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """Yield the start, the end and the replacement of each change, in reading order."""
         split = list(sentences(text))
         lower_case = text == text.lower()
-        pieces: list[str] = []
-        done = 0
-        for sentence, dialects in zip(split, self._detector.detect(split), strict=True):
+        for sentence, dialect in zip(split, self._detector.detect(split), strict=True):
             shouted = _in_capitals(sentence)
-            options = self._options(text, sentence, dialects, shouted)
-            for tokens, new, _, by_hand in self._best(options):
+            options = self._options(text, sentence, dialect, shouted)
+            for tokens, new, _, corrected in self._best(options):
                 if new is not None:
-                    new = (
-                        new
-                        if by_hand
-                        else as_written(new if lower_case else self._model.cased(new))
-                    )
-                    pieces += text[done : tokens[0].start], _in_case_of(tokens[0], new, shouted)
-                    done = tokens[-1].end
-        return "".join(pieces) + text[done:]
+                    if not corrected:
+                        new = as_written(new if lower_case else self._model.cased(new))
+                    yield tokens[0].start, tokens[-1].end, _in_case_of(tokens[0], new, shouted)
 
     def _options(
-        self, text: str, sentence: list[Token], dialects: list[str | None], shouted: bool
+        self, text: str, sentence: list[Token], dialect: str | None, shouted: bool
     ) -> list[list[_Option]]:
         """Return the options that begin at each token. Nothing else overlaps a correction."""
         options: list[list[_Option]] = [[] for _ in sentence]
-        corrected: set[Token] = set()
+        settled: set[Token] = set()
         for start, token in enumerate(sentence):
             for tokens in self._spans(text, sentence, start):
-                if token not in corrected and (found := self._corrected(tokens, dialects[start])):
+                if token not in settled and (found := self._corrected(tokens, dialect)):
                     options[start].append(found)
-                    corrected.update(tokens)
+                    settled.update(tokens)
         first = next((token for token in sentence if token.is_word), None)
+        fixed = settled if shouted else settled | self._names(sentence, first)
         for start, token in enumerate(sentence):
-            if token in corrected:
-                continue
-            if (dialect := dialects[start]) is not None and token.is_word:
+            if dialect is not None and token.is_word:
                 for tokens in self._spans(text, sentence, start):
-                    if corrected.isdisjoint(tokens):
+                    if fixed.isdisjoint(tokens):
                         options[start] += self._learned(tokens, dialect, first, shouted)
-            if all(len(option.tokens) > 1 for option in options[start]):
+            if token not in settled and all(len(option.tokens) > 1 for option in options[start]):
                 options[start].append(_Option([token]))
         return options
+
+    def _names(self, sentence: list[Token], first: Token | None) -> set[Token]:
+        """Return the capitalised words that stand beside a name, and so may be part of it."""
+        names: set[Token] = set()
+        for left, right in pairwise(sentence):
+            if left.has_capital and right.has_capital and left.is_word and right.is_word:
+                inside = [right] if left is first else [left, right]
+                if not all(map(self._is_noun, inside)):
+                    names.update((left, right))
+        return names
+
+    def _is_noun(self, token: Token) -> bool:
+        """Tell whether the pairs show a capitalised word to be an ordinary one, and no name."""
+        seen = (one.phrases.get(token.folded, ()) for one in self._model.dialects.values())
+        return not self._lexicon.nouns.isdisjoint([token.folded, *chain.from_iterable(seen)])
 
     def _spans(self, text: str, sentence: list[Token], start: int) -> Iterator[list[Token]]:
         """Yield the runs of tokens from here that may be phrases, longest first."""
         longest = min(self._longest.get(sentence[start].folded, 1), len(sentence) - start)
         for end in range(start + longest, start, -1):
-            if plainly_spaced(tokens := sentence[start:end], text):
+            if _plainly_spaced(tokens := sentence[start:end], text):
                 yield tokens
 
     def _corrected(self, tokens: list[Token], dialect: str | None) -> _Option | None:
@@ -107,7 +107,7 @@ class Decoder:
         new = self._corrections.replacement(old, dialect, old in self._standard.words)
         if new is None:
             return None
-        return _Option(tokens, None if new == old else new, by_hand=True)
+        return _Option(tokens, None if new == old else new, corrected=True)
 
     def _learned(
         self, tokens: list[Token], dialect: str, first: Token | None, shouted: bool
@@ -122,7 +122,7 @@ class Decoder:
         for new, score in self._lexicon.choices(old, dialect).items():
             if new == old:
                 yield _Option(tokens, None, score)
-            elif inside and new not in self._lexicon.nouns:
+            elif inside and (may_be_name or new not in self._lexicon.nouns):
                 continue
             elif not may_be_name:
                 yield _Option(tokens, new, score)
@@ -154,6 +154,15 @@ class Decoder:
         return max(
             (path.score + _CONTEXT * affinity(last, word), last) for last, path in paths.items()
         )
+
+
+def _plainly_spaced(tokens: Sequence[Token], text: str) -> bool:
+    """Tell whether a run of tokens can be replaced as a whole without losing unusual spacing."""
+    return all(
+        left.end == right.start
+        or (text[left.end : right.start] == " " and not is_unspaced(left.text))
+        for left, right in pairwise(tokens)
+    )
 
 
 def _in_capitals(sentence: list[Token]) -> bool:

@@ -12,8 +12,7 @@ from operator import itemgetter
 
 from rapidfuzz.distance import Levenshtein
 
-from dialectgap.rewriters.normaliser.language import StandardModel
-from dialectgap.rewriters.normaliser.model import Dialect, Rules
+from dialectgap.rewriters.normaliser.model import Dialect, Rules, StandardModel
 
 _LONGEST_RULE = 4  # Letters on the dialect's side.
 _ALIKE = 0.4  # Words less alike than this are different words, and teach no spelling.
