@@ -24,6 +24,8 @@ from sklearn.pipeline import make_pipeline
 
 import dialectgap
 from dialectgap.data.catalogue import load_benchmark
+from dialectgap.report.adaptation import Adaptation
+from dialectgap.tasks.benchmark import Benchmark
 
 LEARNING_SPLITS = {
     "xsid-de": "dev",
@@ -40,7 +42,8 @@ FOLDS = 5
 # Model-written patterns for the negations of each standard and its dialects. The normaliser never
 # reads them. Unlike its own lists, they have the dialects' forms, and forms with an affix.
 NEGATIONS = {
-    "de": r"nicht?s?|nie|nein|kein\w*|ohne|n[eöi]+[dt]a?|nix|nüt|nimm(a|er)|k(oa|ei|uan|aa)n?[aei]?",
+    "de": r"nicht?s?|nie|nein|kein\w*|ohne|"
+    r"n[eöi]+[dt]a?|nix|nüt|nimm(a|er)|k(oa|ei|uan|aa)n?[aei]?",
     "it": r"non?|nun|nen|nn|nu|nol|minga|mia|miga|mai|mae|senza|sensa|sen[zç]e|chene|chena|"
     r"n[ie]s+c?i?un[aoe]?|nuddu|nudda|perun[au]|ni?ente|nenti|nulla|nuie|gnente?|mancu",
     "nb": r"ikk[ej]e?|ikje|itt?[jc]h?e?|itte|ingen|ingenting|aldri|uten|utan|nei",
@@ -54,14 +57,14 @@ NEGATIONS = {
 
 
 @cache
-def load(name: str) -> dialectgap.Benchmark:
+def load(name: str) -> Benchmark:
     """Return a built-in set, but without Ngaju, some of whose rows are misaligned."""
     benchmark = load_benchmark(name)
     kept = tuple(variant for variant in benchmark.variants if variant.dialect != "Ngaju")
     return replace(benchmark, variants=kept) if kept != benchmark.variants else benchmark
 
 
-def splits(name: str) -> Iterator[tuple[dialectgap.Benchmark, dialectgap.Benchmark]]:
+def splits(name: str) -> Iterator[tuple[Benchmark, Benchmark]]:
     """Yield what to learn from and what to test on."""
     test = load(name)
     if split := LEARNING_SPLITS[name]:
@@ -75,7 +78,7 @@ def splits(name: str) -> Iterator[tuple[dialectgap.Benchmark, dialectgap.Benchma
         )
 
 
-def standard_texts(benchmark: dialectgap.Benchmark) -> set[str]:
+def standard_texts(benchmark: Benchmark) -> set[str]:
     return {text for example in benchmark.standard for text in example.texts}
 
 
@@ -94,7 +97,7 @@ def negations(text: str, language: str) -> int:
     return sum(bool(regex.fullmatch(pattern, word)) for word in regex.findall(r"\p{L}+", plain))
 
 
-def word_model(benchmark: dialectgap.Benchmark) -> object:
+def word_model(benchmark: Benchmark) -> object:
     """Return the tutorial's model, fitted on the standard side."""
     model = make_pipeline(
         TfidfVectorizer(sublinear_tf=True), LogisticRegression(C=30, max_iter=500)
@@ -103,19 +106,31 @@ def word_model(benchmark: dialectgap.Benchmark) -> object:
     return model.fit([e.texts[0] for e in examples], [e.label for e in examples])
 
 
+def trials(
+    fix: dialectgap.Normaliser, learned: set[str], test: Benchmark, foreign: slice
+) -> Iterator[tuple[str, bool, tuple[str, ...]]]:
+    """Yield the kind of each trial, whether the fix spoiled it, and its texts."""
+    for text in sorted(standard_texts(test) - learned):
+        yield "standard", (fixed := fix(text)) != text, (text, fixed)
+    for code, texts in foreign_texts(test.language).items():
+        for text in texts[foreign]:
+            yield code, (fixed := fix(text)) != text, (text, fixed)
+    pairs = {(test.standard[v.standard].texts[0], v.texts[0]) for v in test.variants}
+    for standard, variant in sorted(pair for pair in pairs if pair[0] not in learned):
+        texts = standard, variant, fix(variant)
+        meant, before, after = (negations(text, test.language) for text in texts)
+        yield "invented", after > max(meant, before), texts
+        if meant and before:
+            yield "lost", after < min(meant, before), texts
+
+
 def measure(name: str, show: bool) -> str:
     """Return a set's row of the table."""
     language, closing = load(name).language, "| | | |"
     total: Counter[str] = Counter()
     spoiled: Counter[str] = Counter()
-
-    def count(kind: str, is_spoiled: bool, *texts: str) -> None:
-        total[kind] += 1
-        spoiled[kind] += is_spoiled
-        if show and is_spoiled:
-            print("", kind, *texts, sep="\n    ")
-
-    for fold, (learning, test) in enumerate(splits(name)):
+    folds = list(splits(name))
+    for fold, (learning, test) in enumerate(folds):
         with tempfile.TemporaryDirectory() as folder:
             if LEARNING_SPLITS[name]:
                 found = dialectgap.adapt(learning, word_model(learning), test=test, out=folder)
@@ -123,19 +138,12 @@ def measure(name: str, show: bool) -> str:
             else:
                 dialectgap.adapt(learning, out=folder)
             fix = dialectgap.Normaliser.load(folder)
-        learned = standard_texts(learning)
-        for text in sorted(standard_texts(test) - learned):
-            count("standard", fix(text) != text, text, fix(text))
-        for code, texts in foreign_texts(language).items():
-            for text in texts[fold :: 1 if LEARNING_SPLITS[name] else FOLDS]:
-                count(code, (fixed := fix(text)) != text, text, fixed)
-        pairs = {(test.standard[v.standard].texts[0], v.texts[0]) for v in test.variants}
-        for standard, variant in sorted(pair for pair in pairs if pair[0] not in learned):
-            texts = standard, variant, fix(variant)
-            meant, before, after = (negations(text, language) for text in texts)
-            count("invented", after > max(meant, before), *texts)
-            if meant and before:
-                count("lost", after < min(meant, before), *texts)
+        own_share = slice(fold, None, len(folds))  # Each foreign sentence meets one fold's fix.
+        for kind, is_spoiled, texts in trials(fix, standard_texts(learning), test, own_share):
+            total[kind] += 1
+            spoiled[kind] += is_spoiled
+            if show and is_spoiled:
+                print(kind, *texts, sep="\n    ")
 
     codes = list(foreign_texts(language))
     worst = max(codes, key=lambda code: spoiled[code] / total[code])
@@ -148,7 +156,7 @@ def measure(name: str, show: bool) -> str:
     return f"| `{name}` | {' | '.join(cells)} | {share('invented')} | {closing} |"
 
 
-def closing_cells(found: dialectgap.Adaptation) -> str:
+def closing_cells(found: Adaptation) -> str:
     before, after = found.before, found.after
     figures = [
         f"{before.standard_accuracy:.1f}",

@@ -30,26 +30,27 @@ def test_words_that_occur_once_teach_nothing_about_others(sentences):
         ),
         standard_text=standard,
     )
-    assert normaliser(f"We {made_up[0]} it") == f"We {standard[0]} it"
-    unseen = [f"We {word} it" for word in made_up[-20:]]
-    assert list(map(normaliser, unseen)) == unseen
+    seen, meant = (" ".join(f"we {w} it" for w in side[:8]) for side in (made_up, standard))
+    for word in made_up[-20:]:
+        assert normaliser(f"{seen} we {word} it") == f"{meant} we {word} it"
 
 
 def test_a_planted_rule_is_undone_in_words_that_were_never_seen():
     chance = random.Random(0)
     syllables = [c + v for c in "bdklmnst" for v in "aeiou"]
     texts = [
-        " ".join("".join(chance.choices(syllables, k=3)) for _ in range(6)) for _ in range(130)
+        " ".join(["kala", *("".join(chance.choices(syllables, k=3)) for _ in range(6))])
+        for _ in range(130)
     ]
     normaliser = learn(Pair(text, text.replace("k", "ch")) for text in texts[:100])
     assert [normaliser(text.replace("k", "ch")) for text in texts[100:]] == texts[100:]
 
 
 def test_standard_text_supplies_words(pairs, normaliser):
-    informed = learn(pairs, standard_text=["The children found a coin in the cabin."])
-    variant = "De bairns are walkin de wee cabin."
-    assert informed(variant) == "The children are walking the little cabin."
-    assert normaliser(variant) != informed(variant)  # It takes "cabin" for a verb.
+    informed = learn(pairs, standard_text=["The children found a coin in the zorkin."])
+    variant = "De bairns are walkin de wee zorkin."
+    assert informed(variant) == "The children are walking the little zorkin."
+    assert normaliser(variant) != informed(variant)  # It takes "zorkin" for a verb.
 
 
 def test_pairs_with_equal_sides_are_accepted(pairs, sentences):

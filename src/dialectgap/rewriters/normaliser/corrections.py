@@ -190,8 +190,8 @@ def _rows(path: Path, content: bytes, model: Model) -> Iterator[_Row]:
         if not any(map(str.isalpha, variant)):
             raise InputError(
                 f'{path}, row {number}: {quoted(variant)} under "variant" is not a word. '
-                "Correct or delete the row. If an editor has spoiled its letters, restore the file, "
-                "and save it in the encoding UTF-8."
+                "Correct or delete the row. If a wrong encoding has spoiled its letters, restore "
+                "the file, and save it as UTF-8."
             )
         if not standard and re.search("[ ,;]", variant):
             raise InputError(
