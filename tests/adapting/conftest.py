@@ -37,7 +37,8 @@ def module(monkeypatch):
 
 @pytest.fixture
 def language(write_table):
-    def tables(name, count, respell=planted, *, labels=True, skip=0, dialects=("North",)):
+    def tables(name, count, respell=planted, *, labels=True, skip=0, dialects=("North",), m="m"):
+        """`m` is how the dialect spells that letter, which marks its sentences as dialect."""
         rng, seen, standard, variants = random.Random(0), set(), [], []
         while len(seen) < skip + count:
             cue, words = rng.choice(sorted(LABEL_OF)), rng.sample(FILLERS, 4)
@@ -45,7 +46,7 @@ def language(write_table):
             if text in seen:
                 continue
             seen.add(text)
-            rewrite = text.replace(cue, respell(cue, rng))
+            rewrite = text.replace(cue, respell(cue, rng)).replace("m", m)
             if len(seen) > skip:
                 label = [LABEL_OF[cue]] * labels
                 standard.append([len(seen), text, *label])

@@ -26,7 +26,7 @@ def test_a_planted_rule_is_found_and_closes_all_of_the_gap(language):
 
 def test_dialect_words_that_each_occur_in_one_source_show_no_gain(language):
     # Each source has its word twice, so a split by row instead of by source would show a gain.
-    data = language.tables("all", 120, language.private, dialects=("North", "South"))
+    data = language.tables("all", 120, language.private, dialects=("North", "South"), m="mh")
     found = dialectgap.adapt(data.toml, language.keywords, out="fix")
     assert found.before.low > 20
     assert found.gain.points == 0
@@ -40,7 +40,7 @@ def test_dialect_words_that_each_occur_in_one_source_show_no_gain(language):
 def test_a_sentence_that_stands_under_two_sources_is_not_learned_from_its_twin(
     language, write_table
 ):
-    data = language.tables("all", 80, language.private)
+    data = language.tables("all", 80, language.private, m="mh")
     twice = [
         [[f"{copy}{row[0]}", *row[1:], f"{copy}{row[0]}"] for copy in "ab" for row in side]
         for side in (data.standard, data.variants)

@@ -142,7 +142,7 @@ def test_other_pairs_and_other_files_are_refused(adapt, language):
 def test_the_card_keeps_its_licence_and_its_measurement(adapt, system):
     adapt(system, licence="CC BY 4.0 <b>")
     card = Path("fix/README.md").read_text()
-    assert re.search(r"Recommended.*CC BY 4.0 \\<b\\>", card, re.DOTALL)
+    assert re.search(r"Recommended.*CC BY 4.0 \\<b\\>.*wordfreq", card, re.DOTALL)
     assert adapt().gain is None
     assert Path("fix/README.md").read_text() == card
 

@@ -7,6 +7,7 @@ from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.data.notes import NO_LABELS
 from dialectgap.errors import InputError, counted
 from dialectgap.report.adaptation import Adaptation
+from dialectgap.rewriters.normaliser.learning import CREDIT
 from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE, Normaliser
 from dialectgap.runs.adaptation import RECORD, WORD_LIST, AdaptationRecord, read_adaptation_record
 from dialectgap.storage.folder import OutputFolder
@@ -76,6 +77,8 @@ def credit_for(benchmark: Benchmark, licence: str | None) -> str:
 
 def write_card(out: OutputFolder, training: TrainingPairs, found: Adaptation, credit: str) -> None:
     """Write the README that goes with the folder. One that was edited stays, beside the new one."""
+    if CREDIT in read_text(out.path / MODEL_FILE):  # A normaliser of format 1 has no such words.
+        credit += f"\n\n{escape(CREDIT)}"
     card = _card(training, found, credit).encode()
     if out.may_replace(_CARD):
         out.write({_CARD: card})
