@@ -52,7 +52,7 @@ def test_the_tutorial_on_a_new_set_runs(need, tiny_encoder):
 
 
 def test_a_choice_set_goes_from_a_spreadsheet_to_a_report():
-    follow("tasks.md", offline=False)
+    follow("data.md", offline=False)
     assert dialectgap.load("runs/quiz")[0].gap.pairs == 4
 
 

@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 from dialectgap import Results
 from dialectgap.analysis.gap import measure_gap
 from dialectgap.analysis.scores import Scores
-from dialectgap.runs.records import Manifest, Prediction, Sitting, SystemCard
+from dialectgap.runs.records import Attempt, Manifest, Prediction, SystemCard
 from dialectgap.runs.run import Run
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
@@ -93,7 +93,7 @@ def test_a_task_with_such_a_metric_gets_every_result():
     task = Detection(("text",), ("no", "yes"))
     benchmark = Benchmark(name="set", task=task, standard=tuple(standard), variants=tuple(variants))
     answers = zip(benchmark.examples(), words([*before, *after]), strict=True)
-    manifest = Manifest(system=SystemCard("mine", {}), task=task, sittings=(Sitting("", ""),))
+    manifest = Manifest(system=SystemCard("mine", {}), task=task, sittings=(Attempt("", ""),))
     predictions = {e.item: Prediction.of(e.item, answer) for e, answer in answers}
     results = Results([Run(Path(), Path(), manifest, {"set": benchmark}, predictions)])
 

@@ -1,6 +1,7 @@
 import json
 import random
 import zlib
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -168,3 +169,9 @@ def test_imported_scores_are_held_to_chance_too(write_table, right_in_eight, out
     logs = [write_table(name, ("id", "label", "score"), *rows) for name in ("s.csv", "v.csv")]
     decision = import_logs(logs[0], logs[1:], out="run").gate(max_gap=5)
     assert [check.outcome for check in decision.checks] == [outcome]
+
+
+def test_the_report_does_not_advise_a_gate_that_a_guesser_would_fail(cli):
+    evaluate(quiz([4] * 600), lambda question, options: int(options[0][1:]) % 4, out="run")
+    page = Path(cli("report", "run", "--json").json["report"]).read_text(encoding="utf-8")
+    assert ("Check the model" in page, "--max-gap" in page) == (True, False)

@@ -9,7 +9,8 @@ from typing import TypeVar, cast
 from dialectgap.analysis.scored import Scored, Signed
 from dialectgap.edits.alignment import Edit, EditKind, align, put_back
 from dialectgap.edits.patterns import patterns
-from dialectgap.edits.words import fold
+from dialectgap.edits.words import WORD, WordPattern, fold
+from dialectgap.runs.migrations import FORMAT_1_WORD
 from dialectgap.runs.records import Prediction
 from dialectgap.tasks.benchmark import Doubt
 from dialectgap.tasks.example import Example, Texts
@@ -94,11 +95,11 @@ class Diagnosis:
     doubts: tuple[Doubt, ...]
 
 
-def questions(scored: Scored) -> Iterator[Example]:
+def questions(scored: Scored, word: WordPattern = WORD) -> Iterator[Example]:
     """Yield what the system must answer to explain a benchmark, some of it more than once."""
     for original, variant in _broken(scored).values():
         # Ask for the pair again: if the system has changed, every edit would seem to matter.
-        edited = (texts for _, _, texts in _put_back_each(original.texts, variant.texts))
+        edited = (texts for _, _, texts in _put_back_each(original.texts, variant.texts, word))
         for texts in (original.texts, variant.texts, *edited):
             yield replace(original, texts=texts, translation=None, occurrence=0)
 
@@ -109,11 +110,13 @@ def diagnose(scored: Scored) -> Diagnosis | None:
     Raises InputError if the saved answers are damaged.
     """
     saved = scored.run.explanations()
-    if not scored.benchmark.variants or not all(saved(e.texts) for e in questions(scored)):
+    known = (WORD, FORMAT_1_WORD) if scored.benchmark.variants else ()
+    word = next((w for w in known if all(saved(e.texts) for e in questions(scored, w))), None)
+    if word is None:
         return None
     answers = cast(Callable[[Texts], Prediction], saved)
     broken = _broken(scored)
-    items = tuple(filter(None, (_item(scored, pair, answers) for pair in broken)))
+    items = tuple(filter(None, (_item(scored, pair, answers, word) for pair in broken)))
     restored = sum(any(trial.restores for trial in item.trials) for item in items)
     by_edit = _ranked(items, lambda edit: [(edit.kind, fold(edit.standard), fold(edit.variant))])
     effects = EditEffects(
@@ -149,14 +152,18 @@ def _broken(scored: Scored) -> dict[int, tuple[Example, Example]]:
     return {pair: (standard[variants[pair].standard], variants[pair]) for pair in broken}
 
 
-def _put_back_each(standard: Texts, variant: Texts) -> Iterator[tuple[int, Edit, Texts]]:
+def _put_back_each(
+    standard: Texts, variant: Texts, word: WordPattern
+) -> Iterator[tuple[int, Edit, Texts]]:
     for n, (old, new) in enumerate(zip(standard, variant, strict=True)):
-        for edit in align(old, new):
+        for edit in align(old, new, word):
             # An empty text would take an option away, as where `plus` stands for `+`.
-            yield n, edit, (*variant[:n], put_back(edit, old, new) or old, *variant[n + 1 :])
+            yield n, edit, (*variant[:n], put_back(edit, old, new, word) or old, *variant[n + 1 :])
 
 
-def _item(scored: Scored, pair: int, answers: Callable[[Texts], Prediction]) -> BrokenItem | None:
+def _item(
+    scored: Scored, pair: int, answers: Callable[[Texts], Prediction], word: WordPattern
+) -> BrokenItem | None:
     """Return the trials of a broken pair, or None if it was not broken when asked again."""
     benchmark, score = scored.benchmark, scored.run.manifest.task.metric.score
     variant = benchmark.variants[pair]
@@ -166,7 +173,7 @@ def _item(scored: Scored, pair: int, answers: Callable[[Texts], Prediction]) -> 
     if score(variant, answers(variant.texts).label) >= target:
         return None
     trials = []
-    for n, edit, texts in _put_back_each(standard, variant.texts):
+    for n, edit, texts in _put_back_each(standard, variant.texts, word):
         label, after = answers(texts).label, answers(texts).probabilities
         gain = 100 * (after[gold] - before[gold]) if before and after else None
         restores = score(variant, label) >= target

@@ -65,7 +65,7 @@ def check_gap(headline: Headline, limit: float, dialect: str | None = None) -> J
         gap, copies = (rest, copies) if is_worse else (gap, ())
     judged = replace(_judge_gap(gap, limit, caveats), without=copies)
     # A system that ignores the text has no gap either.
-    if judged.outcome == "passed" and not _beats_chance(headline.scored):
+    if judged.outcome == "passed" and not beats_chance(headline.scored):
         return replace(judged, outcome="at_chance")
     return judged
 
@@ -78,7 +78,7 @@ def dialects_over(headline: Headline, limit: float) -> list[str]:
     return [name for name, outcome in outcomes.items() if outcome == "proven_gap"]
 
 
-def _beats_chance(scored: Scored) -> bool:
+def beats_chance(scored: Scored) -> bool:
     """Tell whether the standard figure is clearly higher than guessing would make it."""
     task, examples, real = scored.benchmark.task, scored.benchmark.standard, scored.standard_scores
     figure = real.figure("standard")

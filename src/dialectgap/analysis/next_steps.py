@@ -3,6 +3,7 @@
 from enum import Enum, auto
 
 from dialectgap.analysis.caveats import ConstantAnswer
+from dialectgap.analysis.gate import beats_chance
 from dialectgap.analysis.headline import SMALL_GAP, Headline, Verdict, dialects_with, is_small
 from dialectgap.analysis.scored import Scored
 from dialectgap.stats.power import sources_needed
@@ -32,7 +33,7 @@ def next_actions(headline: Headline, *, is_explained: bool) -> list[Action]:
         return [Action.CHECK_SYSTEM if is_constant else Action.CHECK_DATA]
     worse = dialects_with(Verdict.WORSE, headline.measured.dialects)
     if is_small(scored.gap) and all(is_small(scored.dialect_gaps[name]) for name in worse):
-        return [Action.GUARD]
+        return [Action.GUARD if beats_chance(scored) else Action.CHECK_SYSTEM]
     if verdict is not Verdict.WORSE and not worse:
         return [Action.USE_ALL_SENTENCES if scored.benchmark.sampling else Action.COLLECT_MORE]
     steps = [Action.EXPLAIN] if can_be_asked_again(scored) and not is_explained else []
@@ -50,6 +51,7 @@ def can_be_asked_again(scored: Scored) -> bool:
     card = scored.run.manifest.system
     return not (
         not scored.benchmark.task.can_be_asked
+        or scored.run.manifest.read_only
         or "predictions" in card.identity
         or card.identity.get("translate") == "released"
         # The normalisers of a cross-validation are not stored.

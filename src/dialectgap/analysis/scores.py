@@ -36,7 +36,8 @@ class Totals:
     @property
     def accuracy(self) -> float:
         """The metric's figure over the rows, in percent."""
-        return 100 * float(vars(self)["_figure"])
+        # Without the rounding error of two steps, so that 153 of 240 is 63.75 and prints as 63.8.
+        return round(100 * float(vars(self)["_figure"]), 12)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from typer.core import TyperCommand, TyperGroup
 
 _PANELS = {
     "Data": """--standard --variant --dialect-column --task --limit --sample-seed --text-column
-        --label-column --choice-column --gold --match --pair-by --encoding --skip-bad-rows
-        --accept""",
+        --label-column --labels --choice-column --gold --match --decimal --id-column
+        --source-column --benchmark --id-field --text-field --source-field --dialect-field
+        --pair-by --encoding --skip-bad-rows --accept""",
+    "Scores": "--metric --filter --scorer --reducer",
     "System": """--model --function --predictions --match-by --normalise --zero-shot --hypothesis
         --model-labels --revision --device --device-map --dtype --batch-size --max-length
         --allow-pickle""",

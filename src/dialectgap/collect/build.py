@@ -1,8 +1,6 @@
 """Join the returned rewrites to their labels, and write the benchmark."""
 
 import logging
-import shutil
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
@@ -53,20 +51,12 @@ def build(folder: Path, out: Path, *, overwrite: bool = False) -> Benchmark:
         LAYOUT: _layout(benchmark).encode(),
     }
     with output.locked():
-        _set_aside([name for name in files if not output.may_replace(name)], out, folder)
+        # They may hold withdrawn text, so they go to the collection, which is not published.
+        output.set_aside([name for name in files if not output.may_replace(name)], within=folder)
         output.write(files)
     if columns := sorted({name for e in state.collection.standard for name in e.columns}):
         log.info(f"The benchmark has these further columns: {', '.join(columns)}.")
     return benchmark
-
-
-def _set_aside(names: list[str], out: Path, folder: Path) -> None:
-    """Move files to the collection's folder: they may hold withdrawn text, and `out` is shared."""
-    if names:
-        staging = Path(tempfile.mkdtemp(prefix="benchmark-", dir=folder))
-        for name in names:
-            shutil.move(out / name, staging)
-        OutputFolder(folder).set_aside([staging.name])
 
 
 def _check(state: Status, folder: Path) -> None:

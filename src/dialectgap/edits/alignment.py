@@ -12,7 +12,7 @@ from typing import Literal, get_args
 
 from rapidfuzz.distance import Levenshtein
 
-from dialectgap.edits.words import PlacedWord, find_words
+from dialectgap.edits.words import WORD, PlacedWord, WordPattern, find_words
 
 EditKind = Literal["respelling", "replacement", "insertion", "deletion"]
 KINDS: tuple[EditKind, ...] = get_args(EditKind)
@@ -42,7 +42,7 @@ class Edit:
 
 
 @lru_cache(maxsize=1024)  # Neighbouring items often share a premise.
-def align(standard: str, variant: str) -> tuple[Edit, ...]:
+def align(standard: str, variant: str, word: WordPattern = WORD) -> tuple[Edit, ...]:
     """Return the edits that turn a standard text into its variant, in reading order.
 
     A word is respelled if over half of its letters stay, or two thirds where words are joined or
@@ -51,7 +51,7 @@ def align(standard: str, variant: str) -> tuple[Edit, ...]:
     """
     if standard == variant:
         return ()
-    old, new = find_words(standard), find_words(variant)
+    old, new = find_words(standard, word), find_words(variant, word)
     edits = []
     for kind, (i, i_end), (j, j_end) in _changes(old, new):
         before, after = _span(old, i, i_end), _span(new, j, j_end)
@@ -59,13 +59,13 @@ def align(standard: str, variant: str) -> tuple[Edit, ...]:
     return tuple(edits)
 
 
-def put_back(edit: Edit, standard: str, variant: str) -> str:
+def put_back(edit: Edit, standard: str, variant: str, word: WordPattern = WORD) -> str:
     """Return the variant with one edit, taken from `align(standard, variant)`, undone."""
     before, after = edit.standard_span, edit.variant_span
     if edit.kind in ("insertion", "deletion"):
         # Words come and go with the spaces and commas around them.
-        before = _up_to_neighbours(find_words(standard), before, len(standard))
-        after = _up_to_neighbours(find_words(variant), after, len(variant))
+        before = _up_to_neighbours(find_words(standard, word), before, len(standard))
+        after = _up_to_neighbours(find_words(variant, word), after, len(variant))
     return variant[: after[0]] + standard[slice(*before)] + variant[after[1] :]
 
 

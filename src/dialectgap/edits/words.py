@@ -8,7 +8,7 @@ on both: explanations on the first, and normalisers on the second.
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import regex
 
@@ -17,7 +17,8 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}"
 _APOSTROPHES = "'’"
 _LETTERS = rf"[^\s\p{{P}}{_UNSPACED}]+"
 _SPACED = rf"[{_APOSTROPHES}]?{_LETTERS}(?:[{_APOSTROPHES}]{_LETTERS})*[{_APOSTROPHES}]?"
-_WORD = regex.compile(rf"[{_UNSPACED}]\p{{M}}*|{_SPACED}")
+WordPattern: TypeAlias = "regex.Pattern[str]"
+WORD = regex.compile(rf"[{_UNSPACED}]\p{{M}}*|{_SPACED}")
 _ACCENTS = regex.compile("[\u0300-\u036f]")
 
 _LONGEST_WORD = 40  # A longer run of letters is no word, so the work for each word is bounded.
@@ -82,12 +83,12 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text.lower()).replace("’", "'")
 
 
-def find_words(text: str) -> list[PlacedWord]:
+def find_words(text: str, word: WordPattern = WORD) -> list[PlacedWord]:
     """Return the words of a text with their positions, without punctuation.
 
     An apostrophe at either end, as in `workin'`, is within a word's place but not its forms.
     """
-    return [PlacedWord(*found.span(), *_forms(found[0])) for found in _WORD.finditer(text)]
+    return [PlacedWord(*found.span(), *_forms(found[0])) for found in word.finditer(text)]
 
 
 @lru_cache(maxsize=2**15)

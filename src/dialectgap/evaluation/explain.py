@@ -107,7 +107,8 @@ def _unasked(run: Run) -> Iterator[tuple[Benchmark, list[Example]]]:
     """Yield each benchmark that has unanswered questions, with those questions."""
     saved = run.explanations()
     for benchmark in run.benchmarks.values():
-        if examples := [each for each in _questions(run, benchmark) if not saved(each.texts)]:
+        examples = [each for each in _questions(run, benchmark) if not saved(each.texts)]
+        if examples and not diagnose(Scored(run, benchmark)):
             yield benchmark, examples
 
 

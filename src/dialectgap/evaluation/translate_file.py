@@ -30,7 +30,6 @@ from dialectgap.rewriters.translators.translator import (
 )
 from dialectgap.runs.resuming import Call
 from dialectgap.runs.run import TRANSLATIONS
-from dialectgap.runs.writer import set_aside
 from dialectgap.storage.files import StrPath, read_versioned, replace_file
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.hashing import digest, file_digest
@@ -225,7 +224,7 @@ def work_folder(out: Path) -> Path:
 def _write(out: Path, content: bytes, work: Path, card: _Card, *, keep_earlier: bool) -> None:
     # In this order, no crash leaves an older output beside the new card.
     if keep_earlier and out.exists():
-        set_aside(work, [out.rename(work / f"earlier-{out.name}").name])
+        OutputFolder(work).set_aside([out.rename(work / f"earlier-{out.name}").name])
     out.unlink(missing_ok=True)
     replace_file(work / _CARD, TypeAdapter(_Card).dump_json(card, indent=2))
     replace_file(out, content)

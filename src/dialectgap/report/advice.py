@@ -58,9 +58,7 @@ class Step:
 
 def steps_for(headline: Headline, detect: float, *, is_explained: bool) -> list[Step]:
     """Return the next steps for a result. There is at least one."""
-    # `explain` can add nothing to a run that is read-only.
-    is_read_only = headline.scored.run.manifest.read_only
-    actions = next_actions(headline, is_explained=is_explained or is_read_only)
+    actions = next_actions(headline, is_explained=is_explained)
     return [_step(action, headline.scored, detect) for action in actions]
 
 

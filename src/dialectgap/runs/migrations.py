@@ -3,8 +3,16 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import regex
+
 from dialectgap.runs.records import FORMAT, LLM_FORMAT, Manifest
 from dialectgap.storage.files import read_versioned
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+_LETTERS = rf"[^\s\p{{P}}{_CJK}]+"
+FORMAT_1_WORD = regex.compile(rf"(?!\p{{P}})[{_CJK}]|{_LETTERS}(?:['’]{_LETTERS})*")
+"""A word, in the explanations of some runs of format 1. They hold only the answers to edited texts,
+so they can be read only with the words by which those edits were found."""
 
 
 @dataclass(frozen=True, kw_only=True)

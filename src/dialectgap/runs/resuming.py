@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dialectgap.runs.run import UNFINISHED
-from dialectgap.runs.writer import set_aside
 from dialectgap.storage.files import replace_file
+from dialectgap.storage.folder import OutputFolder
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class Call:
         """
         earlier, aside = self._unfinished(), None
         if not (keep := keep and self._has_answers(parts)):
-            aside = set_aside(self.folder, parts)
+            aside = OutputFolder(self.folder).set_aside(parts)
             self.begin()
         elif earlier != self.key:
             self.end()  # Answers that are kept on request must not pass for a resumed call's own.

@@ -26,15 +26,13 @@ from dialectgap.runs.run import (
     read_predictions,
 )
 from dialectgap.storage.files import replace_file, slug
-from dialectgap.storage.folder import SET_ASIDE, OutputFolder
+from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.hashing import digest
 from dialectgap.storage.journal import Journal
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.task import NO_PROMPT_DEFAULTS, Task
 
 log = logging.getLogger(__name__)
-
-LOCK = "run.lock"
 
 
 def default_folder(card: SystemCard, task: Task) -> Path:
@@ -100,13 +98,6 @@ def served_models(predictions: Iterable[Prediction]) -> set[str]:
     return {each.served_model for each in predictions if each.served_model}
 
 
-def set_aside(folder: Path, names: Iterable[str]) -> Path | None:
-    """Move those of these files that exist under `set-aside`, and return where, if any did."""
-    before = set(folder.glob(f"{SET_ASIDE}/*"))
-    OutputFolder(folder).set_aside(names)
-    return next(iter(set(folder.glob(f"{SET_ASIDE}/*")) - before), None)
-
-
 class RunWriter:
     """One task's folder in a run that this process has locked, and that it `can_continue`."""
 
@@ -143,7 +134,7 @@ class RunWriter:
 
     def start_over(self) -> None:
         """Set the run aside and go on with an empty one."""
-        set_aside(self.folder, PARTS)
+        OutputFolder(self.folder).set_aside(PARTS)
         self.predictions = {}
         self._save(Manifest.of(self.manifest.system, self.manifest.task))
 
@@ -172,7 +163,7 @@ class RunWriter:
 
     def _set_result_aside(self, name: str, file: str) -> None:
         """Move a benchmark's file into a run of its own, with a copy of the predictions."""
-        if aside := set_aside(self.folder, [file]):
+        if aside := OutputFolder(self.folder).set_aside([file]):
             shutil.copyfile(self.folder / PREDICTIONS, aside / PREDICTIONS)
             _write_manifest(aside, replace(self.manifest, benchmarks={name: file}))
 
@@ -189,7 +180,7 @@ def open_run(folder: Path, card: SystemCard, task: Task, *, fresh: bool) -> Iter
     """
     with OutputFolder(folder).locked():
         if not can_continue(folder, card, task) or fresh:
-            set_aside(folder, PARTS)
+            OutputFolder(folder).set_aside(PARTS)
         if task_folder(folder, task) != folder:
             raise InputError(f"{folder} holds the run of another task. Choose another --out.")
         yield RunWriter(folder, card, task)

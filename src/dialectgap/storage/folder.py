@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -117,15 +118,19 @@ class OutputFolder:
         for name in self._unchanged(names):
             (self.path / name).unlink()
 
-    def set_aside(self, names: Iterable[str]) -> None:
-        """Move those of these files and folders that exist into a new folder under `set-aside`."""
+    def set_aside(self, names: Iterable[str], within: Path | None = None) -> Path | None:
+        """Move those of these files and folders that exist, and return where to, if any did.
+
+        They go into a new folder under `set-aside`, which is in this folder or in `within`.
+        """
         if not (present := [name for name in names if (self.path / name).exists()]):
-            return
-        aside = self.path / SET_ASIDE / datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
+            return None
+        aside = (within or self.path) / SET_ASIDE / datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
         for name in present:
             (aside / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.path / name).rename(aside / name)
+            shutil.move(self.path / name, aside / name)
         log.info(f"The earlier files are set aside in {aside}.")
+        return aside
 
     def _hashes(self) -> dict[str, list[str]]:
         if not (file := self.path / WRITTEN).exists():

@@ -125,7 +125,7 @@ def test_runs_that_were_scored_by_different_rules_are_kept_apart(system):
     with pytest.raises(InputError, match='exact with match = "exact", but f1 with match = "f1"'):
         dialectgap.compare("exact", "f1")
     page = dialectgap.write_report(["exact", "f1"]).read_text(encoding="utf-8")
-    assert page.count('<article class="lead">') == 2
+    assert page.count('class="card"') == 2
 
 
 def test_compare_matches_items_by_their_options_and_all_gold_answers(system):

@@ -83,22 +83,19 @@ def test_the_questions_of_open_answers_are_translated(translate):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "version"),
+    "arguments",
     [
-        *(([f"{kind}.toml"], 2) for kind in ("choice", "number", "f1")),
-        (["label.toml"], 1),
-        (["--standard", "odd.csv", "--match", "exact"], 2),
+        *([f"{kind}.toml"] for kind in ("choice", "number", "f1", "label")),
+        ["--standard", "odd.csv", "--match", "exact"],
     ],
 )
-def test_a_collection_is_built_into_the_same_task(cli, write_table, arguments, version):
+def test_a_collection_is_built_into_the_same_task(cli, write_table, arguments):
     write_table("odd.csv", ("question", "answer"), ("A list?", '["[1, 2]"]'), ("A dash?", '["-"]'))
     write_table("people.csv", ("id", "dialect"), ("a1", "Doric"))
     cli("collect", "assign", *arguments, "--informants", "people.csv", "--out", "set")
-    stored = json.loads(Path("set/collection.json").read_text())
-    assert (stored["format"], "asking" in stored["task"]) == (version, version == 2)
     book = load_workbook("set/workbooks/a1.xlsx")
     for _, sentence, rewrite, *_ in book.worksheets[1].iter_rows(min_row=2):
-        rewrite.value = f"{sentence.value} aye"
+        rewrite.value = sentence.value.upper()
     book.save("set/workbooks/a1.xlsx")
     outcome = cli("collect", "build", "set")
     assert outcome.code == 0, outcome.err
@@ -107,17 +104,14 @@ def test_a_collection_is_built_into_the_same_task(cli, write_table, arguments, v
     )
     built = load_benchmark("set/benchmark/benchmark.toml")
     assert built.task == given.task
+
+    def shouted(texts):
+        marked = zip(texts, given.task.rewritable(texts), strict=True)
+        return tuple(text.upper() if may else text for text, may in marked)
+
     assert [(v.texts, v.label, v.alternatives) for v in built.variants] == [
-        ((f"{e.texts[0]} aye", *e.texts[1:]), e.label, e.alternatives) for e in given.standard
+        (shouted(e.texts), e.label, e.alternatives) for e in given.standard
     ]
-
-
-def test_informants_are_not_asked_to_rewrite_a_code(cli, write_table):
-    layout = Path("choice.toml")
-    layout.write_text(layout.read_text().replace('"premise", "question"', '"question", "premise"'))
-    write_table("people.csv", ("id", "dialect"), ("a1", "Doric"))
-    outcome = cli("collect", "assign", layout, "--informants", "people.csv", "--out", "set")
-    assert (outcome.code, "untranslated" in outcome.err) == (2, True)
 
 
 def jobs_of(text):

@@ -10,10 +10,8 @@ from dialectgap.analysis.scored import Scored
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.progress import progress
 from dialectgap.report.phrases import listed
-from dialectgap.runs.run import MANIFEST, PREDICTIONS, TASKS, load_runs
-from dialectgap.runs.writer import LOCK
-
-_SET_ASIDE = "set-aside"
+from dialectgap.runs.run import BENCHMARKS, MANIFEST, PREDICTIONS, TASKS, UNFINISHED, load_runs
+from dialectgap.storage.folder import SET_ASIDE
 
 
 @dataclass(frozen=True)
@@ -52,11 +50,11 @@ def find_runs(paths: Sequence[Path]) -> list[Path]:
 def _runs_in(top: Path, seen: set[Path]) -> Iterator[Path]:
     for name, folders, files in os.walk(top, followlinks=True):
         real = Path(name).resolve()
-        if real in seen or _SET_ASIDE in real.parts[-2:]:
+        if real in seen or SET_ASIDE in real.parts[-2:]:
             folders.clear()
             continue
         seen.add(real)
-        is_run = LOCK in files or {MANIFEST, PREDICTIONS} <= set(files)
+        is_run = len({*files, *folders} & {MANIFEST, PREDICTIONS, BENCHMARKS, UNFINISHED}) > 1
         if is_run:
             yield Path(name)
         # A run is read with its further tasks.
