@@ -17,7 +17,7 @@ from dialectgap.rewriters.translators.options import Translate
 from dialectgap.rewriters.translators.seq2seq import split_sentences
 from dialectgap.rewriters.translators.translator import Translation
 
-pytestmark = pytest.mark.filterwarnings("ignore:Recommended. pip install sacremoses")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Recommended. pip install sacre")]
 
 LETTERS = list("▁.BEYNSabeinosz")
 SIZES = {
