@@ -10,6 +10,8 @@ from dialectgap.rewriters.translators.apertium import _from_stream, _to_stream
 from dialectgap.rewriters.translators.opening import open_translator
 from dialectgap.rewriters.translators.options import Translate
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def apertium(need):

@@ -31,11 +31,17 @@ _PROMPTED = "An LLM gets a prompt instead, so leave the flag out"
 def open_systems(
     system: SystemLike, tasks: Iterable[Task], checkpoint: Checkpoint | None = None
 ) -> dict[Task, System]:
-    """Return the system for each distinct task, as `open_system` does."""
+    """Return the system for each distinct task, as `open_system` does.
+
+    `checkpoint` stands in for the one that a local model's name would find.
+    """
     opened, unfit = {}, []
     for task in dict.fromkeys(tasks):
         try:
-            opened[task] = open_system(system, task, checkpoint)
+            if checkpoint and isinstance(system, Model):
+                opened[task] = _open_checkpoint(system, checkpoint, task)
+            else:
+                opened[task] = open_system(system, task)
         except UnfitModelError as error:
             unfit.append(error)
     if unfit:  # The remedy must serve all the tasks, and an LLM does every kind.
@@ -43,11 +49,8 @@ def open_systems(
     return opened
 
 
-def open_system(system: SystemLike, task: Task, checkpoint: Checkpoint | None = None) -> System:
-    """Return the system, with no weights loaded. Raises InputError if it cannot do the task.
-
-    `checkpoint` stands in for the one that a local model's name would find.
-    """
+def open_system(system: SystemLike, task: Task) -> System:
+    """Return the system, with no weights loaded. Raises InputError if it cannot do the task."""
     if not task.can_be_asked:
         raise InputError(f"This benchmark {NOT_ASKABLE}")
     if isinstance(system, Predictions):
@@ -67,7 +70,7 @@ def open_system(system: SystemLike, task: Task, checkpoint: Checkpoint | None = 
 
         return ServerLLM(options, task)
     try:
-        checkpoint = checkpoint or find_checkpoint(options.name, options.revision)
+        checkpoint = find_checkpoint(options.name, options.revision)
     except NotACheckpointError as error:
         raise InputError(
             f"{error} For another kind of model, pass --function MODULE:NAME with a Python "
@@ -80,6 +83,7 @@ def open_system(system: SystemLike, task: Task, checkpoint: Checkpoint | None = 
 
 
 def _open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> System:
+    """Return a classifier or a local LLM, as `open_system` does."""
     architectures = checkpoint.config.get("architectures") or ()
     classifies = any(name.endswith("ForSequenceClassification") for name in architectures)
     if checkpoint.adapter is not None:
