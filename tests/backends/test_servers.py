@@ -172,6 +172,7 @@ def test_a_rejected_parameter_is_left_out_and_named(evaluate, server, parameter,
     outcome = evaluate("--temperature", 0.5, "--concurrency", 2)
     assert unanswered(outcome) == (0, 0)
     assert f"without {parameter}," in outcome.err
+    assert f"left_out:{parameter} " in outcome.json["results"][0]["signature"]
 
 
 def test_a_temperature_that_was_asked_for_is_never_left_out_unasked(evaluate, server):

@@ -92,6 +92,7 @@ class Scored:
         predictions = [each for side in self.predictions for each in side]
         used = {
             "served_model": {each.served_model for each in predictions},
+            "left_out": {each.left_out for each in predictions},
             "dtype": {each.get("dtype") for each in self.recorded_settings},
         }
         joined = {key: "+".join(sorted(filter(None, values))) for key, values in used.items()}

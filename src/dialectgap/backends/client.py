@@ -127,7 +127,8 @@ class Client:
             return outcome
         self._has_answered = True
         served = outcome.served_model
-        return replace(outcome, served_model=served and self._connection.without_secrets(served))
+        served = served and self._connection.without_secrets(served)
+        return replace(outcome, served_model=served, left_out=",".join(self.left_out) or None)
 
     def _request(self, send: _Send, prompt: Conversation) -> Reply | Failure:
         outcome = send(prompt)

@@ -43,3 +43,5 @@ class Reply:
     """Why the server will never answer this prompt, in which case the text is empty."""
     served_model: str | None = None
     """The model that answered, if a server named it."""
+    left_out: str | None = None
+    """The parameters that the request lacked because the server rejects them, joined by commas."""

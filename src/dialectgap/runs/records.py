@@ -43,6 +43,8 @@ class Prediction:
     """The prompt's and the reply's tokens, as a server counted them."""
     served_model: str | None = None
     """The model that answered, if a server named it."""
+    left_out: str | None = None
+    """The parameters that the request lacked because the server rejects them, joined by commas."""
     occurrence: int = 0
     sitting: int = 0
     """The position in `Manifest.sittings` of the attempt that computed it. The run sets this."""

@@ -49,6 +49,7 @@ class Dialogue:
             refused=reply.refused,
             tokens=reply.tokens,
             served_model=reply.served_model,
+            left_out=reply.left_out,
         )
 
     def asks_again(self, first: Prediction) -> bool:
