@@ -289,6 +289,14 @@ def test_a_servers_words_carry_no_control_character_or_key(evaluate, server, mon
         assert unwanted not in "".join([outcome.out, outcome.err, *stored])
 
 
+def test_a_secret_in_an_earlier_runs_address_is_not_reported(evaluate, server, cli):
+    evaluate()
+    manifest = Path("run/manifest.json")
+    manifest.write_text(manifest.read_text().replace(server.url, f"{server.url}/opensesame"))
+    assert "opensesame" not in str(cli("report", "run", "--json").json)
+    assert "opensesame" not in Path("run/report/report.html").read_text()
+
+
 def translated(url, out="run", **options):
     benchmark = dialectgap.read_benchmark("standard.tsv", ["dialect.tsv"])
     engine = Translate("t", source="eu", base_url=url, **options)

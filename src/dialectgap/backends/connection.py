@@ -10,41 +10,26 @@ from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import SplitResult, parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote
 
 from dialectgap.backends.decoding import Reply
 from dialectgap.backends.options import Backend
 from dialectgap.backends.responses import Failure, Kind, read_response
 from dialectgap.errors import InputError, require
+from dialectgap.storage.address import (
+    HIDDEN,
+    may_be_secret,
+    public_address,
+    secrets_in_host_and_path,
+    split_url,
+)
 from dialectgap.storage.hashing import digest
 
 _OPENAI = ("https", "api.openai.com")
-_SHORTEST_SECRET = 6
-_HIDDEN = "***"
-# Any other part of a path may be a token, so it is hidden.
-_ORDINARY_IN_A_PATH = re.compile(
-    r"(v\d+(alpha|beta)\d*|openai|inference|deployments|engines|models|compatible-mode|compat|"
-    r"serving-endpoints|endpoints|gateway|ollama|litellm)",
-    re.IGNORECASE,
-)
-_TOKEN_IN_A_HOST = re.compile(r"\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12,}", re.IGNORECASE)
 _LONGEST_RETRY_AFTER = 120
 # The first wait and the longest, in seconds. Most rate limits count by the minute, and five
 # doubling waits from 2 s outlast one.
 _BACK_OFF, _BACK_OFF_WHEN_LIMITED = (0.5, 8), (2, 60)
-
-
-def public_address(base_url: str, model: str = "") -> str:
-    """Return a server's URL as it is stored and printed. Raises InputError for a malformed one.
-
-    It has no login and no query. Each part of the host or the path that may be a secret is
-    replaced by a hash, so that two servers still differ. The `model`'s name is no secret.
-    """
-    url = _split(base_url)
-    address = f"{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
-    for secret in _secrets_in_host_and_path(url, model):
-        address = address.replace(secret, f"{_HIDDEN}{digest(secret)[:8]}")
-    return f"{url.scheme}://{address}"
 
 
 class Connection:
@@ -52,7 +37,7 @@ class Connection:
 
     def __init__(self, model: str, options: Backend, timeout: float, retries: int) -> None:
         self._model, self._timeout, self._retries = model, timeout, retries
-        self._url = _split(options.base_url or "")
+        self._url = split_url(options.base_url or "")
         self._variable = variable = options.api_key_env
         if variable and variable not in os.environ and not re.fullmatch(r"[A-Z0-9_]+", variable):
             # The value is neither shown nor stored, since it may be the key itself.
@@ -70,7 +55,7 @@ class Connection:
         """Get ready to post, without a request. Raises InputError if the key is missing."""
         if self._openai:
             return
-        if _HIDDEN in self._url.netloc.rpartition("@")[2] + self._url.path:
+        if HIDDEN in self._url.netloc.rpartition("@")[2] + self._url.path:
             raise InputError(
                 f"{self.address} is a stored address, in which a part that may be a secret is "
                 "hidden. Pass the whole URL with --base-url."
@@ -119,10 +104,10 @@ class Connection:
         password = unquote(url.password or "")
         login = f"{unquote(url.username or '')}:{password}"
         basic = password and b64encode(login.encode()).decode()
-        query = [value for _, value in parse_qsl(url.query) if _may_be_secret(value, self._model)]
-        elsewhere = map(unquote, _secrets_in_host_and_path(url, self._model))
+        query = [value for _, value in parse_qsl(url.query) if may_be_secret(value, self._model)]
+        elsewhere = map(unquote, secrets_in_host_and_path(url, self._model))
         for secret in filter(None, [self._key(), basic, password, *query, *elsewhere]):
-            text = text.replace(secret, _HIDDEN).replace(quote(secret, safe=""), _HIDDEN)
+            text = text.replace(secret, HIDDEN).replace(quote(secret, safe=""), HIDDEN)
         return text
 
     def _post_once(self, body: Mapping[str, object]) -> tuple[Reply | Failure, Mapping[str, str]]:
@@ -151,26 +136,6 @@ class Connection:
         if not (key and key.isascii() and key.isprintable()):
             raise InputError(f"The environment variable {variable} holds no API key. Set it.")
         return key
-
-
-def _split(base_url: str) -> SplitResult:
-    with suppress(ValueError):
-        url = urlsplit(base_url.strip())
-        if url.scheme in ("http", "https") and url.hostname and url.port != 0:
-            return url
-    # The value is not shown, since it may hold a password.
-    raise InputError("--base-url is not an http or https URL, such as http://localhost:8000/v1.")
-
-
-def _secrets_in_host_and_path(url: SplitResult, model: str) -> list[str]:
-    """Return the parts that may be secrets, the longest first, since one may contain another."""
-    parts = [part for part in url.path.split("/") if not _ORDINARY_IN_A_PATH.fullmatch(part)]
-    parts += _TOKEN_IN_A_HOST.findall(url.netloc.rpartition("@")[2])
-    return sorted((part for part in parts if _may_be_secret(part, model)), key=len, reverse=True)
-
-
-def _may_be_secret(part: str, model: str) -> bool:
-    return len(part) >= _SHORTEST_SECRET and part not in model and not part.startswith(_HIDDEN)
 
 
 def _wait(failure: Failure, headers: Mapping[str, str], tried: int) -> float | None:

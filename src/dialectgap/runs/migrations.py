@@ -6,6 +6,7 @@ from pathlib import Path
 import regex
 
 from dialectgap.runs.records import FORMAT, LLM_FORMAT, Manifest
+from dialectgap.storage.address import public_address
 from dialectgap.storage.files import read_versioned
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
@@ -26,7 +27,12 @@ def migrated_manifest(path: Path) -> Manifest:
     remedy = "Restore it, or evaluate into a new folder."
     values = dict(vars(read_versioned(path, _StoredManifest, FORMAT, remedy)))
     readers, manifest = values.pop("readers"), Manifest(**values)
-    identity = manifest.system.identity
+    identity = dict(manifest.system.identity)
+    # Earlier releases stored a secret that stood in a server's host or path.
+    for key, model in (("server", "model"), ("translate_server", "translate")):
+        if "://" in str(identity.get(key)):
+            identity[key] = public_address(identity[key], identity.get(model, ""))
+    manifest = replace(manifest, system=replace(manifest.system, identity=identity))
     if manifest.format >= LLM_FORMAT or "prompt" not in identity:
         return manifest
     if "parser" not in identity:

@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from dialectgap.backends.connection import public_address
 from dialectgap.errors import InputError
 from dialectgap.evaluation.translate_file import work_folder
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.resuming import Call
+from dialectgap.storage.address import public_address
 from dialectgap.storage.files import replace_file
 from dialectgap.storage.hashing import digest
 from dialectgap.study.spec import PredictionsEntry, Published, Resources
