@@ -138,7 +138,7 @@ def test_trimming_debertas_positions_changes_nothing(length):
     import torch
     from transformers import DebertaV2Config, DebertaV2Model
 
-    from dialectgap.backends.speedups import trim_relative_positions
+    from dialectgap.backends.weights import trim_relative_positions
 
     torch.manual_seed(0)
     size = {
@@ -161,7 +161,7 @@ def test_finishing_only_the_first_token_changes_no_logit(kind):
     import torch
     from transformers import AutoConfig, AutoModelForSequenceClassification
 
-    from dialectgap.backends.speedups import finish_only_the_first_token
+    from dialectgap.backends.weights import finish_only_the_first_token
 
     torch.manual_seed(0)
     size = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16}

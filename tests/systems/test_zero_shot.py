@@ -106,7 +106,7 @@ def test_labels_get_the_pipelines_probabilities_under_readable_names(nli, intent
 
 @pytest.mark.parametrize("batch_size", [None, 2])
 def test_an_item_gets_the_pipelines_probabilities_for_its_own_options(nli, batch_size, monkeypatch):
-    monkeypatch.setattr("dialectgap.systems.zero_shot._PAIRS_AT_ONCE", 9)
+    monkeypatch.setattr("dialectgap.systems.encoder._PAIRS_AT_ONCE", 9)
     task = ChoiceTask(("premise", "asks"), 3, PromptDefaults(hypothesis="the {asks} is {label}"))
     items = [
         ("it is wet", "cause", "rain", "sun", "a {label} 1"),

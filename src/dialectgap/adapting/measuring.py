@@ -11,7 +11,7 @@ from dialectgap.evaluation.reuse import spread_sample
 from dialectgap.rewriters.normaliser.pairs import MIN_PAIRS
 from dialectgap.rewriters.normalising import Normalising
 from dialectgap.rewriters.protocol import InTurn, Rewriter
-from dialectgap.runs.adaptation import RUNS, WORD_LIST, AdaptationRecord, Trial
+from dialectgap.runs.adaptation import RUNS, WORD_LIST, AdaptationRecord, MeasurementRuns
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.runs.resuming import Call
 from dialectgap.runs.run import Run, read_predictions
@@ -69,7 +69,7 @@ class Experiment:
         test = self.held_out.test
         return [test.name, test.fingerprint(), asdict(test.task), self.held_out.fold_of]
 
-    def _run_all(self) -> Trial:
+    def _run_all(self) -> MeasurementRuns:
         held_out, basis, card = self.held_out, self._basis, self.system.card
         word_list = file_digest(self.folder / WORD_LIST)
 
@@ -101,7 +101,7 @@ class Experiment:
             both = smaller.card(card)
             both = replace(both, name=f"{both.name} from {size:,} pairs")
             curve[size] = path(run(f"pairs-{size}", both, cached, smaller))
-        return Trial(
+        return MeasurementRuns(
             before=path(before),
             after=path(after),
             normalised=path(normalised) if self.student else None,

@@ -10,7 +10,12 @@ from dialectgap.analysis.headline import Headline, Verdict, headline_of
 from dialectgap.analysis.scored import Scored, scored_in
 from dialectgap.analysis.scores import Scores, align
 from dialectgap.errors import InputError
-from dialectgap.runs.adaptation import WORD_LIST, AdaptationRecord, Trial, read_adaptation_record
+from dialectgap.runs.adaptation import (
+    WORD_LIST,
+    AdaptationRecord,
+    MeasurementRuns,
+    read_adaptation_record,
+)
 from dialectgap.runs.run import load_runs
 from dialectgap.stats.contrasts import contrast, share_of
 from dialectgap.stats.intervals import Estimate, Sign, is_clear, sign_of
@@ -56,7 +61,7 @@ class MeasuredFix:
 
     folder: Path
     record: AdaptationRecord
-    trial: Trial
+    trial: MeasurementRuns
     before: Headline
     after: Headline
     overall: Change

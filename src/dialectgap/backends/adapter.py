@@ -51,7 +51,7 @@ def tensor_shapes(checkpoint: Checkpoint, allow_pickle: bool) -> Shapes:
     elif allow_pickle:
         import torch
 
-        from dialectgap.backends.failures import loading
+        from dialectgap.backends.weights import loading
 
         with loading(checkpoint.name):
             tensors = torch.load(path, map_location="meta", weights_only=True)

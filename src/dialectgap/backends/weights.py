@@ -3,7 +3,9 @@
 This module imports torch, so import it only where a model is about to be loaded.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -11,12 +13,13 @@ import transformers
 
 from dialectgap.backends.adapter import apply_adapter, check_adapter, head_size, tensor_shapes
 from dialectgap.backends.checkpoint import Checkpoint
-from dialectgap.backends.failures import check_lookups, loading
 from dialectgap.backends.options import Backend, Dtype
-from dialectgap.errors import InputError, require
+from dialectgap.errors import IncompleteError, InputError, require
 
 # transformers would apply an adapter that lies beside the weights, with none of our checks.
 _WITHOUT_ADAPTER = {"subfolder": "no-adapter"}
+_READ_THE_FIRST_TOKEN = {"bert", "deberta-v2", "roberta", "xlm-roberta"}
+_SMALLER = "a smaller model or another --device"
 
 
 def choose_device(requested: str | None) -> torch.device:
@@ -110,7 +113,7 @@ def load_pretrained(
     """Return a model and what its files lacked, without remote code or, unless allowed, pickles."""
     settings = {"use_safetensors": None if allow_pickle else True, "output_loading_info": True}
     model, loaded = _from_pretrained(auto_class, checkpoint, **settings, **more)
-    check_lookups(model, checkpoint.name)
+    _check_lookups(model, checkpoint.name)
     return model, loaded
 
 
@@ -141,3 +144,112 @@ def _from_pretrained(auto_class: Any, checkpoint: Checkpoint, **settings: Any) -
         return auto_class.from_pretrained(
             checkpoint.location, revision=checkpoint.revision, trust_remote_code=False, **settings
         )
+
+
+# Each way in which a model fails to load or run becomes one message.
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Tell whether memory ran out. On MPS and on a CPU, torch says so only in words."""
+    said = str(error).casefold()
+    words = ("out of memory", "allocate memory", "not enough memory", "invalid buffer size")
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(w in said for w in words)
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Raise InputError for any failure inside: damaged files cause errors of every type."""
+    try:
+        yield
+    except Exception as error:
+        if is_out_of_memory(error):
+            raise InputError(
+                f"The device ran out of memory while {name} was loaded. Use {_SMALLER}. `evaluate` "
+                "can also load its model with --dtype bfloat16 or --device-map auto."
+            ) from error
+        pickled = isinstance(error, OSError) and "safetensors" in _reason(error)
+        hint = " If you trust its pickled weights, pass --allow-pickle." if pickled else ""
+        raise InputError(f"{name} could not be loaded: {_reason(error)}{hint}") from error
+
+
+@contextmanager
+def running(name: str, smaller_batch: str | None = None) -> Iterator[None]:
+    """Raise InputError if a model cannot compute its answers.
+
+    `smaller_batch` names the option that would need less memory. If there is one, a full CUDA
+    device raises IncompleteError instead.
+    """
+    try:
+        yield
+    except (RuntimeError, IndexError, ValueError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise InputError(
+                f"{name} failed on its input: {_reason(error)} Check that its weights, config and "
+                "tokenizer belong together."
+            ) from error
+        resumable = smaller_batch and isinstance(error, torch.OutOfMemoryError)
+        raise (IncompleteError if resumable else InputError)(
+            f"The device ran out of memory while {name} ran. What was done is saved. Repeat the "
+            f"command with {smaller_batch or _SMALLER}."
+        ) from error
+
+
+def _check_lookups(model: Any, name: str) -> None:
+    """Make a model raise InputError when it is given an id that it has no embedding for.
+
+    On a GPU, that would corrupt the process or give arbitrary numbers. Comparing sizes beforehand
+    would refuse sound models, whose tokenizers often list a few tokens that no text produces.
+    """
+    try:
+        words = model.get_input_embeddings()
+    except NotImplementedError:  # A model that reads characters, such as CANINE.
+        words = None
+    for layer, module in model.named_modules():
+        # Other subclasses of Embedding may take token ids only to learn their shape.
+        if module is words or type(module) is torch.nn.Embedding:
+            module.register_forward_pre_hook(partial(_check_ids, name, layer))
+
+
+def _check_ids(name: str, layer: str, embedding: Any, arguments: tuple[Any, ...]) -> None:
+    highest = int(arguments[0].max()) if arguments and arguments[0].numel() else 0
+    if highest >= (size := embedding.weight.shape[0]):
+        raise InputError(
+            f"{name} does not fit its tokenizer: {layer} has {size:,} entries, and an input needs "
+            f"{highest + 1:,}. Save the model with the tokenizer that it was trained with."
+        )
+
+
+def _reason(error: Exception) -> str:
+    """Return an error's first line, or its first two if the first only announces the second."""
+    first, second, *_ = [*map(str.strip, str(error).strip().splitlines()), "", ""]
+    reason = f"{first} {second}" if first.endswith(":") else first or type(error).__name__
+    return f"{reason[:399]}…" if len(reason) > 400 else f"{reason.rstrip('.')}."
+
+
+# These skip computations of an encoder whose output is never read. No result changes.
+
+
+def finish_only_the_first_token(classifier: Any) -> None:
+    """Make the last layer drop the other tokens after attention, if the head ignores them."""
+    config = classifier.config
+    if config.model_type in _READ_THE_FIRST_TOKEN and config.num_hidden_layers > 1:
+        after_attention = classifier.base_model.encoder.layer[-1].attention.output
+        after_attention.register_forward_pre_hook(lambda _, args: tuple(a[:, :1] for a in args))
+
+
+def trim_relative_positions(model: Any) -> None:
+    """Make a DeBERTa-v2 or -v3 model compute only the positions it uses; leave others alone.
+
+    Every layer projects all 512 relative positions and multiplies each token with them, though a
+    batch of 40 tokens can only look up the 80 in the middle.
+    """
+    for module in model.modules():
+        if type(module).__name__ == "DisentangledSelfAttention" and hasattr(module, "pos_ebd_size"):
+            module.register_forward_pre_hook(partial(_trim, module.pos_ebd_size), with_kwargs=True)
+
+
+def _trim(
+    whole: int, attention: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    span = attention.pos_ebd_size = min(whole, args[0].size(1))
+    return args, {**kwargs, "rel_embeddings": kwargs["rel_embeddings"][whole - span : whole + span]}

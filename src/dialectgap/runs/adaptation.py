@@ -13,7 +13,7 @@ RECORD, RUNS, MODEL, WORD_LIST = "adaptation.json", "runs", "model", "words.tsv"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class MeasurementRuns:
     """The runs of one system on the same held-out items. Paths start from the record's folder."""
 
     before: str
@@ -39,7 +39,7 @@ class AdaptationRecord:
     pairs: int
     data: str
     """A hash of the pairs and of any further standard text."""
-    trial: Trial | None = None
+    trial: MeasurementRuns | None = None
 
     def save(self, folder: Path) -> None:
         """Write the record into its folder."""

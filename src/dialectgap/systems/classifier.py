@@ -7,9 +7,15 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from dialectgap.backends.checkpoint import Checkpoint
-from dialectgap.backends.failures import running
-from dialectgap.backends.speedups import finish_only_the_first_token, trim_relative_positions
-from dialectgap.backends.weights import has_unknown_token, load_tokenizer, load_weights, placement
+from dialectgap.backends.weights import (
+    finish_only_the_first_token,
+    has_unknown_token,
+    load_tokenizer,
+    load_weights,
+    placement,
+    running,
+    trim_relative_positions,
+)
 from dialectgap.errors import InputError, quoted
 from dialectgap.systems.model import Model
 from dialectgap.tasks.example import Item

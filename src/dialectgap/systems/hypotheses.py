@@ -2,14 +2,13 @@
 
 import json
 from dataclasses import dataclass
-from string import Formatter
 
 import regex
 
-from dialectgap.errors import InputError, quoted, suggestion
+from dialectgap.errors import InputError, quoted
 from dialectgap.storage.hashing import digest
 from dialectgap.tasks.example import Texts
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.task import Task, template_fields
 
 _FOR_LABELS = "This example is {label}."  # As in transformers' pipeline.
 _FOR_OPTIONS = "The answer is: {label}"
@@ -105,18 +104,7 @@ def _parse(template: str, fields: tuple[str, ...], origin: str) -> tuple[str, li
     )
     # Doubled braces are matched too, so that {{}} stays as it is.
     template = regex.sub(r"\{\{|\}\}|(\{\})", lambda m: "{label}" if m[1] else m[0], template)
-    try:
-        parts = list(Formatter().parse(template))
-    except ValueError as error:
-        raise InputError(f"{origin} has a lone brace. {remedy}") from error
-    used = [
-        name + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
-        for _, name, spec, conversion in parts
-        if name is not None
-    ]
-    for field in (field for field in used if field not in known):
-        unknown = f"{origin} has the unknown field {quoted(f'{{{field}}}')}."
-        raise InputError(f"{unknown}{suggestion(field, known)} {remedy}")
+    used = template_fields(template, known, origin, remedy)
     if "label" not in used:
         raise InputError(
             f"{origin} lacks {{label}}, so every answer would get the same hypothesis. "

@@ -8,7 +8,7 @@ from dialectgap.backends.adapter import check_adapter, head_size, tensor_shapes
 from dialectgap.backends.checkpoint import Checkpoint, NotACheckpointError, find_checkpoint
 from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
-from dialectgap.systems.encoder import Encoder
+from dialectgap.systems.encoder import Encoder, ZeroShot
 from dialectgap.systems.function import Function, FunctionLike, is_function_like
 from dialectgap.systems.head import is_nli, match_head
 from dialectgap.systems.hypotheses import hypotheses_for
@@ -17,7 +17,6 @@ from dialectgap.systems.prediction_by_place import PlacedPredictions
 from dialectgap.systems.prediction_file import PredictionFile, Predictions
 from dialectgap.systems.protocol import System
 from dialectgap.systems.remedies import AN_LLM_CAN, USE_AN_LLM, UnfitModelError
-from dialectgap.systems.zero_shot import ZeroShot
 from dialectgap.tasks.imported import NOT_ASKABLE
 from dialectgap.tasks.learned import LEARNED, read_learned
 from dialectgap.tasks.task import Task

@@ -4,8 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from string import Formatter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
+from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.metric import ACCURACY, Metric
 from dialectgap.tasks.replies.stated import label_stated
@@ -219,3 +221,20 @@ class Task(ABC):
 def literal(text: str) -> str:
     """Return a text as a part of a template, in which its braces mark no field."""
     return text.replace("{", "{{").replace("}", "}}")
+
+
+def template_fields(template: str, known: Sequence[str], name: str, remedy: str) -> list[str]:
+    """Return a template's fields. Raises InputError for a lone brace or an unknown field."""
+    try:
+        parts = list(Formatter().parse(template))
+    except ValueError as error:
+        raise InputError(f"{name} has a lone brace. {remedy}") from error
+    fields = [
+        field + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
+        for _, field, spec, conversion in parts
+        if field is not None
+    ]
+    for field in (field for field in fields if field not in known):
+        unknown = f"{name} has the unknown field {quoted(f'{{{field}}}')}."
+        raise InputError(f"{unknown}{suggestion(field, known)} {remedy}")
+    return fields

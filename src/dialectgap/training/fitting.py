@@ -14,8 +14,7 @@ from safetensors import SafetensorError
 from transformers import PrinterCallback, TrainerCallback, TrainingArguments
 
 from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
-from dialectgap.backends.failures import is_out_of_memory
-from dialectgap.backends.weights import load_tokenizer
+from dialectgap.backends.weights import is_out_of_memory, load_tokenizer
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.progress import Advance, progress
 from dialectgap.training.batches import Collator, Epoch, Row, evaluation_steps, rows_seen

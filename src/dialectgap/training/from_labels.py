@@ -10,8 +10,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, Trainer
 
 from dialectgap.backends.checkpoint import Checkpoint
-from dialectgap.backends.speedups import trim_relative_positions
-from dialectgap.backends.weights import load_pretrained
+from dialectgap.backends.weights import load_pretrained, trim_relative_positions
 from dialectgap.errors import InputError
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.task import Task

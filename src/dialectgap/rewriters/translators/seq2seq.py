@@ -63,7 +63,7 @@ class Seq2Seq:
         return self.name
 
     def translate(self, texts: Sequence[str], source: str) -> Iterator[tuple[int, Translation]]:
-        from dialectgap.backends.failures import running
+        from dialectgap.backends.weights import running
 
         steering = self._steering(source)
         if steering.source_code:

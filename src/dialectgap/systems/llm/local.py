@@ -78,7 +78,7 @@ class LocalLLM(System):
 
         Raises InputError if the model's scores are NaN, and IncompleteError if memory runs out.
         """
-        from dialectgap.backends.failures import running
+        from dialectgap.backends.weights import running
 
         with running(self._checkpoint.name, "a small --batch-size"):
             yield from self._generate(items) if self._prompt.decoding else self._score(items)

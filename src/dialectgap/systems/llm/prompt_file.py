@@ -4,17 +4,16 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from string import Formatter
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from dialectgap.errors import InputError, quoted, suggestion
+from dialectgap.errors import InputError, quoted
 from dialectgap.storage.toml import Section, read_toml, validate
 from dialectgap.systems.model import AnswerMode
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.replies.stated import answer_key, as_listed
-from dialectgap.tasks.task import Task
+from dialectgap.tasks.task import Task, template_fields
 
 FORMAT = 1
 
@@ -153,21 +152,8 @@ def check_template(text: str, task: Task, origin: object) -> Template:
         f"It must hold {' and '.join(f'{{{field}}}' for field in wanted)}; "
         "write any other brace twice."
     )
-    try:
-        parts = list(Formatter().parse(text))
-    except ValueError as error:
-        raise InputError(f"{origin}: the template has a lone brace. {remedy}") from error
-    found = [
-        name + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
-        for _, name, spec, conversion in parts
-        if name is not None
-    ]
     known = (*wanted, *options, *(["labels"] if task.labels else []))
-    if unknown := [name for name in found if name not in known]:
-        raise InputError(
-            f"{origin}: the template has the unknown field {quoted(f'{{{unknown[0]}}}')}."
-            f"{suggestion(unknown[0], known)} {remedy}"
-        )
+    found = template_fields(text, known, f"{origin}: the template", remedy)
     needed = questions if "choices" in found or set(options).isdisjoint(found) else task.fields
     if missing := [field for field in needed if field not in found]:
         raise InputError(f"{origin}: the template lacks {{{missing[0]}}}. {remedy}")
