@@ -172,7 +172,8 @@ def _scores(result: Result) -> Table:
         Column("accuracy", capitalised(result.metric)),
         Column("unanswered", "Unanswered", "count"),
     ]
-    return table_of([asdict(side) | {"dialect": name} for name, side in sides], columns)
+    rows = [asdict(side) | {"dialect": name, "accuracy": side.accuracy} for name, side in sides]
+    return table_of(rows, columns)
 
 
 def _over_all_rows(result: Result) -> Iterator[str]:
