@@ -44,12 +44,12 @@ FOLDS = 5
 NEGATIONS = {
     "de": r"nicht?s?|nie|nein|kein\w*|ohne|"
     r"n[eöi]+[dt]a?|nix|nüt|nimm(a|er)|k(oa|ei|uan|aa)n?[aei]?",
-    "it": r"non?|nun|nen|nn|nu|nol|minga|mia|miga|mai|mae|senza|sensa|sen[zç]e|chene|chena|"
+    "it": r"non?|nun|nen|nn|nol|minga|mia|miga|mai|mae|senza|sensa|[sc]en[zçc]e|[sc]h?en[ae]|"
     r"n[ie]s+c?i?un[aoe]?|nuddu|nudda|perun[au]|ni?ente|nenti|nulla|nuie|gnente?|mancu",
     "nb": r"ikk[ej]e?|ikje|itt?[jc]h?e?|itte|ingen|ingenting|aldri|uten|utan|nei",
     "id": r"tidak|tak|bukan|belum|jangan|tanpa|n?gg?ak|enggak|hana|han|kon|bek|sing|ten|tusing|"
     r"nenten|eda|kada|kadida|kadada|balum|de|deggaga|tennia|detto|aja|ora|udu|durung|tadek|ta|jhek|"
-    r"benni|i?ndak|jan|alun|h?enteu|teu|tong|ulah|moal|n?dang|unang",
+    r"benni|tad[ae]|ghitak|i?ndak|jan|alun|h?enteu|teu|tong|ulah|moal|n?dang|unang|so|naso|hurung",
     "ar": r"[وف]?(لا|لم|لن|ليس\w{0,2}|مش|موش|مو|ماشي|فش|ما?\w{2,}ش)|دون|بدون|غير|عدم",
     "es": r"no|ni|nunca|jama[sh]?|na|nada|naa|nadie|ningun\w*|tampoco|sin",
     "eu": r"ez|e[zt][tz]\w+|ezin\w*|ezer\w*|inor\w*|inoiz|gabe\w*|barik|en(ue|ai|au)\w+",

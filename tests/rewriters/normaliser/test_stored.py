@@ -4,9 +4,11 @@ import csv
 import io
 import json
 import pickle
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -19,7 +21,7 @@ from dialectgap.rewriters.normaliser.pairs import Pair
 
 VARIANT = "De bairns are walkin de wee table."
 STANDARD = "The children are walking the little table."
-ODD_TEXT = st.lists(st.sampled_from("aẞİıǅΣ語กิـ\u064e\u0301\u200d =@-'’\"1"), min_size=1).map(
+ODD_TEXT = st.lists(st.sampled_from("aẞİıǅΣ語กิـ\u064e\u0301\u200d =@-'’´·.\"1"), min_size=1).map(
     "".join
 )
 
@@ -43,15 +45,21 @@ def test_a_saved_normaliser_is_the_same_when_loaded(normaliser, folder):
     loaded = Normaliser.load(str(folder))
     assert (loaded(VARIANT), loaded.dialects) == (STANDARD, ("North",))
     assert loaded.identity == normaliser.identity
-    assert {f.name for f in folder.glob("*.*") if f.suffix} == {"README.md", "normaliser.json", "words.tsv"}
+    assert {f.name for f in folder.glob("*.*") if f.suffix} == {
+        "README.md",
+        "normaliser.json",
+        "words.tsv",
+    }
     assert read_rows(folder)[0] == ["variant", "standard", "dialects", "count"]
     assert ["mundy", "Monday", "North"] in [row[:3] for row in read_rows(folder)]
 
 
+@pytest.mark.slow
 def test_production_use_imports_no_heavy_package(folder):
     code = (
         "import sys; from dialectgap import Normaliser;"
-        "print(Normaliser.load(sys.argv[1])(sys.argv[2]), {'torch', 'pandas'} & set(sys.modules))"
+        "HEAVY = {'torch', 'pandas', 'scipy', 'numpy', 'wordfreq'};"
+        "print(Normaliser.load(sys.argv[1])(sys.argv[2]), HEAVY & set(sys.modules))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code, folder, VARIANT], text=True)
     assert printed.strip() == f"{STANDARD} set()"
@@ -126,6 +134,7 @@ def test_saving_in_a_spreadsheet_corrects_nothing(
     assert Normaliser.load(folder).identity == normaliser.identity
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(ODD_TEXT, ODD_TEXT, st.sampled_from(["", "=A1", "a|b", '"', "-x\ty"]))
 def test_any_words_are_read_back_as_written_and_none_is_a_formula(
@@ -180,3 +189,65 @@ def test_a_missing_damaged_or_newer_file_is_refused(folder, file, content, messa
         (folder / file).write_bytes(content)
     with pytest.raises(InputError, match=message):
         Normaliser.load(folder)
+
+
+@pytest.fixture(scope="module")
+def accented(sentences):
+    return learn(Pair(text, text.replace("l", "ł").replace("e ", "é ")) for text in sentences)
+
+
+@pytest.mark.parametrize(
+    "garble",
+    [
+        lambda text: text.encode().decode("mac-roman"),
+        lambda text: text.encode().decode("latin-1"),
+        lambda text: text.encode("cp1252", "replace").decode("cp1252"),
+        lambda text: text.replace("thé", "th?"),
+        lambda text: text.replace("ł", "l").replace("é", "e"),
+        lambda text: text.encode("ascii", "ignore").decode(),
+    ],
+)
+def test_a_word_list_in_a_wrong_encoding_is_refused(accented, tmp_path, garble):
+    accented.save(tmp_path)
+    file = tmp_path / "words.tsv"
+    file.write_text(garble(file.read_text(encoding="utf-8-sig")), encoding="utf-8")
+    with pytest.raises(InputError, match="wrong encoding"):
+        Normaliser.load(tmp_path)
+
+
+def test_a_correction_may_have_accents_or_a_question_mark(accented, tmp_path):
+    accented.save(tmp_path)
+    assert corrected(tmp_path, "hä\tpardon?", "naiv\tnaïve")("hä naiv") == "pardon? naïve"
+
+
+def test_a_corrected_list_is_never_replaced(normaliser, accented, folder):
+    loaded = corrected(folder, "table\tdesk")
+    for place in folder, folder / "copy":
+        loaded.save(place)
+        for other in normaliser, accented:
+            with pytest.raises(InputError, match=r"words\.tsv .* not replaced"):
+                other.save(place)
+        assert Normaliser.load(place).identity == loaded.identity
+
+
+def test_an_unedited_fix_is_replaced(accented, folder):
+    accented.save(folder)
+    assert Normaliser.load(folder).identity == accented.identity
+
+
+def test_a_corrected_fix_of_format_1_loads_and_is_saved_as_it_was(tmp_path):
+    stored = Path(__file__).parents[2] / "runs" / "fix-format-1"
+    for name in "normaliser.json", "words.tsv":
+        shutil.copy(stored / name, tmp_path)
+    loaded = corrected(tmp_path, "wee-ish\tsmallish", without=["kirk>church"])
+    said = loaded("We are nae at the wee-ish kirk, hoose.txt or the hoose")
+    assert said == "We are not at the smallish kirk, hoose.txt or the house"
+    loaded.save(tmp_path)
+    assert (tmp_path / "normaliser.json").read_bytes() == (stored / "normaliser.json").read_bytes()
+    assert Normaliser.load(tmp_path).identity == loaded.identity
+
+
+def test_the_identity_changes_with_the_rules_of_rewriting(normaliser, folder, monkeypatch):
+    before = normaliser.identity
+    monkeypatch.setattr("dialectgap.rewriters.normaliser.normaliser._REWRITING", 0)
+    assert Normaliser.load(folder).identity != before

@@ -166,10 +166,13 @@ def _phrases(pair: _Aligned, usual: set[tuple[str, str]]) -> Iterator[tuple[str,
     """Yield the phrases of one pair. An unlinked word joins a link whose spelling it explains."""
     standard, variant, links = pair
     linked = set(links.values())
+    # If the standard has "5 pm" for "5pm", a link to "pm" alone would lose the number.
+    numbers = {t.folded for t in standard if t.text[0].isdigit()} - {t.folded for t in variant}
     for i, token in enumerate(variant):
         if not token.is_word:
             continue
-        if i not in links or not standard[links[i]].is_word:
+        may_be_number = numbers and any(map(str.isdigit, token.text))
+        if i not in links or not standard[links[i]].is_word or may_be_number:
             yield token.folded, ""
             continue
         old, new = token.folded, standard[links[i]].folded

@@ -136,22 +136,27 @@ def read_corrections(path: Path, model: Model) -> Corrections:
 def _refuse_garbled(path: Path, edited: set[_Row], kept: _Kept) -> None:
     """Raise InputError if the rows that differ are an editor's work, and not a person's."""
     remedy = "Restore the file, and save it as UTF-8"
-    for row in sorted(edited):
+    rows = {(o, n): k for o, own in kept.items() for one in own.values() for n, k in one.items()}
+    spoiled = {_in_ascii(as_written(side)) for row in rows for side in row}
+    for row in sorted(edited, key=lambda row: row.number):
         for cell in row.variant, row.standard:
-            if "?" in cell or garbled(cell):
+            if garbled(cell) or ("?" in cell and _in_ascii(cell.lower()) in spoiled):
                 raise InputError(
                     f"{path}, row {row.number}: {quoted(cell)} looks garbled by a wrong encoding. "
                     f"{remedy}, or correct the row."
                 )
     # Some encodings leave no trace, as when "č" becomes "c". But they spoil most such rows at once.
-    rows = {(o, n): k for o, own in kept.items() for one in own.values() for n, k in one.items()}
     intact = [is_there for row, is_there in rows.items() if not "".join(row).isascii()]
-    spoiled = min(intact.count(False), sum(row.has_count for row in edited))
-    if spoiled >= _MANY_ROWS and 2 * spoiled > len(intact):
+    lost = min(intact.count(False), sum(row.has_count for row in edited))
+    if lost >= _MANY_ROWS and 2 * lost > len(intact):
         raise InputError(
             f"{path}: most rows with letters other than a to z have changed, as they do in a wrong "
             f'encoding. {remedy}. If you changed them yourself, empty their "count" cells.'
         )
+
+
+def _in_ascii(text: str) -> bytes:
+    return text.encode("ascii", "replace")
 
 
 def _learned(model: Model) -> dict[str, Counts]:

@@ -19,6 +19,8 @@ CACHED_WORDS = 30_000  # This bounds the memory of a long-running process.
 
 # Log odds against a dialect, before any word is read. When unsure, a text is left as it is.
 _STANDARD_PRIOR, _FOREIGN_PRIOR = 12.0, -1.0
+# Less is enough if the dialects change most words, and a list tells which words are standard.
+_STANDARD_PRIOR_IF_FAR = 8.0
 _SWITCH = 6.0  # The log odds that a sentence needs to differ from the rest of its text.
 _LISTED = 0.3  # The weight of the published list, against the pairs, for the standard's words.
 _UNLISTED = 1.7  # A factor for any word in a language without a list, to favour leaving it alone.
@@ -34,7 +36,9 @@ _NAME_WEIGHT = 0.1  # A capitalised word may be a name, which says little about 
 # The standard's list has dialect words too. They are at least so much more frequent in a dialect.
 _DIALECT_ODDS = 10
 _ABSENCE = 2.0  # Log odds against the standard, each time that its texts should have had a word,
-_MOST_IF_UNSURE = 8.0  # but at most so much for what may be an abbreviation or a name.
+_MOST_IF_UNSURE = (
+    2 / 3
+)  # but at most this share of the prior for what may be an abbreviation or a name.
 
 
 class Detector:
@@ -52,6 +56,7 @@ class Detector:
         self._paired = WordModel(model.paired_words, order)
         self._vocabulary, self._total = standard.words, sum(standard.words.values()) + 1
         self._listed = probabilities(model.languages.standard)
+        self._prior = _STANDARD_PRIOR_IF_FAR if self._listed and _is_far(model) else _STANDARD_PRIOR
         self._foreign = [probabilities(words) for words in model.languages.foreign.values()]
         words = {*model.paired_words, *self._in_dialects}
         # A foreign language shares only the shorter runs of letters with these.
@@ -62,7 +67,7 @@ class Detector:
         """Return the dialect of each sentence of a text, or None if it is standard or foreign."""
         foreign = 1 + len(self._foreign)
         varieties = [None, *[None] * foreign, *self.dialects]
-        prior = [_STANDARD_PRIOR, *[_FOREIGN_PRIOR] * foreign, *[0.0] * len(self.dialects)]
+        prior = [self._prior, *[_FOREIGN_PRIOR] * foreign, *[0.0] * len(self.dialects)]
         evidence = [list(self._score_words(sentence)) for sentence in sentences]
         usual = _best(_added([prior, *chain.from_iterable(evidence)]))
         found = []
@@ -103,7 +108,7 @@ class Detector:
         odds = _ABSENCE * (share * self._paired.total + (not listed))
         is_short = len(word) <= _SHARED_LENGTH and not is_unspaced(word)
         may_be_name = token.has_capital and self.is_listed(word)
-        return min(odds, _MOST_IF_UNSURE) if is_short or may_be_name else odds
+        return min(odds, _MOST_IF_UNSURE * self._prior) if is_short or may_be_name else odds
 
     def _score_word(self, word: str) -> tuple[float, ...]:
         # The pairs compare the varieties on the same sentences. Further text knows more words.
@@ -125,6 +130,13 @@ class Detector:
         every = (standard, unlisted, *foreign, *dialects)
         floor = _STRAY * max(every) or 1.0
         return tuple(log(p + floor) for p in every)
+
+
+def _is_far(model: Model) -> bool:
+    """Tell whether the dialects change most of the words that have a standard counterpart."""
+    phrases = (item for one in model.dialects.values() for item in one.phrases.items())
+    linked = ((new != old, n) for old, counts in phrases for new, n in counts.items() if new)
+    return sum(n if is_changed else -n for is_changed, n in linked) > 0
 
 
 def _shared_with_foreign(word: str) -> float:

@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import chain, pairwise
 from math import log
 
-from dialectgap.edits.words import sentences, tokenise
+from dialectgap.edits.words import is_plain, sentences, tokenise
 from dialectgap.rewriters.normaliser.alignment import Phrases, count_phrases
 from dialectgap.rewriters.normaliser.corrections import Corrections
 from dialectgap.rewriters.normaliser.model import (
@@ -50,6 +50,9 @@ def learn(pairs: Iterable[Pair], *, standard_text: Iterable[str] = ()) -> Normal
     negations = tuple(token.folded for token in tokenise(_negations().get(code, "")))
     dialects = _dialects({name: count_phrases(own, negations) for name, own in by_dialect.items()})
     seen = set(words).union(*(dialect.phrases for dialect in dialects.values()))
+    written = " ".join(new for one in dialects.values() for c in one.phrases.values() for new in c)
+    needed = set(written.split())  # Other words with digits or marks may be private codes.
+    capitals = {word: cased for word, cased in capitals.items() if word in needed or is_plain(word)}
     standard = _word_list(code, _RARE) if code else {}
     languages = Languages(code, negations, standard, _foreign(code, seen), CREDIT)
     model = Model(FORMAT, dialects, bigrams, dict(sorted(words.items())), capitals, languages)

@@ -24,6 +24,7 @@ _CHOICES = 4  # The context chooses among so many replacements,
 _LEAST_ODDS = 0.03  # if they have these odds against the best.
 
 _AGREED = 0.8  # The share of the weight that a replacement needs if it may be a negation.
+_SURE_NEGATION = 0.6  # A negation that was seen once has this weight if it is spelled alike.
 _SHORT = 5  # Where negations are not listed, any word of up to so many letters may be one.
 _LIKE_NEGATION = 0.5  # A new word with so much of a negation's spelling may be a form of it.
 
@@ -94,7 +95,7 @@ class Lexicon:
             return old not in self._known and (not is_short or weights[new] >= _AGREED * replaced)
         if model.negates(new):
             negated = sum(weight for other, weight in weights.items() if model.negates(other))
-            return negated >= _AGREED * sum(weights.values())
+            return negated >= max(_AGREED * sum(weights.values()), _SURE_NEGATION)
         return not model.may_lose_negation(old, new)
 
     def _may_guess(self, word: str) -> bool:

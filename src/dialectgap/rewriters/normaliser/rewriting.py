@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from rapidfuzz.distance.Indel import normalized_similarity as similarity
+
 from dialectgap.edits.words import Token, as_written, is_unspaced, phrase, sentences
 from dialectgap.rewriters.normaliser.corrections import Corrections
 from dialectgap.rewriters.normaliser.detection import Detector
@@ -12,6 +14,7 @@ from dialectgap.rewriters.normaliser.model import Model, StandardModel, best_ord
 
 _CONTEXT = 0.7  # The weight of the neighbouring words, against 1 for the word itself.
 _NAME = 3.0  # The log odds that an unseen first word with a capital is a name, and must stay.
+_SLIGHT = 0.8  # Words that are so alike differ by about one letter in five.
 
 
 class _Option(NamedTuple):
@@ -70,25 +73,47 @@ class Decoder:
                     options[start].append(found)
                     settled.update(tokens)
         first = next((token for token in sentence if token.is_word), None)
-        fixed = settled if shouted else settled | self._names(sentence, first)
+        names = set() if shouted else self._names(sentence, first)
+        # Any first word has a capital, so one that stands before a name need not be part of it.
+        fixed = settled | (names - {first})
         for start, token in enumerate(sentence):
             if dialect is not None and token.is_word:
                 for tokens in self._spans(text, sentence, start):
                     if fixed.isdisjoint(tokens):
-                        options[start] += self._learned(tokens, dialect, first, shouted)
+                        learned = self._learned(tokens, dialect, first, shouted)
+                        options[start] += (
+                            filter(self._spares_name, learned) if token in names else learned
+                        )
             if token not in settled and all(len(option.tokens) > 1 for option in options[start]):
                 options[start].append(_Option([token]))
         return options
 
     def _names(self, sentence: list[Token], first: Token | None) -> set[Token]:
-        """Return the capitalised words that stand beside a name, and so may be part of it."""
-        names: set[Token] = set()
-        for left, right in pairwise(sentence):
-            if left.has_capital and right.has_capital and left.is_word and right.is_word:
-                inside = [right] if left is first else [left, right]
-                if not all(map(self._is_noun, inside)):
-                    names.update((left, right))
-        return names
+        """Return the words that may be part of a name or a title, because of their neighbours.
+
+        Those are a capitalised word beside a name, and a known word between two: "Cut a Rug".
+        """
+        capitals = {token for token in sentence if token.is_word and token.has_capital}
+        names = {token for token in capitals - {first} if not self._is_noun(token)}
+        found: set[Token] = set()
+        for both in map(set, pairwise(sentence)):
+            if both <= capitals and both & names:
+                found |= both
+        for left, middle, right in zip(sentence, sentence[1:], sentence[2:], strict=False):
+            if left in names and right in names and self._detector.is_listed(middle.folded):
+                found.add(middle)
+        return found
+
+    def _spares_name(self, option: _Option) -> bool:
+        """Tell whether a first word that stands before a name is clearly a dialect word.
+
+        It must have been seen, and either hardly change or be unknown to every language's list.
+        """
+        old = phrase(option.tokens)
+        if option.standard is None or old not in self._seen:
+            return option.standard is None
+        only_in_dialect = bool(self._model.languages.standard) and not self._detector.is_listed(old)
+        return only_in_dialect or similarity(old, option.standard) >= _SLIGHT
 
     def _is_noun(self, token: Token) -> bool:
         """Tell whether the pairs show a capitalised word to be an ordinary one, and no name."""
