@@ -39,10 +39,12 @@ def reopen(
     for_model, for_engine = (
         {**given, **({} if given["base_url"] else local)} for given in servers.values()
     )
+    if "device" in local:
+        for_model["device_map"] = None
     try:
         translate = Translate(**engine | for_engine) if engine else None
         if named is None:
-            named = Model(**model | for_model | ({"device_map": None} if "device" in local else {}))
+            named = Model(**model | for_model)
     except InputError as error:
         raise InputError(f"{run.folder / MANIFEST} is damaged: {error}") from error
     rewriter = open_rewriter(translate, recipe.get(RECIPE_KEY))
