@@ -44,7 +44,7 @@ FOLDS = 5
 NEGATIONS = {
     "de": r"nicht?s?|nie|nein|kein\w*|ohne|"
     r"n[eöi]+[dt]a?|nix|nüt|nimm(a|er)|k(oa|ei|uan|aa)n?[aei]?",
-    "it": r"non?|nun|nen|nn|nol|minga|mia|miga|mai|mae|senza|sensa|[sc]en[zçc]e|[sc]h?en[ae]|"
+    "it": r"non?|nun|nen|nn|nol|minga|miga|mai|mae|senza|sensa|[sc]en[zçc]e|[sc]h?en[ae]|"
     r"n[ie]s+c?i?un[aoe]?|nuddu|nudda|perun[au]|ni?ente|nenti|nulla|nuie|gnente?|mancu",
     "nb": r"ikk[ej]e?|ikje|itt?[jc]h?e?|itte|ingen|ingenting|aldri|uten|utan|nei",
     "id": r"tidak|tak|bukan|belum|jangan|tanpa|n?gg?ak|enggak|hana|han|kon|bek|sing|ten|tusing|"

@@ -35,10 +35,8 @@ _STRAY = 0.01  # Any variety may quote another, which limits the weight of one w
 _NAME_WEIGHT = 0.1  # A capitalised word may be a name, which says little about its sentence.
 # The standard's list has dialect words too. They are at least so much more frequent in a dialect.
 _DIALECT_ODDS = 10
-_ABSENCE = 2.0  # Log odds against the standard, each time that its texts should have had a word,
-_MOST_IF_UNSURE = (
-    2 / 3
-)  # but at most this share of the prior for what may be an abbreviation or a name.
+_ABSENCE = 2.0  # Log odds against the standard, each time that its texts should have had a word.
+_MOST_IF_UNSURE = 2 / 3  # What may be a name or an abbreviation offsets this share of the prior.
 
 
 class Detector:

@@ -71,7 +71,7 @@ def _word_list(code: str, rarest: int) -> Frequencies:
 
     # Its own look-up functions would keep every whole list in memory.
     bands = wordfreq.read_cBpack(wordfreq.available_languages("small")[code])
-    found = defaultdict(list)
+    found: dict[int, list[str]] = defaultdict(list)
     for hundredths, words in enumerate(bands[: 10 * rarest]):
         found[round(hundredths / 10)] += words
     return {band: " ".join(words) for band, words in found.items() if words}
