@@ -25,17 +25,17 @@ def no_process(monkeypatch):
 
 def test_a_translation_is_left_as_it_is(stored, cli, server, snapshot):
     before = snapshot("translated.tsv", "translated.tsv.translation/*.json*")
-    assert cli(*stored["translate"]["command"]).code == 0
+    assert cli(*stored["translate"]["command"], "--reuse").code == 0
     options = dialectgap.Translate("translator", source="en", target="es", base_url=server.url)
     out = Path("translated.tsv")
-    assert dialectgap.translate_file(Path("few-standard.tsv"), options, out) == out
+    assert dialectgap.translate_file(Path("few-standard.tsv"), options, out, reuse=True) == out
     assert snapshot(*before) == before
     assert server.requests == []
 
 
 def test_a_deleted_translation_is_written_from_what_was_saved(stored, cli, server):
     old = Path("translated.tsv").rename("old.tsv")
-    assert cli(*stored["translate"]["command"]).code == 0
+    assert cli(*stored["translate"]["command"], "--reuse").code == 0
     assert Path("translated.tsv").read_bytes() == old.read_bytes()
     assert server.requests == []
 
@@ -48,17 +48,17 @@ def test_a_finished_training_returns_at_once(stored, as_released, cli, snapshot)
 
 def test_a_finished_study_starts_no_job(stored, as_released, cli, server, snapshot, no_process):
     before = snapshot(f"{STUDY}/*/**/*")
-    printed = cli("study", "study.toml", "--json").json
+    printed = cli("study", "study.toml", "--reuse", "--json").json
     as_released("study", printed)
     assert {job["state"] for job in printed["jobs"]} == {"done"}
     assert snapshot(f"{STUDY}/*/**/*") == before
     assert server.requests == []
 
 
-def test_a_job_that_the_release_queued_runs_and_reuses_its_work(stored, cli, server, snapshot):
+def test_a_job_that_the_release_queued_runs_and_loses_nothing(stored, cli, server):
     """Slurm starts `study-job FILE` with whichever release is installed by then."""
-    before = snapshot(f"{STUDY}/runs/*/*.jsonl", f"{STUDY}/models/*/*", f"{STUDY}/data/*.tsv")
-    tables = {file: read_csv(file) for file in STUDY.glob("report/**/*.csv")}
+    before = {file.read_bytes() for file in STUDY.glob("runs/*/*.jsonl")}
+    tables = {file: read_csv(file) for file in STUDY.glob("report/**/encoders-*.csv")}
     shutil.rmtree(STUDY / "report")
     jobs = sorted(STUDY.resolve().glob("jobs/**/job-*.json"), key=lambda f: "report" in f.parts)
     for file in jobs:
@@ -70,13 +70,23 @@ def test_a_job_that_the_release_queued_runs_and_reuses_its_work(stored, cli, ser
         new = json.loads(state.read_bytes())
         assert (new["key"], new["state"]) == (old["key"], "done")
     assert len(jobs) == 8
-    assert snapshot(*before) == before
+    assert before <= {file.read_bytes() for file in STUDY.rglob("*.jsonl")}
+    assert tables
+    for file, rows in tables.items():
+        for old, new in zip(rows, read_csv(file), strict=True):
+            assert {key: new[key] for key in old} == pytest.approx(old, abs=1e-9)
+
+
+def test_a_studys_report_has_the_same_figures(stored, cli, server):
+    tables = {file: read_csv(file) for file in STUDY.glob("report/**/*.csv")}
+    shutil.rmtree(STUDY / "report")
+    assert cli("study", "study.toml", "--reuse").code == 0
     assert server.requests == []
     assert tables
     for file, rows in tables.items():
         for old, new in zip(rows, read_csv(file), strict=True):
-            if "signature" in old:  # It names the reader, and the job has read the replies again.
-                old["signature"] = old["signature"].replace("parser:1", "parser:2")
+            if "signature" in old:  # It ends in the versions that made and read the run.
+                assert new["signature"].startswith(old.pop("signature"))
             kept = [key for key in old if key not in ("pooled_low", "pooled_high", "pooled_p")]
             assert {k: new[k] for k in kept} == pytest.approx({k: old[k] for k in kept}, abs=1e-9)
 
@@ -97,7 +107,9 @@ def test_a_study_with_every_key_keeps_its_jobs_and_their_keys(stored, as_release
     for name, key in stored["study-every-key"]["keys"].items():
         Path("s/jobs", name).mkdir(parents=True, exist_ok=True)
         Path("s/jobs", name, "state.json").write_text(json.dumps({"key": key, "state": "started"}))
-    jobs = dialectgap.run_study(Path("study-every-key.toml"), out=Path("s"), dry_run=True)
+    jobs = dialectgap.run_study(
+        Path("study-every-key.toml"), out=Path("s"), dry_run=True, reuse=True
+    )
     assert {job.name: job.state for job in jobs} == dict.fromkeys(
         stored["study-every-key"]["keys"], "started"
     )

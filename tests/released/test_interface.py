@@ -180,6 +180,7 @@ def test_python_callers_find_the_runs_of_the_command_line(stored, server):
     ]:
         folder = Path(stored[name]["folder"])
         saved = (folder / "predictions.jsonl").read_bytes()
+        more["reuse"] = getattr(system, "base_url", None) is not None
         assert dialectgap.evaluate(benchmarks, system, **more).folder == folder
         assert dialectgap.evaluate(benchmarks, system, **more, out=folder).folder == folder
         assert (folder / "predictions.jsonl").read_bytes() == saved

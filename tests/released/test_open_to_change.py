@@ -10,17 +10,19 @@ import pytest
 import dialectgap
 
 
-def test_the_signature_names_the_reader_and_the_run_keeps_its_folder(stored, cli, server):
+def test_the_signature_names_the_reader_that_gave_the_labels(stored, cli, server):
     folder = stored["server"]["folder"]
     assert " | parser:1 | " in dialectgap.load(folder)[0].signature
-    [result] = cli(*stored["server"]["command"], "--json").json["results"]
-    assert " | parser:2 | " in result["signature"]
+    [result] = cli(*stored["server"]["command"], "--reuse", "--json").json["results"]
+    assert " | parser:1 | " in result["signature"]
     assert (result["run"], server.requests) == (folder, [])
 
 
 def test_hard_replies_keep_the_labels_that_the_reader_gave(stored, as_released, cli, server):
     as_released("runs/hard-replies", dialectgap.load(stored["hard-replies"]["folder"]).to_dict())
-    as_released("runs/hard-replies", cli(*stored["hard-replies"]["command"], "--json").json)
+    as_released(
+        "runs/hard-replies", cli(*stored["hard-replies"]["command"], "--reuse", "--json").json
+    )
     assert server.requests == []
 
 
@@ -28,10 +30,12 @@ def test_a_functions_answers_are_reused_on_request(stored, as_released, function
     if sys.version_info[:2] != (3, 11):
         pytest.skip("the stored function's hash covers Python 3.11's bytecode")
     before = snapshot(f"{stored['function']['folder']}/*.jsonl")
-    results = dialectgap.evaluate("town.toml", function, out=stored["function"]["folder"])
+    results = dialectgap.evaluate(
+        "town.toml", function, out=stored["function"]["folder"], reuse=True
+    )
     as_released("runs/function", results.to_dict())
     assert snapshot(*before) == before
-    assert len(function.calls) == 32
+    assert function.calls == []
 
 
 def test_the_pooled_interval_is_slightly_wider(stored, as_released):
@@ -52,7 +56,7 @@ def test_a_translating_servers_query_is_part_of_its_identity(stored, as_released
     """The release did not record which deployment translated, so its run opens but is not used."""
     old = stored["translator-query"]
     as_released("runs/translator-query", dialectgap.load(old["folder"]).to_dict() | {"gate": None})
-    [result] = cli(*old["command"], "--json").json["results"]
+    [result] = cli(*old["command"], "--reuse", "--json").json["results"]
     assert result["run"] != old["folder"]
     assert "translate_query:" in result["signature"]
     assert server.requests[0]["path"].endswith("?deployment=a")

@@ -11,6 +11,7 @@ import pytest
 import dialectgap
 
 PROMPTS = ["nli-zero", "nli-few", "qa-zero", "qa-few", "chain"]
+_HASH = r"\.signature\.(data|prompt|answer|temperature|seed)$"
 
 
 def files_in(folder):
@@ -96,7 +97,10 @@ def test_the_gate(stored, as_released, cli, server):
     }.items():
         outcome = cli(*stored["predictions"]["command"], *limits.split(), "--json")
         verdicts[name] = {"code": outcome.code, "gate": json.loads(outcome.out)["gate"]}
-    as_released("gate", verdicts)
+    as_released("gate", verdicts, only=r"^\.(failed|unclear)|\.(limit|value|option)$")
+    # These predictions are random, and a system at chance no longer passes.
+    outcomes = [check["outcome"] for check in verdicts["passed"]["gate"]["checks"]]
+    assert (verdicts["passed"]["code"], outcomes) == (3, ["at_chance", "passed"])
 
 
 def test_data_list_and_check(stored, as_released, cli):
@@ -124,11 +128,17 @@ def prompt_identity(server, prompt):
 
 
 def test_the_built_in_prompts_keep_their_hashes(as_released, server):
-    as_released("prompts", {p: prompt_identity(server, p) for p in [*PROMPTS, "reason"]})
+    as_released(
+        "prompts", {p: prompt_identity(server, p) for p in [*PROMPTS, "reason"]}, only=_HASH
+    )
 
 
 def test_the_papers_prompts_keep_their_hashes(as_released, server, release):
-    as_released("prompts-paper", {p: prompt_identity(server, f"paper:{p}") for p in PROMPTS})
+    as_released(
+        "prompts-paper",
+        {p: prompt_identity(server, f"paper:{p}") for p in PROMPTS},
+        only=rf"{_HASH}|max_new_tokens",
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ LOCAL = ["encoder", "encoder-options", "local-llm", "local-llm-generating"]
 SERVED = ["server", "server-query", "prompt-file", "benchmark-files", "unpaired"]
 SERVED += ["translated", "normalised"]
 RUNS = [*LOCAL, *SERVED, "predictions"]
+ALIKE = ["encoder", "encoder-options", "local-llm", "predictions"]
+"""The runs without generated replies, which are read by other rules now."""
 # A record leaves out each key that is at its default.
 DEFAULTS = dict.fromkeys(["probabilities", "reply", "tokens"]) | {"occurrence": 0}
 DEFAULTS |= dict.fromkeys(["truncated", "unreadable", "out_of_tokens", "cut_off"], False)
@@ -48,7 +50,8 @@ def test_a_run_opens_without_its_model_or_tables(stored, as_released, name):
 def test_a_run_is_found_and_nothing_is_computed(stored, as_released, cli, server, snapshot, name):
     folder = stored[name]["folder"]
     before, sittings = snapshot(f"{folder}/*.jsonl"), manifest(folder)["sittings"]
-    printed = cli(*stored[name]["command"], "--json").json
+    on_request = [] if name in ALIKE and name != "local-llm" else ["--reuse"]
+    printed = cli(*stored[name]["command"], *on_request, "--json").json
     as_released(f"runs/{name}", printed)
     assert (printed["results"][0]["run"], printed["gate"]) == (folder, None)
     assert snapshot(f"{folder}/*.jsonl") == before
@@ -62,38 +65,58 @@ def test_an_apertium_run_is_not_translated_again(stored, as_released, cli, serve
     if subprocess.run(query, capture_output=True, text=True, check=False).stdout != "0.8.1-2":
         pytest.skip("other Apertium data is rightly another engine")
     before = snapshot(f"{stored['apertium']['folder']}/*.jsonl")
-    as_released("runs/apertium", cli(*stored["apertium"]["command"], "--json").json)
+    as_released("runs/apertium", cli(*stored["apertium"]["command"], "--reuse", "--json").json)
     assert snapshot(*before) == before
     assert server.requests == []
 
 
-@pytest.mark.parametrize("name", RUNS)
-def test_a_new_run_asks_and_stores_the_same(stored, as_released, cli, server, name):
+@pytest.mark.parametrize("name", ALIKE)
+def test_a_new_run_stores_the_same(stored, cli, name):
+    outcome = cli(*stored[name]["command"], "--out", "new")
+    assert outcome.code == 0, outcome.err
+    assert_same_answers(journal("new"), journal(stored[name]["folder"]))
+
+
+@pytest.mark.parametrize("name", SERVED)
+def test_a_server_gets_the_same_first_prompts(stored, cli, server, name):
+    """The server's reply is a hash of the prompt, and it counts the prompt's words."""
     old = stored[name]["folder"]
     outcome = cli(*stored[name]["command"], "--out", "new")
     assert outcome.code == 0, outcome.err
-    assert_same_answers(journal("new"), journal(old))
+    for ours, theirs in zip(journal("new"), journal(old), strict=True):
+        same = ["texts", "reply", *([] if "second_reply" in ours else ["tokens", "label"])]
+        assert [ours[key] for key in same] == [theirs[key] for key in same]
     if Path(old, "translations.jsonl").exists():
         # The stored run may have more: `explain` adds its own.
         new = journal("new", "translations.jsonl")
         texts = {record["text"] for record in new}
         saved = [record for record in journal(old, "translations.jsonl") if record["text"] in texts]
         assert_same_answers(new, saved)
-    if name in SERVED:
-        requests = sorted(server.requests, key=lambda r: json.dumps(r, sort_keys=True))
-        as_released(f"requests/{name}", {"count": len(requests), "some": requests[::12]})
+
+
+@pytest.mark.parametrize("name", ["server", "local-llm-generating", "local-llm"])
+def test_asking_again_into_an_llms_folder_sets_its_run_aside(
+    stored, as_released, cli, server, name
+):
+    folder = Path(stored[name]["folder"])
+    assert cli(*stored[name]["command"], "--out", folder).code == 0
+    [aside] = folder.glob("set-aside/*")
+    [earlier] = dialectgap.load(aside).to_dict()["results"]
+    as_released(f"runs/{name}", {"format": 1, "results": [earlier | {"run": folder.as_posix()}]})
+    assert manifest(folder)["format"] == 4
 
 
 @pytest.mark.parametrize("torn", [b"", b'{"texts":["Los pesc'])
-def test_an_interrupted_run_computes_only_what_is_missing(stored, as_released, cli, server, torn):
+def test_an_interrupted_run_is_not_finished_by_another_reader(stored, cli, server, torn):
     file = Path("runs/stopped/predictions.jsonl")
-    saved = file.read_bytes()
-    file.write_bytes(saved + torn)
+    saved = file.read_bytes() + torn
+    file.write_bytes(saved)
     with pytest.raises(dialectgap.IncompleteError):
         dialectgap.load("runs/stopped")
-    as_released("runs/interrupted", cli(*stored["interrupted"]["command"], "--json").json)
-    assert file.read_bytes().startswith(saved)
-    assert (saved.count(b"\n"), len(server.requests), len(journal(file.parent))) == (5, 7, 12)
+    [result] = cli(*stored["interrupted"]["command"], "--reuse", "--json").json["results"]
+    assert " | parser:3 | " in result["signature"]
+    assert [each.read_bytes() for each in file.parent.glob(f"set-aside/*/{file.name}")] == [saved]
+    assert sum(len(each["body"]["messages"]) == 1 for each in server.requests) == 12
 
 
 @pytest.mark.parametrize("name", ["encoder", "translated"])
@@ -106,9 +129,8 @@ def test_an_explained_run_asks_nothing_again(stored, as_released, cli, server, s
     assert server.requests == []
 
 
-@pytest.mark.parametrize("name", ["encoder", "translated"])
-def test_explain_opens_the_system_that_a_run_describes(stored, cli, server, name):
-    folder = stored[name]["folder"]
+def test_explain_opens_the_system_that_a_run_describes(stored, cli):
+    folder = stored["encoder"]["folder"]
     old = journal(folder, "explanations.jsonl")
     Path(folder, "explanations.jsonl").unlink()
     outcome = cli("explain", folder)

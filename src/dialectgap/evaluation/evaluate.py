@@ -8,7 +8,7 @@ from dialectgap.backends.advice import Terms, every_item_refused
 from dialectgap.data.catalogue import SAMPLE
 from dialectgap.errors import IncompleteError, counted
 from dialectgap.evaluation.prepare import BenchmarkLike, Evaluation, prepare
-from dialectgap.evaluation.reuse import choose_folder, may_keep
+from dialectgap.evaluation.reuse import choose_folder, finished_read_only, may_keep
 from dialectgap.progress import progress
 from dialectgap.report.results import Results
 from dialectgap.rewriters.protocol import Rewriter
@@ -63,13 +63,20 @@ def evaluate(
         limit=limit,
         sample_seed=sample_seed,
     )
-    root = choose_folder(evaluation, fresh=fresh, reuse=reuse) if out is None else Path(out)
+    root = None if out is None else Path(out)
+    if reuse and not fresh and (runs := finished_read_only(evaluation, root)):
+        log.info(f"Reusing the answers in {runs[0].root}, as another version read them.")
+        return _results(evaluation, runs)
+    root = root or choose_folder(evaluation, fresh=fresh, reuse=reuse)
     return results_of(evaluation, root, fresh=fresh, reuse=reuse)
 
 
 def results_of(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -> Results:
     """Complete an evaluation in a run folder, and return its results. Raises as `evaluate` does."""
-    runs = _complete(evaluation, root, fresh=fresh, reuse=reuse)
+    return _results(evaluation, _complete(evaluation, root, fresh=fresh, reuse=reuse))
+
+
+def _results(evaluation: Evaluation, runs: Sequence[Run]) -> Results:
     results = Results(runs, [benchmark.name for benchmark in evaluation.benchmarks])
     for result in results:
         for warning in result.warnings:

@@ -12,13 +12,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from dialectgap.errors import InputError
+from dialectgap.errors import DialectgapError, InputError
 from dialectgap.evaluation.prepare import Evaluation
-from dialectgap.runs.records import Prediction
+from dialectgap.runs.records import Manifest, Prediction
 from dialectgap.runs.resuming import Call
 from dialectgap.runs.run import (
     MANIFEST,
+    Run,
     answered_manifests,
+    load_runs,
     read_benchmark_file,
     read_manifest,
     read_predictions,
@@ -56,6 +58,35 @@ def choose_folder(evaluation: Evaluation, *, fresh: bool, reuse: bool) -> Path:
     elif earlier and _can_resume(evaluation, earlier[0]):
         return earlier[0]
     return usual.with_name(f"{usual.name}-{secrets.token_hex(4)}")
+
+
+def finished_read_only(evaluation: Evaluation, out: Path | None) -> list[Run]:
+    """Return the runs of a read-only folder that has all of this call's results, if there is one.
+
+    Nothing can be added to such a run, but its answers were paid for, so `--reuse` shows them.
+    """
+    task = evaluation.benchmarks[0].task
+    usual = default_folder(evaluation.rewriter.card(evaluation.systems[task].card), task)
+    for root in [out] if out else _latest_first(usual.with_name(usual.name.rpartition("-")[0])):
+        manifests = answered_manifests(root).values()
+        if manifests and all(_differs_only_in_reading(each, evaluation) for each in manifests):
+            with suppress(DialectgapError):
+                runs = load_runs(root)
+                held = {n: b.fingerprint() for run in runs for n, b in run.benchmarks.items()}
+                if all(held.get(b.name) == b.fingerprint() for b in evaluation.benchmarks):
+                    return runs
+    return []
+
+
+def _differs_only_in_reading(stored: Manifest, evaluation: Evaluation) -> bool:
+    if not stored.read_only or (card := evaluation.cards.get(stored.task)) is None:
+        return False
+    # A token limit that is not asked for now was that reader's default.
+    return all(
+        key in ("parser", "reading", "answer_tag")
+        or (key == "max_new_tokens" and key not in card.identity)
+        for key in stored.system.differences(card)
+    )
 
 
 def may_keep(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -> bool:
