@@ -19,7 +19,7 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from dialectgap.data.catalogue import load_benchmark
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.systems.model import DEFAULT_MODEL, Model
 from dialectgap.systems.opening import open_system
 from dialectgap.tasks.example import Item, Texts

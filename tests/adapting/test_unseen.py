@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import dialectgap
 from dialectgap.evaluation.unseen import without_learned
-from dialectgap.tasks.learned import read_learned, save_learned, sentence_hash
+from dialectgap.storage.model_folder import read_learned, save_learned, sentence_hash
 
 
 def left(benchmark, *learned):

@@ -1,6 +1,6 @@
 import dialectgap
 from dialectgap.data.catalogue import load_benchmark
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 
 
 def test_overlap_gets_no_credit_for_a_gap_that_goes_with_a_label(release):

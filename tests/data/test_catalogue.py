@@ -10,9 +10,8 @@ import requests
 
 import dialectgap
 from dialectgap import InputError
-from dialectgap.data.catalogue import load_benchmark
+from dialectgap.data.catalogue import load_benchmark, with_released_translations
 from dialectgap.data.catalogue.entries import DOWNLOADED, ENTRIES, SOURCES, VOCABULARY, Entry
-from dialectgap.data.catalogue.translations import with_released_translations
 from dialectgap.data.layout import Layout
 
 FILE, CONTENT = "data/eu/a.tsv", b"premise\thypothesis\tlabel\n" * 500

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from dialectgap.data.catalogue import read_named, read_tables
-from dialectgap.data.garbling import garbled
 from dialectgap.data.options import TableOptions
 from dialectgap.data.summary import summarise
+from dialectgap.data.suspects import garbled
 
 # Model-written.
 STANDARD = [

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 
 LONG = [[f"é{n}", None, {"b": 1.5, "a": (n,)}] for n in range(2500)]
 

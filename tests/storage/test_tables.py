@@ -10,7 +10,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from dialectgap import InputError
-from dialectgap.storage import formats
+from dialectgap.storage import records as readers
 from dialectgap.storage.tables import read_table
 
 HEADER = ["id", "text", "label"]
@@ -124,7 +124,7 @@ def test_input_past_a_limit_is_refused(tmp_path, monkeypatch):
     (tmp_path / "a.tsv").write_text(f"id\ttext\tlabel\n1\t{'a' * 100_001}\tx\n")
     with pytest.raises(InputError, match="row 2: a cell has 100,001 characters"):
         cells(tmp_path / "a.tsv")
-    monkeypatch.setattr(formats, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(readers, "MAX_FILE_BYTES", 1000)
     with pytest.raises(InputError, match="the limit is 1,000"):
         cells(tmp_path / "a.tsv")
 

@@ -10,8 +10,8 @@ import pytest
 import dialectgap
 from dialectgap.rewriters.normaliser.learning import learn
 from dialectgap.rewriters.normaliser.pairs import Pair
+from dialectgap.storage.model_folder import save_learned, sentence_hash
 from dialectgap.study.worker import do_job
-from dialectgap.tasks.learned import save_learned, sentence_hash
 
 pytestmark = pytest.mark.slow
 

@@ -10,8 +10,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from dialectgap.errors import InputError
+from dialectgap.storage.model_folder import LEARNED, read_learned, save_learned
 from dialectgap.systems.model import Model
-from dialectgap.tasks.learned import LEARNED, read_learned, save_learned
 from dialectgap.training.distil import check_teacher, distil, weighted_rows
 from dialectgap.training.finetune import train
 

@@ -13,7 +13,7 @@ from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.cli import train as command
 from dialectgap.errors import InputError
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.tasks.learned import LEARNED, read_learned, sentence_hash
+from dialectgap.storage.model_folder import LEARNED, read_learned, sentence_hash
 from dialectgap.training.finetune import train
 from dialectgap.training.options import Training
 

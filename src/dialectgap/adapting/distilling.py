@@ -10,7 +10,7 @@ from dialectgap.adapting.training_pairs import HeldOut, TrainingPairs
 from dialectgap.errors import InputError
 from dialectgap.runs.adaptation import MODEL, RUNS
 from dialectgap.runs.records import Prediction, SystemCard
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.systems.model import Model
 from dialectgap.systems.opening import SystemLike, open_system
 from dialectgap.systems.protocol import System

@@ -4,7 +4,7 @@ import logging
 
 from dialectgap.adapting.training_pairs import TrainingPairs
 from dialectgap.data.catalogue.entries import ENTRIES
-from dialectgap.data.notes import NO_LABELS
+from dialectgap.data.paired import NO_LABELS
 from dialectgap.errors import InputError, counted
 from dialectgap.report.adaptation import Adaptation
 from dialectgap.rewriters.normaliser.learning import CREDIT
@@ -12,9 +12,9 @@ from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE, Normaliser
 from dialectgap.runs.adaptation import RECORD, WORD_LIST, AdaptationRecord, read_adaptation_record
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.markdown import escape
+from dialectgap.storage.model_folder import LEARNED, read_learned, save_learned
 from dialectgap.storage.text import read_text
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.learned import LEARNED, read_learned, save_learned
 
 log = logging.getLogger(__name__)
 

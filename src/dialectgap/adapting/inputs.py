@@ -12,7 +12,7 @@ from dialectgap.errors import InputError
 from dialectgap.evaluation.prepare import BenchmarkLike
 from dialectgap.rewriters.normaliser.pairs import MAX_PAIRS
 from dialectgap.storage.files import StrPath
-from dialectgap.storage.lines import plain_table, read_sentences
+from dialectgap.storage.tables import plain_table, read_sentences
 from dialectgap.storage.text import Encodings, clean
 from dialectgap.tasks.benchmark import Benchmark
 

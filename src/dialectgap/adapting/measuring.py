@@ -16,7 +16,7 @@ from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.runs.resuming import Call
 from dialectgap.runs.run import Run, read_predictions
 from dialectgap.runs.writer import require_same_model, served_models
-from dialectgap.storage.hashing import digest, file_digest
+from dialectgap.storage.files import digest, file_digest
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Item

@@ -11,10 +11,10 @@ from dialectgap.rewriters.normaliser.learning import learn
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.normaliser.pairs import Pair
 from dialectgap.rewriters.normalising import Normalising
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
+from dialectgap.storage.model_folder import sentence_hash
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts
-from dialectgap.tasks.learned import sentence_hash
 
 log = logging.getLogger(__name__)
 

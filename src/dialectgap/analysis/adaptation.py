@@ -19,7 +19,7 @@ from dialectgap.runs.adaptation import (
 from dialectgap.runs.run import load_runs
 from dialectgap.stats.contrasts import contrast, share_of
 from dialectgap.stats.intervals import Estimate, Sign, is_clear, sign_of
-from dialectgap.storage.hashing import file_digest
+from dialectgap.storage.files import file_digest
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,7 +23,7 @@ from dialectgap.storage.address import (
     secrets_in_host_and_path,
     split_url,
 )
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 
 _OPENAI = ("https", "api.openai.com")
 _LONGEST_RETRY_AFTER = 120

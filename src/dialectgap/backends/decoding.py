@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 
 Conversation = tuple[str, ...]
 """A prompt and then, in turn, each of the model's replies and the question that follows it."""

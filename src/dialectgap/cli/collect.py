@@ -10,7 +10,7 @@ from typer import Argument, Option
 from dialectgap.cli import options
 from dialectgap.cli.console import out as terminal
 from dialectgap.cli.console import print_json
-from dialectgap.cli.findings import print_findings, stop_at_errors
+from dialectgap.cli.data import print_findings, stop_at_errors
 from dialectgap.cli.flags import FlagsOf, Given, with_flags
 from dialectgap.errors import InputError, counted, printable
 

@@ -1,5 +1,6 @@
 """`dialectgap data list | fetch | check | export`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -9,18 +10,20 @@ import typer
 from typer import Argument, Option
 
 from dialectgap.cli import options
+from dialectgap.cli.console import out, print_json
 from dialectgap.cli.console import out as terminal
-from dialectgap.cli.console import print_json
-from dialectgap.cli.findings import print_findings, stop_at_errors
 from dialectgap.cli.flags import with_flags
 from dialectgap.errors import InputError, counted, printable
 
 if TYPE_CHECKING:
     from rich.table import Table
 
+    from dialectgap.data.checks import Finding
     from dialectgap.data.summary import Summary
 
 app = typer.Typer(no_args_is_help=True, help="List, fetch, check and export benchmarks.")
+
+_WARNINGS_OF_A_KIND = 10
 
 
 @app.command("list")
@@ -171,3 +174,26 @@ def export(
     print(f"{out}: {size} of {printable(reading.benchmark.name)}.")
     if items:
         print("Fill in the prediction column, then pass the file to `evaluate --predictions`.")
+
+
+def print_findings(findings: "list[Finding]") -> None:
+    """Print every error and the first warnings of each kind, one on a line."""
+    from dialectgap.report.terminal import plain
+
+    for (level, check), total in Counter((f.level, f.check) for f in findings).items():
+        style = "bold red" if level == "error" else "yellow"
+        out.print(plain(f"{check}: {counted(total, level)}", style))
+        messages = [f.message for f in findings if (f.level, f.check) == (level, check)]
+        shown = messages if level == "error" else messages[:_WARNINGS_OF_A_KIND]
+        for message in shown:
+            out.print(plain(f"  {message}"), soft_wrap=True)
+        if len(shown) < total:
+            out.print(f"  … and {total - len(shown):,} more, which --json lists.")
+    if not findings:
+        out.print("No errors or warnings.")
+
+
+def stop_at_errors(findings: "list[Finding]", command: str) -> None:
+    """Raise InputError if any finding is an error, which would stop `command`."""
+    if errors := sum(finding.level == "error" for finding in findings):
+        raise InputError(f"{counted(errors, 'error')} to correct before `{command}` can run.")

@@ -32,7 +32,7 @@ from dialectgap.collect.workbook import (
     workbook_bytes,
 )
 from dialectgap.data.catalogue.entries import ENTRIES
-from dialectgap.data.notes import NO_LABELS
+from dialectgap.data.paired import NO_LABELS
 from dialectgap.errors import InputError, counted, quoted, suggestion
 from dialectgap.progress import progress
 from dialectgap.storage.folder import OutputFolder

@@ -10,9 +10,8 @@ from typing import Literal, NamedTuple, Self
 from pydantic import model_validator
 
 from dialectgap.errors import InputError
-from dialectgap.storage.files import read_versioned
+from dialectgap.storage.files import digest, read_versioned
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.storage.hashing import digest
 from dialectgap.storage.text import clean
 from dialectgap.storage.toml import Section
 from dialectgap.storage.writing import NOT_IN_XLSX

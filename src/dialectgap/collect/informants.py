@@ -10,7 +10,7 @@ from dialectgap.collect.collection import Collection, Informant, one_line
 from dialectgap.data.catalogue.entries import VOCABULARY
 from dialectgap.data.columns import ROLES
 from dialectgap.errors import InputError, counted, quoted, suggestion
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.storage.tables import read_table
 from dialectgap.storage.text import Encodings
 

@@ -9,8 +9,8 @@ from openpyxl.utils import get_column_letter
 from dialectgap.collect.collection import Collection, Informant, cell_text, one_line
 from dialectgap.collect.workbook import LANGUAGES, english_name
 from dialectgap.data.checks import Finding
-from dialectgap.data.garbling import garbled
-from dialectgap.data.similarity import Rewrites
+from dialectgap.data.misalignment import Rewrites
+from dialectgap.data.suspects import garbled
 from dialectgap.errors import quoted, suggestion
 from dialectgap.storage.delimited import NumberedRow
 from dialectgap.storage.tables import MAX_CELL_CHARACTERS

@@ -13,7 +13,7 @@ from dialectgap.data.checks import Finding
 from dialectgap.errors import InputError, refuse_newer_format
 from dialectgap.progress import progress
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.storage.formats import read_sheets
+from dialectgap.storage.records import read_sheets
 
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".csv", ".tsv", ".zip"}
 

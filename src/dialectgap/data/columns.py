@@ -7,7 +7,7 @@ from typing import cast
 
 from dialectgap.data.layout import Columns, Layout
 from dialectgap.errors import InputError
-from dialectgap.storage.records import listed_in
+from dialectgap.storage.cells import listed_in
 from dialectgap.storage.tables import TextTable
 from dialectgap.storage.toml import Section
 from dialectgap.tasks.choice import LETTERS

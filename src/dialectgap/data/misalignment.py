@@ -1,19 +1,145 @@
-"""Find the variant rows of one file that are paired with the wrong standard rows."""
+"""Find the variant rows of one file that are paired with the wrong standard rows.
 
+Texts are compared by the cosine of their letter trigrams, weighted by rarity. They are first
+written in ASCII, so that a rewrite may be in another script. docs/data.md has the method's limits.
+"""
+
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 
 import numpy as np
+from anyascii import anyascii
+from numpy.typing import NDArray
+from scipy import sparse
 
 from dialectgap.data.rows import FileRow
-from dialectgap.data.similarity import Rewrites, beyond_chance
-from dialectgap.errors import counted
+from dialectgap.errors import counted, quoted
 
 _OFFSETS = 0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6
 _SAME_LABEL, _STAYING, _SWITCHING = 0.2, 0.02, 1.0
 """Gains and a cost, in units of text similarity, for the search that finds shifted rows."""
 _MOST_SHIFTS, _EXPLAINED = 5, 0.8
+
+_BLOCK, _NEIGHBOURS = 1000, 250  # Only nearby sentences are tried, so that time stays linear.
+_CLEARLY_NEARER, _NEAR = 0.15, 0.3
+_MANY_FAR, _ENOUGH_FAR = 0.15, 20
+_RELATED_LENGTHS, _VARIED_LENGTHS = 0.4, 0.1
+_FALSE_ALARMS = 0.05, 0.005
+"""The highest rates of misfits, and of confirmed ones, in the sound sets that were tried."""
+_TOKEN = re.compile("[a-z]+|[0-9]+")
+_in_ascii = cache(anyascii)
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """A rewrite that may not belong to the sentence with which it is paired."""
+
+    message: str
+    fits_another: bool
+    confirmed: bool
+    """Whether the rewrite of that other sentence is a misfit too, as when rows change places."""
+
+
+def beyond_chance(misfits: Collection[Misfit], rewrites: int) -> bool:
+    """Tell whether there are more misfits than a sound set with this many rewrites would have."""
+    counts = len(misfits), sum(misfit.confirmed for misfit in misfits)
+    expected = (rate * rewrites for rate in _FALSE_ALARMS)
+    return any(n > mean + 3 * mean**0.5 + 1 for n, mean in zip(counts, expected, strict=True))
+
+
+class Rewrites:
+    """One dialect's rewrites, each with the position of its partner among the standard texts."""
+
+    def __init__(
+        self, standard: Sequence[str], rewrites: Sequence[str], partners: Sequence[int]
+    ) -> None:
+        self._standard, self._rewrites, self.partners = standard, rewrites, np.asarray(partners)
+        vectors = _vectors([*standard, *rewrites])
+        self._old, self._new = vectors[: len(standard)], vectors[len(standard) :]
+
+    def similarity(self, partners: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Return how near each rewrite is, from 0 to 1, to the standard text at these positions."""
+        return np.asarray(self._new.multiply(self._old[partners]).sum(axis=1), dtype=float)
+
+    def misfits(self) -> dict[int, Misfit]:
+        """Return, by position, the rewrites that fit another sentence, or do not fit their own."""
+        own = self.similarity(self.partners)
+        # A rewrite that is nearer than this can be neither far nor twice as near to another.
+        best, rival, typical = self._rivals(np.flatnonzero(own < 0.5))
+        # A rewrite may resemble a sentence that is like its own. That counts only if the other
+        # sentence is also nearer to this rewrite than to one that it is paired with.
+        held = np.full(len(self._standard), np.inf)
+        np.minimum.at(held, self.partners, own)
+        held[np.isinf(held)] = 0
+        misplaced = (best - np.maximum(own, held[rival]) > _CLEARLY_NEARER) & (own < best / 2)
+        far = (own <= typical) & (own < _CLEARLY_NEARER)
+        if self._may_share_no_words(far):
+            misplaced &= (best > _NEAR) | (far.sum() < _ENOUGH_FAR)
+            far[:] = False
+        found, vacant = {}, set(self.partners[misplaced | far].tolist())
+        for at in np.flatnonzero(misplaced | far).tolist():
+            source = self._standard[self.partners[at]]
+            message = f"{quoted(self._rewrites[at])} is far from its source, {quoted(source)}"
+            near = f", and near {quoted(self._standard[rival[at]])}" if misplaced[at] else ""
+            found[at] = Misfit(f"{message}{near}.", bool(near), bool(near) and rival[at] in vacant)
+        return found
+
+    def _rivals(
+        self, chosen: NDArray[np.intp]
+    ) -> tuple[NDArray[np.float64], NDArray[np.intp], NDArray[np.float64]]:
+        """Return the chosen rewrites' highest similarity, its sentence, and their mean one."""
+        best, typical = np.zeros((2, len(self.partners)))
+        rival = np.zeros_like(self.partners)
+        if not chosen.size:
+            return best, rival, typical
+        order = chosen[np.argsort(self.partners[chosen], kind="stable")]
+        starts = np.flatnonzero(np.diff(self.partners[order] // _BLOCK)) + 1
+        for rows in np.split(order, np.union1d(starts, np.arange(_BLOCK, len(order), _BLOCK))):
+            first = max(self.partners[rows[0]] // _BLOCK * _BLOCK - _NEIGHBOURS, 0)
+            nearby = self._old[first : first + _BLOCK + 2 * _NEIGHBOURS]
+            table = (self._new[rows] @ nearby.T).toarray()
+            best[rows], typical[rows] = table.max(axis=1), table.mean(axis=1)
+            rival[rows] = first + table.argmax(axis=1)
+        return best, rival, typical
+
+    def _may_share_no_words(self, far: NDArray[np.bool_]) -> bool:
+        """Tell whether the far rewrites may be right, as a translation into another language is.
+
+        Long sentences have long rewrites in any language, unless they are paired wrongly.
+        """
+        chosen = np.flatnonzero(far).tolist()
+        if len(chosen) < 2 or (len(chosen) < _ENOUGH_FAR and far.mean() < _MANY_FAR):
+            return False
+        pairs = ((self._standard[self.partners[n]], self._rewrites[n]) for n in chosen)
+        lengths = np.log([[len(text) + 1 for text in pair] for pair in pairs])
+        alike = lengths.std(axis=0).min() <= _VARIED_LENGTHS
+        return bool(alike or np.corrcoef(lengths.T)[0, 1] >= _RELATED_LENGTHS)
+
+
+def _vectors(texts: Sequence[str]) -> sparse.csr_array:
+    """Return a unit row for each text, with the weight of each trigram that it has."""
+    plain = [f" {' '.join(_TOKEN.findall(_folded(text)))} " for text in texts]
+    letters = np.frombuffer("".join(plain).encode(), dtype=np.uint8).astype(np.int32)
+    rows = np.repeat(np.arange(len(plain), dtype=np.int32), [len(text) for text in plain])
+    inside = rows[:-2] == rows[2:]
+    trigrams = (letters[:-2] << 14 | letters[1:-1] << 7 | letters[2:])[inside]
+    columns = np.cumsum(np.bincount(trigrams, minlength=1) > 0, dtype=np.int32) - 1
+    shape = len(plain), max(columns[-1] + 1, 1)
+    cells = rows[:-2][inside], columns[trigrams]
+    vectors = sparse.csr_array((np.ones(len(trigrams), dtype=np.float32), cells), shape)
+    texts_with = np.bincount(vectors.indices, minlength=shape[1])
+    vectors.data[:] = np.log((len(plain) + 1) / texts_with[vectors.indices])
+    lengths = np.sqrt(vectors.multiply(vectors).sum(axis=1))
+    vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+    return vectors
+
+
+def _folded(text: str) -> str:
+    return (text if text.isascii() else "".join(map(_in_ascii, text))).lower()
 
 
 def mark_misaligned(

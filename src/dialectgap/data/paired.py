@@ -1,12 +1,15 @@
 """A benchmark's rows once they are paired: those that are used, and those that are left out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from dialectgap.data.layout import Layout
 from dialectgap.data.rows import FileRow
+from dialectgap.errors import counted
 from dialectgap.tasks.task import Task
+
+NO_LABELS = "These sentences have no labels: `adapt` can learn from them, but nothing is scored."
 
 
 class Sides(NamedTuple):
@@ -61,3 +64,16 @@ class PairedRows:
     def used(self) -> list[FileRow]:
         """The rows of the benchmark: standard, then variants."""
         return [*self.standard, *self.variants]
+
+
+def notes_on(rows: PairedRows) -> Iterator[str]:
+    """Yield what was left out."""
+    if not rows.layout.labelled:
+        yield NO_LABELS
+    left_out = {"Dropped for having no gold label": rows.without_gold}
+    if rows.layout.skip_bad_rows:
+        left_out["Skipped for being in error"] = rows.skipped
+    for why, (standard, variants) in left_out.items():
+        if standard or variants:
+            sides = counted(len(standard), "standard row"), counted(len(variants), "variant row")
+            yield f"{why}: {sides[0]} and {sides[1]}."

@@ -4,16 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache
 
-from dialectgap.data.checks import Finding, find_warnings
+from dialectgap.data.checks import Finding, find_doubts, find_warnings
 from dialectgap.data.columns import ROLES, Vocabulary
-from dialectgap.data.doubts import find_doubts
 from dialectgap.data.golds import check_option_order, read_golds, renumbers, share_golds, task_of
 from dialectgap.data.layout import Layout, Part
 from dialectgap.data.misalignment import mark_misaligned
-from dialectgap.data.notes import notes_on
-from dialectgap.data.origins import assign_sources, rewritten_fields, source_fields, unify_spellings
-from dialectgap.data.paired import PairedRows
-from dialectgap.data.pairing import check_labels_agree, pair
+from dialectgap.data.paired import PairedRows, notes_on
+from dialectgap.data.pairing import (
+    assign_sources,
+    check_labels_agree,
+    pair,
+    rewritten_fields,
+    source_fields,
+    unify_spellings,
+)
 from dialectgap.data.rows import SPREADSHEET_DAMAGE, FileRow, Sheet, read_sheets
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.tasks.benchmark import Benchmark

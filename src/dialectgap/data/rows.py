@@ -19,10 +19,9 @@ from dialectgap.data.columns import (
 )
 from dialectgap.data.layout import Layout, Part
 from dialectgap.errors import InputError
+from dialectgap.storage.cells import names_in
 from dialectgap.storage.delimited import NumberedRow, TabQuotes, common_quotes
-from dialectgap.storage.lines import plain_table
-from dialectgap.storage.records import names_in
-from dialectgap.storage.tables import TextTable
+from dialectgap.storage.tables import TextTable, plain_table
 from dialectgap.storage.text import column_key
 from dialectgap.tasks.choice import LETTERS
 from dialectgap.tasks.example import Texts

@@ -26,10 +26,8 @@ from dialectgap.runs.run import (
     load_runs,
 )
 from dialectgap.runs.writer import require_same_model, served_models
-from dialectgap.storage.files import StrPath
+from dialectgap.storage.files import Journal, StrPath, digest
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.storage.hashing import digest
-from dialectgap.storage.journal import Journal
 from dialectgap.systems.opening import SystemLike
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark

@@ -13,8 +13,7 @@ from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.rewriters.translation import open_rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.records import SystemCard
-from dialectgap.storage.files import StrPath
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import StrPath, digest
 from dialectgap.systems.opening import SystemLike, open_systems
 from dialectgap.systems.prediction_file import Predictions
 from dialectgap.systems.protocol import System

@@ -30,12 +30,10 @@ from dialectgap.rewriters.translators.translator import (
 )
 from dialectgap.runs.resuming import Call
 from dialectgap.runs.run import TRANSLATIONS
-from dialectgap.storage.files import StrPath, read_versioned, replace_file
+from dialectgap.storage.cells import listed_in
+from dialectgap.storage.files import StrPath, digest, file_digest, read_versioned, replace_file
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.storage.hashing import digest, file_digest
-from dialectgap.storage.lines import plain_table
-from dialectgap.storage.records import listed_in
-from dialectgap.storage.tables import TextTable, read_table
+from dialectgap.storage.tables import TextTable, plain_table, read_table
 from dialectgap.storage.text import Encodings, check_encodings
 from dialectgap.storage.writing import table_bytes
 from dialectgap.tasks.choice import LETTERS, ChoiceTask

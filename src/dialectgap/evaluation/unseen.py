@@ -7,8 +7,8 @@ from functools import cache
 
 from dialectgap.edits.words import find_words
 from dialectgap.errors import InputError, counted
+from dialectgap.storage.model_folder import sentence_hash
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.learned import sentence_hash
 
 _FEWEST_WORDS, _FEW_SOURCES = 3, 2
 

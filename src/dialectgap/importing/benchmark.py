@@ -9,8 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from dialectgap.data.checks import CHECKS
-from dialectgap.data.doubts import find_doubts
+from dialectgap.data.checks import CHECKS, find_doubts
 from dialectgap.data.layout import Layout, Part
 from dialectgap.data.paired import PairedRows, Sides
 from dialectgap.data.rows import FileRow

@@ -15,8 +15,7 @@ from dialectgap.report.results import Results
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.runs.run import MANIFEST, PREDICTIONS, Run, read_manifest
 from dialectgap.runs.writer import open_run
-from dialectgap.storage.files import StrPath
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import StrPath, digest
 from dialectgap.storage.text import clean
 from dialectgap.systems.join import dialect_and_file
 from dialectgap.tasks.benchmark import Benchmark

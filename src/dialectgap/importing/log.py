@@ -10,8 +10,9 @@ from typing import Any, Literal
 
 from dialectgap.data.columns import ROLES
 from dialectgap.errors import InputError, printable, quoted, suggestion
-from dialectgap.storage.hashing import digest
-from dialectgap.storage.records import cell_text, follow
+from dialectgap.storage.cells import cell_text
+from dialectgap.storage.files import digest
+from dialectgap.storage.records import follow
 from dialectgap.storage.text import clean, number_key
 from dialectgap.systems.join import KeyedRows
 from dialectgap.tasks.example import Texts

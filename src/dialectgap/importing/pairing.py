@@ -7,8 +7,12 @@ from itertools import chain, product
 from os.path import commonprefix
 
 from dialectgap.data.misalignment import mark_misaligned
-from dialectgap.data.origins import assign_sources, rewritten_fields, unify_spellings
-from dialectgap.data.pairing import check_labels_agree
+from dialectgap.data.pairing import (
+    assign_sources,
+    check_labels_agree,
+    rewritten_fields,
+    unify_spellings,
+)
 from dialectgap.data.rows import FileRow
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.importing.log import LONGEST_TEXT, Log, LoggedItem, by_id, shortened, words_in

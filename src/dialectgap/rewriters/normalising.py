@@ -9,11 +9,10 @@ from typing import Self
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.protocol import Rewriter, rewritten
 from dialectgap.runs.records import SystemCard
-from dialectgap.storage.files import StrPath
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import StrPath, digest
+from dialectgap.storage.model_folder import LEARNED, read_learned
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
-from dialectgap.tasks.learned import LEARNED, read_learned
 
 RECIPE_KEY = "normalise"
 """Where a run keeps its normaliser's folder, or None if the normaliser was not stored."""

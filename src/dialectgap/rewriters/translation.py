@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from itertools import chain, compress
 from pathlib import Path
 
-from dialectgap.data.catalogue.translations import with_released_translations
+from dialectgap.data.catalogue import with_released_translations
 from dialectgap.errors import InputError, quoted
 from dialectgap.rewriters.normalising import Normalising
 from dialectgap.rewriters.protocol import InTurn, Rewriter, rewritten

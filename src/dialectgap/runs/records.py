@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field
 
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.kinds import NEWEST_RUN_FORMAT, StoredTask
 from dialectgap.tasks.task import Task

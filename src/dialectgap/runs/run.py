@@ -9,8 +9,7 @@ from pydantic import TypeAdapter
 from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.runs.migrations import migrated_manifest
 from dialectgap.runs.records import Manifest, Prediction
-from dialectgap.storage.hashing import digest
-from dialectgap.storage.journal import Journal
+from dialectgap.storage.files import Journal, digest
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Item, Texts
 

@@ -25,10 +25,8 @@ from dialectgap.runs.run import (
     read_benchmark_file,
     read_predictions,
 )
-from dialectgap.storage.files import replace_file, slug
+from dialectgap.storage.files import Journal, digest, replace_file, slug
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.storage.hashing import digest
-from dialectgap.storage.journal import Journal
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.task import NO_PROMPT_DEFAULTS, Task
 

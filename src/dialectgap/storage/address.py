@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.parse import SplitResult, urlsplit
 
 from dialectgap.errors import InputError
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 
 _SHORTEST_SECRET = 6
 HIDDEN = "***"

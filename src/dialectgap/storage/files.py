@@ -1,18 +1,22 @@
-"""Safe file names, atomic writes and versioned JSON."""
+"""Safe file names, atomic writes, versioned JSON, journals, and the hashes of stored formats."""
 
+import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from dialectgap.errors import InputError, refuse_newer_format
 
 R = TypeVar("R")
 StrPath = str | PathLike[str]
+
+_AT_ONCE = 1000
 
 
 def as_paths(paths: StrPath | Sequence[StrPath]) -> list[Path]:
@@ -40,3 +44,70 @@ def read_versioned(path: Path, record: type[R], newest_format: int, remedy: str)
         return TypeAdapter(record).validate_python(values)
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged. {remedy}") from error
+
+
+def digest(value: object) -> str:
+    """Return the SHA-256 of a JSON value, the same on every machine."""
+    total = hashlib.sha256()
+    for piece in _json_pieces(value):
+        total.update(piece.encode())
+    return total.hexdigest()
+
+
+def _json_pieces(value: object) -> Iterator[str]:
+    """Yield what `json.dumps` returns, in pieces, so that a long list is never one huge string."""
+    if not isinstance(value, list) or not value:
+        yield json.dumps(value, sort_keys=True)
+    elif len(value) > _AT_ONCE:
+        for start in range(0, len(value), _AT_ONCE):
+            yield ", " if start else "["
+            yield json.dumps(value[start : start + _AT_ONCE], sort_keys=True)[1:-1]
+        yield "]"
+    else:
+        for position, item in enumerate(value):
+            yield ", " if position else "["
+            yield from _json_pieces(item)
+        yield "]"
+
+
+def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file's contents."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Journal(Generic[R]):
+    """A file of one JSON record a line, whose last line may be incomplete after a crash."""
+
+    def __init__(self, path: Path, record: type[R]) -> None:
+        self.path = path
+        self._adapter = TypeAdapter(record)
+
+    def read(self) -> Iterator[R]:
+        """Yield the records, skipping an incomplete last line. Raises InputError for damage."""
+        if not self.path.exists():
+            return
+        with self.path.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                if not line.endswith(b"\n"):
+                    return
+                try:
+                    yield self._adapter.validate_json(line)
+                except ValidationError as error:
+                    raise InputError(
+                        f"{self.path}, line {number}: the record is damaged. Delete that line, "
+                        "and repeat the command that made the file to compute it again."
+                    ) from error
+
+    @contextmanager
+    def appending(self) -> Iterator[Callable[[R], None]]:
+        """Remove an incomplete last line, and yield a function that saves a record at once."""
+        with self.path.open("a+b") as file:
+            file.seek(0)
+            file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+
+            def append(record: R) -> None:
+                file.write(self._adapter.dump_json(record, exclude_defaults=True) + b"\n")
+                file.flush()
+
+            yield append

@@ -13,8 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from dialectgap.errors import InputError
-from dialectgap.storage.files import read_versioned, replace_file
-from dialectgap.storage.hashing import file_digest
+from dialectgap.storage.files import file_digest, read_versioned, replace_file
 
 log = logging.getLogger(__name__)
 

@@ -1,41 +1,25 @@
-"""Turn records with named values into rows of text: JSON, CoNLL comments and data frames."""
+"""Turn JSON, CoNLL comments, Parquet files, workbooks and data frames into rows of text."""
 
-import ast
 import json
 import re
+import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
-from dialectgap.errors import InputError, quoted, suggestion
+from dialectgap.errors import InputError, require, suggestion
+from dialectgap.storage.cells import cell_text
 from dialectgap.storage.delimited import NumberedRow
-from dialectgap.storage.text import clean, column_key
+from dialectgap.storage.text import column_key
 
 Records = Iterable[tuple[int, Mapping[str, Any]]]
 """Each record with the number by which messages name it."""
 
 _CONLL_COMMENT = re.compile(r"#\s*([^\t=:]+?)\s*[=:](.*)")
-_STRING = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
-_WITHOUT_COMMA = re.compile(rf"""({_STRING}|[}}\]])(\s+(?=["'{{\[]))?""")
-STRUCTURED_TEXTS = re.compile(
-    rf"""(?:array\()?[\[{{][\[{{(\s]*(?:np\.\w+\()?{_STRING}\s*[:,\]}})"']|\({_STRING},\s*["')]"""
-)
-"""Matches the start of a list or an object with texts in it, as JSON, Python or NumPy print it."""
 
-
-class Nested(str):
-    """The JSON text of a cell that holds a list or an object."""
-
-
-def cell_text(value: object) -> str:
-    """Return a value of JSON, Parquet or a spreadsheet as text."""
-    if isinstance(value, list | dict):
-        return Nested(json.dumps(value, ensure_ascii=False, default=str))
-    if value is None or value != value:  # Parquet writers store an empty cell as NaN.
-        return ""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return value.decode() if isinstance(value, bytes) else str(value)
+MAX_FILE_BYTES = 1_000_000_000
+_LITERAL_IN_FORMAT = re.compile(r'"[^"]*"|[\\_*].')
 
 
 def record_rows(name: str, records: Records, expected: Collection[str]) -> Iterator[NumberedRow]:
@@ -171,60 +155,57 @@ def with_label_names(row: dict[str, Any], names: Mapping[str, Sequence[str]]) ->
     }
 
 
-def structure_in(cell: str) -> list[Any] | dict[Any, Any] | None:
-    """Return the list or object that a cell holds, or None. A broken one is an empty object."""
-    has_texts = STRUCTURED_TEXTS.match(cell)
-    for parse in (json.loads, _python_value) if has_texts or cell.startswith(("[", "{}")) else ():
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            value = parse(cell)
-            return value if isinstance(value, dict) else list(value)
-    return {} if has_texts else None
+def check_size(path: Path, size: int) -> None:
+    """Raise InputError if a file, or its unpacked content, has too many bytes."""
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{path} holds {size:,} bytes; the limit is {MAX_FILE_BYTES:,}. Split it.")
 
 
-class _WithoutCalls(ast.NodeTransformer):
-    """Turns NumPy's `array(["a"], dtype=object)` into `["a"]`."""
+def parquet_records(path: Path) -> Records:
+    """Return the rows. Raises InputError for a broken or huge file."""
+    require("pyarrow", "Reading Parquet")
+    from pyarrow import ArrowException, parquet
 
-    def visit_Call(self, node: ast.Call) -> Any:
-        return self.visit(node.args[0]) if node.args else node
-
-
-def _python_value(text: str) -> Any:
-    # NumPy prints no commas between a list's items, and Python would join such texts into one.
-    with_commas = _WITHOUT_COMMA.sub(lambda found: found[1] + "," * bool(found[2]), text)
-    return ast.literal_eval(_WithoutCalls().visit(ast.parse(with_commas, mode="eval")))
-
-
-def listed_in(cell: str) -> list[str]:
-    """Return the texts that a cell lists: as a list, under `text`, or else one on each line.
-
-    Raises InputError for any other list or object, so that it is never taken for a text.
-    """
-    if (value := structure_in(cell)) is None:
-        return [clean(line) for line in cell.split("\n") if line.strip()]
-    texts = _named_items(value, "text")
-    if texts is None or any(isinstance(text, list | tuple | dict) for text in texts):
-        raise InputError(
-            f'{quoted(cell)} is not a list of texts, nor an object with them under "text". '
-            "In JSON or Parquet, name the field with dots, as in answer.value. To keep it as one "
-            'text, write it as ["…"].'
-        )
-    return [clean(cell_text(text)) for text in texts]
+    try:
+        file = parquet.ParquetFile(path)
+        groups = (file.metadata.row_group(n) for n in range(file.num_row_groups))
+        check_size(path, sum(group.total_byte_size for group in groups))
+        # A Hugging Face data set stores labels as numbers, and their names in its metadata.
+        described = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
+        features = described.get("info", {}).get("features", {})
+        kinds = {column: features.get(column) for column in file.schema_arrow.names}
+        names = {key: kind.get("names", ()) for key, kind in kinds.items() if type(kind) is dict}
+        rows = chain.from_iterable(batch.to_pylist() for batch in file.iter_batches(4096))
+        return [(number, with_label_names(row, names)) for number, row in enumerate(rows, 1)]
+    except (ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{path} is not a readable Parquet file ({error}).") from error
 
 
-def names_in(cell: str) -> list[str]:
-    """Return the names that a cell gives to the texts in it, as ARC does under `label`."""
-    value = structure_in(cell)
-    has_names = isinstance(value, dict) or all(isinstance(item, dict) for item in value or ())
-    return list(map(cell_text, (has_names and _named_items(value, "label")) or ()))
+def read_sheets(path: Path) -> dict[str, list[NumberedRow]]:
+    """Return each sheet's numbered rows as text. Raises InputError for a broken or huge file."""
+    from openpyxl import load_workbook
+
+    try:
+        with path.open("rb") as file:
+            check_size(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
+            sheets = {}
+            for page in load_workbook(file, read_only=True, data_only=True).worksheets:
+                page.reset_dimensions()  # Some programs store the wrong size.
+                rows = enumerate(page.iter_rows(), 1)
+                sheets[page.title] = [(n, [*map(_cell, row)]) for n, row in rows if row]
+            return sheets
+    except (zipfile.BadZipFile, KeyError, OSError, ValueError, SyntaxError) as error:
+        raise InputError(f"{path} is not a readable xlsx workbook ({error}).") from error
 
 
-def _named_items(value: object, key: str) -> list[Any] | None:
-    """Return each item's `text` or `label`, from a list of objects or an object of lists."""
-    if isinstance(value, list):
-        return [item.get(key, item) if isinstance(item, dict) else item for item in value]
-    if not isinstance(value, dict) or not value:
-        return None
-    if all(len(str(name)) == 1 for name in value):  # As in {"A": "ice", "B": "stone"}.
-        return list(value.values() if key == "text" else value)
-    items = value.get(key)
-    return items if items is None or isinstance(items, list) else [items]
+def _cell(cell: Any) -> str:
+    """Return a cell's text, with a percentage as the sheet shows it: 25%, and not 0.25."""
+    from openpyxl.utils.escape import unescape
+
+    value = cell.value
+    if type(value) in (int, float) and "%" in _LITERAL_IN_FORMAT.sub("", cell.number_format):
+        return f"{100 * value:.14g}%"
+    # A spreadsheet shows 15 digits, so its 0.1 + 0.2 is 0.3.
+    text = cell_text(float(f"{value:.15g}") if type(value) is float else value)
+    # Excel writes a carriage return as _x000D_, which openpyxl leaves.
+    return unescape(text).replace("\r\n", "\n") if "_x00" in text else text

@@ -13,7 +13,7 @@ from dialectgap.errors import InputError, suggestion
 from dialectgap.report.leaderboard.finding import find_runs
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.runs.run import run_folders
-from dialectgap.storage.hashing import file_digest
+from dialectgap.storage.files import file_digest
 from dialectgap.systems.join import dialect_and_file
 from dialectgap.tasks.task import Task
 

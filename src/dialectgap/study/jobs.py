@@ -14,8 +14,7 @@ from dialectgap.evaluation.translate_file import work_folder
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.resuming import Call
 from dialectgap.storage.address import public_address
-from dialectgap.storage.files import replace_file
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest, replace_file
 from dialectgap.study.spec import PredictionsEntry, Published, Resources
 from dialectgap.systems.model import Model
 from dialectgap.training.options import Training

@@ -6,13 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from dialectgap.data.catalogue import TRANSLATED
 from dialectgap.data.catalogue.entries import DOWNLOADED
-from dialectgap.data.catalogue.translations import TRANSLATED
 from dialectgap.errors import InputError, suggestion
 from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.runs.run import MANIFEST, PREDICTIONS
-from dialectgap.storage.files import slug
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest, slug
 from dialectgap.storage.toml import validate
 from dialectgap.study.inputs import Input, Inputs, TestSet
 from dialectgap.study.jobs import (

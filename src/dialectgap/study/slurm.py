@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dialectgap.errors import InputError, require
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.study.jobs import Job, JobStatus, State, statuses_of
 from dialectgap.study.worker import do_job
 

@@ -11,8 +11,8 @@ from dialectgap.evaluation.evaluate import results_of
 from dialectgap.evaluation.prepare import prepare
 from dialectgap.evaluation.reuse import name_clash
 from dialectgap.evaluation.translate_file import translate_file
+from dialectgap.storage.files import file_digest
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.storage.hashing import file_digest
 from dialectgap.study.jobs import (
     Cell,
     Evaluating,

@@ -14,7 +14,7 @@ from typing import Any, TypeGuard
 
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.runs.records import Prediction, SystemCard
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.systems.answers import NO_ANSWER, are_probabilities, misread_label
 from dialectgap.systems.batched import (
     Batched,

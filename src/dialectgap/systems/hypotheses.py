@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import regex
 
 from dialectgap.errors import InputError, quoted
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.task import Task, template_fields
 

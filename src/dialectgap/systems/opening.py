@@ -8,6 +8,7 @@ from dialectgap.backends.adapter import check_adapter, head_size, tensor_shapes
 from dialectgap.backends.checkpoint import Checkpoint, NotACheckpointError, find_checkpoint
 from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
+from dialectgap.storage.model_folder import LEARNED, read_learned
 from dialectgap.systems.encoder import Encoder, ZeroShot
 from dialectgap.systems.function import Function, FunctionLike, is_function_like
 from dialectgap.systems.head import is_nli, match_head
@@ -18,7 +19,6 @@ from dialectgap.systems.prediction_file import PredictionFile, Predictions
 from dialectgap.systems.protocol import System
 from dialectgap.systems.remedies import AN_LLM_CAN, USE_AN_LLM, UnfitModelError
 from dialectgap.tasks.imported import NOT_ASKABLE
-from dialectgap.tasks.learned import LEARNED, read_learned
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)

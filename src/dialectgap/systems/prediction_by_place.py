@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dialectgap.data.columns import ROLES, item_texts
 from dialectgap.errors import InputError, counted, quoted
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.storage.tables import TextTable
 from dialectgap.storage.text import number_key
 from dialectgap.systems.join import KeyedRows

@@ -13,8 +13,7 @@ from typing import Literal, get_args
 from dialectgap.data.columns import ROLES, USUAL_NAMES, item_texts
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.runs.records import Prediction, SystemCard
-from dialectgap.storage.files import StrPath
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import StrPath, digest
 from dialectgap.storage.tables import TextTable, read_table
 from dialectgap.storage.text import Encodings
 from dialectgap.systems.answers import NO_ANSWER, are_probabilities, misread_label

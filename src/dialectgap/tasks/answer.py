@@ -8,7 +8,7 @@ from itertools import chain
 from typing import ClassVar, Self
 
 from dialectgap.errors import InputError, quoted
-from dialectgap.storage.records import listed_in, structure_in
+from dialectgap.storage.cells import listed_in, structure_in
 from dialectgap.tasks.example import Example, Texts, field_names
 from dialectgap.tasks.matching import Match, similarity, stored_form
 from dialectgap.tasks.metric import MeanScore, Metric

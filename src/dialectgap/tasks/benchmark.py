@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from dialectgap.errors import InputError
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.tasks.example import Example, Texts, Variant
 from dialectgap.tasks.kinds import StoredTask
 from dialectgap.tasks.place import Place

@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 import regex
 
 from dialectgap.errors import InputError, quoted, suggestion
-from dialectgap.storage.records import structure_in
+from dialectgap.storage.cells import structure_in
 from dialectgap.storage.text import clean, column_key, number_key
 from dialectgap.tasks.task import (
     NO_GOLD,

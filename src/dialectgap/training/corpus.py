@@ -11,12 +11,12 @@ from pathlib import Path
 from dialectgap.data.catalogue import NAMES, load_benchmark, read_benchmark
 from dialectgap.data.catalogue.entries import TEST, TEST_SETS, splits_of, unknown_benchmark
 from dialectgap.errors import InputError, counted, suggestion
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
+from dialectgap.storage.model_folder import sentence_hash
 from dialectgap.storage.text import Encodings, check_encodings
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.label import NLI
-from dialectgap.tasks.learned import sentence_hash
 from dialectgap.tasks.task import Task
 from dialectgap.training.hub import HUB_SETS, read_hub
 from dialectgap.training.options import Training

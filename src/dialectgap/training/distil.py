@@ -9,10 +9,10 @@ from pathlib import Path
 from dialectgap.backends.adapter import MERGE
 from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
 from dialectgap.errors import InputError, counted, require
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
+from dialectgap.storage.model_folder import LEARNED, read_learned
 from dialectgap.systems.model import Model
 from dialectgap.tasks.example import Texts
-from dialectgap.tasks.learned import LEARNED, read_learned
 from dialectgap.training.batches import TeacherRow
 from dialectgap.training.options import Training
 from dialectgap.training.output import Distilled, TrainingFolder

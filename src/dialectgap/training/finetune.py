@@ -9,7 +9,7 @@ from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
 from dialectgap.errors import InputError, counted, require
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.markdown import escape, table
-from dialectgap.tasks.learned import LEARNED, read_learned
+from dialectgap.storage.model_folder import LEARNED, read_learned
 from dialectgap.training.corpus import Corpus, read_corpus
 from dialectgap.training.hub import HUB_SETS
 from dialectgap.training.options import Training

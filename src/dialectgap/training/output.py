@@ -13,13 +13,11 @@ import tomli_w
 
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.errors import InputError
-from dialectgap.storage.files import replace_file
+from dialectgap.storage.files import digest, replace_file
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.storage.hashing import digest
 from dialectgap.storage.markdown import escape, table
-from dialectgap.storage.model_folder import TRAINING_RECORD
+from dialectgap.storage.model_folder import LEARNED, TRAINING_RECORD, save_learned
 from dialectgap.storage.toml import Section, read_toml, validate
-from dialectgap.tasks.learned import LEARNED, save_learned
 from dialectgap.training.options import Training
 
 _CARD, _CONFIG, _STAMP = "README.md", "config.json", "stamp"

@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Iterator
 
+from dialectgap.data.catalogue import with_released_translations
 from dialectgap.data.catalogue.entries import DOWNLOADED, Entry
-from dialectgap.data.catalogue.translations import with_released_translations
 from dialectgap.errors import InputError, counted, quoted
+from dialectgap.storage.model_folder import LEARNED, sentence_hash
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.label import label_key
-from dialectgap.tasks.learned import LEARNED, sentence_hash
 from dialectgap.training.corpus import Corpus, read_rows, without_case_or_spaces
 from dialectgap.training.options import Training
 

@@ -9,7 +9,7 @@ from dialectgap.analysis.scores import Scores, Side
 from dialectgap.stats.counts import tests_of_counts
 from dialectgap.stats.intervals import Sign, count_nonzero, holm, is_clear, mean_difference, sign_of
 from dialectgap.stats.power import smallest_detectable, sources_needed
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.tasks.benchmark import Benchmark
 
 _SEED = 0

@@ -10,7 +10,7 @@ from typing import Any
 from dialectgap.analysis.caveats import Caveat, find_caveats, voids_gap
 from dialectgap.analysis.scored import Scored
 from dialectgap.analysis.scores import Scores
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.storage.model_folder import TRAINING_KEYS, training_of, weights_digest
 from dialectgap.tasks.task import Task
 

@@ -1,22 +1,28 @@
 """Load a benchmark by its built-in name, from its TOML file, or from a user's tables."""
 
 import inspect
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import update_wrapper
 from pathlib import Path
 from typing import ParamSpec, get_type_hints
 
-from dialectgap.data.catalogue.entries import ENTRIES, VOCABULARY, unknown_benchmark
+from dialectgap.data.catalogue.entries import ENTRIES, VOCABULARY, author_key, unknown_benchmark
 from dialectgap.data.layout import Layout, read_layout
 from dialectgap.data.options import TableOptions
 from dialectgap.data.reading import Reading, read
 from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
 from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.example import Texts
 
 P = ParamSpec("P")
 SAMPLE = "sample"
 NAMES = tuple(ENTRIES)
+
+TRANSLATED = {name: entry.translations for name, entry in ENTRIES.items() if entry.translations}
+"""The benchmarks that have released translations."""
 
 
 def read_named(name: StrPath, skip_bad_rows: bool = False, accept: Sequence[str] = ()) -> Reading:
@@ -89,3 +95,29 @@ def read_benchmark(tables: TableOptions) -> Benchmark:
     if any row cannot be read or paired, unless `skip_bad_rows` is set.
     """
     return read_tables(tables).checked()
+
+
+def with_released_translations(benchmark: Benchmark) -> Benchmark:
+    """Return the benchmark with a translation of each example.
+
+    Raises InputError unless it is one of `TRANSLATED`, complete and unchanged.
+    """
+    name = benchmark.name
+    if name not in TRANSLATED or benchmark != ENTRIES[name].read().benchmark:
+        raise InputError(
+            f"There are released translations of {' and '.join(TRANSLATED)} only, not of {name}. "
+            "Choose another --translate engine."
+        )
+    rows: dict[tuple[str, ...], list[Texts]] = defaultdict(list)
+    for example in ENTRIES[name].read_with(**dict(TRANSLATED[name])).checked().examples():
+        rows[author_key(example)].append(example.texts)
+    notes = benchmark.notes
+    if shared := sum(len(texts) for texts in rows.values() if len(texts) > 1):
+        notes += (
+            f"For {shared} English rows the release does not say which of one informant's "
+            "rewrites they translate. They are matched in file order, which can affect the "
+            "examples, distances and ablations but no total.",
+        )
+    standard = [replace(e, translation=rows[author_key(e)].pop(0)) for e in benchmark.standard]
+    variants = [replace(v, translation=rows[author_key(v)].pop(0)) for v in benchmark.variants]
+    return replace(benchmark, standard=tuple(standard), variants=tuple(variants), notes=notes)

@@ -13,8 +13,8 @@ from pydantic import Field
 
 from dialectgap.errors import InputError
 from dialectgap.progress import progress
+from dialectgap.storage.files import file_digest
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.storage.hashing import file_digest
 from dialectgap.storage.toml import Section
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from dialectgap.data.garbling import garbled
+from dialectgap.data.suspects import garbled
 from dialectgap.edits.words import as_written, phrase, tokenise
 from dialectgap.errors import InputError, quoted
 from dialectgap.rewriters.normaliser.model import Counts, Model

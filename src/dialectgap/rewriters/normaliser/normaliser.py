@@ -10,9 +10,8 @@ from dialectgap.rewriters.normaliser.corrections import Corrections, read_correc
 from dialectgap.rewriters.normaliser.model import FORMAT, Model
 from dialectgap.rewriters.normaliser.rewriting import Decoder
 from dialectgap.runs.adaptation import WORD_LIST
-from dialectgap.storage.files import StrPath, read_versioned, replace_file
+from dialectgap.storage.files import StrPath, digest, read_versioned, replace_file
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.storage.hashing import digest
 
 MODEL_FILE = "normaliser.json"
 _REWRITING = 2

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from dialectgap.errors import InputError, counted
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 
 MIN_PAIRS, MAX_PAIRS, MAX_DIALECTS = 20, 200_000, 100
 MAX_CHARACTERS = 40_000_000

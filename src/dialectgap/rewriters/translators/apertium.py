@@ -17,7 +17,7 @@ from dialectgap.errors import InputError, quoted
 from dialectgap.rewriters.translators.languages import language_code
 from dialectgap.rewriters.translators.options import APERTIUM, Translate
 from dialectgap.rewriters.translators.translator import Translation
-from dialectgap.storage.hashing import digest, file_digest
+from dialectgap.storage.files import digest, file_digest
 
 _BATCH = 500
 _PACKAGES = {

@@ -16,7 +16,7 @@ from dialectgap.rewriters.translators.languages import language_name
 from dialectgap.rewriters.translators.options import APERTIUM, RELEASED, STANDARD, Translate
 from dialectgap.rewriters.translators.seq2seq import Seq2Seq
 from dialectgap.rewriters.translators.translator import Translation, Translator
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.tasks.replies.thinking import without_thinking
 
 log = logging.getLogger(__name__)

@@ -11,8 +11,7 @@ from dialectgap.errors import counted
 from dialectgap.progress import progress
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.writer import require_same_model
-from dialectgap.storage.hashing import digest
-from dialectgap.storage.journal import Journal
+from dialectgap.storage.files import Journal, digest
 from dialectgap.storage.text import clean
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.backends.decoding import Conversation, Reply
 from dialectgap.errors import InputError
 from dialectgap.runs.records import Prediction
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.systems.llm.dialogue import Dialogue
 from dialectgap.systems.llm.prompt import choose_prompt
 from dialectgap.systems.llm.tokens import Framing, Question

@@ -9,7 +9,7 @@ from typing import Any
 from dialectgap.backends.decoding import Decoding
 from dialectgap.errors import InputError
 from dialectgap.runs.records import SystemCard
-from dialectgap.storage.hashing import digest
+from dialectgap.storage.files import digest
 from dialectgap.storage.toml import validate
 from dialectgap.systems.llm.defaults import NAMES, find_prompt, readable_answers
 from dialectgap.systems.llm.prompt_file import (
