@@ -85,7 +85,7 @@ def assign(
     from dialectgap.collect import assign as assigning
     from dialectgap.collect.collection import WORKBOOKS
     from dialectgap.collect.informants import Design
-    from dialectgap.report.terminal import new_table, plain
+    from dialectgap.report.render.terminal import new_table, plain
 
     if (benchmark is None) == ("standard" not in tables):
         raise InputError("Name one standard set: a benchmark, or a table as --standard.")
@@ -122,7 +122,7 @@ def assign(
 def status(folder: CollectionFolder, as_json: options.Json = False) -> None:
     """Show each informant's progress, and the problems in their workbooks."""
     from dialectgap.collect.status import status as read_status
-    from dialectgap.report.terminal import new_table, plain
+    from dialectgap.report.render.terminal import new_table, plain
 
     state = read_status(folder)
     rows = [

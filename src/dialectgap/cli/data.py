@@ -70,7 +70,7 @@ def check(
     """Count what a benchmark holds, and list its errors and warnings."""
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.data.summary import summarise
-    from dialectgap.report.terminal import plain
+    from dialectgap.report.render.terminal import plain
 
     readings = read_arguments(benchmarks, tables, need_labels=False)
     reports = [(summarise(r.benchmark), r.benchmark, r.findings()) for r in readings]
@@ -98,7 +98,7 @@ def check(
 
 
 def _tables(summary: "Summary") -> "Iterator[Table]":
-    from dialectgap.report.terminal import new_table, plain
+    from dialectgap.report.render.terminal import new_table, plain
 
     def shares(title: str, counts: dict[str, dict[str, int]], *columns: str) -> "Table":
         totals = {column: sum(row[column] for row in counts.values()) for column in columns}
@@ -178,7 +178,7 @@ def export(
 
 def print_findings(findings: "list[Finding]") -> None:
     """Print every error and the first warnings of each kind, one on a line."""
-    from dialectgap.report.terminal import plain
+    from dialectgap.report.render.terminal import plain
 
     for (level, check), total in Counter((f.level, f.check) for f in findings).items():
         style = "bold red" if level == "error" else "yellow"

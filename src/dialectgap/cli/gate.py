@@ -52,7 +52,7 @@ def gate(
 
 def enforce(gate: "Gate", found: Iterable["Headline"], document: Mapping[str, Any] | None) -> None:
     """Print a command's JSON document, if any, and the gate's checks. Exit 3 if one fails."""
-    from dialectgap.report.terminal import plain
+    from dialectgap.report.render.terminal import plain
 
     decision = gate.judge(found)
     if document is not None:

@@ -35,7 +35,7 @@ def leaderboard(
     from dialectgap.report.leaderboard.leaderboard import boards_of
     from dialectgap.report.leaderboard.leaderboard import leaderboard as rank
     from dialectgap.report.leaderboard.page import board_section
-    from dialectgap.report.page import LEADERBOARD
+    from dialectgap.report.render.page import LEADERBOARD
 
     ranked = rank(runs or (), seeds=_by_system(seeds or []), out=out)
     if as_json:

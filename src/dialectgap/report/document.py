@@ -158,7 +158,7 @@ class Section:
 
     def __rich__(self) -> "RenderableType":
         """Let a rich console print the section."""
-        from dialectgap.report.terminal import renderable
+        from dialectgap.report.render.terminal import renderable
 
         return renderable(self)
 

@@ -23,8 +23,8 @@ from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.report.examples import examples_section
 from dialectgap.report.findings.finding import checked_plan
 from dialectgap.report.fix import FixOverview
-from dialectgap.report.page import Page
 from dialectgap.report.phrases import listed
+from dialectgap.report.render.page import Page
 from dialectgap.runs.run import Run, load_runs
 from dialectgap.storage.files import StrPath, as_paths
 

@@ -10,7 +10,7 @@ from dialectgap.data.catalogue import NAMES
 from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.data.layout import read_layout
 from dialectgap.errors import InputError, suggestion
-from dialectgap.report.leaderboard.finding import find_runs
+from dialectgap.report.leaderboard.runs import find_runs
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.runs.run import run_folders
 from dialectgap.storage.files import file_digest

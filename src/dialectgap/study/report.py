@@ -6,10 +6,10 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from dialectgap.analysis.leaderboard.entries import entry_of
-from dialectgap.report.leaderboard.finding import read_runs
 from dialectgap.report.leaderboard.leaderboard import Leaderboard, boards_of
 from dialectgap.report.leaderboard.page import LeaderboardPage
-from dialectgap.report.page import Page
+from dialectgap.report.leaderboard.runs import read_runs
+from dialectgap.report.render.page import Page
 from dialectgap.study.grid import Measure, gather
 from dialectgap.study.jobs import JobRecord, Reporting
 from dialectgap.study.tables import study_tables

@@ -12,8 +12,8 @@ from dialectgap.analysis.leaderboard.boards import Board, Standing, rank_groups
 from dialectgap.analysis.leaderboard.groups import group_entries
 from dialectgap.report.by_benchmark import JSON_FORMAT
 from dialectgap.report.leaderboard import wording
-from dialectgap.report.leaderboard.finding import Found, LeftOut, find_systems, read_runs
 from dialectgap.report.leaderboard.page import LeaderboardPage, frame_of
+from dialectgap.report.leaderboard.runs import Found, LeftOut, find_systems, read_runs
 from dialectgap.storage.files import StrPath, as_paths
 
 log = logging.getLogger(__name__)

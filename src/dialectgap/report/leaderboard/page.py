@@ -24,9 +24,9 @@ from dialectgap.report.document import (
 )
 from dialectgap.report.leaderboard import wording
 from dialectgap.report.leaderboard.latex import leaderboard_latex
-from dialectgap.report.page import LEADERBOARD, Page
 from dialectgap.report.phrases import capitalised, points
 from dialectgap.report.render.formats import as_csv, as_markdown
+from dialectgap.report.render.page import LEADERBOARD, Page
 from dialectgap.report.table import Table
 from dialectgap.storage.files import slug
 
