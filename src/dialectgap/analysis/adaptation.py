@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dialectgap.analysis.gap import Gap, measure_gap, with_holm
 from dialectgap.analysis.headline import Headline, Verdict, headline_of
-from dialectgap.analysis.scored import Scored, scored_in
+from dialectgap.analysis.scored import ScoredRun, scored_in
 from dialectgap.analysis.scores import Scores, align
 from dialectgap.errors import InputError
 from dialectgap.runs.adaptation import (
@@ -123,11 +123,11 @@ def read_adaptation(folder: Path) -> MeasuredFix | None:
     )
 
 
-def _scored(run: Path) -> Scored:
+def _scored(run: Path) -> ScoredRun:
     return next(iter(scored_in(load_runs(run)).values()))
 
 
-def _pairs(before: Scored, after: Scored) -> list[Scores]:
+def _pairs(before: ScoredRun, after: ScoredRun) -> list[Scores]:
     aligned = align([before.scores, after.scores])
     if not len(aligned[0]) == len(before.scores) == len(after.scores):
         raise InputError(

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import pandas as pd
 
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import SIDES
 from dialectgap.runs.records import Prediction
 from dialectgap.stats.intervals import Estimate, mean_difference
@@ -66,7 +66,7 @@ class UnknownLabels:
 Caveat = ConstantAnswer | UnchangedVariants | FaultyItems | UnknownLabels | Doubt
 
 
-def find_caveats(scored: Scored) -> Iterator[Caveat]:
+def find_caveats(scored: ScoredRun) -> Iterator[Caveat]:
     """Yield the caveats of a result."""
     yield from scored.benchmark.doubts
     yield from constant_answers(scored)
@@ -87,7 +87,7 @@ def voids_gap(caveat: Caveat) -> bool:
     return False
 
 
-def count_faults(scored: Scored, fault: Fault) -> list[int]:
+def count_faults(scored: ScoredRun, fault: Fault) -> list[int]:
     """Return how many standard and how many variant predictions have a fault."""
     return [sum(_has(each, fault) for each in side) for side in scored.predictions]
 
@@ -98,7 +98,7 @@ def _has(prediction: Prediction, fault: Fault) -> bool:
     return bool(getattr(prediction, fault)) and not answered
 
 
-def _excess(scored: Scored, fault: Fault) -> Estimate | None:
+def _excess(scored: ScoredRun, fault: Fault) -> Estimate | None:
     standard, variants = scored.benchmark.standard, scored.benchmark.variants
     if not variants:
         return None
@@ -107,7 +107,7 @@ def _excess(scored: Scored, fault: Fault) -> Estimate | None:
     return mean_difference(more.groupby(scored.scores.items["source"]).mean())
 
 
-def constant_answers(scored: Scored) -> list[ConstantAnswer]:
+def constant_answers(scored: ScoredRun) -> list[ConstantAnswer]:
     """Return the answer that the system nearly always gives: on both sides, or on each alone."""
     benchmark = scored.benchmark
     if not benchmark.task.can_be_asked:  # Its answers are scores. The import checks the replies.
@@ -124,7 +124,7 @@ def constant_answers(scored: Scored) -> list[ConstantAnswer]:
     return [replace(c, side=side) for side, c in alone if c.items >= _ENOUGH_TO_CALL_CONSTANT]
 
 
-def _constant_answer(scored: Scored, examples: Sequence[Example]) -> ConstantAnswer | None:
+def _constant_answer(scored: ScoredRun, examples: Sequence[Example]) -> ConstantAnswer | None:
     answers = [scored.run.prediction(example).label for example in examples]
     [(label, times)] = Counter(answers).most_common(1)
     # Where one gold answer is nearly universal, only the other items show if the system is blind.
@@ -137,7 +137,7 @@ def _constant_answer(scored: Scored, examples: Sequence[Example]) -> ConstantAns
     return None
 
 
-def _unchanged_variants(scored: Scored) -> UnchangedVariants | None:
+def _unchanged_variants(scored: ScoredRun) -> UnchangedVariants | None:
     standard, variants = scored.benchmark.standard, scored.benchmark.variants
     totals = Counter(variant.dialect for variant in variants)
     same = Counter(v.dialect for v in variants if v.texts == standard[v.standard].texts != ())
@@ -145,7 +145,7 @@ def _unchanged_variants(scored: Scored) -> UnchangedVariants | None:
     return UnchangedVariants(copies, len(copies) == len(totals)) if copies else None
 
 
-def _unknown_labels(scored: Scored) -> UnknownLabels | None:
+def _unknown_labels(scored: ScoredRun) -> UnknownLabels | None:
     if not scored.benchmark.task.labels:
         return None
     known = {None, *scored.benchmark.task.labels}

@@ -9,7 +9,7 @@ import scipy  # It loads scipy.stats, which is slow, only when that is used.
 from dialectgap.analysis.caveats import ConstantAnswer, constant_answers
 from dialectgap.analysis.gap import with_holm
 from dialectgap.analysis.headline import Headline, Verdict
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import Scores, Spread, align, as_seeds
 from dialectgap.errors import InputError
 from dialectgap.stats.contrasts import Figure, contrast
@@ -17,7 +17,7 @@ from dialectgap.stats.intervals import Sign, is_clear, sign_of
 from dialectgap.stats.ranking import p_allowing_for_seeds, rank
 from dialectgap.tasks.benchmark import Doubt
 
-ByName = Mapping[str, Scored]
+ByName = Mapping[str, ScoredRun]
 """The benchmarks of one run folder."""
 
 
@@ -101,7 +101,7 @@ def compare_runs(a: Sequence[ByName], b: Sequence[ByName]) -> Iterator[Compariso
             yield _verdict(runs, len(a), as_seeds(shared[: len(a)]), as_seeds(shared[len(a) :]))
 
 
-def _same_benchmarks(runs: Sequence[ByName]) -> Iterator[list[Scored]]:
+def _same_benchmarks(runs: Sequence[ByName]) -> Iterator[list[ScoredRun]]:
     if all(len(run) == 1 for run in runs):
         # A benchmark may be named by its file, so with one in each run the names need not match.
         yield [scored for run in runs for scored in run.values()]
@@ -111,7 +111,7 @@ def _same_benchmarks(runs: Sequence[ByName]) -> Iterator[list[Scored]]:
             yield [run[name] for run in runs]
 
 
-def _check_scored_alike(runs: Sequence[Scored]) -> None:
+def _check_scored_alike(runs: Sequence[ScoredRun]) -> None:
     rules = {
         " and ".join(f'{key} = "{value}"' for key, value in own.items()): each.run.root
         for each in runs
@@ -139,7 +139,7 @@ def _difference(first: Figure, second: Figure) -> Difference:
     return Difference(a=a, b=b, **asdict(contrast(second, first)), p_seeds=p_seeds)
 
 
-def _figures(runs: Sequence[Scored], in_a: int, a: Scores, b: Scores) -> SystemDifferences:
+def _figures(runs: Sequence[ScoredRun], in_a: int, a: Scores, b: Scores) -> SystemDifferences:
     of_b = _measures(b)
     measures = {name: _difference(figure, of_b[name]) for name, figure in _measures(a).items()}
     dialects, of_dialects = a.by_dialect() if a.paired else {}, b.by_dialect()
@@ -166,7 +166,7 @@ def _figures(runs: Sequence[Scored], in_a: int, a: Scores, b: Scores) -> SystemD
     )
 
 
-def _verdict(runs: Sequence[Scored], in_a: int, a: Scores, b: Scores) -> ComparisonVerdict:
+def _verdict(runs: Sequence[ScoredRun], in_a: int, a: Scores, b: Scores) -> ComparisonVerdict:
     figures, of_b = _figures(runs, in_a, a, b), _measures(b)
     measures, variant = figures.measures(), figures.variant
     signs = {name: sign_of(each.low, each.high) for name, each in measures.items()}

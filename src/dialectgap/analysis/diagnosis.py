@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import TypeVar, cast
 
-from dialectgap.analysis.scored import Scored, Signed
+from dialectgap.analysis.scored import ScoredRun, Signed
 from dialectgap.edits.alignment import Edit, EditKind, align, put_back
 from dialectgap.edits.patterns import patterns
 from dialectgap.edits.words import WORD, WordPattern, fold
@@ -95,7 +95,7 @@ class Diagnosis:
     doubts: tuple[Doubt, ...]
 
 
-def questions(scored: Scored, word: WordPattern = WORD) -> Iterator[Example]:
+def questions(scored: ScoredRun, word: WordPattern = WORD) -> Iterator[Example]:
     """Yield what the system must answer to explain a benchmark, some of it more than once."""
     for original, variant in _broken(scored).values():
         # Ask for the pair again: if the system has changed, every edit would seem to matter.
@@ -104,7 +104,7 @@ def questions(scored: Scored, word: WordPattern = WORD) -> Iterator[Example]:
             yield replace(original, texts=texts, translation=None, occurrence=0)
 
 
-def diagnose(scored: Scored) -> Diagnosis | None:
+def diagnose(scored: ScoredRun) -> Diagnosis | None:
     """Return what `explain` found, or None if it has not finished or there are no variants.
 
     Raises InputError if the saved answers are damaged.
@@ -143,7 +143,7 @@ def diagnose(scored: Scored) -> Diagnosis | None:
     )
 
 
-def _broken(scored: Scored) -> dict[int, tuple[Example, Example]]:
+def _broken(scored: ScoredRun) -> dict[int, tuple[Example, Example]]:
     """Return the standard example and the variant of each broken pair, by its position."""
     pairs, standard, variants = scored.scores, scored.benchmark.standard, scored.benchmark.variants
     if not variants:
@@ -162,7 +162,7 @@ def _put_back_each(
 
 
 def _item(
-    scored: Scored, pair: int, answers: Callable[[Texts], Prediction], word: WordPattern
+    scored: ScoredRun, pair: int, answers: Callable[[Texts], Prediction], word: WordPattern
 ) -> BrokenItem | None:
     """Return the trials of a broken pair, or None if it was not broken when asked again."""
     benchmark, score = scored.benchmark, scored.run.manifest.task.metric.score

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dialectgap.analysis.caveats import Caveat, ConstantAnswer, UnchangedVariants, voids_gap
 from dialectgap.analysis.gap import Gap, measure_gap
 from dialectgap.analysis.headline import Headline
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import Scores, as_seeds
 from dialectgap.stats.contrasts import Figure, contrast
 from dialectgap.stats.intervals import Sign, sign_of
@@ -78,7 +78,7 @@ def dialects_over(headline: Headline, limit: float) -> list[str]:
     return [name for name, outcome in outcomes.items() if outcome == "proven_gap"]
 
 
-def beats_chance(scored: Scored) -> bool:
+def beats_chance(scored: ScoredRun) -> bool:
     """Tell whether the standard figure is clearly higher than guessing would make it."""
     task, examples, real = scored.benchmark.task, scored.benchmark.standard, scored.standard_scores
     figure = real.figure("standard")

@@ -8,7 +8,7 @@ import numpy as np
 
 from dialectgap.analysis.caveats import Caveat, count_faults, find_caveats, voids_gap
 from dialectgap.analysis.gap import Gap
-from dialectgap.analysis.scored import Scored, Signed
+from dialectgap.analysis.scored import ScoredRun, Signed
 from dialectgap.analysis.scores import SIDES, Totals
 from dialectgap.stats.intervals import Estimate, Sign, is_clear, sign_of
 from dialectgap.tasks.benchmark import Doubt
@@ -65,13 +65,13 @@ class Verdict(StrEnum):
 class Headline:
     """A measurement, and what may be concluded from it."""
 
-    scored: Scored
+    scored: ScoredRun
     measured: Measurement
     verdict: Verdict
     caveats: tuple[Caveat, ...]
 
 
-def headline_of(scored: Scored) -> Headline:
+def headline_of(scored: ScoredRun) -> Headline:
     """Return the headline of a run on one of its benchmarks."""
     paired = bool(scored.benchmark.variants)
     measured = Measurement(
@@ -139,13 +139,13 @@ def with_one_informant(dialects: Mapping[str, Gap]) -> list[str]:
     return [name for name, gap in dialects.items() if gap.informants == 1]
 
 
-def _totals_by_dialect(scored: Scored) -> dict[str, Totals]:
+def _totals_by_dialect(scored: ScoredRun) -> dict[str, Totals]:
     names = [example.columns.get("dialect", "(none)") for example in scored.benchmark.standard]
     groups = {} if set(names) == {"(none)"} else scored.scores.by(names)
     return {name: scores.totals("standard")[0] for name, scores in groups.items()}
 
 
-def _tokens(scored: Scored) -> dict[str, int] | None:
+def _tokens(scored: ScoredRun) -> dict[str, int] | None:
     asked = {e.item.texts: scored.run.prediction(e).tokens for e in scored.benchmark.examples()}
     counts = [tokens for tokens in asked.values() if tokens]
     totals = {"prompt": sum(p for p, _ in counts), "reply": sum(r for _, r in counts)}

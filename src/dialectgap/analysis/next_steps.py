@@ -5,7 +5,7 @@ from enum import Enum, auto
 from dialectgap.analysis.caveats import ConstantAnswer
 from dialectgap.analysis.gate import beats_chance
 from dialectgap.analysis.headline import SMALL_GAP, Headline, Verdict, dialects_with, is_small
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.stats.power import sources_needed
 
 
@@ -41,12 +41,12 @@ def next_actions(headline: Headline, *, is_explained: bool) -> list[Action]:
     return [*steps, Action.ADAPT if can_adapt else Action.TRY_ANOTHER_SYSTEM]
 
 
-def is_rewritten(scored: Scored) -> bool:
+def is_rewritten(scored: ScoredRun) -> bool:
     """Tell whether a translator or a normaliser stands in front of a run's system."""
     return any(example.translation for example in scored.benchmark.examples())
 
 
-def can_be_asked_again(scored: Scored) -> bool:
+def can_be_asked_again(scored: ScoredRun) -> bool:
     """Tell whether `explain` can put new sentences to a run's system."""
     card = scored.run.manifest.system
     return not (
@@ -59,7 +59,7 @@ def can_be_asked_again(scored: Scored) -> bool:
     )
 
 
-def sources_to_add(scored: Scored, detect: float) -> tuple[int, float] | None:
+def sources_to_add(scored: ScoredRun, detect: float) -> tuple[int, float] | None:
     """Return how many more sources would detect a gap, and that gap in points.
 
     It is `detect`, unless the sample is large enough for that already: then it is a small gap,

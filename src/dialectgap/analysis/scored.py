@@ -35,7 +35,7 @@ class Signed:
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ScoredRun:
     """A run's answers to a benchmark, and what several analyses derive from them, computed once."""
 
     run: Run
@@ -183,9 +183,9 @@ class Scored:
         return pd.DataFrame(columns)
 
 
-def scored_in(runs: Iterable[Run]) -> dict[str, Scored]:
+def scored_in(runs: Iterable[Run]) -> dict[str, ScoredRun]:
     """Return each benchmark of one folder's runs, by its name."""
-    return {name: Scored(run, each) for run in runs for name, each in run.benchmarks.items()}
+    return {name: ScoredRun(run, each) for run in runs for name, each in run.benchmarks.items()}
 
 
 def group_name(value: object) -> str:

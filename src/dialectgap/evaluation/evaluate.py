@@ -139,7 +139,7 @@ def _complete_task(evaluation: Evaluation, task: Task, root: Path, served: set[s
     items = missing_items(asked, writer.predictions)
     unlisted = list(asked)
     if items:
-        with writer.sitting(system.load()) as save, progress("Predicting", len(items)) as advance:
+        with writer.attempt(system.load()) as save, progress("Predicting", len(items)) as advance:
             for prediction in system.predict(items):
                 # Refusals come last, so the first of them shows whether any item was answered.
                 if prediction.refused and all(p.refused for p in writer.predictions.values()):

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dialectgap.analysis.diagnosis import diagnose, questions
-from dialectgap.analysis.scored import Scored, scored_in
+from dialectgap.analysis.scored import ScoredRun, scored_in
 from dialectgap.errors import InputError
 from dialectgap.evaluation.evaluate import require_answers
 from dialectgap.evaluation.reopening import reopen
@@ -98,7 +98,7 @@ def _one_variable(names: str | Sequence[str]) -> str | None:
 
 
 def _questions(run: Run, benchmark: Benchmark) -> list[Example]:
-    return list({each.texts: each for each in questions(Scored(run, benchmark))}.values())
+    return list({each.texts: each for each in questions(ScoredRun(run, benchmark))}.values())
 
 
 def _unasked(run: Run) -> Iterator[tuple[Benchmark, list[Example]]]:
@@ -106,7 +106,7 @@ def _unasked(run: Run) -> Iterator[tuple[Benchmark, list[Example]]]:
     saved = run.explanations()
     for benchmark in run.benchmarks.values():
         examples = [each for each in _questions(run, benchmark) if not saved(each.texts)]
-        if examples and not diagnose(Scored(run, benchmark)):
+        if examples and not diagnose(ScoredRun(run, benchmark)):
             yield benchmark, examples
 
 

@@ -199,7 +199,7 @@ def _store(
         if set(writer.manifest.benchmarks) - {benchmark.name}:
             writer.start_over()  # The benchmark has been renamed.
         if missing := [each for each in predictions if each.item not in writer.predictions]:
-            with writer.sitting({}) as save:
+            with writer.attempt({}) as save:
                 for prediction in missing:
                     save(prediction)
         writer.add_benchmark(benchmark)

@@ -12,7 +12,7 @@ from dialectgap.analysis.adaptation import MeasuredFix
 from dialectgap.analysis.compare import Ranking
 from dialectgap.analysis.headline import SMALL_GAP, Headline
 from dialectgap.analysis.next_steps import Action, is_rewritten, next_actions, sources_to_add
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.runs.adaptation import MODEL
 from dialectgap.storage.files import slug
@@ -89,13 +89,13 @@ def use_fix(fix: MeasuredFix) -> list[Step]:
     ]
 
 
-def collect_more_pairs(scored: Scored) -> Step:
+def collect_more_pairs(scored: ScoredRun) -> Step:
     """Return the step for a fix that does not help, where the loss is clear."""
     reason = "Leave this fix out. One that learns from more pairs may do better."
     return _collecting(Step("Collect more pairs to learn from", reason), scored)
 
 
-def _step(action: Action, scored: Scored, detect: float) -> Step:
+def _step(action: Action, scored: ScoredRun, detect: float) -> Step:
     run, benchmark = _argument(scored.run.root), _benchmark_argument(scored)
     imported = not scored.benchmark.task.can_be_asked
     match action:
@@ -145,7 +145,7 @@ def _step(action: Action, scored: Scored, detect: float) -> Step:
     )
 
 
-def _explain(scored: Scored) -> Step:
+def _explain(scored: ScoredRun) -> Step:
     title, card = "Find the words that break answers", scored.run.manifest.system
     reason = (
         "This puts each changed word back into its standard form and asks the model again. "
@@ -158,7 +158,7 @@ def _explain(scored: Scored) -> Step:
     return _with_command(title, reason, ["explain", _argument(scored.run.root), *flags])
 
 
-def _collect_more(scored: Scored, detect: float) -> Step:
+def _collect_more(scored: ScoredRun, detect: float) -> Step:
     title = "Collect more sentences"
     reason = "New sentences narrow the range; more rewrites of the same ones do little."
     if scored.gap.low is None:
@@ -174,7 +174,7 @@ def _collect_more(scored: Scored, detect: float) -> Step:
     return _collecting(Step(title, reason), scored)
 
 
-def _collecting(step: Step, scored: Scored) -> Step:
+def _collecting(step: Step, scored: ScoredRun) -> Step:
     """Return a step with the command that asks speakers for rewrites.
 
     They rewrite the benchmark's own sentences if it has no variants yet, and otherwise new ones.
@@ -201,7 +201,7 @@ def _argument(path: Path) -> str:
     return f"./{path}" if str(path).startswith("-") else str(path)
 
 
-def _benchmark_argument(scored: Scored) -> str:
+def _benchmark_argument(scored: ScoredRun) -> str:
     """Return a built-in benchmark's name. A run does not record the files of a user's own."""
     # The catalogue itself takes long to import, and only its names are needed.
     entry = f"data/catalogue/benchmarks/{scored.benchmark.name.partition(':')[0]}.toml"
@@ -211,7 +211,7 @@ def _benchmark_argument(scored: Scored) -> str:
     return scored.benchmark.name if is_built_in else "BENCHMARK"
 
 
-def _system_flags(scored: Scored) -> list[str]:
+def _system_flags(scored: ScoredRun) -> list[str]:
     """Return the flags that name a run's system, without any rewriter in front of it."""
     card = scored.run.manifest.system
     if "function" in card.identity:

@@ -13,7 +13,7 @@ from dialectgap.analysis.chapters.plan import Plan
 from dialectgap.analysis.compare import Ranking, ranking_of
 from dialectgap.analysis.diagnosis import Diagnosis
 from dialectgap.analysis.headline import Headline, Verdict, headline_of
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.progress import progress
 from dialectgap.report.advice import Step, prefer, steps_for
 from dialectgap.report.findings.finding import Finding, findings_of
@@ -119,13 +119,13 @@ class BenchmarkResults:
         return [note for note in first if all(note in notes for notes in others)]
 
 
-def by_benchmark(runs: Sequence[Run]) -> dict[str, list[Scored]]:
+def by_benchmark(runs: Sequence[Run]) -> dict[str, list[ScoredRun]]:
     """Group results on the same data. Another sample, or another way to score it, stands apart."""
     groups = defaultdict(list)
     for run in runs:
         for name, benchmark in run.benchmarks.items():
             marks = {"data": benchmark.fingerprint()[:8], **benchmark.task.scoring_rules}
-            groups[name, ", ".join(map(" ".join, marks.items()))].append(Scored(run, benchmark))
+            groups[name, ", ".join(map(" ".join, marks.items()))].append(ScoredRun(run, benchmark))
     names = Counter(name for name, _ in groups)
     return {
         name if names[name] == 1 else f"{name} ({marks})": group
@@ -144,7 +144,10 @@ def system_names(runs: Sequence[Run]) -> dict[Path, str]:
 
 
 def analyse(
-    groups: Mapping[str, Sequence[Scored]], systems: Mapping[Path, str], plan: Plan, detect: float
+    groups: Mapping[str, Sequence[ScoredRun]],
+    systems: Mapping[Path, str],
+    plan: Plan,
+    detect: float,
 ) -> list[BenchmarkResults]:
     """Run the analyses on each benchmark's results. `systems` has each run folder's name."""
     analysed, several = [], len(systems) > 1
@@ -170,7 +173,7 @@ def language_of(benchmark: Benchmark) -> str | None:
     return langcodes.get(code).language_name()
 
 
-def _titles(groups: Mapping[str, Sequence[Scored]]) -> dict[str, str]:
+def _titles(groups: Mapping[str, Sequence[ScoredRun]]) -> dict[str, str]:
     """Return each benchmark's language, with its name where that is not enough."""
     languages = {name: language_of(group[0].benchmark) for name, group in groups.items()}
     uses = Counter(languages.values())

@@ -14,7 +14,7 @@ from dialectgap.analysis.compare import (
     compare_runs,
 )
 from dialectgap.analysis.gap import Row
-from dialectgap.analysis.scored import Scored, scored_in
+from dialectgap.analysis.scored import ScoredRun, scored_in
 from dialectgap.analysis.scores import Spread
 from dialectgap.errors import InputError, counted
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
@@ -71,7 +71,7 @@ def compare(a: StrPath | Sequence[StrPath], b: StrPath | Sequence[StrPath]) -> C
     return Comparisons(found)
 
 
-def _load(side: StrPath | Sequence[StrPath]) -> list[Mapping[str, Scored]]:
+def _load(side: StrPath | Sequence[StrPath]) -> list[Mapping[str, ScoredRun]]:
     if not (folders := as_paths(side)):
         raise InputError("Name at least one run on each side.")
     for n, folder in enumerate(folders):

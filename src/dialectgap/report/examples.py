@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from dialectgap.analysis.diagnosis import Diagnosis
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import whole_if_possible
 from dialectgap.edits.alignment import KINDS, Edit, Span
 from dialectgap.edits.words import fold
@@ -85,7 +85,7 @@ def _golds(example: Example, words: _Pool) -> tuple[int, ...]:
     return tuple(words[gold] for gold in (example.label, *example.alternatives) if gold)
 
 
-def _side(scored: Scored, example: Example, words: _Pool) -> list[float | None]:
+def _side(scored: ScoredRun, example: Example, words: _Pool) -> list[float | None]:
     answer = scored.run.prediction(example)
     chance = (answer.probabilities or {}).get(example.label)
     rewritten = [new for old, new in zip(example.texts, example.seen, strict=True) if new != old]

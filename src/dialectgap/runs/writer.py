@@ -137,7 +137,7 @@ class RunWriter:
         self._save(Manifest.of(self.manifest.system, self.manifest.task))
 
     @contextmanager
-    def sitting(self, settings: Mapping[str, str]) -> Iterator[Callable[[Prediction], None]]:
+    def attempt(self, settings: Mapping[str, str]) -> Iterator[Callable[[Prediction], None]]:
         """Record an attempt's settings, and yield a function that saves one of its predictions."""
         now = datetime.now(UTC).isoformat(timespec="seconds")
         attempts = (*self.manifest.sittings, Attempt(now, version("dialectgap"), settings))

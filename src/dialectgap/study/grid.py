@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import get_args
 
 from dialectgap.analysis.gap import Row
-from dialectgap.analysis.scored import Scored, scored_in
+from dialectgap.analysis.scored import ScoredRun, scored_in
 from dialectgap.analysis.scores import Spread, Totals, align, as_seeds
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.report.phrases import points
@@ -26,7 +26,7 @@ class Measure:
     model: str
     setting: str
     benchmark: str
-    runs: list[Scored] = field(default_factory=list)
+    runs: list[ScoredRun] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
     """The cell of each run."""
     published: Figures = field(default_factory=Figures)
@@ -93,7 +93,9 @@ def gather(work: Reporting, records: Mapping[str, JobRecord]) -> list[Measure]:
             if finished:
                 # After a lower limit, the run still holds its fuller result.
                 run, stored = found[name].run, found[name].benchmark
-                each.runs.append(Scored(run, stored.sample(cell.limit) if cell.limit else stored))
+                each.runs.append(
+                    ScoredRun(run, stored.sample(cell.limit) if cell.limit else stored)
+                )
                 each.cells.append(cell)
                 _check_same_rows(each)
     for model, settings in work.published.accuracy.items():
@@ -113,7 +115,7 @@ def _check_same_rows(each: Measure) -> None:
         )
 
 
-def _load(folder: Path) -> dict[str, Scored]:
+def _load(folder: Path) -> dict[str, ScoredRun]:
     try:
         return scored_in(load_runs(folder))
     except DialectgapError as error:

@@ -6,13 +6,13 @@ import pandas as pd
 
 from dialectgap.analysis.chapters.output import NotApplicable, Output
 from dialectgap.analysis.gap import Row, gap_values, gaps_of
-from dialectgap.analysis.scored import ALL, Scored, group_name
+from dialectgap.analysis.scored import ALL, ScoredRun, group_name
 from dialectgap.stats.intervals import is_clear
 
 MOST_GROUPS = 250
 
 
-def breakdown(scored: Scored, column: str) -> Output[list[str]]:
+def breakdown(scored: ScoredRun, column: str) -> Output[list[str]]:
     """Return each group's accuracy, gap and macro-F1, and the groups that have a clear gap."""
     if column == "label":
         _require_labels(scored)
@@ -44,7 +44,7 @@ def macro_f1(items: pd.DataFrame, side: str) -> float:
     return 100 * sum(2 * right[y] / (golds[y] + answers[y]) for y in golds) / len(golds)
 
 
-def recall(scored: Scored, column: str) -> Output[Row]:
+def recall(scored: ScoredRun, column: str) -> Output[Row]:
     """Return each gold label's mean score, and the label that loses most in dialect.
 
     Without variants, it is the label with the lowest score.
@@ -67,7 +67,7 @@ def recall(scored: Scored, column: str) -> Output[Row]:
     return Output(rows, min(overall, key=lambda row: row["standard_recall"]))
 
 
-def confusion(scored: Scored, column: str) -> Output[Row | None]:
+def confusion(scored: ScoredRun, column: str) -> Output[Row | None]:
     """Count rows by gold label and prediction, and return the error that grows most in dialect.
 
     Without variants, it is the commonest error.
@@ -100,12 +100,12 @@ def _answers(items: pd.DataFrame, side: str) -> Counter[tuple[str, str]]:
     return Counter(zip(items["label"].tolist(), items[f"{side}_prediction"].tolist(), strict=True))
 
 
-def _require_labels(scored: Scored) -> None:
+def _require_labels(scored: ScoredRun) -> None:
     if not scored.benchmark.task.labels:
         raise NotApplicable("no_labels")
 
 
-def _with_group_names(scored: Scored, column: str) -> tuple[pd.DataFrame, str]:
+def _with_group_names(scored: ScoredRun, column: str) -> tuple[pd.DataFrame, str]:
     """Return the items with a column's values turned into group names, and that column's key."""
     items, key = scored.items, scored.grouping_columns.get(column)
     if key is None or (items[key] == "").all():
@@ -115,7 +115,7 @@ def _with_group_names(scored: Scored, column: str) -> tuple[pd.DataFrame, str]:
     return items.assign(**{key: items[key].map(group_name)}), key
 
 
-def _groups(scored: Scored, column: str) -> list[tuple[str, pd.DataFrame]]:
+def _groups(scored: ScoredRun, column: str) -> list[tuple[str, pd.DataFrame]]:
     """Return all items and then, if the column divides them, those of each of its values."""
     try:
         items, key = _with_group_names(scored, column)

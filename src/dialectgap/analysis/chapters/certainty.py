@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dialectgap.analysis.chapters.output import NotApplicable, Output
 from dialectgap.analysis.gap import Row, gap_values, measure_gap
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import Scores, Side
 from dialectgap.stats.counts import tests_of_counts
 from dialectgap.stats.intervals import Sign, count_nonzero, holm, is_clear, mean_difference, sign_of
@@ -16,7 +16,7 @@ _SEED = 0
 _SEEDED = "one_per_source"
 
 
-def probability(scored: Scored) -> Output[Sign]:
+def probability(scored: ScoredRun) -> Output[Sign]:
     """Return each dialect's gap in the gold label's probability, and the overall gap's sign."""
     if not scored.benchmark.task.labels:
         raise NotApplicable("no_labels")
@@ -35,7 +35,7 @@ def probability(scored: Scored) -> Output[Sign]:
     return Output(rows, sign_of(rows[0]["low"], rows[0]["high"]))
 
 
-def power(scored: Scored, target: float) -> Output[None]:
+def power(scored: ScoredRun, target: float) -> Output[None]:
     """Return the smallest gap that each dialect can detect, and the sources that `target` needs."""
     rows = [
         {
@@ -51,7 +51,7 @@ def power(scored: Scored, target: float) -> Output[None]:
     return Output(rows, None)
 
 
-def ablations(scored: Scored) -> Output[bool]:
+def ablations(scored: ScoredRun) -> Output[bool]:
     """Return the gap on subsets (the paper's table 6), and whether any standard example repeats."""
     subsets, parallel = _subsets(scored.benchmark)
     groups = {name: scored.scores.at(subset) for name, subset in subsets.items()}
@@ -63,7 +63,7 @@ def ablations(scored: Scored) -> Output[bool]:
     return Output(rows, len(groups[parallel]) < len(scored.scores))
 
 
-def tests(scored: Scored) -> Output[bool]:
+def tests(scored: ScoredRun) -> Output[bool]:
     """Test a subset without repeats in each way that applies, and tell if its gap is clear."""
     subsets, name = _subsets(scored.benchmark)
     gap = measure_gap(scored.scores.at(subsets[name]))

@@ -6,7 +6,7 @@ from math import comb
 from dialectgap.analysis.chapters.output import NotApplicable, Output
 from dialectgap.analysis.gap import Gap, Row, gap_values
 from dialectgap.analysis.headline import with_one_informant
-from dialectgap.analysis.scored import Scored, group_name
+from dialectgap.analysis.scored import ScoredRun, group_name
 from dialectgap.analysis.scores import Scores
 from dialectgap.stats.contrasts import contrast
 from dialectgap.stats.intervals import holm, is_clear
@@ -15,7 +15,7 @@ _MOST_FOR_EVERY_PAIR = 10
 _BY_SOURCE = ("standard_accuracy", "variant_accuracy", "points", "low", "high", "p", "p_holm")
 
 
-def sentences(scored: Scored) -> Output[Row]:
+def sentences(scored: ScoredRun) -> Output[Row]:
     """Split each dialect's shortfall into its sentences' part and its gap. Name the lowest."""
     (_, _, overall), *dialects = scored.by_dialect
     if len(dialects) < 2:
@@ -37,7 +37,7 @@ def sentences(scored: Scored) -> Output[Row]:
     return Output(rows, min(rows, key=lambda row: row["variant_accuracy"]))
 
 
-def contrasts(scored: Scored, *, shared_only: bool = False) -> Output[list[tuple[str, str]]]:
+def contrasts(scored: ScoredRun, *, shared_only: bool = False) -> Output[list[tuple[str, str]]]:
     """Return the differences between dialects' gaps, and the clear ones as (larger, smaller)."""
     dialects = sorted(scored.by_dialect[1:], key=lambda each: -each[2].points)
     if len(dialects) < 2:
@@ -64,7 +64,7 @@ def contrasts(scored: Scored, *, shared_only: bool = False) -> Output[list[tuple
     return Output(rows, [(a, b) if extra > 0 else (b, a) for a, b, extra in clear])
 
 
-def shared_contrasts(scored: Scored) -> Output[list[tuple[str, str]]]:
+def shared_contrasts(scored: ScoredRun) -> Output[list[tuple[str, str]]]:
     """Return the `contrasts` on the sources that both dialects have."""
     return contrasts(scored, shared_only=True)
 
@@ -82,7 +82,7 @@ def _contrast(a: Scores, b: Scores, shared: int) -> Row:
     }
 
 
-def composition(scored: Scored) -> Output[list[str]]:
+def composition(scored: ScoredRun) -> Output[list[str]]:
     """Return each dialect's informants and change types, and the dialects with one informant."""
     if "informant" not in scored.items and "change_type" not in scored.items:
         raise NotApplicable("no_informants_or_change_types")
@@ -98,7 +98,7 @@ def composition(scored: Scored) -> Output[list[str]]:
     return Output(rows, with_one_informant(scored.dialect_gaps))
 
 
-def pooled(scored: Scored) -> Output[Gap]:
+def pooled(scored: ScoredRun) -> Output[Gap]:
     """Return each dialect's figures with pairs weighted equally, and the overall gap."""
     rows = [
         {"dialect": name, **{k: v for k, v in gap_values(gap).items() if k not in _BY_SOURCE}}

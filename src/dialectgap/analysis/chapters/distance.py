@@ -14,7 +14,7 @@ from rapidfuzz.distance import Levenshtein
 
 from dialectgap.analysis.chapters.output import NotApplicable, Output
 from dialectgap.analysis.gap import Row, gap_values, measure_gap
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import SIDES, Scores
 from dialectgap.edits.words import words
 from dialectgap.stats.intervals import Estimate, is_clear
@@ -28,12 +28,12 @@ _MOST_LABELS_WITH_A_SLOPE = 5
 OverlapVerdict = Literal["too_few", "no_gap", "gap_remains", "explains_some", "cannot_tell"]
 
 
-def distances(scored: Scored) -> Output[None]:
+def distances(scored: ScoredRun) -> Output[None]:
     """Return each dialect's mean distance from the standard, beside its gap."""
     return Output(_means_by_dialect(scored, _distances(scored)), None)
 
 
-def distance_bands(scored: Scored) -> Output[Estimate]:
+def distance_bands(scored: ScoredRun) -> Output[Estimate]:
     """Return the gap in each quarter of the pairs by distance, and its slope."""
     pairs, normalised = scored.items, _distances(scored)["normalised"]
     if normalised.nunique() < 2:
@@ -49,7 +49,7 @@ def distance_bands(scored: Scored) -> Output[Estimate]:
     return Output(rows, slope)
 
 
-def overlap(scored: Scored) -> Output[tuple[str, ...]]:
+def overlap(scored: ScoredRun) -> Output[tuple[str, ...]]:
     """Return how alike an item's two texts are on each side, and those texts' names."""
     measured = pd.DataFrame(
         {f"{side}_distance": _levenshtein(*_texts(scored, side)) for side in SIDES}
@@ -58,7 +58,7 @@ def overlap(scored: Scored) -> Output[tuple[str, ...]]:
     return Output(_means_by_dialect(scored, measured), scored.benchmark.task.fields)
 
 
-def overlap_test(scored: Scored) -> Output[OverlapVerdict]:
+def overlap_test(scored: ScoredRun) -> Output[OverlapVerdict]:
     """Split the gap into the part that goes with lost overlap and the rest, with a verdict."""
     pairs = scored.items
     lost = (_shared_words(scored, "standard") - _shared_words(scored, "variant")).to_numpy() / 100
@@ -105,7 +105,7 @@ def _regress(pairs: pd.DataFrame, terms: ArrayLike, sums: Sequence[ArrayLike]) -
     return regress(drop, pd.factorize(pairs["source"])[0], terms, sums)
 
 
-def _means_by_dialect(scored: Scored, measured: pd.DataFrame) -> list[Row]:
+def _means_by_dialect(scored: ScoredRun, measured: pd.DataFrame) -> list[Row]:
     return [
         {"dialect": name, **measured.loc[pairs.items.index].mean(), **gap_values(gap)}
         for name, pairs, gap in scored.by_dialect
@@ -117,7 +117,7 @@ def _levenshtein(first: "pd.Series[str]", second: "pd.Series[str]") -> "pd.Serie
     return pd.Series(map(Levenshtein.distance, first.tolist(), second.tolist()), first.index)
 
 
-def _distances(scored: Scored) -> pd.DataFrame:
+def _distances(scored: ScoredRun) -> pd.DataFrame:
     """Return each pair's distance, raw and as a percentage of the longer side's length."""
     raw = longest = pd.Series(0, scored.items.index)
     for field in scored.benchmark.task.fields:
@@ -129,7 +129,7 @@ def _distances(scored: Scored) -> pd.DataFrame:
     return pd.DataFrame({"distance": raw, "normalised": 100 * raw / longest.clip(lower=1)})
 
 
-def _texts(scored: Scored, side: str) -> tuple["pd.Series[str]", "pd.Series[str]"]:
+def _texts(scored: ScoredRun, side: str) -> tuple["pd.Series[str]", "pd.Series[str]"]:
     pairs, fields = scored.items, scored.benchmark.task.fields
     if len(fields) < 2:
         raise NotApplicable("one_text")
@@ -138,7 +138,7 @@ def _texts(scored: Scored, side: str) -> tuple["pd.Series[str]", "pd.Series[str]
     return pairs[f"{side}_{fields[0]}"], pairs[f"{side}_{fields[1]}"]
 
 
-def _shared_words(scored: Scored, side: str) -> "pd.Series[float]":
+def _shared_words(scored: ScoredRun, side: str) -> "pd.Series[float]":
     """Return the percentage of the second text's distinct words that the first text has."""
     first, second = (map(_distinct_words, texts.tolist()) for texts in _texts(scored, side))
     shares = [100 * len(a & b) / max(len(b), 1) for a, b in zip(first, second, strict=True)]

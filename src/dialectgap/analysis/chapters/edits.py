@@ -8,7 +8,7 @@ import pandas as pd
 from dialectgap.analysis.chapters.output import NotApplicable, Output
 from dialectgap.analysis.diagnosis import Diagnosis, diagnose
 from dialectgap.analysis.gap import Row, gap_values, gaps_of
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import Scores
 from dialectgap.edits.alignment import KINDS, Edit
 from dialectgap.edits.patterns import patterns
@@ -20,7 +20,7 @@ _PATTERNS_A_DIALECT = 5
 _RESPELLED, _REWORDED = "respelled_only", "reworded_only"
 
 
-def _counts(scored: Scored) -> pd.DataFrame:
+def _counts(scored: ScoredRun) -> pd.DataFrame:
     """Return each pair's number of edits of each kind."""
     kinds = ([edit.kind for text in texts for edit in text] for texts in scored.edits)
     counts = pd.DataFrame([list(map(each.count, KINDS)) for each in kinds], columns=list(KINDS))
@@ -29,7 +29,7 @@ def _counts(scored: Scored) -> pd.DataFrame:
     return counts
 
 
-def edit_mix(scored: Scored) -> Output[None]:
+def edit_mix(scored: ScoredRun) -> Output[None]:
     """Return each dialect's number of edits per pair, and the share of each kind."""
     counts, rows = _counts(scored), []
     for name, pairs, gap in scored.by_dialect:
@@ -40,7 +40,7 @@ def edit_mix(scored: Scored) -> Output[None]:
     return Output(rows, None)
 
 
-def edit_kinds(scored: Scored) -> Output[Estimate | None]:
+def edit_kinds(scored: ScoredRun) -> Output[Estimate | None]:
     """Return the gap by kind of edit, and that of respelled minus that of reworded pairs."""
     pairs, has = scored.scores, _counts(scored) > 0
     respelled, reworded = has["respelling"], has.drop(columns="respelling").any(axis=1)
@@ -58,7 +58,7 @@ def edit_kinds(scored: Scored) -> Output[Estimate | None]:
     return Output(rows, contrast(groups[_RESPELLED].gap(), groups[_REWORDED].gap()))
 
 
-def respellings(scored: Scored) -> Output[None]:
+def respellings(scored: ScoredRun) -> Output[None]:
     """Return each dialect's commonest changes of letters."""
     dialects = scored.by_dialect[1:]
     rows = [row for name, pairs, _ in dialects for row in _commonest(name, pairs, scored)]
@@ -67,7 +67,7 @@ def respellings(scored: Scored) -> Output[None]:
     return Output(rows, None)
 
 
-def _commonest(dialect: str, pairs: Scores, scored: Scored) -> list[Row]:
+def _commonest(dialect: str, pairs: Scores, scored: ScoredRun) -> list[Row]:
     # A rewritten sentence counts once, however many items it is part of.
     variants = scored.benchmark.variants
     distinct: set[tuple[object, Edit]] = {
@@ -91,7 +91,7 @@ def _commonest(dialect: str, pairs: Scores, scored: Scored) -> list[Row]:
     ]
 
 
-def causes(scored: Scored) -> Output[Diagnosis]:
+def causes(scored: ScoredRun) -> Output[Diagnosis]:
     """Return the edits whose undoing restored an answer, and all that `explain` found."""
     if not scored.gap.broken:
         raise NotApplicable("nothing_broken")

@@ -6,14 +6,14 @@ from typing import Any
 
 from dialectgap.analysis.chapters import breakdowns, certainty, dialects, distance, edits
 from dialectgap.analysis.chapters.output import NotApplicable, Output
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 
 _USUAL_COLUMNS = "change_type", "informant", "label"
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """A function of a `Scored` with its options. The report looks up its wording by its name."""
+    """A function of a `ScoredRun` with its options. The report looks up its wording by its name."""
 
     function: Callable[..., Output[Any]]
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -24,7 +24,7 @@ class Analysis:
         by = f"_by_{self.options['column']}" if "column" in self.options else ""
         return f"{self.function.__name__}{by}".removeprefix("breakdown_")
 
-    def apply(self, scored: Scored) -> Output[Any]:
+    def apply(self, scored: ScoredRun) -> Output[Any]:
         """Return the output. Raises NotApplicable if the run lacks what it needs."""
         # Only the analyses by a column can do without pairs.
         if not scored.benchmark.variants and "column" not in self.options:
@@ -63,5 +63,5 @@ def plan(columns: Sequence[str], detect: float) -> Plan:
     }
 
 
-def _each(*functions: Callable[[Scored], Output[Any]]) -> list[Analysis]:
+def _each(*functions: Callable[[ScoredRun], Output[Any]]) -> list[Analysis]:
     return [Analysis(function) for function in functions]

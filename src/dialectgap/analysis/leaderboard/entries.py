@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dialectgap.analysis.caveats import Caveat, find_caveats, voids_gap
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import Scores
 from dialectgap.storage.files import digest
 from dialectgap.storage.model_folder import TRAINING_KEYS, training_of, weights_digest
@@ -66,7 +66,7 @@ class Entry:
         return digest([self.settings, self.name if self.seed is None else None])
 
 
-def entry_of(scored: Scored) -> Entry:
+def entry_of(scored: ScoredRun) -> Entry:
     """Return a run's result on a benchmark as an entry."""
     signed = scored.signed
     settings, seed = _settings_and_seed(scored)
@@ -85,7 +85,7 @@ def entry_of(scored: Scored) -> Entry:
     )
 
 
-def _settings_and_seed(scored: Scored) -> tuple[dict[str, Any], str | None]:
+def _settings_and_seed(scored: ScoredRun) -> tuple[dict[str, Any], str | None]:
     settings = dict(scored.settings)
     if settings.get("temperature") and "seed" in settings:
         return settings, str(settings.pop("seed"))
@@ -95,7 +95,7 @@ def _settings_and_seed(scored: Scored) -> tuple[dict[str, Any], str | None]:
     return settings, None
 
 
-def _training(scored: Scored) -> Mapping[str, str]:
+def _training(scored: ScoredRun) -> Mapping[str, str]:
     """Return how `train` made a run's model, or nothing if that is not known for sure."""
     for settings in scored.recorded_settings:
         if all(key in settings for key in TRAINING_KEYS):

@@ -1,7 +1,7 @@
 """The findings on how certain the gap is."""
 
 from dialectgap.analysis.gap import Row
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.errors import counted
 from dialectgap.report.document import interval_chart
 from dialectgap.report.findings.finding import (
@@ -32,7 +32,7 @@ _TESTS = {
 
 
 @finding("The gap in the right label's probability")
-def probability(rows: list[Row], sign: Sign, scored: Scored) -> Finding:
+def probability(rows: list[Row], sign: Sign, scored: ScoredRun) -> Finding:
     verdict = "No clear change in the right label's probability"
     if direction := {Sign.POSITIVE: "less", Sign.NEGATIVE: "more"}.get(sign):
         verdict = f"The right label is {direction} probable"
@@ -48,7 +48,7 @@ def probability(rows: list[Row], sign: Sign, scored: Scored) -> Finding:
 
 
 @finding("What this sample can detect")
-def power(rows: list[Row], _: None, scored: Scored) -> Finding:
+def power(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
     whole, size = rows[0], rows[0]["detectable"]
     can = f"a gap of {size:.1f} points" if size else "no gap, however large,"
     target = f"{whole['target']:g}-point gap"
@@ -68,7 +68,7 @@ def power(rows: list[Row], _: None, scored: Scored) -> Finding:
 
 
 @finding("Without repeated sentences")
-def ablations(rows: list[Row], has_repeats: bool, scored: Scored) -> Finding:
+def ablations(rows: list[Row], has_repeats: bool, scored: ScoredRun) -> Finding:
     text = "Each standard example has one variant already, so nothing is left out."
     if has_repeats:
         gaps = [row["points"] for row in rows[1:]]
@@ -83,7 +83,7 @@ def ablations(rows: list[Row], has_repeats: bool, scored: Scored) -> Finding:
 
 
 @finding("Tests of the same pairs")
-def tests(rows: list[Row], is_clear: bool, scored: Scored) -> Finding:
+def tests(rows: list[Row], is_clear: bool, scored: ScoredRun) -> Finding:
     rows = renamed(rows, "subset", _SUBSETS)
     for row in rows:
         row["test"], row["question"] = _TESTS[row["test"]]

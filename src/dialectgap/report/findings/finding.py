@@ -9,7 +9,7 @@ from dialectgap.analysis.chapters.breakdowns import MOST_GROUPS
 from dialectgap.analysis.chapters.output import NotApplicable, Reason
 from dialectgap.analysis.chapters.plan import Analysis, Plan, plan
 from dialectgap.analysis.gap import Row
-from dialectgap.analysis.scored import ALL, Scored
+from dialectgap.analysis.scored import ALL, ScoredRun
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.report.document import Chart
 from dialectgap.report.table import INTERVAL, Column, Table, table_of
@@ -92,7 +92,7 @@ class Finding:
         return table_of(self.rows, columns, preview=self.preview, bold=bold, **words)
 
 
-Describe = Callable[[list[Row], Any, Scored], Finding]
+Describe = Callable[[list[Row], Any, ScoredRun], Finding]
 D = TypeVar("D", bound=Describe)
 _DESCRIBED: dict[str, tuple[str, Describe]] = {}
 
@@ -115,7 +115,7 @@ def renamed(rows: Sequence[Row], key: str, names: Mapping[str, str]) -> list[Row
     return [row | {key: names.get(row[key], row[key])} for row in rows]
 
 
-def checked_plan(scored: Sequence[Scored], by: str | Sequence[str], detect: float) -> Plan:
+def checked_plan(scored: Sequence[ScoredRun], by: str | Sequence[str], detect: float) -> Plan:
     """Return the analyses for a user's options. Raises InputError if one of those is invalid."""
     columns = [_column(name, scored) for name in ([by] if isinstance(by, str) else by)]
     if not _SMALLEST_TARGET <= detect <= 100:
@@ -125,12 +125,12 @@ def checked_plan(scored: Sequence[Scored], by: str | Sequence[str], detect: floa
     return plan(columns, detect)
 
 
-def findings_of(scored: Scored, chapters: Plan) -> dict[str, Finding]:
+def findings_of(scored: ScoredRun, chapters: Plan) -> dict[str, Finding]:
     """Return the finding of each analysis, by name. One that does not apply has no rows."""
     return {each.name: _finding(each, scored) for chapter in chapters.values() for each in chapter}
 
 
-def _finding(analysis: Analysis, scored: Scored) -> Finding:
+def _finding(analysis: Analysis, scored: ScoredRun) -> Finding:
     title, describe = _DESCRIBED[analysis.function.__name__]
     column = analysis.options.get("column", "")
     by = "gold label" if column == "label" else column.replace("_", " ")
@@ -143,7 +143,7 @@ def _finding(analysis: Analysis, scored: Scored) -> Finding:
     return replace(found, title=title, group_heading=by.capitalize(), summary=output.summary)
 
 
-def _column(name: str, scored: Sequence[Scored]) -> str:
+def _column(name: str, scored: Sequence[ScoredRun]) -> str:
     """Return the column that a user means, however its name is cased or spaced."""
     values: dict[str, int] = {}
     for each in scored:

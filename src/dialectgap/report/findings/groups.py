@@ -4,7 +4,7 @@ from collections import Counter
 from operator import itemgetter
 
 from dialectgap.analysis.gap import Gap, Row
-from dialectgap.analysis.scored import ALL, Scored
+from dialectgap.analysis.scored import ALL, ScoredRun
 from dialectgap.errors import counted
 from dialectgap.report.document import (
     BOTH_SIDES,
@@ -38,7 +38,7 @@ _MOST_LABELS, _MOST_ANSWERS, _MOST_NAMES = 8, 10, 12
 
 
 @finding("By {by}")
-def breakdown(rows: list[Row], clear: list[str], scored: Scored) -> Finding:
+def breakdown(rows: list[Row], clear: list[str], scored: ScoredRun) -> Finding:
     f1 = ""
     if any(row.get("standard_macro_f1") is not None for row in rows):
         f1 = "F1 is macro-F1 over rows."
@@ -67,7 +67,7 @@ def _range(rows: list[Row], key: str) -> str:
 
 
 @finding("Recall of each label, by {by}")
-def recall(rows: list[Row], worst: Row, scored: Scored) -> Finding:
+def recall(rows: list[Row], worst: Row, scored: ScoredRun) -> Finding:
     label, standard, variant = worst["label"], worst["standard_recall"], worst.get("variant_recall")
     if variant is None:
         text = f"Recall is lowest for “{label}”: {standard:.1f}%."
@@ -84,7 +84,7 @@ def recall(rows: list[Row], worst: Row, scored: Scored) -> Finding:
 
 
 @finding("Confusion, by {by}")
-def confusion(rows: list[Row], worst: Row | None, scored: Scored) -> Finding:
+def confusion(rows: list[Row], worst: Row | None, scored: ScoredRun) -> Finding:
     text, reason = "The system makes no errors.", ""
     if worst:
         fate = f"taken for “{worst['prediction']}”" if worst["prediction"] else "left unanswered"
@@ -133,7 +133,7 @@ def _confusion_matrices(rows: list[Row]) -> Chart | None:
 
 
 @finding("The sentences or the dialect?")
-def sentences(rows: list[Row], lowest: Row, scored: Scored) -> Finding:
+def sentences(rows: list[Row], lowest: Row, scored: ScoredRun) -> Finding:
     cost, share = lowest["from_sentences"], "like all the standard sentences:"
     if abs(cost) >= 0.05:
         share = (
@@ -162,7 +162,7 @@ def sentences(rows: list[Row], lowest: Row, scored: Scored) -> Finding:
 
 
 @finding("Is one dialect harder than another?")
-def contrasts(rows: list[Row], clear: list[tuple[str, str]], scored: Scored) -> Finding:
+def contrasts(rows: list[Row], clear: list[tuple[str, str]], scored: ScoredRun) -> Finding:
     note = (
         "Extra gap is the first dialect's gap minus the second's, over all their sources, allowing "
         f"for those that they share. Raw is how much lower the first one's {scored.metric} is, "
@@ -172,7 +172,7 @@ def contrasts(rows: list[Row], clear: list[tuple[str, str]], scored: Scored) -> 
 
 
 @finding("The same, on sentences rewritten in both dialects")
-def shared_contrasts(rows: list[Row], clear: list[tuple[str, str]], scored: Scored) -> Finding:
+def shared_contrasts(rows: list[Row], clear: list[tuple[str, str]], scored: ScoredRun) -> Finding:
     note = "Here both dialects have the same source sentences, so the contrast is paired."
     return _contrasts(rows, clear, note, f"On {counted(rows[0]['shared'], 'shared source')}, the")
 
@@ -192,7 +192,7 @@ def _contrasts(rows: list[Row], clear: list[tuple[str, str]], note: str, opening
 
 
 @finding("Who wrote each dialect, and how")
-def composition(rows: list[Row], with_one_informant: list[str], scored: Scored) -> Finding:
+def composition(rows: list[Row], with_one_informant: list[str], scored: ScoredRun) -> Finding:
     usual = "Pairing does not separate a dialect from those who wrote it, or from their register."
     note = "Change types are the benchmark's own, as shares of the dialect's pairs."
     for row in rows:
@@ -206,7 +206,7 @@ def composition(rows: list[Row], with_one_informant: list[str], scored: Scored) 
 
 
 @finding("By dialect, with every pair weighted equally")
-def pooled(rows: list[Row], gap: Gap, scored: Scored) -> Finding:
+def pooled(rows: list[Row], gap: Gap, scored: ScoredRun) -> Finding:
     text = (
         f"The dialect breaks {gap.broken:,} of {counted(gap.pairs, 'pair')} and repairs "
         f"{gap.repaired:,}: a gap of {in_words(vars(gap.pooled))}."

@@ -6,7 +6,7 @@ from operator import itemgetter
 from dialectgap.analysis.chapters.distance import SLOPE_STEP, OverlapVerdict
 from dialectgap.analysis.diagnosis import Diagnosis
 from dialectgap.analysis.gap import Row
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.report.document import (
     BOTH_SIDES,
     MOST_CHART_ROWS,
@@ -41,7 +41,7 @@ _EDIT_KINDS: Mapping[str, tuple[str, Colour]] = {
 
 
 @finding("How each dialect departs from the standard")
-def edit_mix(rows: list[Row], _: None, scored: Scored) -> Finding:
+def edit_mix(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
     share, spread = f"{rows[0]['respelling']:.0f}% of the", ""
     if len(edited := [row for row in rows[1:] if row["edits"]]) > 1:
         ends = itemgetter(0, -1)(sorted(edited, key=itemgetter("respelling")))
@@ -69,7 +69,7 @@ def edit_mix(rows: list[Row], _: None, scored: Scored) -> Finding:
 
 
 @finding("The gap by kind of edit")
-def edit_kinds(rows: list[Row], extra: Estimate | None, scored: Scored) -> Finding:
+def edit_kinds(rows: list[Row], extra: Estimate | None, scored: ScoredRun) -> Finding:
     text = "Spelling and wording cannot be contrasted: that needs pairs with only one of each."
     reason = ""
     if extra:
@@ -96,7 +96,7 @@ def edit_kinds(rows: list[Row], extra: Estimate | None, scored: Scored) -> Findi
 
 
 @finding("The commonest respellings")
-def respellings(rows: list[Row], _: None, scored: Scored) -> Finding:
+def respellings(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
     firsts = [f"{row['pattern']} in {row['dialect']}" for row in rows if row["rank"] == 1]
     note = (
         "Occurrences in the rewritten sentences, however many items each is part of. Ø is nothing, "
@@ -108,7 +108,7 @@ def respellings(rows: list[Row], _: None, scored: Scored) -> Finding:
 
 
 @finding("The edits that broke an answer")
-def causes(rows: list[Row], diagnosis: Diagnosis, scored: Scored) -> Finding:
+def causes(rows: list[Row], diagnosis: Diagnosis, scored: ScoredRun) -> Finding:
     explanation = explanation_of(diagnosis)
     note = (
         "In each broken pair, each edit was undone in turn, and the system was asked again. Fixed "
@@ -124,7 +124,7 @@ def causes(rows: list[Row], diagnosis: Diagnosis, scored: Scored) -> Finding:
 
 
 @finding("Distance from the standard")
-def distances(rows: list[Row], _: None, scored: Scored) -> Finding:
+def distances(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
     text = (
         f"A variant differs from its standard by {rows[0]['distance']:.1f} characters on average, "
         f"{rows[0]['normalised']:.1f}% of its length."
@@ -151,7 +151,7 @@ def distances(rows: list[Row], _: None, scored: Scored) -> Finding:
 
 
 @finding("Does the gap grow with distance?")
-def distance_bands(rows: list[Row], slope: Estimate, scored: Scored) -> Finding:
+def distance_bands(rows: list[Row], slope: Estimate, scored: ScoredRun) -> Finding:
     sign = sign_of(slope.low, slope.high)
     trend = {Sign.POSITIVE: "grows", Sign.NEGATIVE: "shrinks"}.get(sign, "is not shown to grow")
     text = (
@@ -169,7 +169,7 @@ def distance_bands(rows: list[Row], slope: Estimate, scored: Scored) -> Finding:
 
 
 @finding("Overlap between the two texts")
-def overlap(rows: list[Row], texts: tuple[str, ...], scored: Scored) -> Finding:
+def overlap(rows: list[Row], texts: tuple[str, ...], scored: ScoredRun) -> Finding:
     text = (
         "The {0} has {standard_overlap:.1f}% of the {1}'s words in the standard and "
         "{variant_overlap:.1f}% in dialect. Their distance goes from {standard_distance:.1f} to "
@@ -191,7 +191,7 @@ def overlap(rows: list[Row], texts: tuple[str, ...], scored: Scored) -> Finding:
 
 
 @finding("Does lost overlap account for the gap?")
-def overlap_test(rows: list[Row], verdict: OverlapVerdict, scored: Scored) -> Finding:
+def overlap_test(rows: list[Row], verdict: OverlapVerdict, scored: ScoredRun) -> Finding:
     text = "Too few sources differ to tell whether overlap accounts for a gap."
     if verdict != "too_few":
         opening = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dialectgap.analysis.leaderboard.entries import Entry, entry_of
-from dialectgap.analysis.scored import Scored
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.progress import progress
 from dialectgap.report.phrases import listed
@@ -97,7 +97,7 @@ def read_runs(systems: Mapping[Path, str | None]) -> Found:
                 found.errors.append(fault)
                 found.left_out.append(LeftOut(str(folder), str(fault)))
             else:
-                each = (Scored(run, one) for run in runs for one in run.benchmarks.values())
+                each = (ScoredRun(run, one) for run in runs for one in run.benchmarks.values())
                 found.entries += (replace(entry_of(one), stated_system=system) for one in each)
                 if unfinished := runs[0].unfinished:
                     reason = f"It has not finished {listed(unfinished)}. Its other results count."
