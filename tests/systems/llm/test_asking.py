@@ -36,6 +36,7 @@ def test_a_server_is_asked_without_the_gold_answers(server, sums, answer, reply)
         assert "enum" not in json.dumps(request["body"])
 
 
+@pytest.mark.slow
 def test_one_llm_does_several_tasks_in_one_run(llama, sums, write_table):
     write_table("birds.csv", ("question", "A", "B", "answer"), ("Which flies?", "owl", "ox", "A"))
     mixed = [sums, dialectgap.read_benchmark("birds.csv", task="choice")]

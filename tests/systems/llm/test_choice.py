@@ -15,6 +15,8 @@ from dialectgap.systems.model import Model
 from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.example import Item
 
+pytestmark = pytest.mark.slow
+
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TASK = ChoiceTask(("question",), 3)
 THREE = Item(("What is in a lemon?", "Vitamin C", "A stone", "A stone and sand"))

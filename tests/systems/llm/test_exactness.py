@@ -12,6 +12,8 @@ from dialectgap.systems.llm.tokens import Question
 from dialectgap.systems.llm.tree import ARCHITECTURES, can_share
 from dialectgap.tasks.example import Item
 
+pytestmark = pytest.mark.slow
+
 WINDOW = {"sliding_window": 8}
 MIXED = WINDOW | {"layer_types": ["sliding_attention", "full_attention"]}
 SETTINGS = {

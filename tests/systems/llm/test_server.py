@@ -112,6 +112,7 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chat", [True, False])
 def test_a_real_server_replies_as_the_local_model_does(transformers_serve, llama, local, chat):
     options = {"answer": "generate", "max_new_tokens": 4, "chat_template": chat}
@@ -120,9 +121,12 @@ def test_a_real_server_replies_as_the_local_model_does(transformers_serve, llama
     # The server leaves control tokens out of a reply.
     expected = {p.texts: p.reply.replace("<s>", "") for p in local(llama, **options).predict(ITEMS)}
     assert {p.texts: p.reply for p in predictions} == expected
-    assert [(p.tokens[1], p.out_of_tokens) for p in predictions] == [(4, True)] * 2
+    # Both replies are unclear, so each item is asked twice.
+    assert all(p.second_reply for p in predictions)
+    assert [(p.tokens[1], p.out_of_tokens) for p in predictions] == [(4 + 4, True)] * 2
 
 
+@pytest.mark.slow
 def test_a_real_server_stops_a_wrong_model_name(transformers_serve, tmp_path):
     with pytest.raises(InputError, match="Check --model"):
         list(ServerLLM(Model(str(tmp_path), base_url=transformers_serve), NLI).predict(ITEMS))

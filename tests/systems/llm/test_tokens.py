@@ -8,6 +8,8 @@ from dialectgap.systems.model import Model
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI
 
+pytestmark = pytest.mark.slow
+
 ITEM = Item(("Euria ari du.", "Bustita dago."))
 BOS, EOS = 1, 2
 
