@@ -19,6 +19,7 @@ from dialectgap.rewriters.normaliser.learning import learn
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.normaliser.pairs import Pair
 
+FORMAT_1 = Path(__file__).parents[2] / "runs" / "fix-format-1"
 VARIANT = "De bairns are walkin de wee table."
 STANDARD = "The children are walking the little table."
 ODD_TEXT = st.lists(st.sampled_from("aẞİıǅΣ語กิـ\u064e\u0301\u200d =@-'’´·.\"1"), min_size=1).map(
@@ -236,14 +237,15 @@ def test_an_unedited_fix_is_replaced(accented, folder):
 
 
 def test_a_corrected_fix_of_format_1_loads_and_is_saved_as_it_was(tmp_path):
-    stored = Path(__file__).parents[2] / "runs" / "fix-format-1"
     for name in "normaliser.json", "words.tsv":
-        shutil.copy(stored / name, tmp_path)
+        shutil.copy(FORMAT_1 / name, tmp_path)
     loaded = corrected(tmp_path, "wee-ish\tsmallish", without=["kirk>church"])
     said = loaded("We are nae at the wee-ish kirk, hoose.txt or the hoose")
     assert said == "We are not at the smallish kirk, hoose.txt or the house"
     loaded.save(tmp_path)
-    assert (tmp_path / "normaliser.json").read_bytes() == (stored / "normaliser.json").read_bytes()
+    assert (tmp_path / "normaliser.json").read_bytes() == (
+        FORMAT_1 / "normaliser.json"
+    ).read_bytes()
     assert Normaliser.load(tmp_path).identity == loaded.identity
 
 
@@ -251,3 +253,10 @@ def test_the_identity_changes_with_the_rules_of_rewriting(normaliser, folder, mo
     before = normaliser.identity
     monkeypatch.setattr("dialectgap.rewriters.normaliser.normaliser._REWRITING", 0)
     assert Normaliser.load(folder).identity != before
+
+
+def test_a_fix_of_format_1_still_reads_an_apostrophe_at_an_edge_as_punctuation(tmp_path):
+    for name in "normaliser.json", "words.tsv":
+        shutil.copy(FORMAT_1 / name, tmp_path)
+    loaded = corrected(tmp_path, "'ere\there")
+    assert loaded("We are nae at the hoose'\n'ere") == "We are not at the house'\nhere"

@@ -26,6 +26,7 @@ _LEAST_ODDS = 0.03  # if they have these odds against the best.
 _AGREED = 0.8  # The share of the weight that a replacement needs if it may be a negation.
 _SURE_NEGATION = 0.6  # A negation that was seen once has this weight if it is spelled alike.
 _SHORT = 5  # Where negations are not listed, any word of up to so many letters may be one.
+_STEM = 3  # Replacements that begin with so many equal letters count as forms of one word.
 _LIKE_NEGATION = 0.5  # A new word with so much of a negation's spelling may be a form of it.
 
 
@@ -91,8 +92,10 @@ class Lexicon:
             return True
         if not model.languages.negations:
             is_short = min(len(old), len(new)) <= _SHORT
-            replaced = sum(weight for other, weight in weights.items() if other != old)
-            return old not in self._known and (not is_short or weights[new] >= _AGREED * replaced)
+            others = {other: weight for other, weight in weights.items() if other != old}
+            alike = sum(weight for other, weight in others.items() if other[:_STEM] == new[:_STEM])
+            is_agreed = alike >= _AGREED * sum(others.values())
+            return old not in self._known and (is_agreed or not is_short)
         if model.negates(new):
             negated = sum(weight for other, weight in weights.items() if model.negates(other))
             return negated >= max(_AGREED * sum(weights.values()), _SURE_NEGATION)

@@ -1,12 +1,13 @@
 """Rewrite a text: choose the likeliest standard words in context, and keep everything else."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance.Indel import normalized_similarity as similarity
 
-from dialectgap.edits.words import Token, as_written, is_unspaced, phrase, sentences
+from dialectgap.edits.words import Token, as_written, fold, is_unspaced, phrase, sentences
 from dialectgap.rewriters.normaliser.corrections import Corrections
 from dialectgap.rewriters.normaliser.detection import Detector
 from dialectgap.rewriters.normaliser.lexicon import Lexicon
@@ -15,6 +16,7 @@ from dialectgap.rewriters.normaliser.model import Model, StandardModel, best_ord
 _CONTEXT = 0.7  # The weight of the neighbouring words, against 1 for the word itself.
 _NAME = 3.0  # The log odds that an unseen first word with a capital is a name, and must stay.
 _SLIGHT = 0.8  # Words that are so alike differ by about one letter in five.
+_WORD_WITH_APOSTROPHES = re.compile(r"['’]?\w[\w'’]*")
 
 
 class _Option(NamedTuple):
@@ -50,6 +52,8 @@ class Decoder:
 
     def edits(self, text: str) -> Iterator[tuple[int, int, str]]:
         """Yield the start, the end and the replacement of each change, in reading order."""
+        if self._model.format == 1:
+            text = _WORD_WITH_APOSTROPHES.sub(self._as_in_format_1, text)
         split = list(sentences(text))
         lower_case = text == text.lower()
         for sentence, dialect in zip(split, self._detector.detect(split), strict=True):
@@ -60,6 +64,11 @@ class Decoder:
                     if not corrected:
                         new = as_written(new if lower_case else self._model.cased(new))
                     yield tokens[0].start, tokens[-1].end, _in_case_of(tokens[0], new, shouted)
+
+    def _as_in_format_1(self, word: re.Match[str]) -> str:
+        """Turn edge apostrophes into quotation marks, since format 1 learned words without them."""
+        is_corrected = fold(word[0]) in self._corrections.added
+        return word[0] if is_corrected else re.sub("^['’]|['’]$", '"', word[0])
 
     def _options(
         self, text: str, sentence: list[Token], dialect: str | None, shouted: bool
