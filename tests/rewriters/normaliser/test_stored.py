@@ -259,4 +259,5 @@ def test_a_fix_of_format_1_still_reads_an_apostrophe_at_an_edge_as_punctuation(t
     for name in "normaliser.json", "words.tsv":
         shutil.copy(FORMAT_1 / name, tmp_path)
     loaded = corrected(tmp_path, "'ere\there")
-    assert loaded("We are nae at the hoose'\n'ere") == "We are not at the house'\nhere"
+    assert loaded("We are nae at the hoose'") == "We are not at the house'"
+    assert loaded("Come 'ere") == "Come here"
