@@ -163,6 +163,7 @@ def test_a_benchmark_that_one_run_lacks_is_named(caplog):
 def test_a_constant_answer_is_pointed_out():
     [found] = compare(run("a", set()), evaluate(benchmark(), lambda text: "no", out="b"))
     assert found.notes[0].startswith('b: The system answered "no"')
+    assert found.conclusion.endswith("since a constant answer has none.")
 
 
 def test_runs_that_share_no_item_are_refused():

@@ -269,6 +269,16 @@ def test_a_redirect_is_not_followed(server, start_server):
     assert other.requests == []
 
 
+@pytest.mark.parametrize(("key", "is_kept"), [("sk-0123456789abcdef", False), ("none", True)])
+def test_a_reply_that_echoes_the_key_loses_it_unless_it_is_a_word(
+    server, monkeypatch, key, is_kept
+):
+    monkeypatch.setenv("MY_KEY", key)
+    server.respond = lambda prompt, body: f"It is {key}."
+    [(_, reply)] = ask(server.url, api_key_env="MY_KEY")
+    assert (key in reply.text) == is_kept
+
+
 def test_a_missing_key_is_refused_before_any_request(server, monkeypatch):
     monkeypatch.delenv("MY_KEY", raising=False)
     with pytest.raises(InputError, match="MY_KEY holds no API key"):

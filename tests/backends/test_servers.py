@@ -209,7 +209,11 @@ def test_a_study_takes_request_options(server):
 
 
 @pytest.mark.parametrize(
-    "option", ["seed", "effort=low", "=1", "top_p=NaN", "messages=[]", 'api_key="hidden"']
+    "option",
+    [
+        *("seed", "effort=low", "=1", "top_p=NaN", "messages=[]", 'api_key="hidden"'),
+        'extra_headers={"Authorization": "Basic hidden"}',
+    ],
 )
 def test_a_malformed_request_option_is_refused_before_any_request(evaluate, server, option):
     outcome = evaluate("--request-option", option)

@@ -97,6 +97,9 @@ def test_a_side_that_is_garbled_gives_no_conclusion(write_table, text):
 def test_windows_1252_that_is_also_valid_utf8_is_not_garbled():
     Path("s.csv").write_bytes("text,label\nA MINHA IRMÃ»,a\n«A MINHA IRMÃ»,b\n".encode("cp1252"))
     assert doubts("s.csv", encoding="cp1252") == []
+    Path("v.csv").touch()
+    with pytest.raises(InputError, match=r"--encoding names .*v\.csv"):
+        read_benchmark("s.csv", encoding=["cp1252", "v.csv=latin-1"])
 
 
 def test_a_mistyped_label_is_said_beside_the_number(write_set, write_answers, cli):

@@ -86,6 +86,16 @@ def test_the_same_call_resumes_once(make_set, served, server, out):
     assert len(server.requests) == 12
 
 
+def test_a_report_is_set_aside_with_the_run_that_it_shows(make_set):
+    evaluate(make_set(), answer, out="run")
+    Path("run/report").mkdir()
+    Path("run/report/report.html").touch()
+    evaluate(make_set(), answer, out="run")
+    [page] = Path("run").rglob("report.html")
+    assert page.parent.with_name("predictions.jsonl").exists()
+    assert "set-aside" in page.parts
+
+
 def test_another_unfinished_call_lets_no_old_answer_through(make_set, served):
     west, east = make_set(), make_set("east", start=50, size=6)
     evaluate(west, served(), out="run")

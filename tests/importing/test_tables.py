@@ -219,6 +219,17 @@ def test_a_metric_for_which_lower_is_better_is_refused(imported, column):
     assert imported(header=("id", column), metric=column, accept="direction").gap.points == 25
 
 
+def test_a_models_confidence_is_not_taken_for_its_score(imported):
+    header = "id", "label", "prediction", "score"
+    rows = [(n, "pos", "pos" if n % 4 else "neg", 0.9 + n / 1000) for n in range(40)]
+    with pytest.raises(InputError, match="confidence"):
+        imported(rows, rows, header)
+
+
+def test_the_word_per_names_no_error_rate(imported):
+    assert imported(header=("id", "acc_per_item")).gap.points == 25
+
+
 def test_a_column_of_unknown_direction_must_be_named(imported):
     with pytest.raises(InputError, match=r"higher value is better.*--metric"):
         imported(header=("id", "regret"))

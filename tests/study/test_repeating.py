@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from dialectgap import IncompleteError
+from dialectgap.errors import DialectgapError
 from dialectgap.study.worker import do_job
 
 pytestmark = pytest.mark.slow
@@ -26,7 +26,7 @@ def run(cli, server, monkeypatch):
     Path("study.toml").write_text(STUDY.replace("URL", server.url))
 
     def in_process(job):
-        with suppress(IncompleteError):
+        with suppress(DialectgapError):
             do_job(job.save())
 
     def run(*flags, answer="neutral", fails_after=99):
@@ -66,6 +66,14 @@ def test_only_the_same_unfinished_study_resumes(run, flags, requests):
     assert run(fails_after=9)[0] == 1
     assert run(*flags) == (0, *requests)
     assert json.loads(Path("out/jobs/report/state.json").read_bytes())["state"] == "done"
+
+
+def test_a_job_that_keeps_failing_does_not_keep_the_servers_answers(run):
+    Path("p.csv").write_text("premise,hypothesis,prediction\na,b,neutral\n")
+    with Path("study.toml").open("a") as study:
+        study.write('predictions.file.files = ["p.csv"]\n')
+    assert run()[1:] == (12, 12)
+    assert run()[1:] == (12, 12)
 
 
 def test_a_token_in_an_address_reaches_the_server_and_no_file(run, server):

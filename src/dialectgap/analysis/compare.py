@@ -10,7 +10,7 @@ from dialectgap.analysis.caveats import ConstantAnswer, constant_answers
 from dialectgap.analysis.gap import with_holm
 from dialectgap.analysis.headline import Headline, Verdict
 from dialectgap.analysis.scored import ScoredRun
-from dialectgap.analysis.scores import Scores, Spread, align, as_seeds
+from dialectgap.analysis.scores import Scores, Spread, align, as_seeds, metric_name
 from dialectgap.errors import InputError
 from dialectgap.stats.contrasts import Figure, contrast
 from dialectgap.stats.intervals import Sign, is_clear, sign_of
@@ -149,7 +149,7 @@ def _figures(runs: Sequence[ScoredRun], in_a: int, a: Scores, b: Scores) -> Syst
     )
     return SystemDifferences(
         benchmark=runs[0].benchmark.name,
-        metric=runs[0].metric,
+        metric=metric_name([each.scores for each in runs]),
         a=compared[:in_a],
         b=compared[in_a:],
         items=len(a),

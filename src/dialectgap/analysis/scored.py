@@ -9,13 +9,12 @@ from importlib.metadata import version
 import pandas as pd
 
 from dialectgap.analysis.gap import Gap, gaps_of, measure_gap
-from dialectgap.analysis.scores import SIDES, Scores
+from dialectgap.analysis.scores import SIDES, Scores, metric_name
 from dialectgap.edits.alignment import Edit, align
 from dialectgap.runs.records import Prediction
 from dialectgap.runs.run import Run
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
-from dialectgap.tasks.imported import MEAN_SCORE
 
 ALL = "All"
 PUBLIC_NAMES = {f"{side}_score": f"{side}_correct" for side in SIDES}
@@ -65,9 +64,8 @@ class ScoredRun:
 
     @property
     def metric(self) -> str:
-        """What the figures are called. Imported scores that are all 0 or 1 give an accuracy."""
-        name = self.scores.metric.name
-        return "accuracy" if name == MEAN_SCORE and self.scores.is_binary else name
+        """What the figures are called."""
+        return metric_name([self.scores])
 
     @cached_property
     def gap(self) -> Gap:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from dialectgap.stats.contrasts import Figure
 from dialectgap.stats.intervals import Floats
 from dialectgap.tasks.example import Example
+from dialectgap.tasks.imported import MEAN_SCORE
 from dialectgap.tasks.metric import Metric
 
 Side = Literal["standard", "variant"]
@@ -250,3 +251,9 @@ def _common(keys_by_run: Iterable[Mapping[int, Hashable]]) -> list[list[int]]:
         places.append(place)
     common = [key for key in places[0] if all(key in place for place in places)]
     return [[place[key] for key in common] for place in places]
+
+
+def metric_name(scores: Sequence[Scores]) -> str:
+    """Return what some runs' figures are called. Imported scores of 0 or 1 give an accuracy."""
+    name = scores[0].metric.name
+    return "accuracy" if name == MEAN_SCORE and all(each.is_binary for each in scores) else name

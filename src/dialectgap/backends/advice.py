@@ -24,7 +24,10 @@ class Terms:
     tokens: str = "--max-new-tokens"
     footnote: str = ""
     """Follows a sentence that names --request-option."""
-    gentler: str = ", perhaps with a lower --concurrency or a higher --retries or --timeout"
+    gentler: str = (
+        ", perhaps with a lower --concurrency or a higher --retries or --timeout. If the model "
+        "writes without end, set --max-new-tokens"
+    )
 
 
 TRANSLATOR = Terms(

@@ -31,6 +31,9 @@ _LONGEST_RETRY_AFTER = 120
 # doubling waits from 2 s outlast one.
 _BACK_OFF, _BACK_OFF_WHEN_LIMITED = (0.5, 8), (2, 60)
 
+_NO_WORD = 16
+"""A shorter secret is not masked in a reply, since a key such as `none` may also be an answer."""
+
 
 class Connection:
     """The server that has `model`, at `options.base_url`. Raises InputError for a malformed URL."""
@@ -86,19 +89,19 @@ class Connection:
             )
 
     def post(self, body: Mapping[str, object]) -> Reply | Failure:
-        """Return the outcome of a request, after retries. A failure holds no secret."""
+        """Return the outcome of a request, after retries. It holds no secret."""
         tried = 0
         while True:
             outcome, headers = self._post_once(body)
             if isinstance(outcome, Reply):
-                return outcome
+                return replace(outcome, text=self.without_secrets(outcome.text, _NO_WORD))
             wait = _wait(outcome, headers, tried)
             if wait is None or tried == self._retries:
                 return replace(outcome, message=self.without_secrets(outcome.message))
             time.sleep(wait)
             tried += 1
 
-    def without_secrets(self, text: str) -> str:
+    def without_secrets(self, text: str, shortest: int = 1) -> str:
         """Return a server's text with the credentials masked, since some servers echo them."""
         url = self._url
         password = unquote(url.password or "")
@@ -106,7 +109,8 @@ class Connection:
         basic = password and b64encode(login.encode()).decode()
         query = [value for _, value in parse_qsl(url.query) if may_be_secret(value, self._model)]
         elsewhere = map(unquote, secrets_in_host_and_path(url, self._model))
-        for secret in filter(None, [self._key(), basic, password, *query, *elsewhere]):
+        secrets = filter(None, [self._key(), basic, password, *query, *elsewhere])
+        for secret in (each for each in secrets if len(each) >= shortest):
             text = text.replace(secret, HIDDEN).replace(quote(secret, safe=""), HIDDEN)
         return text
 

@@ -28,7 +28,7 @@ def _request_options(given: Any) -> tuple[str, ...] | None:
             raise ValueError(f'"{key}" cannot be changed')
         if not (isinstance(key, str) and re.fullmatch(r"[\w.-]+", key)):
             raise ValueError("write KEY=JSON, such as temperature=null")
-        if re.search("api.?key", key, re.IGNORECASE):
+        if re.search(r"(?i)api.?key|authorization|bearer ", f"{key} {value}"):
             raise ValueError("it is stored with the results, so give a key with --api-key-env")
     compact = json.JSONEncoder(sort_keys=True, allow_nan=False, separators=(",", ":"))
     try:

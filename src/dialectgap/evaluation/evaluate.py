@@ -15,7 +15,7 @@ from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.records import SystemCard
 from dialectgap.runs.resuming import Call
-from dialectgap.runs.run import PARTS, Run, all_predictions, missing_items
+from dialectgap.runs.run import PARTS, REPORT, Run, all_predictions, missing_items
 from dialectgap.runs.writer import RunWriter, require_same_model, served_models, task_folder
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.folder import OutputFolder
@@ -123,7 +123,7 @@ def _complete(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -
             for system in evaluation.systems.values():
                 if not system.pinned:
                     system.load()
-        with Call(root, evaluation.key).working(PARTS, keep=keep):
+        with Call(root, evaluation.key).working((*PARTS, REPORT), keep=keep):
             served = set() if evaluation.pinned else served_models(all_predictions(root))
             return [_complete_task(evaluation, task, root, served) for task in evaluation.systems]
 

@@ -27,7 +27,7 @@ _WHAT = {
 _ENOUGH_TO_TELL = 1_000_000
 _SAME_FIGURE = 1e-4
 _LOWER_IS_BETTER = (
-    r"[wctmp]er|r?m[sa]e|nll|ppl|bpb|err|errors?|loss|perplexity|distance|brier|wrong|incorrect"
+    r"[wctm]er|r?m[sa]e|nll|ppl|bpb|err|errors?|loss|perplexity|distance|brier|wrong|incorrect"
     r"|mistakes?|fail(ed|ures?)?|hallucinat\w+|toxic\w*"
 )
 

@@ -65,8 +65,16 @@ def read_score_table(path: Path, selection: Selection) -> Log:
         keyed.append(((item.id, item.dialect, item.informant), item))
     if item.id.casefold().rstrip(":") in _SUMMARIES:
         raise InputError(f"{item.where}: {quoted(item.id)} sums up the other rows. Remove it.")
+    items = list(by_id(keyed).values())
+    right = [item.score for item in items if item.gold and item.gold == item.reply]
+    if not selection.metric and 2 * (right.count(1) + right.count(None)) < len(right):
+        raise InputError(
+            f"{path}: {quoted(table.header[score])} is below 1 where the prediction is the gold "
+            "answer, so it may be the model's confidence. Score the predictions with `evaluate "
+            "--predictions`. If the column does say how right they are, name it with --metric."
+        )
     scoring = {"metric": selection.metric or table.header[score].casefold()}
-    return Log(path=path, tool="table", items=list(by_id(keyed).values()), scoring=scoring)
+    return Log(path=path, tool="table", items=items, scoring=scoring)
 
 
 def _score_column(table: TextTable, metric: str | None, taken: set[int | None]) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from dialectgap.analysis.caveats import voids_gap
 from dialectgap.analysis.compare import (
     ComparedRun,
     ComparisonVerdict,
@@ -106,6 +107,9 @@ def _conclusion(verdict: ComparisonVerdict) -> Iterator[str]:
         yield _sentence(verdict, "standard", metric, "higher", "lower")
         return
     yield _sentence(verdict, "variant", f"{metric} in dialect", "higher", "lower")
+    if any(voids_gap(constant) for _, constant in verdict.constant_answers):
+        yield "The gaps are not compared, since a constant answer has none."
+        return
     # Below zero, a lower gap is not a smaller one.
     words = ("larger", "smaller") if min(gap.a.mean, gap.b.mean) >= 0 else ("higher", "lower")
     yield _sentence(verdict, "gap", "gap", *words)

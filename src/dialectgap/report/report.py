@@ -25,7 +25,7 @@ from dialectgap.report.findings.finding import checked_plan
 from dialectgap.report.fix import FixOverview
 from dialectgap.report.phrases import listed
 from dialectgap.report.render.page import Page
-from dialectgap.runs.run import Run, load_runs
+from dialectgap.runs.run import REPORT, Run, load_runs
 from dialectgap.storage.files import StrPath, as_paths
 
 _MOST_IN_DETAIL = 2
@@ -159,7 +159,7 @@ def build_report(
     folders = list({run.resolve(): run for run in runs}.values())
     fixes = {folder: read_adaptation(folder) for folder in folders}
     loaded = _load(fixes, partly)
-    page = Page(Path(out or (folders[0] / "report" if len(folders) == 1 else "report")))
+    page = Page(Path(out or (folders[0] / REPORT if len(folders) == 1 else REPORT)))
     fix = fixes[folders[0]] if len(folders) == 1 else None
     groups, systems = by_benchmark(loaded), system_names(loaded)
     if fix:

@@ -18,6 +18,7 @@ PREDICTIONS = "predictions.jsonl"
 TRANSLATIONS = "translations.jsonl"
 EXPLANATIONS = "explanations.jsonl"
 BENCHMARKS, TASKS, EXPLAIN_TRANSLATIONS = "benchmarks", "tasks", "explain-translations"
+REPORT = "report"
 PARTS = (MANIFEST, PREDICTIONS, TRANSLATIONS, EXPLANATIONS, BENCHMARKS, TASKS, EXPLAIN_TRANSLATIONS)
 """All the files and folders that make up a run."""
 UNFINISHED = ".unfinished"

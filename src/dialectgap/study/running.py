@@ -39,8 +39,8 @@ def run_study(
 ) -> list[JobStatus]:
     """Do or submit what is missing of a study, and return how each job stands.
 
-    Functions and servers are asked again, unless the same study is unfinished or `reuse` is set.
-    `fresh` asks them again even then.
+    Functions and servers are asked again, unless the same study has yet to finish asking them or
+    `reuse` is set. `fresh` asks them again even then.
 
     A job's failure is in its status. Raises InputError for a wrong study file or translator
     and, in a dry run, for anything else that a job is sure to refuse.
@@ -75,7 +75,8 @@ def run_study(
         elif not resumes:
             call.end()  # Answers that are kept on request must not pass for a resumed study's own.
         ended = on_slurm(jobs, submit=True) if slurm else _run_locally(jobs)
-        if ended[-1].state == "done":
+        # A job that fails for another reason must not keep the servers' answers for ever.
+        if {job.name for job in unpinned[:-1]} <= {e.name for e in ended if e.state == "done"}:
             call.end()
         return ended
 

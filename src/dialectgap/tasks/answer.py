@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
+from numbers import Number
 from typing import ClassVar, Self
 
 from dialectgap.errors import InputError, quoted
@@ -103,9 +104,10 @@ class AnswerTask(Task):
         return self._answer(open_answer_stated(stated, texts[0]) or "")
 
     def read_given(self, given: object, texts: Texts) -> str | None:
-        if isinstance(given, float):
+        if isinstance(given, Number):
             # Rounded, so that 0.1 + 0.2 is 0.3, and written with the benchmark's decimal mark.
-            return self.by_name(f"{given:.15g}".replace(".", self.decimal))
+            digits = f"{given:.15g}" if isinstance(given, float) else str(given)
+            return self.by_name(digits.replace(".", self.decimal))
         return self._answer(answer_in_tag(str(given), self.asking.answer_tag))
 
     def _answer(self, text: str) -> str | None:

@@ -119,7 +119,7 @@ class ChoiceTask(Task):
     def read_given(self, given: object, texts: Texts) -> str | None:
         """Return the letter for a letter, an option's text, or a whole number that indexes them."""
         options, raw = self.options_of(texts), str(given)
-        if isinstance(given, Integral):
+        if isinstance(given, Integral) and not isinstance(given, bool):
             if int(given) not in range(len(options)):
                 raise InputError(
                     f"For {quoted(texts[0])}, the answer {given} names no option. A whole number "

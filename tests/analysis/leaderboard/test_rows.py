@@ -198,10 +198,11 @@ def test_seeds_of_one_training_are_one_row_and_other_trainings_are_not(make_enco
 def imported(write_table):
     """Import a system that is right on 40 standard items, and wrong on the first few in dialect."""
 
-    def make(out, wrong, size=40, dialect="Scots", column="score", **options):
+    def make(out, wrong, size=40, dialect="Scots", column="score", low=0, **options):
         header = "id", column
         standard = write_table("s.csv", header, *((f"q{n}", 1) for n in range(size)))
-        variant = write_table("v.csv", header, *((f"q{n}", int(n >= wrong)) for n in range(size)))
+        rows = ((f"q{n}", low if n < wrong else 1) for n in range(size))
+        variant = write_table("v.csv", header, *rows)
         options = {"benchmark": "quiz", "name": Path(out).name} | options
         dialectgap.import_logs(standard, {dialect: variant}, out=out, **options)
 
@@ -222,6 +223,13 @@ def test_imports_are_seeds_only_where_the_user_says_so(imported, cli):
     assert "is not NAME=RUN" in cli("leaderboard", "--seeds", "runs/bert").err
     with pytest.raises(InputError, match="a seed of a and of b"):
         leaderboard(seeds={"a": "runs", "b": ["runs/third"]})
+
+
+def test_scores_that_happen_to_be_whole_are_ranked_with_fractions(imported):
+    imported("runs/a", 4)
+    imported("runs/b", 4, low=0.5)
+    [board] = leaderboard("runs").to_dict()["benchmarks"]
+    assert board["metric"] == dialectgap.compare("runs/a", "runs/b")[0].metric == "mean score"
 
 
 def test_an_import_of_part_of_a_systems_scores_shrinks_nobody(imported):

@@ -3,7 +3,10 @@
 import json
 import random
 from collections import Counter
+from decimal import Decimal
+from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -124,6 +127,7 @@ LEMON = options("Vitamin C", "A stone", "A stone and sand")
         (LEMON, "Answer: B\nThat is a guess.", "B"),
         *[(LEMON, text, None) for text in ("B. Vitamin C", "Plan B", "D", "A or B", "В", "Not A")],
         (LEMON, "A. Vitamin C\nB. A stone", None),
+        (LEMON, "Es la primera.\nDescarto:\nB. A stone", None),
         (LEMON, "Answer: B\nNein, doch C.", None),
         (LEMON, "Answer: B\nNein, vitamin c.", None),
         (options("B", "A"), "A", "A"),
@@ -152,7 +156,12 @@ def test_an_option_is_named_by_its_letter_its_text_or_both(reader, reply, expect
         ("Answer:\n1. Add 3 and 4.\n2. Double it.\n**Final answer:** 14", "14"),
         ("**Answer:**\n\n\\(-14\\)", "-14"),
         ("3 * 4 = 12. The answer: 12.", "12"),
-        ("Half is 150, less 50:\n\n100", "100"),
+        ("Half is 150, less 50.\n\n100", "100"),
+        ("Es sind 42 Äpfel.\nSicherheit:\n95%", None),
+        ("Answer: -5\nSo it is -5.", "-5"),
+        ("Answer: -5\nSorry, it is 5.", None),
+        *[(text, None) for text in ("<answer>4</answer> million", "-\\boxed{5}")],
+        ('{"answer": 4, "answer": 5}', None),
         ("18\n\nThat is 18 eggs.", "18"),
         *[(text, None) for text in ("41 or 42", "41\n42", "She has 42 left.", "Is it 42?")],
         *[(text, None) for text in ("Answer: 3 Mio.", "Answer: under 9", "Answer: 9 * 2 = 18")],
@@ -167,7 +176,7 @@ def test_a_number_is_read_only_if_it_stands_alone_in_its_place(reply, expected):
 @pytest.mark.parametrize(
     ("reply", "first", "second"),
     [
-        ("Necessarily true.", "necessarily true", "necessarily true"),
+        ("Necessarily true.", None, "necessarily true"),
         ("It may be false. So the answer is neither.", "neither", "neither"),
         ("Final answer: As You Like It", "as you like it", "as you like it"),
         ("Final answer: July 4, 1776", "july 4, 1776", "july 4, 1776"),
@@ -189,6 +198,7 @@ def test_a_text_with_a_break_in_it_counts_only_as_the_second_reply(reply, first,
     "reply",
     [
         *("Réponse : Lyon", "答案：里昂", "里昂。它更大", "The larger city is Lyon."),
+        *("Die Antwort ist Lyon", "The answer is probably Lyon.", "答案是Lyon"),
         *(
             "Answer: Lyon, since it is larger",
             "Answer: Lyon (the larger)",
@@ -206,7 +216,7 @@ def test_prose_is_not_taken_for_an_open_answer(reply):
         *[(NUMBER, text, None) for text in ("12", "Final answer: 12", "#### 12", "\\boxed{12")],
         (NUMBER, "Answer: 12\n<answer>12", None),
         (NUMBER, "Final answer: 12\nTo see why, note", "12"),
-        (NUMBER, "<answer>12</answer> since", "12"),
+        (NUMBER, "<answer>12</answer>\nSince", "12"),
         (NLI, "Neutral", None),
         (NLI, "Neutral\nThe premise", "neutral"),
         (NLI, "Take each in turn.\nNeutral\nThis", None),
@@ -305,3 +315,14 @@ def test_swapping_two_labels_in_a_reply_swaps_the_reading(names):
 def test_a_functions_answer_is_as_strict_as_a_reply(given, expected):
     task = AnswerTask(("text",), "number", asking=PromptDefaults(answer_tag="r"))
     assert task.read_given(given, ("?",)) == expected
+
+
+@pytest.mark.parametrize("number", [1.125, np.float32(1.125), Decimal("1.125"), Fraction(9, 8)])
+def test_a_function_may_return_any_type_of_number_whatever_the_decimal_mark(number):
+    assert AnswerTask(("text",), "number", ",").read_given(number, ("?",)) == "1,125"
+
+
+def test_a_truth_value_is_no_index_into_the_options():
+    task = ChoiceTask(("text",), 2)
+    assert task.read_given(True, ("?", "True", "False")) == "A"
+    assert task.read_given(True, ("?", "red", "blue")) is None

@@ -9,7 +9,7 @@ from dialectgap.analysis.gap import Gap, gaps_of, measure_gap
 from dialectgap.analysis.leaderboard.entries import Entry
 from dialectgap.analysis.leaderboard.groups import Group
 from dialectgap.analysis.leaderboard.systems import systems_of
-from dialectgap.analysis.scores import Scores, Spread, align, as_seeds
+from dialectgap.analysis.scores import Scores, Spread, align, as_seeds, metric_name
 from dialectgap.stats.ranking import rank
 
 Describe = Callable[[Entry], tuple[Sequence[str], Sequence[str]]]
@@ -93,6 +93,7 @@ def _board(group: Group, systems: Mapping[str, Sequence[Entry]], describe: Descr
     ranked = {name: each.figure(each.sides[-1]) for name, each in scores.items()}
     # Rounded, so that systems with equal accuracies stay in the order of their names.
     names = sorted(systems, key=lambda name: -round(ranked[name].points, 10))
+    metric = metric_name([entry.scores for entry in entries])
     said = {entry: describe(entry) for entry in entries}
     notes = tuple(n for n in said[first][1] if all(n in own for _, own in said.values()))
     standings = []
@@ -106,7 +107,7 @@ def _board(group: Group, systems: Mapping[str, Sequence[Entry]], describe: Descr
             rank=ranks.rank,
             worst_rank=ranks.worst_rank,
             better_than=tuple(names[n] for n in ranks.better_than),
-            metric=first.metric,
+            metric=metric,
             accuracy=accuracy.mean,
             accuracy_sd=accuracy.sd,
             gap=measure_gap(own) if own.paired else None,
@@ -126,7 +127,7 @@ def _board(group: Group, systems: Mapping[str, Sequence[Entry]], describe: Descr
     called = {entry.benchmark for entry in entries} - {group.apart_from or group.name}
     return Board(
         benchmark=group.name,
-        metric=first.metric,
+        metric=metric,
         paired=first.scores.paired,
         items=len(aligned[first]),
         sources=len(aligned[first].source_sizes),

@@ -33,7 +33,6 @@ class Entry:
     """The system that the user or a study says this is a run of, whatever its name and settings."""
     benchmark: str
     task: Task
-    metric: str
     scores: Scores
     caveats: tuple[Caveat, ...]
     notes: tuple[str, ...]
@@ -46,7 +45,7 @@ class Entry:
     @property
     def scoring(self) -> tuple[str, Mapping[str, str]]:
         """What must be equal for two runs' figures to be compared."""
-        return self.metric, self.task.scoring_rules
+        return self.scores.metric.name, self.task.scoring_rules
 
     @property
     def nothing_measured(self) -> bool:
@@ -78,7 +77,6 @@ def entry_of(scored: ScoredRun) -> Entry:
         seed=seed,
         benchmark=signed.benchmark,
         task=scored.benchmark.task,
-        metric=scored.metric,
         scores=scored.scores,
         caveats=tuple(find_caveats(scored)),
         notes=scored.benchmark.notes,

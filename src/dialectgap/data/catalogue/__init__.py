@@ -14,6 +14,7 @@ from dialectgap.data.options import TableOptions
 from dialectgap.data.reading import Reading, read
 from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
+from dialectgap.storage.text import check_encodings
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts
 
@@ -94,6 +95,8 @@ def read_benchmark(tables: TableOptions) -> Benchmark:
     `labelled=False` reads plain sentences, for `adapt`. Raises InputError, naming the file and row,
     if any row cannot be read or paired, unless `skip_bad_rows` is set.
     """
+    layout = tables.layout()
+    check_encodings(tables.encoding, (part.file for part in (layout.standard, *layout.variants)))
     return read_tables(tables).checked()
 
 

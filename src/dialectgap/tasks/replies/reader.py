@@ -20,13 +20,11 @@ from dialectgap.tasks.replies.thinking import without_thinking
 from dialectgap.tasks.task import Task
 
 _KEY = "answer"
+_AS_PAIRS = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, parse_float=str)
 _FENCED = regex.compile(r"(?s)```(?:json)?(.*)```")
-_BOX = regex.compile(
-    r"""\\boxed [ ]* (?P<braces> \{ (?: [^{}]++ | (?&braces) )*+ \} )
-    (?: [^\w\n\p{Sentence_Terminal}]*+ \w )?  # A word after the box may change its value.
-    """,
-    regex.VERBOSE,
-)
+_RUNS_ON = r"[^\w\n\p{Sentence_Terminal}]*+\w"
+"""A word that follows in the same sentence. It may change a value, as "million" does."""
+_BOX = regex.compile(r"[-−]?\\boxed *(?P<braces>\{(?:[^{}]++|(?&braces))*+\})" + f"(?:{_RUNS_ON})?")
 # A statement must begin its sentence, or "I doubt that the answer is C" would be one.
 _STATEMENT = regex.compile(
     r"""(?: ^ | (?<=\p{Sentence_Terminal}[*_]?[*_]?[ ]) | (?<=,[ ])(?=so[ ]) ) [ \t*_\#]*+
@@ -39,13 +37,12 @@ _STATEMENT = regex.compile(
     regex.VERBOSE | regex.IGNORECASE | regex.MULTILINE,
 )
 _LINE = regex.compile(r"(?m)^(?!```\w*\s*$).*\S.*")
-_NUMERAL = regex.compile(r"\d+(?:[.,]\d+)*")
+_NUMERAL = regex.compile(r"(?:(?<!\w)[-−])?\d+(?:[.,]\d+)*")
 _BREAK = regex.compile(
     r"""[\p{Terminal_Punctuation}--,] \p{P}*+ \s+ \S | [。，：；！？]\w | ,[ ]\p{Ll}
     | \S[ ][(\p{Pd}] | \n | [:：?？؟]$""",
     regex.VERBOSE | regex.V1,
 )
-_FEWEST_WORDS_OF_A_SENTENCE = 4
 
 
 class _Place(NamedTuple):
@@ -93,13 +90,8 @@ class Reader:
         if self._names_another(rest, answer):
             return None
         is_open_text = not self.answers and regex.search(r"\p{L}", answer)
-        if (
-            is_open_text
-            and not second
-            and (_is_prose(places[-1].text) or regex.search(r"\w", rest))
-        ):
-            return None
-        return answer
+        is_prose = _is_prose(places[-1].text, is_marked=bool(marked)) or regex.search(r"\w", rest)
+        return None if is_open_text and is_prose and not second else answer
 
     def read_start(self, reply: str) -> str | None:
         """Return the label with which a reply begins, whatever follows it."""
@@ -127,13 +119,15 @@ class Reader:
             if (any_line or read_number(without_markup(line.text)) is not None)
             and self._answer(line.text)
         ]
-        return found if found and (found[0] is lines[0] or found[-1] is lines[-1]) else []
+        # After a colon, the last line only ends what the line before it began.
+        ends = lines[:1] if regex.search(r"[:：][*\s]*\n.*\s*\Z", text) else lines[:1] + lines[-1:]
+        return found if any(line in found for line in ends) else []
 
     def _names_another(self, rest: str, answer: str) -> bool:
         """Tell whether another label or number follows the answer, as in a correction."""
         if not self.answers:
-            numerals = _NUMERAL.findall(rest) if _NUMERAL.search(answer) else ()
-            return any(self._answer(numeral) != answer.lstrip("-") for numeral in numerals)
+            others = (self._answer(numeral) != answer for numeral in _NUMERAL.findall(rest))
+            return bool(_NUMERAL.search(answer) and (regex.match(_RUNS_ON, rest) or any(others)))
         said = f" {' '.join(_bare_words(rest))} "
         for label, name in (*self.answers.items(), *self.task.options_of(self.texts).items()):
             if label == answer:
@@ -161,15 +155,17 @@ def answer_schema(answers: Iterable[str]) -> dict[str, Any]:
 def json_answer(text: str) -> str | None:
     """Return the `answer` or `label` of a text that is one JSON object, or None if it has none.
 
-    A value that is no text or number, such as null, gives an empty text.
+    A value that is no text or number, such as null, gives an empty text, and so do two values.
     """
     fenced = _FENCED.fullmatch(text.strip())
     try:
-        fields = json.loads(fenced[1] if fenced else text, parse_int=str, parse_float=str)
-        value = fields[_KEY if _KEY in fields else "label"]
-    except (ValueError, LookupError, TypeError, RecursionError):
+        found = _AS_PAIRS.decode(fenced[1] if fenced else text)
+    except (ValueError, RecursionError):
         return None
-    return str(value) if isinstance(value, str | bool) else ""
+    pairs = found if isinstance(found, tuple) else ()
+    key = _KEY if _KEY in dict(pairs) else "label"
+    values = {str(v) if isinstance(v, str | bool) else "" for k, v in pairs if k == key}
+    return "" if len(values) > 1 else next(iter(values), None)
 
 
 def _marked_places(text: str, tag: str, cut_off: bool) -> list[_Place]:
@@ -216,11 +212,11 @@ def _place(found: regex.Match[str] | re.Match[str], group: int | str, cut_off: b
     return _Place("" if unfinished else found[group], *found.span(group))
 
 
-def _is_prose(stated: str) -> bool:
-    """Tell whether an open answer has a break in it, or is a whole sentence."""
+def _is_prose(stated: str, *, is_marked: bool) -> bool:
+    """Tell whether an open answer has a break in it, or has several words and may be a sentence."""
     text = without_markup(stated)
     ends_a_sentence = regex.search(r"\p{Sentence_Terminal}$", stated.rstrip())
-    is_sentence = ends_a_sentence and len(words(text)) >= _FEWEST_WORDS_OF_A_SENTENCE
+    is_sentence = len(words(text)) > 1 and (ends_a_sentence or not is_marked)
     return bool(is_sentence or _BREAK.search(text))
 
 
