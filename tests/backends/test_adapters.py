@@ -114,11 +114,11 @@ def test_an_adapter_changes_the_layers_that_are_shortened_for_speed(tokenizer, m
     assert measured("adapter") == classified(adapted, tokenizer) != measured("base")
 
 
-def test_an_adapter_beside_its_base_is_applied_once(tiny_encoder, tokenizer, measured, one_pair):
+def test_an_adapter_beside_whole_weights_is_refused(tiny_encoder, one_pair):
     shutil.copytree(tiny_encoder, "both")
-    adapted = adapt(classifier(tiny_encoder), "both", lora())
-    assert measured("both") == classified(adapted, tokenizer)
-    assert "adapter:lora" in dialectgap.evaluate(one_pair, "both")[0].signature
+    adapt(classifier(tiny_encoder), "both", lora())
+    with pytest.raises(InputError, match="separate folders"):
+        dialectgap.evaluate(one_pair, "both")
 
 
 def test_another_base_or_adapter_is_another_system(make_encoder, one_pair):

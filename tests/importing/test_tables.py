@@ -226,6 +226,15 @@ def test_a_models_confidence_is_not_taken_for_its_score(imported):
         imported(rows, rows, header)
 
 
+def test_questions_on_one_passage_are_one_source(imported, sentences):
+    def rows(ending):
+        passages = [" ".join(sentences[n : n + 5]) for n in range(100, 130, 5)]
+        return [(n, passages[n % 6], f"{sentences[n]}{ending}", n % 2) for n in range(60)]
+
+    result = imported(rows("?"), rows(", eh?"), ("id", "passage", "question", "score"))
+    assert (result.gap.pairs, result.gap.sources) == (60, 6)
+
+
 def test_the_word_per_names_no_error_rate(imported):
     assert imported(header=("id", "acc_per_item")).gap.points == 25
 

@@ -69,8 +69,10 @@ def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
     if found.adapter is None:
         return found
     if found.config and any(map(found.file, _WEIGHTS)):
-        log.info(f"{found.name} has a PEFT adapter, which is applied to the weights beside it.")
-        return found
+        raise InputError(
+            f"{found.name} has both a PEFT adapter and whole weights, which may or may not include "
+            "it. Keep them in separate folders, and name the one that you mean."
+        )
     named = base_name(found.location, found.adapter)
     remedy = f"Correct base_model_name_or_path in its {ADAPTER_CONFIG}."
     try:

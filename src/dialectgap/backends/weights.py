@@ -16,8 +16,6 @@ from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.backends.options import Backend, Dtype
 from dialectgap.errors import IncompleteError, InputError, require
 
-# transformers would apply an adapter that lies beside the weights, with none of our checks.
-_WITHOUT_ADAPTER = {"subfolder": "no-adapter"}
 _READ_THE_FIRST_TOKEN = {"bert", "deberta-v2", "roberta", "xlm-roberta"}
 _SMALLER = "a smaller model or another --device"
 
@@ -130,7 +128,7 @@ def _load_adapted(
     shapes, base = tensor_shapes(checkpoint, allow_pickle), checkpoint.base or checkpoint
     config = load_config(base)
     config.num_labels = head_size(shapes) or config.num_labels
-    settings = settings | {"adapter_kwargs": _WITHOUT_ADAPTER, "ignore_mismatched_sizes": True}
+    settings = settings | {"ignore_mismatched_sizes": True}
     model, loaded = load_pretrained(auto_class, base, allow_pickle, config=config, **settings)
     missing = {*loaded["missing_keys"], *(key for key, *_ in loaded["mismatched_keys"])}
     with loading(checkpoint.name):

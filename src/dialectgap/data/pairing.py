@@ -13,7 +13,6 @@ from dialectgap.errors import InputError, counted, quoted
 from dialectgap.storage.files import digest
 from dialectgap.storage.text import number_key
 from dialectgap.tasks.example import field_name
-from dialectgap.tasks.task import Task
 
 Key = tuple[str, ...]
 _FEW_ROWS, _MANY_OF_A_FILE = 20, 0.2
@@ -177,18 +176,20 @@ def rewritten_fields(variants: Sequence[FileRow], fields: int) -> list[int]:
 
 
 def source_fields(
-    standard: Sequence[FileRow], rewritten: Sequence[int], task: Task, columns: Sequence[str]
+    standard: Sequence[FileRow],
+    rewritten: Sequence[int],
+    fields: Sequence[str],
+    columns: Sequence[str],
 ) -> list[int]:
-    """Return the positions of the texts that define a source. `columns` name the texts.
+    """Return the positions of the texts that define a source.
 
-    That is the first rewritten text, or else a passage that more of the items share.
+    That is the first rewritten text, or else a passage that more of the items share. `fields` has
+    the task's name for every text, and `columns` the table's for those that are not options.
     """
     first, questions = min(rewritten[0], len(columns) - 1), range(len(columns))
     # Unrelated items may all ask "Which is true?", so a question counts together with its options.
-    sentence = (
-        [first, *range(len(columns), len(task.fields))] if first == questions[-1] else [first]
-    )
-    passages = [n for n in questions if {field_name(columns[n]), task.fields[n]} & {*PASSAGES}]
+    sentence = [first, *range(len(columns), len(fields))] if first == questions[-1] else [first]
+    passages = [n for n in questions if {field_name(columns[n]), fields[n]} & {*PASSAGES}]
     lengths = [fmean(len(row.texts[n].encode()) for row in standard) for n in questions]
     if len(columns) > 1 and max(lengths) >= _PASSAGE_BYTES:
         passages.append(lengths.index(max(lengths)))

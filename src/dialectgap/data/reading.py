@@ -97,7 +97,7 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
         check_option_order(task, variants)
     sound = [row for row in variants if not row.problem]
     share_golds(sound)
-    source = source_fields(standard.rows, rewritten, task, standard.text_columns)
+    source = source_fields(standard.rows, rewritten, task.fields, standard.text_columns)
     assign_sources(standard.rows, sound, source)
     result = PairedRows.of(layout, task, standard.rows, variants, source)
     problems = dict.fromkeys(row.problem for row in (*standard.rows, *variants) if row.problem)

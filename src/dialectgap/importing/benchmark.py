@@ -63,7 +63,7 @@ def build_benchmark(
         skip_bad_rows=skip_bad_rows,
         accept=tuple(check for check in accept if check in _OF_TABLES),
     )
-    rows = PairedRows.of(layout, task, *scored, [pairs.source_field])
+    rows = PairedRows.of(layout, task, *scored, pairs.source_fields)
     if not rows.variants:
         raise InputError("No item has a score in both the standard log and a dialect's.")
     for row in rows.used:

@@ -11,6 +11,7 @@ from dialectgap.data.pairing import (
     assign_sources,
     check_labels_agree,
     rewritten_fields,
+    source_fields,
     unify_spellings,
 )
 from dialectgap.data.rows import FileRow
@@ -34,8 +35,8 @@ class Pairs:
     partners: list[tuple[Log, Log]]
     """Each dialect log, after the standard log of its items."""
     has_text: bool
-    source_field: int
-    """The position of the text that defines a source."""
+    source_fields: list[int]
+    """The positions of the texts that define a source."""
     notes: list[str]
 
 
@@ -82,9 +83,12 @@ def pair_logs(
     if not any(items[row].source for row in originals) and any(row.source for row in paired):
         for row in originals:
             row.source = ""  # The variants name the sources.
-    assign_sources(originals, paired, rewritten[:1])
+    width, names = len(originals[0].texts), standard[0].text_fields
+    names = names if len(names) == width else ("text",) * width
+    source = source_fields(originals, rewritten, names, names)
+    assign_sources(originals, paired, source)
     notes = list(dict.fromkeys(notes))
-    return Pairs(originals, variant_rows, items, partners, has_text, rewritten[0], notes)
+    return Pairs(originals, variant_rows, items, partners, has_text, source, notes)
 
 
 def _join(

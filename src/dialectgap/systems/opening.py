@@ -8,7 +8,7 @@ from dialectgap.backends.adapter import check_adapter, head_size, tensor_shapes
 from dialectgap.backends.checkpoint import Checkpoint, NotACheckpointError, find_checkpoint
 from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
-from dialectgap.storage.model_folder import LEARNED, read_learned
+from dialectgap.storage.model_folder import LEARNED, TRAINING_RECORD, read_learned
 from dialectgap.systems.encoder import Encoder, ZeroShot
 from dialectgap.systems.function import Function, FunctionLike, is_function_like
 from dialectgap.systems.head import is_nli, match_head
@@ -77,7 +77,12 @@ def open_system(system: SystemLike, task: Task) -> System:
         ) from error
     opened = _open_checkpoint(options, checkpoint, task)
     for each in filter(None, (checkpoint, checkpoint.base)):
-        opened.learned |= read_learned(each.file(LEARNED))
+        opened.learned |= read_learned(hashes := each.file(LEARNED))
+        if hashes is None and each.file(TRAINING_RECORD):
+            log.warning(
+                f"{each.name} has no {LEARNED}, so items that it was trained on cannot be left "
+                "out. Train again into a new --out to get that file."
+            )
     return opened
 
 

@@ -52,11 +52,6 @@ def train(options: Training, out: StrPath) -> Trained:
         if not isinstance(finished, Trained):
             return _train(corpus, options, folder, overlap)
     log.info(f"{folder.path} already holds this training, so nothing is trained.")
-    if not (folder.path / LEARNED).is_file():
-        log.warning(
-            f"{folder.path} has no {LEARNED}, by which `evaluate` leaves out the items that a "
-            "model has seen. Train again into a new --out to get it."
-        )
     warnings = tuple(dict.fromkeys([*finished.warnings, *overlap]))
     for warning in warnings:
         log.warning(warning)

@@ -228,8 +228,9 @@ def test_imports_are_seeds_only_where_the_user_says_so(imported, cli):
 def test_scores_that_happen_to_be_whole_are_ranked_with_fractions(imported):
     imported("runs/a", 4)
     imported("runs/b", 4, low=0.5)
-    [board] = leaderboard("runs").to_dict()["benchmarks"]
-    assert board["metric"] == dialectgap.compare("runs/a", "runs/b")[0].metric == "mean score"
+    rows = leaderboard("runs").to_dict()["leaderboard"]
+    assert [(row["benchmark"], row["metric"]) for row in rows] == [("quiz", "mean score")] * 2
+    assert dialectgap.compare("runs/a", "runs/b")[0].metric == "mean score"
 
 
 def test_an_import_of_part_of_a_systems_scores_shrinks_nobody(imported):
