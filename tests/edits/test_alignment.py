@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialectgap.edits.alignment import align, put_back
-from dialectgap.edits.patterns import patterns
+from dialectgap.edits.alignment import align, patterns, put_back
 
 
 def edits(standard, variant):

@@ -79,7 +79,7 @@ class Experiment:
         def run(stage: str, card: SystemCard, system: System, rewriter: Rewriter) -> Run:
             log.info(f"Asking {card.name}.")
             folder = self.folder / place(stage, card)
-            return complete_run(folder, card, system, rewriter, [held_out.test], reuse=True)
+            return complete_run(folder, card, system, rewriter, held_out.test)
 
         def path(done: Run) -> str:
             return done.folder.relative_to(self.folder).as_posix()

@@ -7,8 +7,7 @@ from statistics import fmean
 from typing import TypeVar, cast
 
 from dialectgap.analysis.scored import ScoredRun, Signed
-from dialectgap.edits.alignment import Edit, EditKind, align, put_back
-from dialectgap.edits.patterns import patterns
+from dialectgap.edits.alignment import Edit, EditKind, align, patterns, put_back
 from dialectgap.edits.words import WORD, WordPattern, fold
 from dialectgap.runs.migrations import FORMAT_1_WORD
 from dialectgap.runs.records import Prediction

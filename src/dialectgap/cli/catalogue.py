@@ -10,7 +10,7 @@ from dialectgap.data.catalogue.entries import (
     DOWNLOADED,
     ENTRIES,
     TEST_SETS,
-    Entry,
+    BuiltIn,
     splits_of,
     unknown_benchmark,
 )
@@ -25,11 +25,11 @@ _SOURCES = list({e.source.title: e.source for e in DOWNLOADED.values() if e.sour
 def as_listed() -> dict[str, object]:
     """Return the catalogue as JSON values. Nothing is downloaded."""
 
-    def split(entry: Entry) -> dict[str, object]:
+    def split(entry: BuiltIn) -> dict[str, object]:
         size = entry.splits[entry.split].model_dump(include={"items", "pairs"})
         return {"name": entry.name, "state": entry.state(), **size, "notes": entry.notes}
 
-    def benchmark(entry: Entry) -> dict[str, object]:
+    def benchmark(entry: BuiltIn) -> dict[str, object]:
         origin = {"repository", "commit", "citation"}
         return split(entry) | {
             "licence": entry.licence,
@@ -74,7 +74,7 @@ def print_catalogue() -> None:
         print(f"    {'Local copy' if source.local_copy else 'Cache'}: {source.folder}")
 
 
-def _cells(entry: Entry) -> tuple[str, ...]:
+def _cells(entry: BuiltIn) -> tuple[str, ...]:
     split = entry.splits[entry.split]
     size = f"{split.items:,}", f"{split.pairs:,}"
     return entry.name, entry.task_name, entry.language_name, *size, entry.licence, entry.state()
@@ -109,13 +109,13 @@ def fetch_benchmarks(names: Sequence[str], copy_from: Path | None) -> None:
         print(f"Not in that copy, and so not fetched: {', '.join(others)}.")
 
 
-def _is_held(entry: Entry, copy_from: Path | None) -> bool:
+def _is_held(entry: BuiltIn, copy_from: Path | None) -> bool:
     if entry.source and copy_from:
         return (entry.source.copy_in(copy_from) / entry.files[0]).exists()
     return bool(entry.source and entry.source.local_copy)
 
 
-def _fetch(source: Source, entries: Sequence[Entry], copy_from: Path | None) -> None:
+def _fetch(source: Source, entries: Sequence[BuiltIn], copy_from: Path | None) -> None:
     files = [file for entry in entries for split in splits_of(entry) for file in split.files]
     folder = source.fetch([*files, *source.named_files.values()], copy_from)
     print(f"Ready in {folder}: {', '.join(entry.name for entry in entries)}.")

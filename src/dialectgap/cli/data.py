@@ -18,7 +18,7 @@ from dialectgap.errors import InputError, counted, printable
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from dialectgap.data.checks import Finding
+    from dialectgap.data.checks import Problem
     from dialectgap.data.summary import Summary
 
 app = typer.Typer(no_args_is_help=True, help="List, fetch, check and export benchmarks.")
@@ -176,7 +176,7 @@ def export(
         print("Fill in the prediction column, then pass the file to `evaluate --predictions`.")
 
 
-def print_findings(findings: "list[Finding]") -> None:
+def print_findings(findings: "list[Problem]") -> None:
     """Print every error and the first warnings of each kind, one on a line."""
     from dialectgap.report.render.terminal import plain
 
@@ -193,7 +193,7 @@ def print_findings(findings: "list[Finding]") -> None:
         out.print("No errors or warnings.")
 
 
-def stop_at_errors(findings: "list[Finding]", command: str) -> None:
+def stop_at_errors(findings: "list[Problem]", command: str) -> None:
     """Raise InputError if any finding is an error, which would stop `command`."""
     if errors := sum(finding.level == "error" for finding in findings):
         raise InputError(f"{counted(errors, 'error')} to correct before `{command}` can run.")

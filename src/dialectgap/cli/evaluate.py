@@ -9,8 +9,7 @@ from typer import Argument, Option
 from dialectgap.cli import options, systems
 from dialectgap.cli.console import safe_lines, tell
 from dialectgap.cli.flags import FlagsOf, Given, with_flags
-from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy
-from dialectgap.cli.results import print_results
+from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy, print_results
 from dialectgap.errors import InputError
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.systems.model import Model

@@ -1,4 +1,4 @@
-"""`dialectgap gate`, and its flags, which other commands share."""
+"""`dialectgap gate`, and the flags and the output that commands with a gate share."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dialectgap.cli import options
-from dialectgap.cli.console import err, out, print_json
+from dialectgap.cli.console import err, out, print_json, show, tell
 from dialectgap.errors import InputError
 
 if TYPE_CHECKING:
     from dialectgap.analysis.headline import Headline
     from dialectgap.report.gate import Gate
+    from dialectgap.report.results import Results
 
 GATE_FAILED = 3
 
@@ -64,3 +65,13 @@ def enforce(gate: "Gate", found: Iterable["Headline"], document: Mapping[str, An
         console.print(plain(line, "" if check.outcome == "passed" else "bold red"), soft_wrap=True)
     if not decision.passed:
         raise typer.Exit(GATE_FAILED)
+
+
+def print_results(results: "Results", gate: "Gate", *, as_json: bool) -> None:
+    """Print results as tables or as JSON, and then the gate's checks. Exit 3 if one fails."""
+    from dialectgap.report.results import headlines_of, result_view
+
+    if not as_json:
+        show(map(result_view, results))
+    tell("note", f"The run is in {results.folder}")
+    enforce(gate, headlines_of(results), results.to_dict() if as_json else None)

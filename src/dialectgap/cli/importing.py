@@ -6,8 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from dialectgap.cli import options
-from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy
-from dialectgap.cli.results import print_results
+from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy, print_results
 
 
 def _named(described: str, *flag: str) -> Any:

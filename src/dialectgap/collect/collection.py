@@ -13,7 +13,7 @@ from dialectgap.errors import InputError
 from dialectgap.storage.files import digest, read_versioned
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.text import clean
-from dialectgap.storage.toml import Section
+from dialectgap.storage.toml import TomlTable
 from dialectgap.storage.writing import NOT_IN_XLSX
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.kinds import StoredTask
@@ -24,7 +24,7 @@ FILE = "collection.json"
 WORKBOOKS = "workbooks"
 
 
-class Informant(Section):
+class Informant(TomlTable):
     """One person, and the ids of the sentences that they are asked to rewrite."""
 
     id: str
@@ -43,7 +43,7 @@ class Sentence(NamedTuple):
     examples: tuple[int, ...]
 
 
-class Collection(Section):
+class Collection(TomlTable):
     """What `status` and `build` need besides the workbooks."""
 
     format: Literal[1, 2, 3, 4] = 4

@@ -8,7 +8,7 @@ from openpyxl.utils import get_column_letter
 
 from dialectgap.collect.collection import Collection, Informant, cell_text, one_line
 from dialectgap.collect.workbook import LANGUAGES, english_name
-from dialectgap.data.checks import Finding
+from dialectgap.data.checks import Problem
 from dialectgap.data.misalignment import Rewrites
 from dialectgap.data.suspects import garbled
 from dialectgap.errors import quoted, suggestion
@@ -50,7 +50,7 @@ class ReturnedWorkbook:
         self.informant, self.file = informant, file
         self.format: int | None = None
         self.rewrites: list[Rewrite] = []
-        self.findings: list[Finding] = []
+        self.findings: list[Problem] = []
         self.assigned = dict.fromkeys(collection.rows_of(informant))
         self._collection, self._texts = collection, collection.rows
         self._by_text: dict[str, list[str]] = defaultdict(list)
@@ -83,11 +83,11 @@ class ReturnedWorkbook:
 
     def error(self, check: str, message: str) -> None:
         """Report a problem that stops `collect build`."""
-        self.findings.append(Finding("error", check, message))
+        self.findings.append(Problem("error", check, message))
 
     def warn(self, check: str, message: str) -> None:
         """Report a problem that does not stop it."""
-        self.findings.append(Finding("warning", check, message))
+        self.findings.append(Problem("warning", check, message))
 
     def _place(self, row: int, column: int) -> str:
         return f"{self.file}, cell {get_column_letter(column + 1)}{row}"

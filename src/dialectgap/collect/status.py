@@ -9,7 +9,7 @@ from pathlib import Path
 from dialectgap.collect.collection import WORKBOOKS, Collection, load
 from dialectgap.collect.returned import ReturnedWorkbook, sentence_tables
 from dialectgap.collect.workbook import FORMAT, STAMP_SHEET
-from dialectgap.data.checks import Finding
+from dialectgap.data.checks import Problem
 from dialectgap.errors import InputError, refuse_newer_format
 from dialectgap.progress import progress
 from dialectgap.storage.folder import OutputFolder
@@ -24,13 +24,13 @@ class Status:
 
     collection: Collection
     work: list[ReturnedWorkbook]
-    findings: list[Finding]
+    findings: list[Problem]
 
 
 def status(folder: Path) -> Status:
     """Read every workbook under a folder. Raises InputError if it holds no collection."""
     collection = load(folder)
-    findings: list[Finding] = []
+    findings: list[Problem] = []
     copies: dict[str, list[ReturnedWorkbook]] = defaultdict(list)
     paths = _spreadsheets(folder)
     with progress("Reading", len(paths), "workbooks") as advance:
@@ -39,10 +39,10 @@ def status(folder: Path) -> Status:
                 if found := _read(path, collection, expected=folder / WORKBOOKS in path.parents):
                     copies[found.informant.id].append(found)
             except InputError as error:
-                findings.append(Finding("error", "file", str(error)))
+                findings.append(Problem("error", "file", str(error)))
             advance(1)
     findings += [
-        Finding("warning", "file", f"{path} is not read: only .xlsx workbooks are.")
+        Problem("warning", "file", f"{path} is not read: only .xlsx workbooks are.")
         for path in sorted((folder / WORKBOOKS).rglob("[!.~]*.*"))
         if path.is_file() and path not in paths
     ]

@@ -14,7 +14,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from dialectgap.collect.collection import Collection, Informant, one_line
 from dialectgap.errors import InputError
 from dialectgap.storage.text import read_text
-from dialectgap.storage.toml import Section, read_record
+from dialectgap.storage.toml import TomlTable, read_record
 from dialectgap.storage.writing import put_text
 from dialectgap.tasks.label import label_key
 
@@ -33,14 +33,14 @@ _HEADING, _LOCKED, _ASKED = (
 )
 
 
-class ChangeType(Section):
+class ChangeType(TomlTable):
     """A change type as informants see it."""
 
     name: str
     meaning: str = ""
 
 
-class Wording(Section):
+class Wording(TomlTable):
     """One language's sheet names, column headings and guidelines."""
 
     guidelines_sheet: str

@@ -14,7 +14,7 @@ from dialectgap.tasks.benchmark import Doubt
 
 
 @dataclass(frozen=True)
-class Finding:
+class Problem:
     """One problem. An error stops the command, and a warning does not."""
 
     level: Literal["error", "warning"]
@@ -38,11 +38,11 @@ class Check:
     """Whether it also applies to items that another tool has asked and scored."""
 
 
-def find_warnings(rows: PairedRows) -> Iterator[Finding]:
+def find_warnings(rows: PairedRows) -> Iterator[Problem]:
     """Yield what each check finds, with each cause once."""
     for name, check in CHECKS.items():
         for message in dict.fromkeys(message for _, message in check.find(rows)):
-            yield Finding("warning", name, message)
+            yield Problem("warning", name, message)
 
 
 CHECKS = {

@@ -9,7 +9,7 @@ from dialectgap.data.layout import Columns, Layout
 from dialectgap.errors import InputError
 from dialectgap.storage.cells import listed_in
 from dialectgap.storage.tables import TextTable
-from dialectgap.storage.toml import Section
+from dialectgap.storage.toml import TomlTable
 from dialectgap.tasks.choice import LETTERS
 from dialectgap.tasks.example import Texts, field_name
 from dialectgap.tasks.label import CONVENTIONAL_COLUMNS
@@ -45,7 +45,7 @@ USUAL_NAMES = frozenset(name for names in (*TEXTS, *ROLES.values()) for name in 
 _REMEDY = "Name it with --text-column or --label-column, or under [columns] in a benchmark file."
 
 
-class Vocabulary(Section):
+class Vocabulary(TomlTable):
     """Column names and values that are understood besides the usual ones."""
 
     columns: dict[str, tuple[str, ...]]

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from dialectgap.storage.delimited import Quotes
 from dialectgap.storage.tables import TextTable, frame_table, read_table
-from dialectgap.storage.toml import Section, read_record
+from dialectgap.storage.toml import TomlTable, read_record
 from dialectgap.tasks.choice import LETTERS, GoldForm
 from dialectgap.tasks.kinds import KINDS
 from dialectgap.tasks.matching import Match
@@ -22,7 +22,7 @@ else:
     Kind = Literal[*KINDS]
 
 
-class Columns(Section):
+class Columns(TomlTable):
     """The names of columns that do not have one of the usual names."""
 
     texts: tuple[str, ...] | None = Field(default=None, min_length=1)
@@ -41,7 +41,7 @@ class Columns(Section):
         return [names] if isinstance(names, str) else names
 
 
-class AskingTable(Section):
+class AskingTable(TomlTable):
     """The keys of `PromptDefaults`, as a benchmark file has them."""
 
     prompt: str | None = None
@@ -51,7 +51,7 @@ class AskingTable(Section):
     untranslated: tuple[str, ...] = ()
 
 
-class Part(Section):
+class Part(TomlTable):
     """One file of a benchmark, or the rows of it that `where` selects."""
 
     file: Path
@@ -81,7 +81,7 @@ class FramePart(Part):
         return frame_table(str(self.file), self.frame, expected)
 
 
-class Tables(Section):
+class Tables(TomlTable):
     """A table of standard examples, and tables of their variants."""
 
     standard: Part

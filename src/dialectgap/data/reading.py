@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache
 
-from dialectgap.data.checks import Finding, find_doubts, find_warnings
+from dialectgap.data.checks import Problem, find_doubts, find_warnings
 from dialectgap.data.columns import ROLES, Vocabulary
 from dialectgap.data.golds import check_option_order, read_golds, renumbers, share_golds, task_of
 from dialectgap.data.layout import Layout, Part
@@ -43,9 +43,9 @@ class Reading:
             raise InputError(errors[0] + rest + skip)
         return self.benchmark
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Problem]:
         """Return the errors for which `evaluate` refuses the benchmark, then the warnings."""
-        errors = [Finding("error", "unusable", problem) for problem in self._errors]
+        errors = [Problem("error", "unusable", problem) for problem in self._errors]
         return [*errors, *find_warnings(self.rows)]
 
     @property

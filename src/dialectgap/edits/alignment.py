@@ -12,7 +12,7 @@ from typing import Literal, get_args
 
 from rapidfuzz.distance import Levenshtein
 
-from dialectgap.edits.words import WORD, PlacedWord, WordPattern, find_words
+from dialectgap.edits.words import WORD, PlacedWord, WordPattern, find_words, words
 
 EditKind = Literal["respelling", "replacement", "insertion", "deletion"]
 KINDS: tuple[EditKind, ...] = get_args(EditKind)
@@ -173,3 +173,25 @@ def _likeness(old: str, new: str, count: int) -> float:
         return 0
     # Each further word costs a little, so that it joins only where it brings letters.
     return max(0, longest - 1.5 * changed - 0.25 * (count - 2))
+
+
+def patterns(edit: Edit) -> list[str]:
+    """Return the changes of letters in a respelling, such as `s→h`; none for another kind.
+
+    Letters lost or gained are shown with their neighbours (`ado→ao`) or, at either end of a
+    word, against nothing (`…s→Ø`, `Ø→h…`). A space is `_`.
+    """
+    if edit.kind != "respelling":
+        return []
+    old, new = "_".join(words(edit.standard)), "_".join(words(edit.variant))
+    found = []
+    for (i, i_end), (j, j_end) in changed_stretches(old, new):
+        lost, gained = old[i:i_end], new[j:j_end]
+        if not (lost and gained):
+            if i == 0 or i_end == len(old):
+                shape = "{}…" if i == 0 else "…{}"
+                lost, gained = (shape.format(part) if part else "Ø" for part in (lost, gained))
+            else:
+                lost, gained = old[i - 1 : i_end + 1], new[j - 1 : j_end + 1]
+        found.append(f"{lost}→{gained}")
+    return found

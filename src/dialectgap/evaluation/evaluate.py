@@ -89,21 +89,17 @@ def complete_run(
     card: SystemCard,
     system: System,
     rewriter: Rewriter,
-    benchmarks: Sequence[Benchmark],
-    *,
-    fresh: bool = False,
-    reuse: bool = False,
+    benchmark: Benchmark,
 ) -> Run:
-    """Return the run in a folder, once it has every prediction for some benchmarks of one task."""
-    task = benchmarks[0].task
+    """Return the run in a folder, once it has all of a benchmark. Its saved answers are kept."""
     evaluation = Evaluation(
-        systems={task: system},
+        systems={benchmark.task: system},
         rewriter=rewriter,
-        cards={task: card},
-        benchmarks=benchmarks,
-        unsampled=benchmarks,
+        cards={benchmark.task: card},
+        benchmarks=[benchmark],
+        unsampled=[benchmark],
     )
-    [run] = _complete(evaluation, folder, fresh=fresh, reuse=reuse)
+    [run] = _complete(evaluation, folder, fresh=False, reuse=True)
     return run
 
 

@@ -195,7 +195,7 @@ def _store(
                 f"{folder} holds other imported scores, those of {stored.system.name} on "
                 f"{', '.join(stored.benchmarks)}. A run holds one import. Choose another --out."
             )
-    with open_run(folder, card, benchmark.task, fresh=False) as writer:
+    with open_run(folder, card, benchmark.task) as writer:
         if set(writer.manifest.benchmarks) - {benchmark.name}:
             writer.start_over()  # The benchmark has been renamed.
         if missing := [each for each in predictions if each.item not in writer.predictions]:

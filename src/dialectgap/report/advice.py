@@ -1,4 +1,4 @@
-"""The next steps in words, each with a command for a shell."""
+"""What to do about a result: the next steps, each with a command for a shell."""
 
 import shlex
 from collections.abc import Iterator, Mapping
@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from dialectgap.analysis.adaptation import MeasuredFix
+from dialectgap.analysis.caveats import ConstantAnswer
 from dialectgap.analysis.compare import Ranking
-from dialectgap.analysis.headline import SMALL_GAP, Headline
-from dialectgap.analysis.next_steps import Action, is_rewritten, next_actions, sources_to_add
+from dialectgap.analysis.gate import beats_chance
+from dialectgap.analysis.headline import SMALL_GAP, Headline, Verdict, dialects_with, is_small
 from dialectgap.analysis.scored import ScoredRun
 from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.runs.adaptation import MODEL
+from dialectgap.stats.power import sources_needed
 from dialectgap.storage.files import slug
 
 # The options of a model that can change an answer, and the variable with its server's key.
@@ -56,10 +58,27 @@ class Step:
         return Section(*blocks, Paragraph(self.hint, "note"), title=title, tag=tag)
 
 
+_CHECK_THE_MODEL = Step(
+    "Check the model", "See that it was made for this task, and that its labels are read rightly."
+)
+
+
 def steps_for(headline: Headline, detect: float, *, is_explained: bool) -> list[Step]:
-    """Return the next steps for a result. There is at least one."""
-    actions = next_actions(headline, is_explained=is_explained)
-    return [_step(action, headline.scored, detect) for action in actions]
+    """Return the steps that fit a result, the most pressing first. There is at least one."""
+    scored, verdict = headline.scored, headline.verdict
+    if verdict is Verdict.NO_VARIANTS:
+        return [_add_variants(scored)]
+    if verdict is Verdict.NOTHING_MEASURED:
+        is_constant = isinstance(headline.caveats[0], ConstantAnswer)
+        return [_CHECK_THE_MODEL if is_constant else _check_the_data(scored)]
+    worse = dialects_with(Verdict.WORSE, headline.measured.dialects)
+    if is_small(scored.gap) and all(is_small(scored.dialect_gaps[name]) for name in worse):
+        return [_guard(scored) if beats_chance(scored) else _CHECK_THE_MODEL]
+    if verdict is not Verdict.WORSE and not worse:
+        return [_use_all(scored) if scored.benchmark.sampling else _collect_more(scored, detect)]
+    steps = [_explain(scored)] if _can_be_asked_again(scored) and not is_explained else []
+    can_adapt = scored.benchmark.task.can_be_asked and not _is_rewritten(scored)
+    return [*steps, _adapt(scored) if can_adapt else _try_another(scored)]
 
 
 def prefer(system: str, ranking: Ranking) -> Step:
@@ -95,54 +114,83 @@ def collect_more_pairs(scored: ScoredRun) -> Step:
     return _collecting(Step("Collect more pairs to learn from", reason), scored)
 
 
-def _step(action: Action, scored: ScoredRun, detect: float) -> Step:
-    run, benchmark = _argument(scored.run.root), _benchmark_argument(scored)
-    imported = not scored.benchmark.task.can_be_asked
-    match action:
-        case Action.EXPLAIN:
-            return _explain(scored)
-        case Action.ADAPT:
-            name = scored.benchmark.name.partition(":")[0]
-            out = f"{slug(name)}-fix"
-            return _with_command(
-                "Learn a fix, and test it",
-                "This learns to rewrite dialect text into the standard before the model reads it, "
-                "and measures the gain on sentences that it did not learn from.",
-                ["adapt", benchmark, *_system_flags(scored), "--out", out],
-            )
-        case Action.TRY_ANOTHER_SYSTEM:
-            how = "Import the scores of" if imported else "Evaluate"
-            reason = f"{how} another model or prompt on the same items, and compare the two."
-            return _with_command("Try another system", reason, ["report", run, "NEW_RUN"])
-        case Action.COLLECT_MORE:
-            return _collect_more(scored, detect)
-        case Action.USE_ALL_SENTENCES:
-            reason = "This was a sample. The rest of the benchmark will narrow the range."
-            command = ["evaluate", benchmark, *_system_flags(scored)]
-            hint = "Add the flags of this run's translator or normaliser." * is_rewritten(scored)
-            return _with_command("Evaluate on all the sentences", reason, command, hint)
-        case Action.ADD_VARIANTS:
-            reason = "A gap needs the same sentences in the standard and in dialect."
-            step = Step("Have speakers rewrite the sentences in dialect", reason)
-            return step if imported else _collecting(step, scored)
-        case Action.GUARD:
-            least = floor(
-                min(scored.gap.standard_accuracy, scored.gap.variant_accuracy) - SMALL_GAP
-            )
-            return _with_command(
-                "Keep the gap small",
-                f"On average over the dialects, a loss of {SMALL_GAP} points is ruled out. Check "
-                "each new version's run: this fails unless every benchmark in it keeps that "
-                "limit, and scores about as well as this one does now.",
-                ["gate", run, "--max-gap", str(SMALL_GAP), "--min-accuracy", str(max(least, 1))],
-            )
-        case Action.CHECK_SYSTEM:
-            reason = "See that it was made for this task, and that its labels are read rightly."
-            return Step("Check the model", reason)
-    step = Step("Check the data", "Correct what the warning names, and measure again.")
-    return (
-        step if imported else _with_command(step.title, step.reason, ["data", "check", benchmark])
+def _add_variants(scored: ScoredRun) -> Step:
+    reason = "A gap needs the same sentences in the standard and in dialect."
+    step = Step("Have speakers rewrite the sentences in dialect", reason)
+    return _collecting(step, scored) if scored.benchmark.task.can_be_asked else step
+
+
+def _check_the_data(scored: ScoredRun) -> Step:
+    words = "Check the data", "Correct what the warning names, and measure again."
+    command = ["data", "check", _benchmark_argument(scored)]
+    return _with_command(*words, command) if scored.benchmark.task.can_be_asked else Step(*words)
+
+
+def _guard(scored: ScoredRun) -> Step:
+    least = floor(min(scored.gap.standard_accuracy, scored.gap.variant_accuracy) - SMALL_GAP)
+    limits = "--max-gap", str(SMALL_GAP), "--min-accuracy", str(max(least, 1))
+    return _with_command(
+        "Keep the gap small",
+        f"On average over the dialects, a loss of {SMALL_GAP} points is ruled out. Check each new "
+        "version's run: this fails unless every benchmark in it keeps that limit, and scores "
+        "about as well as this one does now.",
+        ["gate", _argument(scored.run.root), *limits],
     )
+
+
+def _use_all(scored: ScoredRun) -> Step:
+    reason = "This was a sample. The rest of the benchmark will narrow the range."
+    command = ["evaluate", _benchmark_argument(scored), *_system_flags(scored)]
+    hint = "Add the flags of this run's translator or normaliser." * _is_rewritten(scored)
+    return _with_command("Evaluate on all the sentences", reason, command, hint)
+
+
+def _adapt(scored: ScoredRun) -> Step:
+    out = f"{slug(scored.benchmark.name.partition(':')[0])}-fix"
+    return _with_command(
+        "Learn a fix, and test it",
+        "This learns to rewrite dialect text into the standard before the model reads it, and "
+        "measures the gain on sentences that it did not learn from.",
+        ["adapt", _benchmark_argument(scored), *_system_flags(scored), "--out", out],
+    )
+
+
+def _try_another(scored: ScoredRun) -> Step:
+    how = "Evaluate" if scored.benchmark.task.can_be_asked else "Import the scores of"
+    reason = f"{how} another model or prompt on the same items, and compare the two."
+    command = ["report", _argument(scored.run.root), "NEW_RUN"]
+    return _with_command("Try another system", reason, command)
+
+
+def _is_rewritten(scored: ScoredRun) -> bool:
+    """Tell whether a translator or a normaliser stands in front of a run's system."""
+    return any(example.translation for example in scored.benchmark.examples())
+
+
+def _can_be_asked_again(scored: ScoredRun) -> bool:
+    """Tell whether `explain` can put new sentences to a run's system."""
+    card = scored.run.manifest.system
+    return not (
+        not scored.benchmark.task.can_be_asked
+        or scored.run.manifest.read_only
+        or "predictions" in card.identity
+        or card.identity.get("translate") == "released"
+        # The normalisers of a cross-validation are not stored.
+        or (card.recipe or {}).get("normalise", "") is None
+    )
+
+
+def _sources_to_add(scored: ScoredRun, detect: float) -> tuple[int, float] | None:
+    """Return how many more sources would detect a gap, and that gap in points.
+
+    It is `detect`, unless the sample is large enough for that already: then it is a small gap,
+    or else the one that was measured.
+    """
+    values = scored.scores.gap().by_source
+    for target in (detect, SMALL_GAP, round(scored.gap.points, 1)):
+        if target > 0 and (more := sources_needed(values, target) - len(values)) > 0:
+            return more, target
+    return None
 
 
 def _explain(scored: ScoredRun) -> Step:
@@ -164,7 +212,7 @@ def _collect_more(scored: ScoredRun, detect: float) -> Step:
     if scored.gap.low is None:
         title = f"Collect at least {_ENOUGH_FOR_A_RANGE} more sentences"
         reason = "These are too few for a range, or to estimate how many a small gap would take."
-    elif needed := sources_to_add(scored, detect):
+    elif needed := _sources_to_add(scored, detect):
         more, target = needed
         rounded = round(more, min(0, 2 - len(str(more))))
         title = f"Collect about {rounded:,} more sentences"

@@ -171,13 +171,13 @@ class RunWriter:
 
 
 @contextmanager
-def open_run(folder: Path, card: SystemCard, task: Task, *, fresh: bool) -> Iterator[RunWriter]:
-    """Lock a run of one task for writing, creating it if need be. `fresh` sets its answers aside.
+def open_run(folder: Path, card: SystemCard, task: Task) -> Iterator[RunWriter]:
+    """Lock a run of one task for writing, creating it if need be.
 
     Raises InputError if the folder is another system's or task's, is in use, or is not a run.
     """
     with OutputFolder(folder).locked():
-        if not can_continue(folder, card, task) or fresh:
+        if not can_continue(folder, card, task):
             OutputFolder(folder).set_aside(PARTS)
         if task_folder(folder, task) != folder:
             raise InputError(f"{folder} holds the run of another task. Choose another --out.")

@@ -14,13 +14,13 @@ from dialectgap.storage.text import read_text
 MAX_TOML_BYTES = 1_000_000
 
 
-class Section(BaseModel):
+class TomlTable(BaseModel):
     """A table of a TOML file: frozen, and strict about its keys."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
 
-S = TypeVar("S", bound=Section)
+S = TypeVar("S", bound=TomlTable)
 
 
 def read_toml(path: Path, newest_format: int) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def read_record(schema: type[S], path: Path, **defaults: object) -> S:
     return validate(schema, {**defaults, **read_toml(path, newest_format=1)}, path)
 
 
-def _keys(schema: type[Section], place: Sequence[str | int]) -> list[str]:
+def _keys(schema: type[TomlTable], place: Sequence[str | int]) -> list[str]:
     """Return the keys that are allowed in the TOML table at this path."""
     table = schema.model_json_schema()
     definitions = table.get("$defs", {})

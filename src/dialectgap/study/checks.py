@@ -19,9 +19,9 @@ from dialectgap.rewriters.translators.opening import open_translator
 from dialectgap.rewriters.translators.options import RELEASED, Translate
 from dialectgap.rewriters.translators.steering import check_named_pair
 from dialectgap.study.jobs import (
-    Cell,
     Evaluating,
     FineTuning,
+    GridCell,
     ImportedFunction,
     Job,
     JobStatus,
@@ -108,7 +108,7 @@ class _Checker:
     def _has_benchmark(self, name: str) -> bool:
         return self._is_here(name, name in ENTRIES and ENTRIES[name].state() == "absent")
 
-    def _check_translate_test(self, cell: Cell) -> None:
+    def _check_translate_test(self, cell: GridCell) -> None:
         if not (engine := cell.translate):
             return
         if engine.engine == RELEASED and engine.base_url is None:
@@ -146,7 +146,7 @@ class _Checker:
         find_overlap(corpus, options.model_copy(update={"benchmarks": here}))
         return corpus.task
 
-    def _check_system(self, cell: Cell) -> None:
+    def _check_system(self, cell: GridCell) -> None:
         """Prepare a cell as its job will, but without the translator, which is checked apart."""
         benchmarks = list(map(self._benchmark, filter(self._has_benchmark, cell.benchmarks)))
         given, checkpoint = cell.system, None

@@ -12,7 +12,7 @@ from dialectgap.analysis.scores import Spread, Totals, align, as_seeds
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.report.phrases import points
 from dialectgap.runs.run import load_runs
-from dialectgap.study.jobs import Cell, JobRecord, Reporting
+from dialectgap.study.jobs import GridCell, JobRecord, Reporting
 from dialectgap.study.spec import FUNCTION, PREDICTED, Figures, GridStrategy
 from dialectgap.tasks.benchmark import Benchmark
 
@@ -27,7 +27,7 @@ class Measure:
     setting: str
     benchmark: str
     runs: list[ScoredRun] = field(default_factory=list)
-    cells: list[Cell] = field(default_factory=list)
+    cells: list[GridCell] = field(default_factory=list)
     """The cell of each run."""
     published: Figures = field(default_factory=Figures)
 

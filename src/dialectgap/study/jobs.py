@@ -33,7 +33,7 @@ class ImportedFunction:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cell:
+class GridCell:
     """One run of the grid: a model with one strategy or prompt, a function, or prediction files."""
 
     model: str
@@ -85,7 +85,7 @@ class FineTuning:
 class Evaluating:
     """Make several runs in one process, so that an LLM is loaded once."""
 
-    cells: tuple[Cell, ...]
+    cells: tuple[GridCell, ...]
     kind: Literal["evaluate"] = "evaluate"
 
 
@@ -94,7 +94,7 @@ class Reporting:
     """Write the tables of whatever cells are done."""
 
     title: str
-    cells: tuple[Cell, ...]
+    cells: tuple[GridCell, ...]
     keys: dict[str, str]
     """The key of every other job."""
     languages: dict[str, str]

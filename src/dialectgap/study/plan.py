@@ -15,9 +15,9 @@ from dialectgap.storage.files import digest, slug
 from dialectgap.storage.toml import validate
 from dialectgap.study.inputs import Input, Inputs, TestSet
 from dialectgap.study.jobs import (
-    Cell,
     Evaluating,
     FineTuning,
+    GridCell,
     ImportedFunction,
     Job,
     Reporting,
@@ -218,7 +218,7 @@ class _Planner:
         job: str,
         model: Input,
         tests: list[TestSet],
-    ) -> Cell:
+    ) -> GridCell:
         prompt = None if setting in _WITHOUT_A_PROMPT else self._inputs.find(setting)
         translate, engine = None, None
         if setting == "translate-test":
@@ -238,14 +238,14 @@ class _Planner:
         fingerprint: Sequence[object],
         tests: list[TestSet],
         translate: Translate | None = None,
-    ) -> Cell:
+    ) -> GridCell:
         normalise = None
         if isinstance(entry, ModelSection | FunctionEntry) and entry.normalise:
             normaliser = self._inputs.normaliser(entry.normalise)
             normalise, fingerprint = Path(normaliser.value), [*fingerprint, normaliser.fingerprint]
         prompt = "" if setting in _WITHOUT_A_PROMPT else Path(setting).stem
         title = slug(f"{job.removeprefix('evaluate/')} {prompt}")
-        return Cell(
+        return GridCell(
             model=name,
             setting=setting,
             job=job,
@@ -269,7 +269,7 @@ class _Planner:
         self,
         job: str,
         entry: SystemSection,
-        cells: list[Cell],
+        cells: list[GridCell],
         tests: list[TestSet],
         needs: Sequence[str],
     ) -> None:

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from dialectgap.errors import InputError
 from dialectgap.rewriters.translators.languages import stored_code
 from dialectgap.rewriters.translators.options import RELEASED, Translate
-from dialectgap.storage.toml import Section, read_toml, validate
+from dialectgap.storage.toml import TomlTable, read_toml, validate
 from dialectgap.systems.model import Model
 from dialectgap.systems.prediction_file import MatchBy, Predictions
 
@@ -38,7 +38,7 @@ Language = Annotated[Name, AfterValidator(stored_code)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 
 
-class Resources(Section):
+class Resources(TomlTable):
     """What a job asks of Slurm. Apart from the time, a key left out gets the cluster's default."""
 
     partition: Word | None = None
@@ -85,7 +85,7 @@ class Resources(Section):
         return self.model_copy(update={"gpus": 0, "sbatch": kept})
 
 
-class SystemSection(Section):
+class SystemSection(TomlTable):
     """What all the systems of a study have in common."""
 
     benchmarks: tuple[str, ...] | None = None
@@ -169,7 +169,7 @@ class LLMEntry(ModelSection):
     prompts: tuple[str, ...] = Field(default=(DEFAULT_PROMPT,), min_length=1)
 
 
-class Figures(Section):
+class Figures(TomlTable):
     """Published accuracies on one benchmark."""
 
     standard: Percent | None = None
@@ -178,7 +178,7 @@ class Figures(Section):
     ablations: dict[str, Percent] = Field(default_factory=dict)
 
 
-class Published(Section):
+class Published(TomlTable):
     """Figures from elsewhere, by model, then strategy or prompt, then benchmark."""
 
     source: str = ""
@@ -186,7 +186,7 @@ class Published(Section):
     accuracy: dict[str, dict[str, dict[str, Figures]]] = Field(default_factory=dict)
 
 
-class Study(Section):
+class Study(TomlTable):
     """A whole study file. docs/reference.md describes each key."""
 
     format: Literal[1] = 1

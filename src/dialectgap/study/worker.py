@@ -14,9 +14,9 @@ from dialectgap.evaluation.translate_file import translate_file
 from dialectgap.storage.files import file_digest
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.study.jobs import (
-    Cell,
     Evaluating,
     FineTuning,
+    GridCell,
     ImportedFunction,
     Job,
     Reporting,
@@ -76,7 +76,7 @@ def _translate(job: Job, work: Translating) -> None:
         OutputFolder(job.study).set_aside(str(each.relative_to(job.study)) for each in work.used_by)
 
 
-def _evaluate(job: Job, cells: Sequence[Cell]) -> None:
+def _evaluate(job: Job, cells: Sequence[GridCell]) -> None:
     """Try every cell. Raises at the end if any cell failed."""
     finished = job.record().finished
     failures: dict[str, list[str]] = defaultdict(list)
@@ -109,7 +109,7 @@ def _evaluate(job: Job, cells: Sequence[Cell]) -> None:
         raise IncompleteError(" ".join(f"{', '.join(s)}: {why}" for why, s in failures.items()))
 
 
-def _system_of(cell: Cell) -> SystemLike:
+def _system_of(cell: GridCell) -> SystemLike:
     if isinstance(cell.system, ImportedFunction):
         sys.path.insert(0, str(cell.system.folder))
         return import_function(cell.system.function)

@@ -113,9 +113,6 @@ class ChoiceTask(Task):
             f"{self._tag_request(in_json)}\n\n{self._shown_texts()}{{choices}}\nAnswer:"
         )
 
-    def second_question(self, answers: Sequence[str]) -> str:
-        return f"Give your final answer as one of these, and nothing else: {', '.join(answers)}."
-
     def read_given(self, given: object, texts: Texts) -> str | None:
         """Return the letter for a letter, an option's text, or a whole number that indexes them."""
         options, raw = self.options_of(texts), str(given)

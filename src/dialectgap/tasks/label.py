@@ -102,9 +102,6 @@ class LabelTask(Task):
             f"{self._shown_texts()}Label:"
         )
 
-    def second_question(self, answers: Sequence[str]) -> str:
-        return f"Give your final answer as one of these, and nothing else: {', '.join(answers)}."
-
     @property
     def convention(self) -> "Convention | None":
         return next((each for each in _CONVENTIONS if each.task.fields == self.fields), None)

@@ -163,7 +163,7 @@ class Task(ABC):
 
     def second_question(self, answers: Sequence[str]) -> str:
         """Return what asks again for the bare answer. `answers` are the item's, as prompted."""
-        raise NotImplementedError
+        return f"Give your final answer as one of these, and nothing else: {', '.join(answers)}."
 
     def read_stated(self, stated: str, texts: Texts, answers: Mapping[str, str]) -> str | None:
         """Return the answer, if the text in a reply's place for it is one answer and no more.

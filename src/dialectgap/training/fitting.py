@@ -45,7 +45,7 @@ class Objective(Protocol):
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class DevScore:
     """How one checkpoint did on the development rows."""
 
     step: int
@@ -61,7 +61,7 @@ class Fit:
 
     steps: int
     best_step: int
-    evaluations: list[Evaluation]
+    evaluations: list[DevScore]
     environment: dict[str, str]
     """The hardware and software, for the model card."""
 
@@ -268,9 +268,9 @@ class _Schedule(TrainerCallback):  # type: ignore[misc]
             )
 
 
-def _evaluations(state: Any) -> list[Evaluation]:
+def _evaluations(state: Any) -> list[DevScore]:
     return [
-        Evaluation(e["step"], e["eval_accuracy"], e["eval_loss"], e["eval_labels_predicted"])
+        DevScore(e["step"], e["eval_accuracy"], e["eval_loss"], e["eval_labels_predicted"])
         for e in state.log_history
         if "eval_accuracy" in e
     ]

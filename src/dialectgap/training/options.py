@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from dialectgap.backends.options import AllowPickle, Dtype, Revision
 from dialectgap.options import Flag, NameOrPath, Options, with_plain_errors
-from dialectgap.storage.toml import Section
+from dialectgap.storage.toml import TomlTable
 
 Strategy = Literal["model-transfer", "translate-train", "in-language"]
 _Name = Annotated[NameOrPath, Field(min_length=1)]
@@ -23,7 +23,7 @@ def _one_or_several(given: object) -> object:
 
 
 @with_plain_errors
-class Training(Section, Options):
+class Training(TomlTable, Options):
     """A fine-tuning. Each option is the `train` flag of the same name; defaults are the paper's.
 
     Raises InputError for an unknown option or a value out of range.

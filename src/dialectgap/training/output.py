@@ -17,13 +17,13 @@ from dialectgap.storage.files import digest, replace_file
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.markdown import escape, table
 from dialectgap.storage.model_folder import LEARNED, TRAINING_RECORD, save_learned
-from dialectgap.storage.toml import Section, read_toml, validate
+from dialectgap.storage.toml import TomlTable, read_toml, validate
 from dialectgap.training.options import Training
 
 _CARD, _CONFIG, _STAMP = "README.md", "config.json", "stamp"
 
 
-class Trained(Section):
+class Trained(TomlTable):
     """The outcome of a training: the checkpoint that was kept, and how it did."""
 
     train_rows: int
@@ -35,7 +35,7 @@ class Trained(Section):
     warnings: tuple[str, ...] = ()
 
 
-class Distilled(Section):
+class Distilled(TomlTable):
     """The outcome of a distillation, which keeps its last checkpoint."""
 
     standard_rows: int
@@ -46,7 +46,7 @@ class Distilled(Section):
 Outcome = Trained | Distilled
 
 
-class TrainingRecord(Section):
+class TrainingRecord(TomlTable):
     """Everything that affects a folder's weights, and the outcome once training has finished."""
 
     format: Literal[1] = 1

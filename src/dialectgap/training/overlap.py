@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 
 from dialectgap.data.catalogue import with_released_translations
-from dialectgap.data.catalogue.entries import DOWNLOADED, Entry
+from dialectgap.data.catalogue.entries import DOWNLOADED, BuiltIn
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.storage.model_folder import LEARNED, sentence_hash
 from dialectgap.tasks.benchmark import Benchmark
@@ -74,7 +74,7 @@ def _test_sets(corpus: Corpus, options: Training) -> Iterator[Benchmark]:
         )
 
 
-def _may_be_tested_on(corpus: Corpus, entry: Entry) -> bool:
+def _may_be_tested_on(corpus: Corpus, entry: BuiltIn) -> bool:
     """Tell, without reading a built-in set, whether a classifier of this corpus could fit it."""
     task = corpus.task
     if not entry.kind.has_classes or len(entry.columns.texts or task.fields) != len(task.fields):

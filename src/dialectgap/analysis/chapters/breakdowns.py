@@ -4,7 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
-from dialectgap.analysis.chapters.output import NotApplicable, Output
+from dialectgap.analysis.chapters.output import NO_LABELS, NotApplicable, Output
 from dialectgap.analysis.gap import Row, gap_values, gaps_of
 from dialectgap.analysis.scored import ALL, ScoredRun, group_name
 from dialectgap.stats.intervals import is_clear
@@ -102,16 +102,16 @@ def _answers(items: pd.DataFrame, side: str) -> Counter[tuple[str, str]]:
 
 def _require_labels(scored: ScoredRun) -> None:
     if not scored.benchmark.task.labels:
-        raise NotApplicable("no_labels")
+        raise NotApplicable(NO_LABELS)
 
 
 def _with_group_names(scored: ScoredRun, column: str) -> tuple[pd.DataFrame, str]:
     """Return the items with a column's values turned into group names, and that column's key."""
     items, key = scored.items, scored.grouping_columns.get(column)
     if key is None or (items[key] == "").all():
-        raise NotApplicable("no_column", column=column)
+        raise NotApplicable(f"The benchmark has no {column} column.")
     if (values := items[key].nunique()) > MOST_GROUPS:
-        raise NotApplicable("too_many_groups", column=column, values=values, most=MOST_GROUPS)
+        raise NotApplicable(f"{column} has {values:,} values; a breakdown takes {MOST_GROUPS}.")
     return items.assign(**{key: items[key].map(group_name)}), key
 
 

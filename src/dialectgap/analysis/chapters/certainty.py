@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dialectgap.analysis.chapters.output import NotApplicable, Output
+from dialectgap.analysis.chapters.output import NO_LABELS, NotApplicable, Output
 from dialectgap.analysis.gap import Row, gap_values, measure_gap
 from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import Scores, Side
@@ -19,11 +19,12 @@ _SEEDED = "one_per_source"
 def probability(scored: ScoredRun) -> Output[Sign]:
     """Return each dialect's gap in the gold label's probability, and the overall gap's sign."""
     if not scored.benchmark.task.labels:
-        raise NotApplicable("no_labels")
+        raise NotApplicable(NO_LABELS)
     sides = ["standard_p_gold", "variant_p_gold"]
     if lacking := int(scored.items[sides].isna().any(axis=1).sum()):
-        some = lacking < len(scored.items)
-        raise NotApplicable("some_probabilities_missing" if some else "no_probabilities", n=lacking)
+        if lacking < len(scored.items):
+            raise NotApplicable(f"The system gave no probabilities for {lacking:,} of the pairs.")
+        raise NotApplicable("The system gave labels without probabilities.")
     rows = []
     for name, pairs, _ in scored.by_dialect:
         by_source = scored.items.loc[pairs.items.index].groupby("source")[sides].mean()

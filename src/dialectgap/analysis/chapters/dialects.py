@@ -19,7 +19,7 @@ def sentences(scored: ScoredRun) -> Output[Row]:
     """Split each dialect's shortfall into its sentences' part and its gap. Name the lowest."""
     (_, _, overall), *dialects = scored.by_dialect
     if len(dialects) < 2:
-        raise NotApplicable("one_dialect")
+        raise NotApplicable("There is one dialect, so nothing to contrast it with.")
     rows: list[Row] = [
         {
             "dialect": name,
@@ -41,7 +41,7 @@ def contrasts(scored: ScoredRun, *, shared_only: bool = False) -> Output[list[tu
     """Return the differences between dialects' gaps, and the clear ones as (larger, smaller)."""
     dialects = sorted(scored.by_dialect[1:], key=lambda each: -each[2].points)
     if len(dialects) < 2:
-        raise NotApplicable("one_dialect")
+        raise NotApplicable("There is one dialect, so nothing to contrast it with.")
     scores = {name: pairs for name, pairs, _ in dialects}
     names = list(scores)
     many = len(names) > _MOST_FOR_EVERY_PAIR
@@ -55,7 +55,8 @@ def contrasts(scored: ScoredRun, *, shared_only: bool = False) -> Output[list[tu
         if len(a):
             rows.append({"first": first, "second": second} | _contrast(a, b, len(shared)))
     if not rows:
-        raise NotApplicable("no_shared_sources_with" if many else "no_shared_sources", of=names[0])
+        which = f"{names[0]} and another dialect" if many else "two dialects"
+        raise NotApplicable(f"No source sentence was rewritten in {which}.")
     # The dialect with the largest gap was picked from the data, so all possible contrasts count.
     unmade = [None] * (comb(len(names), 2) - len(rows) if many else 0)
     for row, p in zip(rows, holm([*(row["p"] for row in rows), *unmade]), strict=False):
@@ -85,7 +86,7 @@ def _contrast(a: Scores, b: Scores, shared: int) -> Row:
 def composition(scored: ScoredRun) -> Output[list[str]]:
     """Return each dialect's informants and change types, and the dialects with one informant."""
     if "informant" not in scored.items and "change_type" not in scored.items:
-        raise NotApplicable("no_informants_or_change_types")
+        raise NotApplicable("The benchmark has no informant or change_type column.")
     rows = []
     for name, scores, gap in scored.by_dialect[1:]:
         pairs = scored.items.loc[scores.items.index]

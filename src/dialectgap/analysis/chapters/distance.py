@@ -37,7 +37,7 @@ def distance_bands(scored: ScoredRun) -> Output[Estimate]:
     """Return the gap in each quarter of the pairs by distance, and its slope."""
     pairs, normalised = scored.items, _distances(scored)["normalised"]
     if normalised.nunique() < 2:
-        raise NotApplicable("equal_distances")
+        raise NotApplicable("Every variant is equally far from its standard.")
     cuts = normalised.quantile(np.linspace(0, 1, _BANDS + 1)[1:-1])
     [slope] = _regress(pairs, normalised / SLOPE_STEP, [[0, 1]])
     rows = [
@@ -63,7 +63,9 @@ def overlap_test(scored: ScoredRun) -> Output[OverlapVerdict]:
     pairs = scored.items
     lost = (_shared_words(scored, "standard") - _shared_words(scored, "variant")).to_numpy() / 100
     if np.ptp(lost) < 1e-12:
-        raise NotApplicable("equal_overlap")
+        raise NotApplicable(
+            "Overlap changes by the same amount in every pair, so it cannot be tested."
+        )
     # Lost overlap can hurt one label and help another, so each label gets its own slope. It gets
     # its own constant too, or overlap would take the credit for a gap that goes with a label.
     labels = np.ones((len(pairs), 1))
@@ -132,9 +134,11 @@ def _distances(scored: ScoredRun) -> pd.DataFrame:
 def _texts(scored: ScoredRun, side: str) -> tuple["pd.Series[str]", "pd.Series[str]"]:
     pairs, fields = scored.items, scored.benchmark.task.fields
     if len(fields) < 2:
-        raise NotApplicable("one_text")
+        raise NotApplicable("The task has one text an item, so nothing for it to overlap with.")
     if len(fields) > 2:
-        raise NotApplicable("more_texts", n=len(fields))
+        raise NotApplicable(
+            f"Overlap is between two texts, and an item has {len(fields)}, counting any options."
+        )
     return pairs[f"{side}_{fields[0]}"], pairs[f"{side}_{fields[1]}"]
 
 

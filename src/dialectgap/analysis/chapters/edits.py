@@ -10,8 +10,7 @@ from dialectgap.analysis.diagnosis import Diagnosis, diagnose
 from dialectgap.analysis.gap import Row, gap_values, gaps_of
 from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import Scores
-from dialectgap.edits.alignment import KINDS, Edit
-from dialectgap.edits.patterns import patterns
+from dialectgap.edits.alignment import KINDS, Edit, patterns
 from dialectgap.edits.words import fold
 from dialectgap.stats.contrasts import contrast
 from dialectgap.stats.intervals import Estimate
@@ -25,7 +24,7 @@ def _counts(scored: ScoredRun) -> pd.DataFrame:
     kinds = ([edit.kind for text in texts for edit in text] for texts in scored.edits)
     counts = pd.DataFrame([list(map(each.count, KINDS)) for each in kinds], columns=list(KINDS))
     if not counts.any(axis=None):
-        raise NotApplicable("no_edits")
+        raise NotApplicable("No variant differs from its standard in any word.")
     return counts
 
 
@@ -63,7 +62,7 @@ def respellings(scored: ScoredRun) -> Output[None]:
     dialects = scored.by_dialect[1:]
     rows = [row for name, pairs, _ in dialects for row in _commonest(name, pairs, scored)]
     if not rows:
-        raise NotApplicable("no_respellings")
+        raise NotApplicable("No word was respelled.")
     return Output(rows, None)
 
 
@@ -94,7 +93,9 @@ def _commonest(dialect: str, pairs: Scores, scored: ScoredRun) -> list[Row]:
 def causes(scored: ScoredRun) -> Output[Diagnosis]:
     """Return the edits whose undoing restored an answer, and all that `explain` found."""
     if not scored.gap.broken:
-        raise NotApplicable("nothing_broken")
+        raise NotApplicable("No pair scores lower in dialect than in the standard.")
     if (diagnosis := diagnose(scored)) is None:
-        raise NotApplicable("not_explained")
+        raise NotApplicable(
+            "This needs new answers from the model: “dialectgap explain” gets them."
+        )
     return Output([asdict(cause) for cause in diagnosis.effects.edits], diagnosis)

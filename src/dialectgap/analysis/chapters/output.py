@@ -2,33 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 from dialectgap.analysis.gap import Row
 
 S = TypeVar("S")
 
-Reason = Literal[
-    "no_variants",
-    "no_labels",
-    "no_column",
-    "too_many_groups",
-    "one_dialect",
-    "no_shared_sources",
-    "no_shared_sources_with",
-    "no_informants_or_change_types",
-    "no_texts",
-    "no_edits",
-    "no_respellings",
-    "nothing_broken",
-    "not_explained",
-    "equal_distances",
-    "one_text",
-    "more_texts",
-    "equal_overlap",
-    "no_probabilities",
-    "some_probabilities_missing",
-]
+NO_LABELS = "This needs fixed labels or options, and the task has open answers."
 
 
 @dataclass(frozen=True)
@@ -40,8 +20,4 @@ class Output(Generic[S]):
 
 
 class NotApplicable(Exception):
-    """The run lacks something that an analysis needs. `details` has the names or counts."""
-
-    def __init__(self, reason: Reason, **details: object) -> None:
-        super().__init__(reason)
-        self.reason, self.details = reason, details
+    """The run lacks something that an analysis needs. The report shows the message."""

@@ -28,10 +28,10 @@ class Analysis:
         """Return the output. Raises NotApplicable if the run lacks what it needs."""
         # Only the analyses by a column can do without pairs.
         if not scored.benchmark.variants and "column" not in self.options:
-            raise NotApplicable("no_variants")
+            raise NotApplicable("This needs pairs, and the benchmark has no variants.")
         needs_texts = self.function.__module__ in (edits.__name__, distance.__name__)
         if needs_texts and not scored.benchmark.task.fields:
-            raise NotApplicable("no_texts")
+            raise NotApplicable("This needs the items' texts, and the imported scores have none.")
         return self.function(scored, **self.options)
 
 

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from dialectgap.data.layout import Part
 from dialectgap.storage.tables import TextTable
-from dialectgap.storage.toml import Section
+from dialectgap.storage.toml import TomlTable
 
 Cells = dict[str, str]
 """A row's cells by their columns' names."""
@@ -21,7 +21,7 @@ SPLIT = "{split}"
 """In a path, it stands for the source's own name of a split, such as `valid`."""
 
 
-class Correction(Section):
+class Correction(TomlTable):
     """A fault in one published file, and how it is mended. Rows are named by their ids."""
 
     file: str

@@ -15,7 +15,7 @@ from dialectgap.errors import InputError
 from dialectgap.progress import progress
 from dialectgap.storage.files import file_digest
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.storage.toml import Section
+from dialectgap.storage.toml import TomlTable
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ DATA_VARIABLE = "DIALECTGAP_DATA"
 _TIMEOUT_SECONDS = 8
 
 
-class Source(Section):
+class Source(TomlTable):
     """A GitHub repository at one commit, as a file in `sources/` describes it."""
 
     title: str

@@ -13,7 +13,7 @@ from dialectgap.data.columns import Vocabulary
 from dialectgap.data.layout import Layout, Part, Tables
 from dialectgap.data.reading import Reading, read
 from dialectgap.errors import suggestion
-from dialectgap.storage.toml import Section, read_record, read_toml, validate
+from dialectgap.storage.toml import TomlTable, read_record, read_toml, validate
 from dialectgap.tasks.example import Example
 
 TEST = "test"
@@ -22,7 +22,7 @@ VOCABULARY = read_record(Vocabulary, _HERE / "vocabulary.toml")
 SOURCES = {p.stem: read_record(Source, p) for p in sorted(_HERE.glob("sources/*.toml"))}
 
 
-class Split(Section):
+class Split(TomlTable):
     """A part of a built-in benchmark that is read on its own."""
 
     published_as: tuple[str, ...] = (TEST,)
@@ -34,7 +34,7 @@ class Split(Section):
     """The checks whose doubts are false alarms here. A note should say why."""
 
 
-class Entry(Layout):
+class BuiltIn(Layout):
     """One split of a built-in benchmark: a benchmark file with more keys.
 
     Its paths start from the root of its source.
@@ -149,11 +149,11 @@ def author_key(example: Example) -> tuple[str, ...]:
     return (*who, example.source, example.label)
 
 
-def _read_entry(path: Path) -> Entry:
+def _read_entry(path: Path) -> BuiltIn:
     own = read_toml(path, newest_format=1)
     shared = SOURCES[own["source"]].benchmarks if "source" in own else {}
     notes = [*own.get("notes", ()), *shared.get("notes", ())]
-    return validate(Entry, {"name": path.stem, **shared, **own, "notes": notes}, path)
+    return validate(BuiltIn, {"name": path.stem, **shared, **own, "notes": notes}, path)
 
 
 _entries = map(_read_entry, sorted(_HERE.glob("benchmarks/*.toml")))
@@ -173,6 +173,6 @@ def unknown_benchmark(name: str) -> str:
     return f'Unknown benchmark "{name}".{hint} `dialectgap data list` shows the built-in ones.'
 
 
-def splits_of(entry: Entry) -> list[Entry]:
+def splits_of(entry: BuiltIn) -> list[BuiltIn]:
     """Return a test set with its other splits, and any other split alone."""
     return [e for name, e in ENTRIES.items() if entry.name in (name, name.partition(":")[0])]

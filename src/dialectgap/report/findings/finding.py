@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from dialectgap.analysis.chapters.breakdowns import MOST_GROUPS
-from dialectgap.analysis.chapters.output import NotApplicable, Reason
+from dialectgap.analysis.chapters.output import NotApplicable
 from dialectgap.analysis.chapters.plan import Analysis, Plan, plan
 from dialectgap.analysis.gap import Row
 from dialectgap.analysis.scored import ALL, ScoredRun
@@ -29,27 +29,6 @@ GAP = Column("points", "Gap"), INTERVAL
 PREVIEW_ROWS = 16
 
 _SMALLEST_TARGET = 0.01
-_NOT_APPLICABLE: Mapping[Reason, str] = {
-    "no_variants": "This needs pairs, and the benchmark has no variants.",
-    "no_labels": "This needs fixed labels or options, and the task has open answers.",
-    "no_column": "The benchmark has no {column} column.",
-    "too_many_groups": "{column} has {values:,} values; a breakdown takes {most}.",
-    "one_dialect": "There is one dialect, so nothing to contrast it with.",
-    "no_shared_sources": "No source sentence was rewritten in two dialects.",
-    "no_shared_sources_with": "No source sentence was rewritten in {of} and another dialect.",
-    "no_informants_or_change_types": "The benchmark has no informant or change_type column.",
-    "no_texts": "This needs the items' texts, and the imported scores have none.",
-    "no_edits": "No variant differs from its standard in any word.",
-    "no_respellings": "No word was respelled.",
-    "nothing_broken": "No pair scores lower in dialect than in the standard.",
-    "not_explained": "This needs new answers from the model: “dialectgap explain” gets them.",
-    "equal_distances": "Every variant is equally far from its standard.",
-    "one_text": "The task has one text an item, so nothing for it to overlap with.",
-    "more_texts": "Overlap is between two texts, and an item has {n}, counting any options.",
-    "equal_overlap": "Overlap changes by the same amount in every pair, so it cannot be tested.",
-    "no_probabilities": "The system gave labels without probabilities.",
-    "some_probabilities_missing": "The system gave no probabilities for {n:,} of the pairs.",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +117,7 @@ def _finding(analysis: Analysis, scored: ScoredRun) -> Finding:
     try:
         output = analysis.apply(scored)
     except NotApplicable as why:
-        return Finding(_NOT_APPLICABLE[why.reason].format(**why.details), title=title)
+        return Finding(str(why), title=title)
     found = describe(list(output.rows), output.summary, scored)
     return replace(found, title=title, group_heading=by.capitalize(), summary=output.summary)
 

@@ -9,7 +9,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from dialectgap.errors import InputError, quoted
-from dialectgap.storage.toml import Section, read_toml, validate
+from dialectgap.storage.toml import TomlTable, read_toml, validate
 from dialectgap.systems.model import AnswerMode
 from dialectgap.tasks.example import Texts
 from dialectgap.tasks.replies.stated import answer_key, as_listed
@@ -18,7 +18,7 @@ from dialectgap.tasks.task import Task, template_fields
 FORMAT = 1
 
 
-class PromptFile(Section):
+class PromptFile(TomlTable):
     """The keys of a prompt file, described in docs/reference.md."""
 
     format: Literal[1] = 1
