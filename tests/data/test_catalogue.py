@@ -11,7 +11,7 @@ import requests
 import dialectgap
 from dialectgap import InputError
 from dialectgap.data.catalogue import load_benchmark, with_released_translations
-from dialectgap.data.catalogue.entries import DOWNLOADED, ENTRIES, SOURCES, VOCABULARY, Entry
+from dialectgap.data.catalogue.entries import DOWNLOADED, ENTRIES, SOURCES, VOCABULARY, BuiltIn
 from dialectgap.data.layout import Layout
 
 FILE, CONTENT = "data/eu/a.tsv", b"premise\thypothesis\tlabel\n" * 500
@@ -183,7 +183,7 @@ def test_the_samples_description_has_its_size():
     assert f" {len(load_benchmark('sample').variants)} " in ENTRIES["sample"].description
 
 
-@pytest.mark.parametrize("key", sorted(set(Entry.model_fields) - set(Layout.model_fields)))
+@pytest.mark.parametrize("key", sorted(set(BuiltIn.model_fields) - set(Layout.model_fields)))
 def test_a_users_benchmark_file_has_no_catalogue_keys(key):
     Path("mine.toml").write_text(f'{key} = "xnlivar"\nstandard.file = "s.tsv"\n')
     with pytest.raises(InputError, match=f'unknown key "{key}"'):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from dialectgap.data.catalogue.entries import Entry
+from dialectgap.data.catalogue.entries import BuiltIn
 from dialectgap.errors import InputError
 from dialectgap.training.corpus import read_corpus
 from dialectgap.training.options import Training
@@ -55,7 +55,7 @@ def test_a_dev_file_that_repeats_training_premises_gets_a_warning(data, write_ta
 
 
 def test_only_built_in_sets_that_fit_the_corpus_are_read(catalogue, data, monkeypatch):
-    monkeypatch.setattr(Entry, "read", lambda entry: pytest.fail(f"{entry.name} was read."))
+    monkeypatch.setattr(BuiltIn, "read", lambda entry: pytest.fail(f"{entry.name} was read."))
     assert overlap(data) == []
 
 
