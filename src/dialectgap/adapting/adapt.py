@@ -23,7 +23,7 @@ from dialectgap.runs.adaptation import MODEL, AdaptationRecord
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.text import Encodings
-from dialectgap.systems.opening import SystemLike, open_system
+from dialectgap.systems.opening import SystemLike, as_posed, open_system
 from dialectgap.systems.prediction_file import Predictions
 from dialectgap.tasks.benchmark import Benchmark
 
@@ -42,6 +42,7 @@ def adapt(
     out: StrPath,
     test: BenchmarkLike | None = None,
     folds: int | None = None,
+    no_labels: bool = False,
     standard_text: StrPath | Iterable[str] = (),
     encoding: Encodings = None,
     distil: bool = False,
@@ -70,15 +71,14 @@ def adapt(
     scored = None if test is None else read_test(test)
     if scored:
         training = training.without_text_of(scored)
-    elif system is not None and training.benchmark.labelled:
+    elif system is not None and (training.benchmark.labelled or not distil):
         scored, folds = training.benchmark, FOLDS if folds is None else folds
-    elif system is not None and not distil:
-        log.warning("The pairs have no labels, so the system is not asked. --test names some.")
     usable_pairs(training.pairs)  # So that a fault of all pairs is not blamed on holding some out.
     teacher = teacher_from(system) if distil else None
 
     opened = held_out = None
     if system is not None and scored:
+        scored = as_posed(scored.without_labels() if no_labels else scored, system)
         opened = open_system(system, scored.task)
         opened.card = named(opened.card, name)
         scored = without_learned(scored, opened.learned, opened.card.name)

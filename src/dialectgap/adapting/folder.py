@@ -1,10 +1,10 @@
 """The folder of a fix: its normaliser, the hashes of what that learned from, and its card."""
 
 import logging
+from dataclasses import replace
 
 from dialectgap.adapting.training_pairs import TrainingPairs
 from dialectgap.data.catalogue.entries import ENTRIES
-from dialectgap.data.paired import NO_LABELS
 from dialectgap.errors import InputError, counted
 from dialectgap.report.adaptation import Adaptation
 from dialectgap.rewriters.normaliser.learning import CREDIT
@@ -12,7 +12,7 @@ from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE, Normaliser
 from dialectgap.runs.adaptation import RECORD, WORD_LIST, AdaptationRecord, read_adaptation_record
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.markdown import escape
-from dialectgap.storage.model_folder import LEARNED, read_learned, save_learned
+from dialectgap.storage.model_folder import LEARNED, read_learned, sample_of, save_learned
 from dialectgap.storage.text import read_text
 from dialectgap.tasks.benchmark import Benchmark
 
@@ -29,6 +29,7 @@ def store_normaliser(out: OutputFolder, training: TrainingPairs) -> tuple[Adapta
     """
     folder, origin, pairs = out.path, training.benchmark.name, len(training.pairs)
     wanted = AdaptationRecord(origin=origin, pairs=pairs, data=training.fingerprint())
+    wanted = replace(wanted, dialect_sample=sample_of(training.dialect_hashes))
     out.require_empty_or(RECORD)
     record = read_adaptation_record(folder) or wanted
     if record.data != wanted.data:
@@ -113,6 +114,6 @@ def _card(training: TrainingPairs, found: Adaptation, credit: str) -> str:
         "This folder holds words and sentences of the data, so the data's terms apply to it.",
         credit,
         # A set that `collect` built has its credit here.
-        *(escape(note) for note in training.benchmark.notes if note != NO_LABELS),
+        *map(escape, training.benchmark.notes),
     ]
     return "\n\n".join(blocks) + "\n"

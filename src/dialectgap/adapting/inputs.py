@@ -37,6 +37,7 @@ def read_pairs(
             layout = read_layout(Path(benchmark))
             refuse_too_many_rows(layout.standard, layout.variants, layout.dialect_columns)
         benchmark = read_named(benchmark, skip_bad_rows, accept).checked()
+    _refuse_simulated(benchmark)
     for doubt in (doubt for doubt in benchmark.doubts if doubt.voids_gap):
         raise InputError(
             f"A normaliser would learn mistakes from {benchmark.name}. {doubt.message}"
@@ -50,14 +51,23 @@ def read_pairs(
 
 
 def read_test(test: BenchmarkLike) -> Benchmark:
-    """Return a benchmark to measure on. Raises InputError if it lacks labels or pairs."""
+    """Return a benchmark to measure on. Raises InputError if it lacks real pairs."""
     if not (benchmark := load_benchmark(test)).variants:
         raise InputError(
             f"The test set {benchmark.name} has no pairs of standard and dialect text. Pass --test "
             "once for the standard table and again for each table of variants, or name the "
             "table's dialect columns with --dialect-column."
         )
+    _refuse_simulated(benchmark)
     return benchmark
+
+
+def _refuse_simulated(benchmark: Benchmark) -> None:
+    if benchmark.simulation:
+        raise InputError(
+            f"{benchmark.name} is simulated, so it can neither teach a fix nor show that one "
+            "helps. Use sentences that speakers wrote."
+        )
 
 
 def read_lines(text: StrPath | Iterable[str], encoding: Encodings) -> tuple[str, ...]:

@@ -53,6 +53,12 @@ class TrainingPairs:
         texts = {text for example in self.benchmark.examples() for text in example.texts if text}
         return frozenset(map(sentence_hash, texts.union(self.standard_text)))
 
+    @property
+    def dialect_hashes(self) -> set[str]:
+        """The hash of each dialect sentence that is not also a standard one."""
+        standard = {sentence_hash(pair.standard) for pair in self.pairs}
+        return {sentence_hash(pair.variant) for pair in self.pairs} - standard
+
     def fingerprint(self) -> str:
         """Return a hash of all that a normaliser learns from."""
         return digest([sorted(map(astuple, self.pairs)), self.vocabulary])

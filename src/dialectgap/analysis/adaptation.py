@@ -85,17 +85,18 @@ def read_adaptation(folder: Path) -> MeasuredFix | None:
     if (trial := record.trial) is None:
         raise InputError(
             f"{folder} holds a normaliser, but no finished measurement of it. Repeat the "
-            "`dialectgap adapt` command with a system and labelled sentences."
+            "`dialectgap adapt` command with a system."
         )
     if file_digest(folder / WORD_LIST) != trial.word_list:
         raise InputError(
             f"{folder / WORD_LIST} has changed since the fix was measured. Repeat the `dialectgap "
             "adapt` command, which keeps your corrections."
         )
-    before, after = _scored(folder / trial.before), _scored(folder / trial.after)
+    before = _scored(folder / trial.before)
+    after = _scored(folder / trial.after, before)
 
     def change_in(run: str) -> Change:
-        return _change(*_pairs(before, _scored(folder / run)))
+        return _change(*_pairs(before, _scored(folder / run, before)))
 
     old, new = _pairs(before, after)
     overall = _change(old, new)
@@ -123,8 +124,11 @@ def read_adaptation(folder: Path) -> MeasuredFix | None:
     )
 
 
-def _scored(run: Path) -> ScoredRun:
-    return next(iter(scored_in(load_runs(run)).values()))
+def _scored(run: Path, before: ScoredRun | None = None) -> ScoredRun:
+    """Without labels, a fix must bring back the answers that the standard got before it."""
+    [scored, *_] = scored_in(load_runs(run)).values()
+    same_size = before and len(before.benchmark.standard) == len(scored.benchmark.standard)
+    return replace(scored, baseline=before) if same_size else scored
 
 
 def _pairs(before: ScoredRun, after: ScoredRun) -> list[Scores]:

@@ -127,12 +127,15 @@ def constant_answers(scored: ScoredRun) -> list[ConstantAnswer]:
 def _constant_answer(scored: ScoredRun, examples: Sequence[Example]) -> ConstantAnswer | None:
     answers = [scored.run.prediction(example).label for example in examples]
     [(label, times)] = Counter(answers).most_common(1)
+    if times < _NEARLY_ALL * len(examples):
+        return None
+    if scored.benchmark.by_agreement:
+        return ConstantAnswer(label, times, len(examples))
     # Where one gold answer is nearly universal, only the other items show if the system is blind.
-    score = scored.benchmark.task.metric.score
+    score = scored.benchmark.metric.score
     others = [(e, a) for e, a in zip(examples, answers, strict=True) if score(e, label) < 1]
     missed = Counter(example.label for example, answer in others if answer == label)
-    is_blind = missed.total() >= _NEARLY_ALL_OTHERS * len(others) > 0
-    if is_blind and times >= _NEARLY_ALL * len(examples):
+    if missed.total() >= _NEARLY_ALL_OTHERS * len(others) > 0:
         return ConstantAnswer(label, times, len(examples), None, tuple(dict(missed.most_common())))
     return None
 

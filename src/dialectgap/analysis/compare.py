@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import scipy  # It loads scipy.stats, which is slow, only when that is used.
@@ -80,6 +81,7 @@ class ComparisonVerdict:
     """The measures whose difference may be that of the seeds."""
     gap_closed_by_worse_standard: bool
     no_shared_variants: bool
+    simulated: bool
     larger_runs: tuple[tuple[Path, int], ...]
     """The runs that have more items than were compared, and how many they have."""
     constant_answers: tuple[tuple[Path, ConstantAnswer], ...]
@@ -115,7 +117,7 @@ def _check_scored_alike(runs: Sequence[ScoredRun]) -> None:
     rules = {
         " and ".join(f'{key} = "{value}"' for key, value in own.items()): each.run.root
         for each in runs
-        if (own := each.benchmark.task.scoring_rules)
+        if (own := each.benchmark.scoring_rules)
     }
     if len(rules) > 1:
         used = ", but ".join(f"{folder} with {rule}" for rule, folder in rules.items())
@@ -130,8 +132,11 @@ def _measures(scores: Scores) -> dict[str, Figure]:
     return sides | ({"gap": scores.gap()} if scores.paired else {})
 
 
-def _difference(first: Figure, second: Figure) -> Difference:
+def _difference(first: Figure, second: Figure, *, simulated: bool = False) -> Difference:
     a, b = Spread.of(first.by_run), Spread.of(second.by_run)
+    if simulated:  # How far such a difference is from that on real text has not been measured.
+        points = b.mean - a.mean
+        return Difference(a=a, b=b, points=points, low=None, high=None, p=None, p_seeds=None)
     p_seeds = None
     if a.sd is not None and b.sd is not None and a.sd + b.sd > 0:
         summaries = a.mean, a.sd, len(a.values), b.mean, b.sd, len(b.values)
@@ -140,8 +145,8 @@ def _difference(first: Figure, second: Figure) -> Difference:
 
 
 def _figures(runs: Sequence[ScoredRun], in_a: int, a: Scores, b: Scores) -> SystemDifferences:
-    of_b = _measures(b)
-    measures = {name: _difference(figure, of_b[name]) for name, figure in _measures(a).items()}
+    of_b, difference = _measures(b), partial(_difference, simulated=a.simulated or b.simulated)
+    measures = {name: difference(figure, of_b[name]) for name, figure in _measures(a).items()}
     dialects, of_dialects = a.by_dialect() if a.paired else {}, b.by_dialect()
     compared = tuple(
         ComparedRun(str(s.run.root), s.signed.system, s.signed.signature, s.benchmark.learned[0])
@@ -158,10 +163,7 @@ def _figures(runs: Sequence[ScoredRun], in_a: int, a: Scores, b: Scores) -> Syst
         variant=measures.get("variant"),
         gap=measures.get("gap"),
         dialects=with_holm(
-            {
-                name: _difference(own.gap(), of_dialects[name].gap())
-                for name, own in dialects.items()
-            }
+            {name: difference(own.gap(), of_dialects[name].gap()) for name, own in dialects.items()}
         ),
     )
 
@@ -181,6 +183,7 @@ def _verdict(runs: Sequence[ScoredRun], in_a: int, a: Scores, b: Scores) -> Comp
         within_seeds=tuple(name for name, p in seeded.items() if not is_clear(p)),
         gap_closed_by_worse_standard=standard_fell and signs["gap"] is Sign.NEGATIVE,
         no_shared_variants=not variant and any(each.benchmark.variants for each in runs),
+        simulated=a.simulated or b.simulated,
         larger_runs=tuple((folder, size) for folder, size in sizes if size > figures.items),
         constant_answers=tuple((s.run.root, c) for s in runs for c in constant_answers(s)),
         benchmark_notes=runs[0].benchmark.notes,
@@ -215,11 +218,14 @@ class Ranking:
 def ranking_of(headlines: Sequence[Headline]) -> Ranking | None:
     """Rank results on the same data, by the tests of a leaderboard.
 
-    Return None for a single one, if the data of any is in doubt, or if none measured anything.
+    Return None for a single one, if the data is simulated or in doubt, or if no system measured
+    anything. Without labels one such system is enough, since a constant answer never changes.
     """
+    benchmark = headlines[0].scored.benchmark
     in_doubt = any(doubt.voids_gap for each in headlines for doubt in each.measured.doubts)
-    void = all(each.verdict is Verdict.NOTHING_MEASURED for each in headlines)
-    if len(headlines) < 2 or in_doubt or void:
+    void = [each.verdict is Verdict.NOTHING_MEASURED for each in headlines]
+    is_void = any(void) if benchmark.by_agreement else all(void)
+    if len(headlines) < 2 or in_doubt or is_void or benchmark.simulation:
         return None
     scores = align([each.scored.scores for each in headlines])
     standard = [each.figure("standard") for each in scores]

@@ -164,7 +164,7 @@ def _item(
     scored: ScoredRun, pair: int, answers: Callable[[Texts], Prediction], word: WordPattern
 ) -> BrokenItem | None:
     """Return the trials of a broken pair, or None if it was not broken when asked again."""
-    benchmark, score = scored.benchmark, scored.run.manifest.task.metric.score
+    benchmark, score = scored.references, scored.benchmark.metric.score
     variant = benchmark.variants[pair]
     original, gold = benchmark.standard[variant.standard], variant.label
     standard, before = original.texts, answers(variant.texts).probabilities
@@ -174,7 +174,7 @@ def _item(
     trials = []
     for n, edit, texts in _put_back_each(standard, variant.texts, word):
         label, after = answers(texts).label, answers(texts).probabilities
-        gain = 100 * (after[gold] - before[gold]) if before and after else None
+        gain = 100 * (after.get(gold, 0) - before.get(gold, 0)) if before and after else None
         restores = score(variant, label) >= target
         trials.append(UndoneEdit(benchmark.task.fields[n], edit, label, restores, gain))
     names = variant.source, variant.dialect, gold

@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from dialectgap.analysis.scores import SIDES, Scores, whole_if_possible
+from dialectgap.stats.forecast import forecast_range
 from dialectgap.stats.intervals import Estimate, holm
+from dialectgap.tasks.metric import AGREEMENT
 
 T = TypeVar("T", bound=Any)
 Row = dict[str, Any]
@@ -39,6 +41,14 @@ class Gap:
     """`p`, corrected for the other groups of the same breakdown."""
 
 
+class Forecast(Gap):
+    """A gap on simulated text. Its range includes the method's own error, and it has no p."""
+
+
+class ChangedAnswers(Gap):
+    """Without labels: `points` is the percentage of answers that change, which bounds the gap."""
+
+
 def measure_gap(pairs: Scores) -> Gap:
     """Return the gap over at least one pair. With several runs, the counts are their means."""
     standard, variant = map(pairs.figure, SIDES)
@@ -52,16 +62,26 @@ def measure_gap(pairs: Scores) -> Gap:
         "changed": pairs.answers[..., 0] != pairs.answers[..., 1],
     }
     means: Row = {name: whole_if_possible(each.sum() / pairs.runs) for name, each in counts.items()}
-    return Gap(
+    # A corpus metric is taken over the pairs already.
+    weights = pairs.source_sizes if pairs.metric.is_mean else None
+    estimates = [gap.estimate(), gap.estimate(weights=weights)]
+    kind = Gap
+    if pairs.simulated:
+        kind, estimates = Forecast, list(map(forecast_range, estimates))
+    elif pairs.metric.name == AGREEMENT and before.all():
+        kind, estimates = (
+            ChangedAnswers,
+            [replace(e, low=e.low and max(0, e.low)) for e in estimates],
+        )
+    return kind(
         pairs=len(pairs),
         sources=len(gap),
         informants=None if "" in informants else len(informants),
         **means,
         standard_accuracy=standard.points,
         variant_accuracy=variant.points,
-        **vars(gap.estimate()),
-        # A corpus metric is taken over the pairs already.
-        pooled=gap.estimate(weights=pairs.source_sizes if pairs.metric.is_mean else None),
+        **vars(estimates[0]),
+        pooled=estimates[1],
     )
 
 

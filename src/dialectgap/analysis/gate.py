@@ -16,6 +16,7 @@ from dialectgap.analysis.scores import Scores, as_seeds
 from dialectgap.stats.contrasts import Figure, contrast
 from dialectgap.stats.intervals import Sign, sign_of
 from dialectgap.tasks.benchmark import Doubt
+from dialectgap.tasks.example import Example
 
 _SHUFFLES = 10
 
@@ -79,12 +80,20 @@ def dialects_over(headline: Headline, limit: float) -> list[str]:
 
 
 def beats_chance(scored: ScoredRun) -> bool:
-    """Tell whether the standard figure is clearly higher than guessing would make it."""
-    task, examples, real = scored.benchmark.task, scored.benchmark.standard, scored.standard_scores
-    figure = real.figure("standard")
+    """Tell whether the standard figure is clearly higher than guessing would make it.
+
+    Without labels, the answers in dialect must agree with the standard's more than by chance.
+    """
+    task, references = scored.benchmark.task, scored.references
+    examples: Sequence[Example] = references.standard
+    answers = scored.standard_scores.answers[0, :, 0]
+    if scored.benchmark.by_agreement:
+        examples, answers = references.variants, scored.scores.answers[0, :, 1]
+    # By the task's own metric, so that two missing answers never count as agreeing.
+    figure = Scores.of(task.metric, examples, answers.tolist()).figure("standard")
     if task.can_be_asked:
-        shuffles = _shuffled(real.answers[0, :, 0], [task.labels_of(e.texts) for e in examples])
-        guesses = as_seeds([Scores.of(task.metric, examples, answers) for answers in shuffles])
+        shuffles = _shuffled(answers, [task.labels_of(e.texts) for e in examples])
+        guesses = as_seeds([Scores.of(task.metric, examples, each) for each in shuffles])
         chance = guesses.figure("standard")
     else:  # Only the scores are known, so a guess is taken to be any of the gold answers.
         golds = {example.label for example in examples}

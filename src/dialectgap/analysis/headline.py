@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 import numpy as np
 
 from dialectgap.analysis.caveats import Caveat, count_faults, find_caveats, voids_gap
-from dialectgap.analysis.gap import Gap
+from dialectgap.analysis.gap import ChangedAnswers, Forecast, Gap
 from dialectgap.analysis.scored import ScoredRun, Signed
 from dialectgap.analysis.scores import SIDES, Totals
 from dialectgap.stats.intervals import Estimate, Sign, is_clear, sign_of
@@ -26,6 +26,8 @@ class Measurement(Signed):
     standard: Totals
     variant: Totals | None
     gap: Gap | None
+    forecast: Mapping[str, float | None] | None
+    """On a simulated benchmark: the `points`, `low` and `high` of the gap."""
     dialects: Mapping[str, Gap]
     unpaired_dialects: Mapping[str, Totals]
     """Accuracy by dialect, for a set that has a dialect column and no standard side."""
@@ -59,6 +61,10 @@ class Verdict(StrEnum):
     NOTHING_MEASURED = auto()
     """The gap is meaningless, and the first caveat is the cause."""
     NO_VARIANTS = auto()
+    FORECAST = auto()
+    """The variants are simulated, so nothing is shown about real dialect text."""
+    ANSWERS_CHANGE = auto()
+    """There are no labels, and too many answers change to rule out a gap."""
 
 
 @dataclass(frozen=True)
@@ -74,12 +80,23 @@ class Headline:
 def headline_of(scored: ScoredRun) -> Headline:
     """Return the headline of a run on one of its benchmarks."""
     paired = bool(scored.benchmark.variants)
+    caveats = tuple(sorted(find_caveats(scored), key=voids_gap, reverse=True))
+    if not paired:
+        verdict = Verdict.NO_VARIANTS
+    elif any(map(voids_gap, caveats)):
+        verdict = Verdict.NOTHING_MEASURED
+    else:
+        verdict = verdict_of(scored.gap)
+    forecast = None
+    if verdict is Verdict.FORECAST:
+        forecast = {key: getattr(scored.gap, key) for key in ("points", "low", "high")}
     measured = Measurement(
         **vars(scored.signed),
         metric=scored.metric,
         standard=scored.standard_scores.totals("standard")[0],
         variant=scored.scores.totals("variant")[0] if paired else None,
         gap=scored.gap if paired else None,
+        forecast=forecast,
         dialects=scored.dialect_gaps if paired else {},
         unpaired_dialects={} if paired else _totals_by_dialect(scored),
         truncated=dict(zip(SIDES, count_faults(scored, "truncated"), strict=True)),
@@ -93,21 +110,18 @@ def headline_of(scored: ScoredRun) -> Headline:
         doubts=scored.benchmark.doubts,
         tokens=_tokens(scored),
     )
-    caveats = tuple(sorted(find_caveats(scored), key=voids_gap, reverse=True))
-    if not paired:
-        verdict = Verdict.NO_VARIANTS
-    elif any(map(voids_gap, caveats)):
-        verdict = Verdict.NOTHING_MEASURED
-    else:
-        verdict = verdict_of(scored.gap)
     return Headline(scored, measured, verdict, caveats)
 
 
 def verdict_of(gap: Gap | Estimate) -> Verdict:
     """Return what a gap's interval shows. A dialect's gap must also pass Holm's correction."""
+    if isinstance(gap, Forecast):
+        return Verdict.FORECAST
     sign = sign_of(gap.low, gap.high)
     if sign is Sign.NO_INTERVAL:
         return Verdict.CANNOT_TELL
+    if isinstance(gap, ChangedAnswers) and gap.points:  # They may change for the better, too.
+        return Verdict.ANY_GAP_IS_SMALL if is_small(gap) else Verdict.ANSWERS_CHANGE
     if sign is Sign.UNCLEAR:
         return Verdict.ANY_GAP_IS_SMALL if is_small(gap) else Verdict.NO_CLEAR_GAP
     if isinstance(gap, Gap) and gap.p_holm is not None and not is_clear(gap.p_holm):
@@ -123,6 +137,8 @@ def is_small(gap: Gap | Estimate) -> bool:
 def survives_pooling(gap: Gap) -> bool | None:
     """Tell whether the verdict stays with pairs weighted equally, or None if that is the same."""
     if np.allclose([gap.points, gap.high or 0], [gap.pooled.points, gap.pooled.high or 0]):
+        return None
+    if isinstance(gap, Forecast | ChangedAnswers):  # Neither says whether there is a loss.
         return None
     both = {verdict_of(gap.pooled), verdict_of(gap)}
     return len(both) == 1 or both == {Verdict.NO_CLEAR_GAP, Verdict.CANNOT_TELL}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.metadata import version
 
@@ -39,6 +39,16 @@ class ScoredRun:
 
     run: Run
     benchmark: Benchmark
+    baseline: "ScoredRun | None" = None
+    """Without gold answers: the run whose standard answers take their place, if not this one."""
+
+    @cached_property
+    def references(self) -> Benchmark:
+        """The benchmark, with what each answer is scored against as its gold."""
+        if not self.benchmark.by_agreement:
+            return self.benchmark
+        answers = (self.baseline or self).predictions[0]
+        return self.benchmark.with_golds([each.label or "" for each in answers])
 
     @cached_property
     def predictions(self) -> list[list[Prediction]]:
@@ -50,7 +60,8 @@ class ScoredRun:
     def standard_scores(self) -> Scores:
         """The scores of the standard examples, whether they were rewritten or not."""
         answers = [each.label for each in self.predictions[0]]
-        return Scores.of(self.benchmark.task.metric, self.benchmark.standard, answers)
+        metric, references = self.benchmark.metric, self.references.standard
+        return Scores.of(metric, self.benchmark.standard, answers, None, references)
 
     @cached_property
     def scores(self) -> Scores:
@@ -59,7 +70,9 @@ class ScoredRun:
             return self.standard_scores
         answers = [each.label for each in self.predictions[1]]
         dialects = [variant.dialect for variant in variants]
-        own = Scores.of(self.benchmark.task.metric, variants, answers, dialects)
+        metric, references = self.benchmark.metric, self.references.variants
+        own = Scores.of(metric, variants, answers, dialects, references)
+        own = replace(own, simulated=bool(self.benchmark.simulation))
         return own.paired_with(self.standard_scores, [variant.standard for variant in variants])
 
     @property
@@ -109,10 +122,7 @@ class ScoredRun:
     def signed(self) -> Signed:
         """The two names, and `key:value` fields for the data, the system and the version."""
         benchmark, manifest = self.benchmark, self.run.manifest
-        fields: dict[str, object] = {
-            "data": benchmark.fingerprint(),
-            **benchmark.task.scoring_rules,
-        }
+        fields: dict[str, object] = {"data": benchmark.fingerprint(), **benchmark.scoring_rules}
         if benchmark.sampling:
             fields["limit"], fields["sample_seed"] = benchmark.sampling
         versions = {version("dialectgap"), *(manifest.sittings[n].version for n in self._attempts)}

@@ -71,6 +71,8 @@ class Scores:
     """Indexed by run, item, side and statistic."""
     answers: NDArray[np.object_]
     """Indexed by run, item and side. An unanswered item has None."""
+    simulated: bool = False
+    """Whether the variants are simulated, so that a gap is a forecast."""
 
     @classmethod
     def of(
@@ -79,8 +81,12 @@ class Scores:
         examples: Sequence[Example],
         answers: Sequence[str | None],
         dialects: Sequence[str] | None = None,
+        references: Sequence[Example] | None = None,
     ) -> Self:
-        """Return the scores of one run's answers to the examples of one side."""
+        """Return the scores of one run's answers to the examples of one side.
+
+        `references` are what the answers are scored against, if that is not the examples' own gold.
+        """
         items = pd.DataFrame(
             {
                 "source": [example.source for example in examples],
@@ -89,7 +95,7 @@ class Scores:
                 "key": list(map(_key, examples, dialects or [""] * len(examples))),
             }
         )
-        statistics = np.array(list(map(metric.statistics, examples, answers)), dtype=float)
+        statistics = np.array([*map(metric.statistics, references or examples, answers)], float)
         return cls(
             metric, items, statistics[None, :, None], np.array(answers, object)[None, :, None]
         )

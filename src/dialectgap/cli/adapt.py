@@ -57,6 +57,7 @@ def adapt(
     ] = None,
     model: systems.ModelFlags,
     function: systems.FunctionName = None,
+    no_labels: systems.NoLabels = False,
     name: systems.Name = None,
     limit: systems.Limit = None,
     fresh: systems.Fresh = False,
@@ -70,13 +71,14 @@ def adapt(
     if (benchmark is None) == ("standard" not in tables):
         raise InputError("Name the pairs once: as a benchmark, or as --standard and --variant.")
     system = systems.function_from(function, model) if function else None
-    pairs, test_set = _read_data(benchmark, test or [], tables, standard_text)
+    pairs, test_set = _read_data(benchmark, test or [], tables, standard_text, no_labels)
     found = run(
         pairs,
         Model(**model) if model and system is None else system,
         out=out,
         test=test_set,
         folds=folds,
+        no_labels=no_labels,
         standard_text=standard_text or (),
         encoding=tables.get("encoding"),
         distil=distil,
@@ -98,7 +100,7 @@ def adapt(
 
 
 def _read_data(
-    name: str | None, test: list[str], flags: Given, standard_text: Path | None
+    name: str | None, test: list[str], flags: Given, standard_text: Path | None, no_labels: bool
 ) -> tuple["BenchmarkLike", "BenchmarkLike | None"]:
     """Return the pairs and the test set. The flags on columns describe the tables of both."""
     from dialectgap.adapting.inputs import read_pairs, refuse_too_many_rows
@@ -122,7 +124,8 @@ def _read_data(
             given.pop("dialect_columns", None)
         if tables and not need_labels and "task" not in flags:
             given.pop("label_column", None)
-        return read_arguments(None, given, others, need_labels=need_labels)[0].checked()
+        labelled = False if no_labels else need_labels or None
+        return read_arguments(None, given, others, labelled=labelled)[0].checked()
 
     pairs: BenchmarkLike
     if name is None:

@@ -18,11 +18,12 @@ def read_arguments(
     given: Given,
     other_tables: Sequence[Path | None] = (),
     *,
-    need_labels: bool = True,
+    labelled: bool | None = True,
 ) -> list[Reading]:
     """Return the named benchmarks and the one in the user's tables; with neither, the sample.
 
-    `other_tables` are the rest of the command's tables, which --encoding may also name.
+    `other_tables` are the rest of the command's tables, which --encoding may also name. With
+    `labelled` None, the user's tables show whether they have labels.
     """
     keys = dict(given)
     standard, variants = keys.pop("standard", None), keys.pop("variants", [])
@@ -38,6 +39,6 @@ def read_arguments(
     skip, accept = keys.get("skip_bad_rows", False), keys.get("accept", ())
     readings = [read_named(name, skip, accept) for name in names or ()]
     if standard:
-        tables = TableOptions(standard, variants, labelled=need_labels or None, **keys)
+        tables = TableOptions(standard, variants, labelled=labelled, **keys)
         readings.append(read_tables(tables))
     return readings

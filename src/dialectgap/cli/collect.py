@@ -91,7 +91,7 @@ def assign(
         raise InputError("Name one standard set: a benchmark, or a table as --standard.")
     names = None if benchmark is None else [benchmark]
     others = informants, allocation
-    [reading] = read_arguments(names, tables, others, need_labels=False)
+    [reading] = read_arguments(names, tables, others, labelled=None)
     design = Design(
         informants=informants,
         allocation=allocation,

@@ -72,7 +72,7 @@ def check(
     from dialectgap.data.summary import summarise
     from dialectgap.report.render.terminal import plain
 
-    readings = read_arguments(benchmarks, tables, need_labels=False)
+    readings = read_arguments(benchmarks, tables, labelled=None)
     reports = [(summarise(r.benchmark), r.benchmark, r.findings()) for r in readings]
     if as_json:
         listed = [
@@ -163,7 +163,7 @@ def export(
     if out.exists() and not overwrite:
         raise InputError(f"{out} exists. Choose another --out, or pass --overwrite.")
     names = [benchmark] if benchmark else None
-    [reading] = read_arguments(names, tables)
+    [reading] = read_arguments(names, tables, labelled=None if items else True)
     rows = (item_rows if items else pair_rows)(reading.checked())
     content = table_bytes(out, rows)
     folder = OutputFolder(out.parent)

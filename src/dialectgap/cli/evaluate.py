@@ -27,6 +27,7 @@ def evaluate(
         Argument(metavar="[BENCHMARK]...", help=options.BENCHMARK_HELP),
     ] = None,
     tables: options.Tables,
+    no_labels: systems.NoLabels = False,
     limit: systems.Limit = None,
     sample_seed: Annotated[int, Option(metavar="N", help="The seed of that sample.")] = 0,
     model: systems.ModelFlags,
@@ -65,7 +66,7 @@ def evaluate(
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.evaluation.evaluate import evaluate as run
     from dialectgap.report.gate import Gate
-    from dialectgap.systems.opening import SystemLike, open_system
+    from dialectgap.systems.opening import SystemLike, as_posed, open_system
     from dialectgap.systems.prediction_file import Predictions
 
     gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
@@ -87,8 +88,10 @@ def evaluate(
     elif function:
         system = systems.function_from(function, own)
 
-    readings = read_arguments(benchmarks, tables, files)
+    readings = read_arguments(benchmarks, tables, files, labelled=not no_labels)
     chosen = [reading.checked() for reading in readings]
+    for each in chosen:
+        gate.check_applies(as_posed(each.without_labels() if no_labels else each, system))
     if show_prompt:
         if translation or normalise:
             tell("note", "This shows the item before its translation or normalisation.")
@@ -102,6 +105,7 @@ def evaluate(
         system,
         translate=translation,
         normalise=normalise,
+        no_labels=no_labels,
         name=name,
         limit=limit,
         sample_seed=sample_seed,

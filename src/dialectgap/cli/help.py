@@ -6,13 +6,13 @@ from typer.core import TyperCommand, TyperGroup
 
 _PANELS = {
     "Data": """--standard --variant --dialect-column --task --limit --sample-seed --text-column
-        --label-column --labels --choice-column --gold --match --decimal --id-column
+        --label-column --no-labels --labels --choice-column --gold --match --decimal --id-column
         --source-column --benchmark --id-field --text-field --source-field --dialect-field
         --pair-by --encoding --skip-bad-rows --accept""",
     "Scores": "--metric --filter --scorer --reducer",
     "System": """--model --function --predictions --match-by --normalise --zero-shot --hypothesis
-        --model-labels --revision --device --device-map --dtype --batch-size --max-length
-        --allow-pickle""",
+        --candidates --model-labels --revision --device --device-map --dtype --batch-size
+        --max-length --allow-pickle""",
     "Prompt": """--prompt --show-prompt --answer --chat-template --max-new-tokens --temperature
         --seed""",
     "Server": "--base-url --api-key-env --concurrency --timeout --retries --request-option",

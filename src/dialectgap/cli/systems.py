@@ -23,6 +23,10 @@ FunctionName = Annotated[
 ]
 Name = Annotated[str | None, Option("--name", metavar="NAME", help="What results call the system.")]
 Limit = Annotated[int | None, Option(metavar="N", help="Use a sample of N source sentences.")]
+NoLabels = Annotated[
+    bool,
+    Option("--no-labels", help="Use no gold labels, and measure how often the answer changes."),
+]
 Fresh = Annotated[bool, Option("--fresh", help="Set the saved answers aside and ask again.")]
 Reuse = Annotated[
     bool,

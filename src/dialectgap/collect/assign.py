@@ -32,7 +32,6 @@ from dialectgap.collect.workbook import (
     workbook_bytes,
 )
 from dialectgap.data.catalogue.entries import ENTRIES
-from dialectgap.data.paired import NO_LABELS
 from dialectgap.errors import InputError, counted, quoted, suggestion
 from dialectgap.progress import progress
 from dialectgap.storage.folder import OutputFolder
@@ -90,7 +89,10 @@ def _plan(benchmark: Benchmark, design: Design, old: Collection | None) -> Colle
     if design.allocation and (design.shared or design.every_dialect or design.limit):
         raise InputError("--allocation takes the place of --shared, --every-dialect and --limit.")
     if not benchmark.labelled:
-        log.warning(f"{NO_LABELS} If the table has labels, name their column with --label-column.")
+        log.warning(
+            "These sentences have no labels, so the rewrites will show how often answers change, "
+            "and not the gap. If the table has labels, name their column with --label-column."
+        )
     for doubt in benchmark.doubts:
         log.warning(doubt.message)
     whole = replace(benchmark, variants=(), ablations={})

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from dialectgap.storage.delimited import Quotes
 from dialectgap.storage.tables import TextTable, frame_table, read_table
 from dialectgap.storage.toml import TomlTable, read_record
+from dialectgap.tasks.benchmark import Simulation
 from dialectgap.tasks.choice import LETTERS, GoldForm
 from dialectgap.tasks.kinds import KINDS
 from dialectgap.tasks.matching import Match
@@ -94,7 +95,7 @@ class Layout(Tables):
     reviewed: ClassVar[bool] = False
     """Whether its own notes describe its few odd rows, so that results need not point to them."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     name: str = Field(min_length=1)
     task: Kind | None = None
     language: str | None = None
@@ -104,7 +105,7 @@ class Layout(Tables):
     pair_by: PairBy | None = None
     columns: Columns = Columns()
     labelled: bool | None = True
-    """False for sentences without gold labels. With None, the standard table shows which."""
+    """False for items without gold answers. With None, the standard table shows which."""
     labels: tuple[str, ...] | None = Field(default=None, min_length=2)
     label_names: dict[str, str] = Field(default_factory=dict)
     dialect_names: dict[str, str] = Field(default_factory=dict)
@@ -116,6 +117,8 @@ class Layout(Tables):
     match: Match | None = None
     decimal: DecimalMark | None = None
     asking: AskingTable = AskingTable()
+    simulation: Simulation | None = None
+    """Format 2 adds it, so that no older release takes simulated variants for real ones."""
 
     @property
     def kind(self) -> type[Task]:
@@ -138,8 +141,8 @@ class Layout(Tables):
                 raise ValueError(
                     f'{given[0]} is for task = "{name}", and this task is "{own.kind}"'
                 )
-        if self.labelled is False and (not own.has_classes or self.labels or self.columns.label):
-            raise ValueError("labelled = false is for plain sentences, with no task and no labels")
+        if self.labelled is False and self.columns.label:
+            raise ValueError("a benchmark without labels cannot name a label column")
         return self
 
     def in_folder(self, folder: Path) -> Self:
@@ -153,4 +156,4 @@ class Layout(Tables):
 
 def read_layout(path: Path) -> Layout:
     """Return a benchmark file's layout. Its relative paths start from the file's own folder."""
-    return read_record(Layout, path, name=path.stem).in_folder(path.parent)
+    return read_record(Layout, path, newest_format=2, name=path.stem).in_folder(path.parent)

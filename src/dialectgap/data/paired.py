@@ -9,8 +9,6 @@ from dialectgap.data.rows import FileRow
 from dialectgap.errors import counted
 from dialectgap.tasks.task import Task
 
-NO_LABELS = "These sentences have no labels: `adapt` can learn from them, but nothing is scored."
-
 
 class Sides(NamedTuple):
     """Some standard rows and some variant rows."""
@@ -68,8 +66,6 @@ class PairedRows:
 
 def notes_on(rows: PairedRows) -> Iterator[str]:
     """Yield what was left out."""
-    if not rows.layout.labelled:
-        yield NO_LABELS
     left_out = {"Dropped for having no gold label": rows.without_gold}
     if rows.layout.skip_bad_rows:
         left_out["Skipped for being in error"] = rows.skipped

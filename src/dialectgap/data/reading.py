@@ -18,9 +18,9 @@ from dialectgap.data.pairing import (
     source_fields,
     unify_spellings,
 )
-from dialectgap.data.rows import SPREADSHEET_DAMAGE, FileRow, Sheet, read_sheets
+from dialectgap.data.rows import SPREADSHEET_DAMAGE, FileRow, Sheet, are_plain_pairs, read_sheets
 from dialectgap.errors import InputError, counted, quoted
-from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.benchmark import SIMULATED, Benchmark, Simulation
 from dialectgap.tasks.example import Example, Variant
 from dialectgap.tasks.place import Place
 from dialectgap.tasks.task import Task
@@ -66,6 +66,8 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
 
     Raises InputError for a problem with a whole file, such as a missing column.
     """
+    if layout.labelled and are_plain_pairs(layout):
+        layout = layout.model_copy(update={"labelled": False})
     standard, *sheets = read_sheets(layout, vocabulary)
     _check_files(layout, standard, sheets)
     if layout.labelled is None:
@@ -207,6 +209,8 @@ def _places(files: Sequence[Sequence[FileRow]]) -> dict[FileRow, Place]:
 def _benchmark(rows: PairedRows, places: dict[FileRow, Place]) -> Benchmark:
     positions = {row: position for position, row in enumerate(rows.standard)}
     doubts, remarks = find_doubts(rows)
+    # Its tables may be read without the benchmark file that `simulate` wrote.
+    is_marked = any(row.columns.get("change_type") == SIMULATED for row in rows.variants)
     return Benchmark(
         name=rows.layout.name,
         # In the conventional order, so that any two benchmarks of a well-known task share a run.
@@ -219,6 +223,7 @@ def _benchmark(rows: PairedRows, places: dict[FileRow, Place]) -> Benchmark:
         language=rows.layout.language,
         notes=(*rows.layout.notes, *notes_on(rows), *remarks),
         doubts=doubts,
+        simulation=rows.layout.simulation or (Simulation("", 0, ()) if is_marked else None),
         renumbered=renumbers(rows.layout, rows.task),
         skipped=(len(rows.skipped.standard), len(rows.skipped.variants)),
         places=tuple(places.values()),

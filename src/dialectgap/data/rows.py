@@ -17,7 +17,7 @@ from dialectgap.data.columns import (
     role_columns,
     text_columns,
 )
-from dialectgap.data.layout import Layout, Part
+from dialectgap.data.layout import Columns, Layout, Part
 from dialectgap.errors import InputError
 from dialectgap.storage.cells import names_in
 from dialectgap.storage.delimited import NumberedRow, TabQuotes, common_quotes
@@ -38,6 +38,8 @@ _CONVERTED_DATE = (
 )
 SPREADSHEET_DAMAGE = regex.compile(f"{_FORMULA_ERROR}|{_CONVERTED_DATE}")
 """A whole cell that is a failed formula, or the date or time that was made of `1/2` or `3:20`."""
+_BETWEEN_CELLS = regex.compile(r"[,;]\S|\|")  # In a sentence, a space follows a comma.
+_NEARLY_ALL = 0.9
 
 
 @dataclass(slots=True, eq=False)
@@ -104,6 +106,21 @@ class Sheet:
     rewrites: dict[str, list[str]]
     """The cells of each dialect column of a wide file, in the order of `rows`."""
     quotes: TabQuotes | None
+
+
+def are_plain_pairs(layout: Layout) -> bool:
+    """Tell whether the files are beyond doubt sentences, one on a line, and so have no labels."""
+    if not layout.variants or layout.columns != Columns():
+        return False
+    for part in (layout.standard, *layout.variants):
+        if not (plain := plain_table(part.file, USUAL_NAMES, part.encoding)):
+            return False
+        lines = [cells[0] for _, cells in plain.rows]
+        first = set(map(column_key, regex.split("[,;|]", lines[0])))
+        delimited = sum(bool(_BETWEEN_CELLS.search(line)) for line in lines)
+        if first & USUAL_NAMES or delimited >= _NEARLY_ALL * len(lines):
+            return False
+    return True
 
 
 def read_sheets(layout: Layout, vocabulary: Vocabulary) -> list[Sheet]:

@@ -34,6 +34,7 @@ def evaluate(
     *,
     translate: str | Translate | None = None,
     normalise: StrPath | None = None,
+    no_labels: bool = False,
     name: str | None = None,
     limit: int | None = None,
     sample_seed: int = 0,
@@ -48,6 +49,8 @@ def evaluate(
     the folder `normalise`, then through the engine `translate`. `name` is what results call the
     whole. Items that the model or the normaliser has learned from are left out, and counted.
 
+    On pairs without gold labels, or with `no_labels`, the result is how often the answer changes.
+
     A function or a server is asked again on each call, unless the same call was interrupted or
     `reuse` is set. `fresh` asks any system again. Earlier answers are set aside, never deleted.
 
@@ -59,6 +62,7 @@ def evaluate(
         system,
         translate=translate,
         normalise=normalise,
+        no_labels=no_labels,
         name=name,
         limit=limit,
         sample_seed=sample_seed,

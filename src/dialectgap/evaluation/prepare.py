@@ -14,7 +14,7 @@ from dialectgap.rewriters.translation import open_rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.records import SystemCard
 from dialectgap.storage.files import StrPath, digest
-from dialectgap.systems.opening import SystemLike, open_systems
+from dialectgap.systems.opening import SystemLike, as_posed, open_systems
 from dialectgap.systems.prediction_file import Predictions
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.benchmark import Benchmark
@@ -60,6 +60,7 @@ def prepare(
     name: str | None = None,
     limit: int | None = None,
     sample_seed: int = 0,
+    no_labels: bool = False,
     checkpoint: Checkpoint | None = None,
 ) -> Evaluation:
     """Return the work that `evaluate`'s arguments describe. Raises InputError for bad input.
@@ -73,6 +74,7 @@ def prepare(
             "rewritten texts. Leave --translate and --normalise out, and say so with --name."
         )
     loaded = _load_benchmarks(benchmarks)
+    loaded = [as_posed(each.without_labels() if no_labels else each, system) for each in loaded]
     systems = open_systems(system, (benchmark.task for benchmark in loaded), checkpoint)
     rewriter = open_rewriter(translate, normalise)
     unseen = [_unseen(rewriter.prepare(each), systems[each.task], rewriter) for each in loaded]

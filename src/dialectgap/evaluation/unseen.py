@@ -11,6 +11,7 @@ from dialectgap.storage.model_folder import sentence_hash
 from dialectgap.tasks.benchmark import Benchmark
 
 _FEWEST_WORDS, _FEW_SOURCES = 3, 2
+_FEW_IMITATED = 0.05  # Unrelated sets may share a few short sentences.
 
 
 def own_sentences(benchmark: Benchmark) -> dict[int, set[str]]:
@@ -41,10 +42,17 @@ def own_sentences(benchmark: Benchmark) -> dict[int, set[str]]:
 def without_learned(benchmark: Benchmark, learned: Set[str], learner: str) -> Benchmark:
     """Return a benchmark without the items that have a learned sentence on either side.
 
-    It counts them, and has a note on them. Raises InputError if no item is left.
+    It counts them, and has a note on them. Raises InputError if no item is left, or if the
+    variants were simulated from what was learned.
     """
     if not learned:
         return benchmark
+    imitated = benchmark.simulation.learned if benchmark.simulation else ()
+    if sum(each in learned for each in imitated) > _FEW_IMITATED * len(imitated):
+        raise InputError(
+            f"{benchmark.name} was simulated from dialect sentences that {learner} has learned "
+            "from, so a score on it would be too good. Evaluate it on real dialect text."
+        )
     own = own_sentences(benchmark)
     if not (seen := {at for at, hashes in own.items() if not hashes.isdisjoint(learned)}):
         return benchmark

@@ -110,7 +110,7 @@ def adaptation_of(
     known: dict[str, Any] = {"folder": str(folder), "model": model and str(model)}
     known |= {"learned_from": record.origin, "pairs": record.pairs}
     if fix is None:
-        unmeasured = "Whether it helps was not measured: that takes a system and labelled pairs."
+        unmeasured = "Whether it helps was not measured: that takes a system."
         return Adaptation(**known, conclusion=unmeasured)
     results = {"before": result_of(fix.before), "after": result_of(fix.after)}
     figures = {name: each for name, each in vars(fix.overall).items() if name != "p_holm"}

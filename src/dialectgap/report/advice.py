@@ -71,14 +71,17 @@ def steps_for(headline: Headline, detect: float, *, is_explained: bool) -> list[
     if verdict is Verdict.NOTHING_MEASURED:
         is_constant = isinstance(headline.caveats[0], ConstantAnswer)
         return [_CHECK_THE_MODEL if is_constant else _check_the_data(scored)]
+    explain = [_explain(scored)] if _can_be_asked_again(scored) and not is_explained else []
+    if verdict is Verdict.FORECAST:
+        reason = "Only text that speakers wrote can show the real gap. It needs no labels."
+        return [_collecting(Step("Confirm the forecast with speakers", reason), scored), *explain]
     worse = dialects_with(Verdict.WORSE, headline.measured.dialects)
     if is_small(scored.gap) and all(is_small(scored.dialect_gaps[name]) for name in worse):
         return [_guard(scored) if beats_chance(scored) else _CHECK_THE_MODEL]
-    if verdict is not Verdict.WORSE and not worse:
+    if verdict not in (Verdict.WORSE, Verdict.ANSWERS_CHANGE) and not worse:
         return [_use_all(scored) if scored.benchmark.sampling else _collect_more(scored, detect)]
-    steps = [_explain(scored)] if _can_be_asked_again(scored) and not is_explained else []
     can_adapt = scored.benchmark.task.can_be_asked and not _is_rewritten(scored)
-    return [*steps, _adapt(scored) if can_adapt else _try_another(scored)]
+    return [*explain, _adapt(scored) if can_adapt else _try_another(scored)]
 
 
 def prefer(system: str, ranking: Ranking) -> Step:
@@ -128,12 +131,14 @@ def _check_the_data(scored: ScoredRun) -> Step:
 
 def _guard(scored: ScoredRun) -> Step:
     least = floor(min(scored.gap.standard_accuracy, scored.gap.variant_accuracy) - SMALL_GAP)
-    limits = "--max-gap", str(SMALL_GAP), "--min-accuracy", str(max(least, 1))
+    limits, also = ["--max-gap", str(SMALL_GAP)], ""
+    if not scored.benchmark.by_agreement:
+        limits += ["--min-accuracy", str(max(least, 1))]
+        also = ", and scores about as well as this one does now"
     return _with_command(
         "Keep the gap small",
         f"On average over the dialects, a loss of {SMALL_GAP} points is ruled out. Check each new "
-        "version's run: this fails unless every benchmark in it keeps that limit, and scores "
-        "about as well as this one does now.",
+        f"version's run: this fails unless every benchmark in it keeps that limit{also}.",
         ["gate", _argument(scored.run.root), *limits],
     )
 

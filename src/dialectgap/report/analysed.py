@@ -124,7 +124,7 @@ def by_benchmark(runs: Sequence[Run]) -> dict[str, list[ScoredRun]]:
     groups = defaultdict(list)
     for run in runs:
         for name, benchmark in run.benchmarks.items():
-            marks = {"data": benchmark.fingerprint()[:8], **benchmark.task.scoring_rules}
+            marks = {"data": benchmark.fingerprint()[:8], **benchmark.scoring_rules}
             groups[name, ", ".join(map(" ".join, marks.items()))].append(ScoredRun(run, benchmark))
     names = Counter(name for name, _ in groups)
     return {

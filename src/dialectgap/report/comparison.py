@@ -26,6 +26,7 @@ from dialectgap.report.table import INTERVAL, Column, Table, table_of
 from dialectgap.runs.run import load_runs
 from dialectgap.stats.intervals import Sign
 from dialectgap.storage.files import StrPath, as_paths
+from dialectgap.tasks.metric import AGREEMENT
 
 log = logging.getLogger(__name__)
 
@@ -103,6 +104,16 @@ def _conclusion(verdict: ComparisonVerdict) -> Iterator[str]:
         yield f"{NO_CONCLUSION} {voiding[0].message}"
         return
     metric = verdict.figures.metric
+    if verdict.simulated:
+        yield "These are forecasts from simulated dialect, so neither system is shown to be better."
+        return
+    if metric == AGREEMENT:
+        if any(voids_gap(constant) for _, constant in verdict.constant_answers):
+            yield "The systems are not compared, since a constant answer never changes."
+        else:
+            yield _sentence(verdict, "gap", "percentage of changed answers", "higher", "lower")
+            yield "Without labels, this does not show which system is more often right."
+        return
     if (gap := verdict.figures.gap) is None:
         yield _sentence(verdict, "standard", metric, "higher", "lower")
         return
@@ -180,6 +191,8 @@ def _seeded(comparison: Comparison) -> bool:
 
 def _table(comparison: Comparison) -> Table:
     overall = [(name.capitalize(), each, each.p) for name, each in comparison.measures().items()]
+    if comparison.metric == AGREEMENT and comparison.gap:
+        overall = [("Changed", comparison.gap, comparison.gap.p)]
     dialects = [(f"  {name}", each, each.p_holm) for name, each in comparison.dialects.items()]
     rows = [
         vars(each) | {"name": name, "a": _mean(each.a), "b": _mean(each.b), "p": p}
@@ -196,9 +209,12 @@ def _mean(spread: Spread) -> str:
 
 
 def _legend(comparison: Comparison) -> Iterator[str]:
-    yield f"{capitalised(comparison.metric)} (%) on the same items, each source counted once."
+    changes = comparison.metric == AGREEMENT
+    what = "Answers that change in dialect" if changes else capitalised(comparison.metric)
+    yield f"{what} (%) on the same items, each source counted once."
     if len(comparison.dialects) > 1:
-        yield "A dialect's row is its gap, and its p is Holm-corrected."
+        its = "p is" if changes else "row is its gap, and its p is"
+        yield f"A dialect's {its} Holm-corrected."
     if len(comparison.a) + len(comparison.b) > 2:
         yield "±: standard deviation over runs. The interval and p are over sources."
     if _seeded(comparison):

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from dialectgap.analysis.diagnosis import Diagnosis
 from dialectgap.analysis.scored import ScoredRun
-from dialectgap.analysis.scores import whole_if_possible
+from dialectgap.analysis.scores import SIDES, whole_if_possible
 from dialectgap.edits.alignment import KINDS, Edit, Span
 from dialectgap.edits.words import fold
 from dialectgap.report.analysed import AnalysedResult, language_of
@@ -60,6 +60,7 @@ def _example_data(results: Sequence[AnalysedResult]) -> dict[str, Any]:
         is_normalised = "normaliser" in scored.run.manifest.system.identity
         who = systems[each.system, "Normalised" if is_normalised else "Translated"]
         restoring = _restoring(each.diagnosis)
+        scores = list(zip(*(scored.scores.of_items(side)[0] for side in SIDES), strict=True))
         for at, (variant, edits) in enumerate(zip(benchmark.variants, scored.edits, strict=True)):
             standard = benchmark.standard[variant.standard]
             columns = (variant.columns.get(name) for name in ("informant", "change_type"))
@@ -72,7 +73,8 @@ def _example_data(results: Sequence[AnalysedResult]) -> dict[str, Any]:
             if (key, seen[key]) not in pairs:
                 marked = map(_both_sides, standard.texts, variant.texts, edits)
                 pairs[key, seen[key]] = [*names, [[texts[a], texts[b]] for a, b in marked], []]
-            sides = (_side(scored, example, words) for example in (standard, variant))
+            both = zip((standard, variant), scores[at], strict=True)
+            sides = (_side(scored, example, score, words) for example, score in both)
             pairs[key, seen[key]][-1].append([who, *sides, restoring.get(at)])
     pools = {"words": words, "texts": texts, "sets": sets, "systems": systems}
     return {name: list(pool) for name, pool in pools.items()} | {
@@ -85,7 +87,7 @@ def _golds(example: Example, words: _Pool) -> tuple[int, ...]:
     return tuple(words[gold] for gold in (example.label, *example.alternatives) if gold)
 
 
-def _side(scored: ScoredRun, example: Example, words: _Pool) -> list[float | None]:
+def _side(scored: ScoredRun, example: Example, score: float, words: _Pool) -> list[float | None]:
     answer = scored.run.prediction(example)
     chance = (answer.probabilities or {}).get(example.label)
     rewritten = [new for old, new in zip(example.texts, example.seen, strict=True) if new != old]
@@ -95,7 +97,7 @@ def _side(scored: ScoredRun, example: Example, words: _Pool) -> list[float | Non
         None if said is None else words[said],
         None if chance is None else round(100 * chance),
         words[" | ".join(rewritten)] if rewritten else None,
-        whole_if_possible(scored.run.score(example)),
+        whole_if_possible(score),
     ]
 
 

@@ -115,7 +115,9 @@ def _tables(explanation: Explanation) -> Iterator[Table | Paragraph]:
         yield _table("Respellings with", patterns[:_PATTERNS_SHOWN], where)
     yield _table("Kind", list(explanation.kinds.items()), [])
     if any(tally.gain is not None for tally in explanation.kinds.values()):
-        yield Paragraph("Gain: the mean rise in the gold label's probability, in points.", "note")
+        yield Paragraph(
+            "Gain: the mean rise in the probability of the standard's answer, in points.", "note"
+        )
 
 
 def _table(

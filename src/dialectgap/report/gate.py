@@ -15,6 +15,8 @@ from dialectgap.analysis.headline import Headline
 from dialectgap.errors import InputError, counted
 from dialectgap.report.headline import warning
 from dialectgap.report.phrases import listed
+from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.metric import AGREEMENT
 
 Option = Literal["max_gap", "min_accuracy"]
 
@@ -79,12 +81,26 @@ class Gate:
         if (least := self.min_accuracy) and not 1 <= least <= 100:
             raise InputError(f"--min-accuracy is in percent, from 1 to 100, not {least:g}.")
 
+    def check_applies(self, benchmark: Benchmark) -> None:
+        """Raise InputError if no result on a benchmark could show that it keeps the limits."""
+        if benchmark.simulation and (self.max_gap, self.min_accuracy) != (None, None):
+            raise InputError(
+                f"{benchmark.name} is simulated, so it gives a forecast, and a gate needs a "
+                "measurement. Use sentences that speakers wrote; they need no labels."
+            )
+        if benchmark.by_agreement and self.min_accuracy is not None:
+            raise InputError(
+                f"{benchmark.name} has no labels, so it gives no accuracy for --min-accuracy. "
+                "--max-gap limits the percentage of answers that change."
+            )
+
     def judge(self, headlines: Iterable[Headline]) -> GateDecision:
         """Return a decision that passes only if something was checked and every check passed."""
         limits: dict[Option, float | None]
         limits = {"max_gap": self.max_gap, "min_accuracy": self.min_accuracy}
         checks = []
         for each in headlines:
+            self.check_applies(each.scored.benchmark)
             checks += [
                 _check(each, option, limit, dialect)
                 for dialect in [None, *(_dialects(each) if self.dialects else ())]
@@ -117,8 +133,9 @@ def _reason(found: Judgement, limit: float, metric: str) -> str:
     if found.outcome == "no_variants":
         return "The benchmark has no variants, so it has no gap to check."
     if found.outcome == "at_chance":
+        what = "Agreement" if metric == AGREEMENT else f"Standard {metric}"
         return (
-            f"Standard {metric} is not clearly above chance. A system that guesses has no gap "
+            f"{what} is not clearly above chance. A system that guesses has no gap "
             "either, so a small one proves nothing."
         )
     if (gap := found.gap) is None:
@@ -130,6 +147,13 @@ def _reason(found: Judgement, limit: float, metric: str) -> str:
     if gap.low is None:
         return f"{small}: the gap has no interval.{without}"
     interval = f"interval, {gap.low:z.2f} to {gap.high:z.2f} points,"
+    if metric == AGREEMENT:
+        share = f"{gap.low:z.2f}% to {gap.high:z.2f}% of the answers change"
+        return {
+            "passed": f"{share}, so the gap is below {limit:g} points.",
+            "proven_gap": f"{share}. Only labels could show a gap below {limit:g} points.",
+            "sample_too_small": f"{small}: {share}, and the limit is {limit:g}.",
+        }[found.outcome] + without
     return {
         "passed": f"The gap's {interval} is below {limit:g}.",
         "proven_gap": f"The gap is proven: its {interval} is above {limit:g}.",

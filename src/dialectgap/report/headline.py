@@ -10,7 +10,7 @@ from dialectgap.analysis.caveats import (
     UnchangedVariants,
     UnknownLabels,
 )
-from dialectgap.analysis.gap import Gap
+from dialectgap.analysis.gap import ChangedAnswers, Forecast, Gap
 from dialectgap.analysis.headline import (
     SMALL_GAP,
     Headline,
@@ -25,6 +25,7 @@ from dialectgap.errors import counted, quoted
 from dialectgap.report.phrases import capitalised, in_words, listed, points
 from dialectgap.stats.intervals import Sign, sign_of
 from dialectgap.tasks.benchmark import Doubt
+from dialectgap.tasks.metric import AGREEMENT
 
 NO_CONCLUSION = "No conclusion can be drawn until the data is checked."
 LABELS: Mapping[Verdict, str] = {
@@ -35,6 +36,8 @@ LABELS: Mapping[Verdict, str] = {
     Verdict.CANNOT_TELL: "too little data",
     Verdict.MAY_BE_CHANCE: "may be chance",
     Verdict.NOTHING_MEASURED: "",
+    Verdict.FORECAST: "forecast",
+    Verdict.ANSWERS_CHANGE: "answers change",
 }
 """What stands beside a gap in a table or a chart."""
 
@@ -47,6 +50,8 @@ _ANSWERS = {
     Verdict.CANNOT_TELL: "too little data to tell",
     Verdict.NOTHING_MEASURED: "no conclusion can be drawn",
     Verdict.NO_VARIANTS: "no gap was measured",
+    Verdict.FORECAST: "this is a forecast from simulated dialect, not a measurement",
+    Verdict.ANSWERS_CHANGE: "the model's answers change in dialect",
 }
 
 
@@ -92,10 +97,16 @@ def _conclusion(headline: Headline) -> str:
     if headline.verdict is Verdict.NOTHING_MEASURED:
         cause = headline.caveats[0]
         return f"{NO_CONCLUSION} {cause.message}" if isinstance(cause, Doubt) else warning(cause)
+    sentences = _size(gap, metric), certainty(gap), weighting(gap)
+    return " ".join(filter(None, [*sentences, *_by_dialect(dialects, headline.verdict)]))
+
+
+def _size(gap: Gap, metric: str) -> str:
+    if isinstance(gap, ChangedAnswers):
+        return f"{points(gap.points)}% of the answers change in dialect."
     size = f"{points(abs(gap.points))} points {'lower' if gap.points > 0 else 'higher'}"
-    difference = f"{capitalised(metric)} is {size if gap.points else 'the same'} in dialect."
-    sentences = difference, certainty(gap), weighting(gap), *_by_dialect(dialects, headline.verdict)
-    return " ".join(filter(None, sentences))
+    where = "on simulated dialect text" if isinstance(gap, Forecast) else "in dialect"
+    return f"{capitalised(metric)} is {size if gap.points else 'the same'} {where}."
 
 
 def hidden_losers(result: Result) -> list[str]:
@@ -125,6 +136,10 @@ def title(result: Result) -> str:
     where, gap = leading_gap(result)
     if gap is None:
         return f"{result.standard.accuracy:.1f}% {result.metric}"
+    if result.verdict is Verdict.FORECAST:
+        return f"Forecast: a gap of {points(gap.points)} points"
+    if result.verdict is Verdict.ANSWERS_CHANGE:
+        return f"{points(gap.points)}% of answers change in dialect"
     if result.verdict is not Verdict.NOTHING_MEASURED and verdict_of(gap) in _CLEAR:
         return f"{points(abs(gap.points))} points {LABELS[verdict_of(gap)]} in {where}"
     return capitalised(answer(result))
@@ -134,7 +149,14 @@ def certainty(gap: Gap) -> str:
     """Return what the interval says of the gap beyond this sample."""
     if gap.low is None or gap.high is None:
         sources = counted(gap.sources, "source sentence")
-        return f"With {sources}, too few answers differ to tell if there is a gap."
+        few = f"With {sources}, too few answers differ to tell if there is a gap."
+        return f"{few} {_limit(gap)}".strip()
+    if isinstance(gap, Forecast):
+        reach = f"{points(gap.low)} to {points(gap.high)} points"
+        return f"On real dialect text, expect a gap of {reach}. {_limit(gap)}"
+    if isinstance(gap, ChangedAnswers):
+        reach = f"{points(gap.low)} to {points(gap.high)}%"
+        return f"On more text of this kind, expect {reach} to change. {_limit(gap)}"
     if (verdict := verdict_of(gap)) is Verdict.ANY_GAP_IS_SMALL:
         return f"If there is a loss in dialect, it is very likely below {points(gap.high)} points."
     if verdict is Verdict.NO_CLEAR_GAP:
@@ -148,6 +170,21 @@ def certainty(gap: Gap) -> str:
         f"This is unlikely to be chance. On more text of this kind, expect a {what} of "
         f"{near} to {far} points."
     )
+
+
+def _limit(gap: Gap) -> str:
+    """Return how a figure falls short of a measured gap, if it does."""
+    if isinstance(gap, ChangedAnswers):
+        return (
+            "This is an upper bound on the gap, and not the gap: without labels, it is not known "
+            "which answers were right."
+        )
+    if isinstance(gap, Forecast):
+        return (
+            "This is a forecast, not a measurement. It is too high for a model that already knows "
+            "the dialect."
+        )
+    return ""
 
 
 def weighting(gap: Gap) -> str:
@@ -173,6 +210,15 @@ def by_dialect(result: Result) -> str:
 def _by_dialect(dialects: Mapping[str, Gap], overall: Verdict) -> Iterator[str]:
     if len(dialects) < 2:
         return
+    most = max(dialects, key=lambda name: dialects[name].points)
+    if type(dialects[most]) is Gap:
+        yield from _verdicts_by_dialect(dialects, overall)
+    elif dialects[most].points > 0:
+        what = "forecast" if overall is Verdict.FORECAST else "share of changed answers"
+        yield f"The {what} is highest in {most}."
+
+
+def _verdicts_by_dialect(dialects: Mapping[str, Gap], overall: Verdict) -> Iterator[str]:
     worse, better = (dialects_with(verdict, dialects) for verdict in _CLEAR)
     doubtful = dialects_with(Verdict.MAY_BE_CHANCE, dialects)
     small = dialects_with(Verdict.ANY_GAP_IS_SMALL, dialects)
@@ -210,7 +256,9 @@ def reply_notes(result: Result) -> Iterator[str]:
     both = {"standard": result.standard, "variant": result.variant}
     sides = {name: side for name, side in both.items() if side}
     for opening, counts in {
-        "Unanswered, so wrong": {name: side.unanswered for name, side in sides.items()},
+        "Unanswered" if result.metric == AGREEMENT else "Unanswered, so wrong": {
+            name: side.unanswered for name, side in sides.items()
+        },
         "Asked again after an unclear reply": result.asked_twice,
     }.items():
         if any(counts.values()):
@@ -266,7 +314,8 @@ def _constant(caveat: ConstantAnswer) -> str:
         why = "a constant answer has none"
         return f"The system {did}, so its gap says nothing about dialects: {why}."
     where = "dialect" if caveat.side == "variant" else "the standard"
-    return f"In {where} the system {did}, so there it fails on {_labels(caveat.missed)}."
+    so = f", so there it fails on {_labels(caveat.missed)}" if caveat.missed else ""
+    return f"In {where} the system {did}{so}."
 
 
 def _faulty(caveat: FaultyItems) -> str:

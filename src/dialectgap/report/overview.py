@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from dialectgap.analysis.compare import Margin
 from dialectgap.analysis.diagnosis import Cause
-from dialectgap.analysis.gap import Gap, Row
+from dialectgap.analysis.gap import ChangedAnswers, Forecast, Gap, Row
 from dialectgap.analysis.headline import Verdict, dialects_with, survives_pooling, verdict_of
 from dialectgap.analysis.scored import ALL, group_name
 from dialectgap.errors import counted
@@ -36,6 +36,8 @@ def answer(benchmark: BenchmarkResults) -> str:
         return headline.answer(benchmark.best.result)
     where = " on dialect text" if benchmark.best.result.gap else ""
     best = "best" if ranking.margins[1:] else "better"
+    if isinstance(benchmark.best.result.gap, ChangedAnswers):
+        best = "most consistent" if ranking.margins[1:] else "more consistent"
     if not ranking.is_decided:
         return f"no system is clearly {best}{where}"
     return f"{benchmark.best.system} is the {best} system{where}"
@@ -123,6 +125,9 @@ def scores(each: AnalysedResult) -> Paragraph:
     (where, gap), metric = headline.leading_gap(each.result), each.result.metric
     if gap is None or each.is_void:
         return Paragraph(each.result.conclusion)
+    if isinstance(gap, ChangedAnswers):
+        return Paragraph(f"{gap.variant_accuracy:.1f}% are the same as in the standard.")
+    where = "simulated dialect" if isinstance(gap, Forecast) else where
     standard = f"{gap.standard_accuracy:.1f}% {'right' if metric == 'accuracy' else metric}"
     return Paragraph(f"{standard} in the standard and {gap.variant_accuracy:.1f}% in {where}.")
 

@@ -164,6 +164,7 @@ def build_report(
     groups, systems = by_benchmark(loaded), system_names(loaded)
     if fix:
         systems = dict(zip(systems, ("Before the fix", "After the fix"), strict=True))
+        groups = {fix.before.measured.benchmark: [fix.before.scored, fix.after.scored]}
     plan = checked_plan([scored for group in groups.values() for scored in group], by, detect)
     benchmarks = analyse(groups, systems, plan, detect)
     results = [each for benchmark in benchmarks for each in benchmark.results]

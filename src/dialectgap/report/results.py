@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from dialectgap.analysis.gap import Gap, Row, gap_values
+from dialectgap.analysis.gap import ChangedAnswers, Forecast, Gap, Row, gap_values
 from dialectgap.analysis.headline import Headline, Verdict, headline_of, verdict_of
 from dialectgap.analysis.scored import ALL, PUBLIC_NAMES, scored_in
 from dialectgap.analysis.scores import SIDES
@@ -18,9 +18,31 @@ from dialectgap.report.findings.finding import Finding, checked_plan, findings_o
 from dialectgap.report.gate import Gate, GateDecision
 from dialectgap.report.headline import LABELS, Result, reply_notes, result_of
 from dialectgap.report.phrases import capitalised, count, points, total_of
-from dialectgap.report.table import Column, Table, table_of
+from dialectgap.report.table import Column, Style, Table, table_of
 from dialectgap.runs.run import Run, load_runs
 from dialectgap.storage.files import StrPath
+
+_STYLES: Mapping[str, Style] = {"range": "written", "verdict": "text"}
+_LAYOUTS: Mapping[type[Gap], tuple[Mapping[str, str], str, str]] = {
+    Gap: (
+        {"standard_accuracy": "Standard", "variant_accuracy": "In dialect", "points": "Gap"}
+        | {"range": "Likely range", "verdict": "Verdict"},
+        "Standard, In dialect: {metric} (%) over {sources}.",
+        "Gap: points lost in dialect. Likely range: its 95% confidence interval.",
+    ),
+    Forecast: (
+        {"standard_accuracy": "Standard", "variant_accuracy": "Simulated", "points": "Forecast"}
+        | {"range": "Likely range"},
+        "Standard, Simulated: {metric} (%) over {sources}.",
+        "Forecast: the gap in points. Its range allows for the simulation's own error.",
+    ),
+    ChangedAnswers: (
+        {"variant_accuracy": "Same", "points": "Changed", "range": "Likely range"},
+        "Same, Changed: the answers (%) in dialect, over {sources}.",
+        "Likely range: the 95% confidence interval of Changed.",
+    ),
+}
+"""For each kind of gap, the heading of each column and two lines of legend."""
 
 
 class Results(ByBenchmark[Result]):
@@ -153,14 +175,13 @@ def _gaps(result: Result, overall: Gap) -> Iterator[Table | Paragraph]:
         reach = " to ".join(points(end) for end in (gap.low, gap.high) if end is not None)
         rows.append(vars(gap) | {"dialect": name, "range": reach, "verdict": LABELS[verdict]})
     columns = [Column("dialect", "Dialect", "text"), Column("pairs", "Pairs", "count")]
-    columns += [Column("standard_accuracy", "Standard"), Column("variant_accuracy", "In dialect")]
-    columns += [Column("points", "Gap"), Column("range", "Likely range", "written")]
-    yield table_of(rows, [*columns, Column("verdict", "Verdict", "text")], bold=[0])
-    sources = counted(overall.sources, "source sentence")
-    yield Paragraph(f"Standard, In dialect: {result.metric} (%) over {sources}.", "note")
-    yield Paragraph(
-        "Gap: points lost in dialect. Likely range: its 95% confidence interval.", "note"
-    )
+    headings, *legend = _LAYOUTS[type(overall)]
+    columns += [
+        Column(key, heading, _STYLES.get(key, "points")) for key, heading in headings.items()
+    ]
+    yield table_of(rows, columns, bold=[0])
+    values = {"metric": result.metric, "sources": counted(overall.sources, "source sentence")}
+    yield from paragraphs((line.format(**values) for line in legend), "note")
 
 
 def _scores(result: Result) -> Table:
@@ -179,7 +200,7 @@ def _scores(result: Result) -> Table:
 def _over_all_rows(result: Result) -> Iterator[str]:
     """Yield the figures that papers publish, if the table's are others."""
     gap, standard, variant = result.gap, result.standard, result.variant
-    if gap is None or variant is None or standard.correct is None or variant.correct is None:
+    if type(gap) is not Gap or variant is None:
         return
     figures = (standard.accuracy, gap.standard_accuracy), (variant.accuracy, gap.variant_accuracy)
     if any(points(by_row) != points(by_source) for by_row, by_source in figures):

@@ -39,6 +39,8 @@ class AdaptationRecord:
     pairs: int
     data: str
     """A hash of the pairs and of any further standard text."""
+    dialect_sample: tuple[str, ...] = ()
+    """A sample of the hashes of the dialect sentences, for a benchmark that imitates them."""
     trial: MeasurementRuns | None = None
 
     def save(self, folder: Path) -> None:

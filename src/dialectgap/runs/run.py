@@ -43,10 +43,6 @@ class Run:
         """Return the answer for an example of a complete benchmark."""
         return self.predictions[example.item]
 
-    def score(self, example: Example) -> float:
-        """Return how right the answer to an example is, from 0 to 1."""
-        return self.manifest.task.metric.score(example, self.prediction(example).label)
-
     def explanations(self) -> Callable[[Texts], Prediction | None]:
         """Return a lookup of what `explain` has saved. Raises InputError if a line is damaged."""
         saved = Journal(self.folder / EXPLANATIONS, Prediction).read()

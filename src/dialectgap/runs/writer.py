@@ -128,7 +128,8 @@ class RunWriter:
         path.parent.mkdir(exist_ok=True)
         replace_file(path, content)
         benchmarks = {**self.manifest.benchmarks, benchmark.name: file}
-        self._save(replace(self.manifest, benchmarks=benchmarks))
+        needed = max(self.manifest.format, benchmark.run_format)
+        self._save(replace(self.manifest, benchmarks=benchmarks, format=needed))
 
     def start_over(self) -> None:
         """Set the run aside and go on with an empty one."""

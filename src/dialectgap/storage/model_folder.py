@@ -20,6 +20,7 @@ _MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".spm", ".txt", ".jin
 # Not .txt or .json, which would count towards the fingerprint of a model's weights.
 LEARNED = "learned.hashes"
 _FORMAT = 1
+_SAMPLE = 100
 _HEADER = "# dialectgap: hashes of the sentences learned from, format"
 _CONTENT = re.compile(rf"{_HEADER} (\d+)((?:\s+[0-9a-f]{{16}})*)\s*")
 _NOT_WORDING = regex.compile(r"[\s\p{P}]+")
@@ -48,6 +49,11 @@ def sentence_hash(text: str) -> str:
     """Return a hash that ignores case, spacing and punctuation. Stored files depend on it."""
     wording = _NOT_WORDING.sub("", unicodedata.normalize("NFKC", text).casefold())
     return hashlib.sha256(wording.encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+def sample_of(hashes: Iterable[str]) -> tuple[str, ...]:
+    """Return enough of some hashes to estimate which share of them another set has."""
+    return tuple(sorted(set(hashes))[:_SAMPLE])
 
 
 def save_learned(folder: Path, hashes: Iterable[str]) -> None:

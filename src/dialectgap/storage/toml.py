@@ -51,9 +51,9 @@ def validate(schema: type[S], values: dict[str, Any], origin: object) -> S:
         raise InputError(f"{origin}{': ' + key if key else ''}{fault}.") from failure
 
 
-def read_record(schema: type[S], path: Path, **defaults: object) -> S:
-    """Return a TOML file of format 1 as a record. Raises InputError as `validate` does."""
-    return validate(schema, {**defaults, **read_toml(path, newest_format=1)}, path)
+def read_record(schema: type[S], path: Path, newest_format: int = 1, **defaults: object) -> S:
+    """Return a TOML file as a record. Raises InputError as `validate` does."""
+    return validate(schema, {**defaults, **read_toml(path, newest_format)}, path)
 
 
 def _keys(schema: type[TomlTable], place: Sequence[str | int]) -> list[str]:

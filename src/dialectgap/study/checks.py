@@ -74,6 +74,12 @@ class _Unhashed(Checkpoint):
         return {}
 
 
+def _refuse_simulated(cell: GridCell) -> None:
+    for name in cell.benchmarks:
+        if name not in ENTRIES and read_layout(Path(name)).simulation:
+            raise InputError(f"{name} is simulated, and a study's tables hold only measurements.")
+
+
 class _Checker:
     def __init__(self, jobs: Sequence[Job], dry_run: bool) -> None:
         self.unchecked: set[str] = set()
@@ -93,6 +99,7 @@ class _Checker:
                 self._check_training(training.model_copy(update={"seed": 0}))
             case Evaluating(cells=cells):
                 for cell in cells:
+                    _refuse_simulated(cell)
                     self._check_translate_test(cell)
                     if self._dry_run:
                         self._check_system(cell)

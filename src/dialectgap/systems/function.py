@@ -111,12 +111,13 @@ class Function(System):
 
     def _read(self, item: Item, answer: object) -> Prediction:
         if isinstance(answer, Decided):
-            scored = self._read(item, answer.probabilities) if self._task.labels else None
+            is_open = self._task.has_open_answers
+            scored = None if is_open else self._read(item, answer.probabilities)
             chosen = self._read(item, answer.answer)
             return replace(chosen, probabilities=scored.probabilities if scored else None)
         if answer is None or (isinstance(answer, float) and math.isnan(answer)):
             return Prediction.of(item, None)
-        if not self._task.labels:
+        if self._task.has_open_answers:
             return Prediction.of(
                 item, self._task.read_given(self._single(item, answer), item.texts)
             )

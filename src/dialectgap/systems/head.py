@@ -11,6 +11,7 @@ from dialectgap.errors import InputError
 from dialectgap.systems.model import Model
 from dialectgap.systems.remedies import (
     AN_LLM_CAN,
+    NAME_THE_LABELS,
     USE_THE_DEFAULT_MODEL,
     UnfitModelError,
     nli_model_refused,
@@ -53,7 +54,8 @@ def match_head(checkpoint: Checkpoint, options: Model, task: Task) -> Head:
     Raises InputError if it lacks a label, or was evidently trained for another task.
     """
     written = _configured_names(checkpoint, options.allow_pickle)
-    if not task.has_classes:
+    needs_two_texts = _has_entailment(written) and len(task.fields) != len(NLI.fields)
+    if not task.has_classes or (needs_two_texts and not task.labels):
         raise _has_no_fixed_labels(checkpoint, written, options, task)
     names, given = _in_task_spelling(written, task), options.labels
     has = _outputs(checkpoint, written)
@@ -134,6 +136,11 @@ def is_nli(task: Task) -> bool:
 def _has_no_fixed_labels(
     checkpoint: Checkpoint, written: Sequence[str], options: Model, task: Task
 ) -> InputError:
+    if task.has_classes:
+        return InputError(
+            f"{checkpoint.name} is an NLI model, which needs two texts, and these items have one. "
+            f"Name your own --model, or let it choose a label with --zero-shot. {NAME_THE_LABELS}"
+        )
     # Even outputs named A and B are refused: a letter means something else in every item.
     asks = "each item has its own options" if task.labels else "the answer is a number or a text"
     given = options.labels or ()

@@ -39,6 +39,10 @@ class Model(Backend):
         str | None,
         Flag("TEMPLATE", 'For --zero-shot: the hypothesis, such as "This is about {label}."'),
     ] = None
+    candidates: Annotated[
+        NameOrPath | None,
+        Flag("FILE", "For an embedding model: a table of ids and texts to choose from.", type=str),
+    ] = None
     max_length: Annotated[int | None, Field(ge=8), Flag("N", "Cut inputs to N tokens.")] = None
     prompt: Annotated[NameOrPath | None, Flag("NAME_OR_FILE", "An LLM's prompt.", type=str)] = None
     answer: Annotated[

@@ -9,6 +9,7 @@ from dialectgap.backends.checkpoint import Checkpoint, NotACheckpointError, find
 from dialectgap.errors import InputError
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.model_folder import LEARNED, TRAINING_RECORD, read_learned
+from dialectgap.systems.embedding import MODULES, Embedder, as_retrieval
 from dialectgap.systems.encoder import Encoder, ZeroShot
 from dialectgap.systems.function import Function, FunctionLike, is_function_like
 from dialectgap.systems.head import is_nli, match_head
@@ -17,14 +18,35 @@ from dialectgap.systems.model import PROMPT_OPTIONS, SERVER_OPTIONS, Model
 from dialectgap.systems.prediction_by_place import PlacedPredictions
 from dialectgap.systems.prediction_file import PredictionFile, Predictions
 from dialectgap.systems.protocol import System
-from dialectgap.systems.remedies import AN_LLM_CAN, USE_AN_LLM, UnfitModelError
+from dialectgap.systems.remedies import AN_LLM_CAN, NAME_THE_LABELS, USE_AN_LLM, UnfitModelError
+from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.imported import NOT_ASKABLE
 from dialectgap.tasks.task import Task
 
 log = logging.getLogger(__name__)
 
 SystemLike = StrPath | Model | Predictions | FunctionLike
+_NO_EMBEDDER = "it needs an embedding model that sentence-transformers has saved"
 _PROMPTED = "An LLM gets a prompt instead, so leave the flag out"
+
+
+def as_posed(benchmark: Benchmark, system: SystemLike) -> Benchmark:
+    """Return a benchmark with the task that a system is given. Raises InputError if it has none.
+
+    On pairs without labels, an embedding model without candidates must find the standard sentence.
+    """
+    if not benchmark.by_agreement:
+        return benchmark
+    if not benchmark.variants:
+        raise InputError(
+            f"{benchmark.name} has neither gold labels nor variants, so an answer has nothing to "
+            "be compared with."
+        )
+    options = Model(os.fspath(system)) if isinstance(system, str | os.PathLike) else system
+    if not isinstance(options, Model) or options.base_url or options.candidates:
+        return benchmark
+    checkpoint = _checkpoint_of(options)
+    return as_retrieval(benchmark) if _embeds(checkpoint) else benchmark
 
 
 def open_systems(
@@ -64,17 +86,11 @@ def open_system(system: SystemLike, task: Task) -> System:
     options = system if isinstance(system, Model) else Model(os.fspath(system))
     if options.base_url is not None:
         because = f"it needs an NLI classifier, and a server only generates text. {_PROMPTED}"
-        options.refuse("zero_shot", "hypothesis", because=because)
+        _check_llm(options, task, because)
         from dialectgap.systems.llm.server import ServerLLM
 
         return ServerLLM(options, task)
-    try:
-        checkpoint = find_checkpoint(options.name, options.revision)
-    except NotACheckpointError as error:
-        raise InputError(
-            f"{error} For another kind of model, pass --function MODULE:NAME with a Python "
-            "function that calls it, or --base-url with a server that runs it."
-        ) from error
+    checkpoint = _checkpoint_of(options)
     opened = _open_checkpoint(options, checkpoint, task)
     for each in filter(None, (checkpoint, checkpoint.base)):
         opened.learned |= read_learned(hashes := each.file(LEARNED))
@@ -86,10 +102,33 @@ def open_system(system: SystemLike, task: Task) -> System:
     return opened
 
 
-def _open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> System:
-    """Return a classifier or a local LLM, as `open_system` does."""
+def _checkpoint_of(options: Model) -> Checkpoint:
+    try:
+        return find_checkpoint(options.name, options.revision)
+    except NotACheckpointError as error:
+        raise InputError(
+            f"{error} For another kind of model, pass --function MODULE:NAME with a Python "
+            "function that calls it, or --base-url with a server that runs it."
+        ) from error
+
+
+def _classifies(checkpoint: Checkpoint) -> bool:
     architectures = checkpoint.config.get("architectures") or ()
-    classifies = any(name.endswith("ForSequenceClassification") for name in architectures)
+    return any(name.endswith("ForSequenceClassification") for name in architectures)
+
+
+def _embeds(checkpoint: Checkpoint) -> bool:
+    return not (_classifies(checkpoint) or checkpoint.adapter) and bool(checkpoint.file(MODULES))
+
+
+def _open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> System:
+    """Return a classifier, an embedding model or a local LLM, as `open_system` does."""
+    if _embeds(checkpoint):
+        others = "labels", "zero_shot", "hypothesis", "device_map", *PROMPT_OPTIONS, *SERVER_OPTIONS
+        options.refuse(*others, because=f"{checkpoint.name} is an embedding model")
+        return Embedder(options, checkpoint, task)
+    options.refuse("candidates", because=_NO_EMBEDDER)
+    classifies = _classifies(checkpoint)
     if checkpoint.adapter is not None:
         check_adapter(checkpoint)
         head = head_size(tensor_shapes(checkpoint, options.allow_pickle))
@@ -102,10 +141,20 @@ def _open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> Syst
     if classifies:
         return _open_classifier(options, checkpoint, task)
     because = f"it needs an NLI classifier, and {checkpoint.name} is no classifier. {_PROMPTED}"
-    options.refuse("zero_shot", "hypothesis", because=because)
+    _check_llm(options, task, because)
     from dialectgap.systems.llm.local import LocalLLM
 
     return LocalLLM(options, checkpoint, task)
+
+
+def _check_llm(options: Model, task: Task, why_not_zero_shot: str) -> None:
+    options.refuse("zero_shot", "hypothesis", because=why_not_zero_shot)
+    options.refuse("candidates", because=_NO_EMBEDDER)
+    if task.has_classes and not task.labels:
+        raise InputError(
+            f"The benchmark has no labels, so the LLM has none to choose from. {NAME_THE_LABELS} "
+            "If its texts are questions, pass --task answer."
+        )
 
 
 def _open_classifier(options: Model, checkpoint: Checkpoint, task: Task) -> System:
@@ -116,6 +165,8 @@ def _open_classifier(options: Model, checkpoint: Checkpoint, task: Task) -> Syst
     elif is_nli(task):
         # This is no error, so that one command can mix NLI with other tasks.
         log.info("An NLI benchmark has its own hypotheses, so --zero-shot changes nothing there.")
+    elif task.has_classes and not task.labels:
+        raise InputError(f"--zero-shot needs labels to choose from. {NAME_THE_LABELS}")
     elif not task.labels:
         raise UnfitModelError(
             "--zero-shot does not apply: it chooses among labels or options, and in this task the "

@@ -174,7 +174,8 @@ class PredictionFile(System):
                 f"{self._names}: the predictions are numbers, and {benchmark.name} does not "
                 "number its labels as XNLI does. Write the labels' names."
             )
-        golds = [(row, e) for row, e in zip(rows, benchmark.examples(), strict=True) if row.gold]
+        both = zip(rows, benchmark.examples(), strict=True)
+        golds = [(row, example) for row, example in both if row.gold and example.label]
         wrong = [(row, example) for row, example in golds if row.gold != example.label]
         if len(wrong) > other_golds * len(golds):
             row, example = wrong[0]
@@ -252,7 +253,7 @@ def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list
         is_number = (key := label_key(raw)).isdecimal()
         # In a closed set of labels, a 3 beside 0, 1 and 2 shows that all the numbers are misread.
         closed = task.convention or task.has_options
-        if task.labels and not label and (not key or (is_number and closed)):
+        if not task.has_open_answers and not label and (not key or (is_number and closed)):
             remedy = f"Write {NO_ANSWER} where the model gave no answer."
             raise InputError(f"{where}: {task.unknown_label(raw)} {remedy}")
         if key == NO_ANSWER and label not in task.labels:

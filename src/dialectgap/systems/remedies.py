@@ -26,6 +26,7 @@ USE_AN_LLM = Remedy(
     {"name": SMALL_LLM},
 )
 USE_THE_DEFAULT_MODEL = Remedy("To use the default NLI model", _OF_THE_MODEL, {})
+NAME_THE_LABELS = "List the possible ones with --labels A,B,C, or as labels in a benchmark file."
 AN_LLM_CAN = f"An LLM can do it, such as --model {SMALL_LLM}."
 
 

@@ -1,7 +1,7 @@
 """A benchmark: standard examples, and the variants that rewrite them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, count
 from typing import Annotated
@@ -12,7 +12,12 @@ from dialectgap.errors import InputError
 from dialectgap.storage.files import digest
 from dialectgap.tasks.example import Example, Texts, Variant
 from dialectgap.tasks.kinds import StoredTask
+from dialectgap.tasks.metric import AGREEMENT, Agreement, Metric
 from dialectgap.tasks.place import Place
+
+SIMULATED = "simulated"
+"""The `change_type` of every variant that `simulate` writes."""
+_FORMAT_WITHOUT_VERDICT = 5
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,17 @@ class Doubt:
     message: str
     voids_gap: bool = False
     """Whether the fault can pass for a gap, so that no conclusion is drawn."""
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """How `simulate` made a benchmark's variants. Results on them are forecasts."""
+
+    like: str
+    """The benchmark or the fix whose dialects they imitate."""
+    seed: int
+    learned: tuple[str, ...]
+    """A sample of the hashes of the dialect sentences from which that was learned."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +63,7 @@ class Benchmark:
     """How many standard and variant rows were left out for being in error."""
     learned: tuple[int, int] = (0, 0)
     """How many standard and variant rows were left out because the system learned from them."""
+    simulation: Simulation | None = None
     places: Annotated[tuple[Place, ...], Field(exclude=True)] = field(
         default=(), compare=False, repr=False
     )
@@ -54,8 +71,50 @@ class Benchmark:
 
     @property
     def labelled(self) -> bool:
-        """Whether it has gold answers. Plain sentences have none, and serve only to learn from."""
-        return not self.task.has_classes or bool(self.task.labels)
+        """Whether it has gold answers."""
+        return any(example.label for example in self.standard)
+
+    @property
+    def by_agreement(self) -> bool:
+        """Whether, for want of gold answers, a variant's answer is compared with its original's."""
+        return self.task.metric.needs_gold and not self.labelled
+
+    @property
+    def metric(self) -> Metric:
+        """How answers to it are scored."""
+        own = self.task.metric
+        return Agreement(AGREEMENT, own.score) if self.by_agreement else own
+
+    @property
+    def scoring_rules(self) -> dict[str, str]:
+        """The settings that are signed, and in which runs must be alike to be compared."""
+        rules = {"metric": AGREEMENT} if self.by_agreement else {}
+        return (
+            self.task.scoring_rules | rules | ({"variants": SIMULATED} if self.simulation else {})
+        )
+
+    @property
+    def run_format(self) -> int:
+        """The oldest format of a run that can hold it. An older release would misread the rest."""
+        is_plain = not (self.by_agreement or self.simulation)
+        return max(self.task.run_format, 1 if is_plain else _FORMAT_WITHOUT_VERDICT)
+
+    def with_golds(self, standard: Sequence[str]) -> "Benchmark":
+        """Return it with other gold answers: one for each standard example and its variants."""
+        golds = zip(self.standard, standard, strict=True)
+        return replace(
+            self,
+            standard=tuple(replace(e, label=gold, alternatives=()) for e, gold in golds),
+            variants=tuple(
+                replace(v, label=standard[v.standard], alternatives=()) for v in self.variants
+            ),
+        )
+
+    def without_labels(self) -> "Benchmark":
+        """Return it without any gold answers, under a name of its own."""
+        if not self.labelled:
+            return self
+        return replace(self.with_golds([""] * len(self.standard)), name=f"{self.name} (no labels)")
 
     def examples(self) -> Iterator[Example]:
         """Yield the standard examples, then the variants."""

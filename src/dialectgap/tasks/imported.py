@@ -64,7 +64,7 @@ class ImportedTask(Task):
     @property
     def metric(self) -> Metric:
         name = "F1" if self.scoring_rules.get("metric") == "f1" else MEAN_SCORE
-        return MeanScore(name, lambda _, stored: float(stored))
+        return MeanScore(name, lambda _, stored: float(stored), needs_gold=False)
 
     @property
     def scoring_rules(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The kinds of task. A new one is a module beside this, and an entry in `_ALL`."""
+"""The kinds of task. A new one is a module beside this, and an entry in `_IN_TABLES`."""
 
 from functools import reduce
 from operator import or_
@@ -10,11 +10,13 @@ from dialectgap.tasks.answer import AnswerTask
 from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.imported import ImportedTask
 from dialectgap.tasks.label import LabelTask
+from dialectgap.tasks.retrieval import RetrievalTask
 from dialectgap.tasks.task import Task
 
-_ALL: tuple[type[Task], ...] = LabelTask, ChoiceTask, AnswerTask, ImportedTask
+_IN_TABLES: tuple[type[Task], ...] = LabelTask, ChoiceTask, AnswerTask
+_ALL: tuple[type[Task], ...] = (*_IN_TABLES, ImportedTask, RetrievalTask)
 
-KINDS = {kind.kind: kind for kind in _ALL if kind.can_be_asked}
+KINDS = {kind.kind: kind for kind in _IN_TABLES}
 """What `--task` can name. The first is the default."""
 
 NEWEST_RUN_FORMAT = max(kind.run_format for kind in _ALL)

@@ -34,7 +34,10 @@ def label_key(raw: str) -> str:
 
 @dataclass(frozen=True)
 class LabelTask(Task):
-    """The names of an item's texts, and the labels in the order in which they are numbered."""
+    """The names of an item's texts, and the labels in the order in which they are numbered.
+
+    A benchmark without gold answers may leave the labels to the system, and list none.
+    """
 
     kind: ClassVar[str] = "label"
     run_format: ClassVar[int] = 1
@@ -87,6 +90,8 @@ class LabelTask(Task):
     def description(self) -> str:
         if self.fields == NLI.fields:
             return "was asked whether one sentence follows from another"
+        if not self.labels:
+            return "was asked to label each item"
         *others, last = names = [f"“{name}”" for name in self.label_names().values()]
         each = "each text" if len(self.fields) == 1 else "each item"
         if len(names) > _MOST_LABELS_TO_NAME:
@@ -117,10 +122,10 @@ class LabelTask(Task):
         return {NO_GOLD, *(self.convention.no_gold if self.convention else ())}
 
     def by_name(self, raw: str) -> str | None:
-        """Return the label with this name in any spelling, or None."""
+        """Return the label with this name in any spelling, or None. Without labels, any is one."""
         key = label_key(raw)
         key = self.convention.spellings.get(key, key) if self.convention else key
-        return key if key in self.labels else None
+        return key if key in self.labels or (key and not self.labels) else None
 
     def by_name_or_number(self, raw: str) -> str | None:
         """Return the label with this name or at this position, or None."""
@@ -130,6 +135,8 @@ class LabelTask(Task):
         return self.by_name(raw) or by_number.get(label_key(raw))
 
     def unknown_label(self, raw: str) -> str:
+        if not self.labels:
+            return "the label is empty."
         known = ", ".join(self.labels[:12]) + (", …" if self.labels[12:] else "")
         # "not_entailment" is close to "entailment" in spelling only.
         hint = "" if re.match("not|non", label_key(raw)) else suggestion(raw, self.labels)
@@ -214,7 +221,7 @@ def _follows(known: Convention, table: GoldTable, columns: tuple[str, ...], keys
     own_columns, numbers = columns in known.columns, set(map(str, range(len(task.labels))))
     if names := set(filter(None, map(task.by_name, keys))):
         return not not_entailment(keys) and (own_columns or not names.isdisjoint(known.own_labels))
-    if own_columns and keys == numbers:
+    if own_columns and keys in (numbers, set()):
         return True
     if keys == numbers or (own_columns and keys & numbers):
         found = ",".join(sorted(keys)[:12])

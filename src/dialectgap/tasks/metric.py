@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
 from dialectgap.tasks.example import Example
@@ -21,6 +21,9 @@ class Metric(ABC):
     is_mean: ClassVar[bool] = False
     """Whether the figure is a mean over items, so that each source can get the same weight. A
     corpus metric, such as an F1 over all spans, is taken over the items as they are."""
+
+    needs_gold: bool = field(default=True, kw_only=True)
+    """Whether it compares an answer with a gold one. Otherwise an answer brings its own score."""
 
     @abstractmethod
     def statistics(self, reference: Example, answer: str | None) -> Sequence[float]:
@@ -55,3 +58,14 @@ class MeanScore(Metric):
 
 
 ACCURACY = MeanScore("accuracy", lambda reference, answer: float(answer == reference.label))
+AGREEMENT = "agreement"
+
+
+@dataclass(frozen=True)
+class Agreement(MeanScore):
+    """Whether an answer is the one that the standard item got, which takes the gold one's place."""
+
+    def score(self, reference: Example, answer: str | None) -> float:
+        if answer is None or not reference.label:
+            return float(answer is None and not reference.label)
+        return float(answer == reference.label or self.scorer(reference, answer) == 1)

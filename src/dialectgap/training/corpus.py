@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from dialectgap.data.catalogue import NAMES, load_benchmark, read_benchmark
+from dialectgap.data.catalogue import NAMES, load_labelled, read_benchmark
 from dialectgap.data.catalogue.entries import TEST, TEST_SETS, splits_of, unknown_benchmark
 from dialectgap.errors import InputError, counted, suggestion
 from dialectgap.storage.files import digest
@@ -87,9 +87,9 @@ def read_rows(name: str, encoding: Encodings) -> Benchmark:
     """Return a built-in benchmark, a benchmark file, or a table with the usual column names."""
     path = Path(name).expanduser()
     if name in NAMES:
-        return load_benchmark(name)
+        return load_labelled(name)
     if path.suffix.lower() == ".toml":
-        return load_benchmark(path)
+        return load_labelled(path)
     if path.is_dir():
         raise InputError(f"{name} is a folder. Name the table in it.")
     try:

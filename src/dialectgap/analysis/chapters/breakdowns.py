@@ -29,7 +29,8 @@ def breakdown(scored: ScoredRun, column: str) -> Output[list[str]]:
             for name, group in [(ALL, scored.scores), *scores.items()]
             for totals in group.totals("standard")
         ]
-    has_classes = scored.benchmark.task.has_classes and scored.scores.is_binary
+    benchmark = scored.benchmark
+    has_classes = benchmark.task.has_classes and benchmark.labelled and scored.scores.is_binary
     # Within one gold label, macro-F1 would only restate the accuracy.
     for side in () if column == "label" else scored.scores.sides:
         for row, (_, group) in zip(rows, groups, strict=True):

@@ -9,6 +9,14 @@ from dialectgap.analysis.chapters.output import NotApplicable, Output
 from dialectgap.analysis.scored import ScoredRun
 
 _USUAL_COLUMNS = "change_type", "informant", "label"
+_DESCRIPTIVE = (
+    *(breakdowns.breakdown, breakdowns.recall, breakdowns.confusion),
+    *(edits.edit_mix, edits.respellings, edits.causes, distance.distances, distance.overlap),
+)
+_NEED_GOLD = (
+    *(breakdowns.recall, breakdowns.confusion, dialects.sentences),
+    *(certainty.probability, certainty.power, certainty.tests),
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,13 @@ class Analysis:
         needs_texts = self.function.__module__ in (edits.__name__, distance.__name__)
         if needs_texts and not scored.benchmark.task.fields:
             raise NotApplicable("This needs the items' texts, and the imported scores have none.")
+        if scored.benchmark.simulation and self.function not in _DESCRIPTIVE:
+            raise NotApplicable(
+                "This tests a claim about real dialect text, and this is simulated."
+            )
+        needs_gold = self.function in _NEED_GOLD or self.options.get("column") == "label"
+        if scored.benchmark.by_agreement and needs_gold:
+            raise NotApplicable("This needs gold labels, and the benchmark has none.")
         return self.function(scored, **self.options)
 
 

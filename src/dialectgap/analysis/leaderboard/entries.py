@@ -33,6 +33,7 @@ class Entry:
     """The system that the user or a study says this is a run of, whatever its name and settings."""
     benchmark: str
     task: Task
+    scoring_rules: Mapping[str, str]
     scores: Scores
     caveats: tuple[Caveat, ...]
     notes: tuple[str, ...]
@@ -45,7 +46,7 @@ class Entry:
     @property
     def scoring(self) -> tuple[str, Mapping[str, str]]:
         """What must be equal for two runs' figures to be compared."""
-        return self.scores.metric.name, self.task.scoring_rules
+        return self.scores.metric.name, self.scoring_rules
 
     @property
     def nothing_measured(self) -> bool:
@@ -77,6 +78,7 @@ def entry_of(scored: ScoredRun) -> Entry:
         seed=seed,
         benchmark=signed.benchmark,
         task=scored.benchmark.task,
+        scoring_rules=scored.benchmark.scoring_rules,
         scores=scored.scores,
         caveats=tuple(find_caveats(scored)),
         notes=scored.benchmark.notes,

@@ -73,7 +73,7 @@ def _repeats(entry: Entry, other: Entry) -> bool:
 def _origin(entry: Entry) -> tuple[object, ...]:
     """Return what a run has in common with a copy or a sample of it."""
     settings = {key: value for key, value in entry.settings.items() if key not in ANSWER_HASHES}
-    return entry.stated_system, settings, entry.seed or entry.name, entry.task.scoring_rules
+    return entry.stated_system, settings, entry.seed or entry.name, entry.scoring_rules
 
 
 def _split(entries: Sequence[Entry]) -> list[Group]:
@@ -111,10 +111,10 @@ def _named(benchmark: str, groups: Sequence[Group], taken: set[str]) -> Iterator
     ]
     main, *others = sorted(groups, key=lambda group: (group in samples, -len(group.entries)))
     for group in (main, *others):
-        first, rules = group.entries[0], group.entries[0].task.scoring_rules
+        first, rules = group.entries[0], group.entries[0].scoring_rules
         size = counted(group.common.total(), "pair" if first.scores.paired else "item")
         detail = size if group in samples else f"other data, {size}"
-        if other_rule := rules != main.entries[0].task.scoring_rules:
+        if other_rule := rules != main.entries[0].scoring_rules:
             detail = ", ".join(map(" ".join, rules.items())) or "other scoring"
         name = wanted = benchmark if group is main else f"{benchmark} ({detail})"
         for number in range(2, len(taken) + 2):

@@ -50,14 +50,15 @@ def read_named(name: StrPath, skip_bad_rows: bool = False, accept: Sequence[str]
 def load_benchmark(name: StrPath | Benchmark) -> Benchmark:
     """Return a built-in benchmark, or the one that a TOML file describes.
 
-    Raises InputError, naming the file and row, if any row cannot be read, or if it has no labels.
+    Raises InputError, naming the file and row, if any row cannot be read.
     """
-    benchmark = name if isinstance(name, Benchmark) else read_named(name).checked()
-    if not benchmark.labelled:
-        raise InputError(
-            f"{benchmark.name} has no gold labels, so no answer to it can be scored. "
-            "`dialectgap adapt` can learn a fix from its pairs."
-        )
+    return name if isinstance(name, Benchmark) else read_named(name).checked()
+
+
+def load_labelled(name: StrPath | Benchmark) -> Benchmark:
+    """Like `load_benchmark`, but also raises InputError if it has no gold answers."""
+    if (benchmark := load_benchmark(name)).by_agreement:
+        raise InputError(f"{benchmark.name} has no gold labels, and this command needs them.")
     return benchmark
 
 
@@ -92,7 +93,7 @@ def read_benchmark(tables: TableOptions) -> Benchmark:
 
     A table is a path, a DataFrame or a Hugging Face data set, and `variants` may map each dialect
     to its table. The keywords are the flags of `data check`; a repeatable one takes a list.
-    `labelled=False` reads plain sentences, for `adapt`. Raises InputError, naming the file and row,
+    `labelled=False` reads items without gold answers. Raises InputError, naming the file and row,
     if any row cannot be read or paired, unless `skip_bad_rows` is set.
     """
     layout = tables.layout()

@@ -10,6 +10,7 @@ import pandas as pd
 
 from dialectgap.analysis.leaderboard.boards import Board, Standing, rank_groups
 from dialectgap.analysis.leaderboard.groups import group_entries
+from dialectgap.errors import InputError
 from dialectgap.report.by_benchmark import JSON_FORMAT
 from dialectgap.report.leaderboard import wording
 from dialectgap.report.leaderboard.page import LeaderboardPage, frame_of
@@ -85,7 +86,7 @@ def leaderboard(
     page = None if out is None else LeaderboardPage(Path(out))
     found = read_runs(systems)
     if not found.entries:
-        raise found.errors[0]
+        raise found.errors[0] if found.errors else InputError(found.left_out[0].reason)
     ranked = Leaderboard(found)
     for each in ranked._left_out:
         log.warning(f"Left out {each.run}: {each.reason}")

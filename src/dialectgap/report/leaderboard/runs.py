@@ -12,6 +12,7 @@ from dialectgap.progress import progress
 from dialectgap.report.phrases import listed
 from dialectgap.runs.run import BENCHMARKS, MANIFEST, PREDICTIONS, TASKS, UNFINISHED, load_runs
 from dialectgap.storage.folder import SET_ASIDE
+from dialectgap.tasks.metric import AGREEMENT
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,21 @@ def read_runs(systems: Mapping[Path, str | None]) -> Found:
                 found.left_out.append(LeftOut(str(folder), str(fault)))
             else:
                 each = (ScoredRun(run, one) for run in runs for one in run.benchmarks.values())
-                found.entries += (replace(entry_of(one), stated_system=system) for one in each)
+                for entry in map(entry_of, each):
+                    if reason := _why_unranked(entry):
+                        found.left_out.append(LeftOut(str(folder), reason))
+                    else:
+                        found.entries.append(replace(entry, stated_system=system))
                 if unfinished := runs[0].unfinished:
                     reason = f"It has not finished {listed(unfinished)}. Its other results count."
                     found.left_out.append(LeftOut(str(folder), reason))
             advance(1)
     return found
+
+
+def _why_unranked(entry: Entry) -> str | None:
+    if entry.scores.simulated:
+        return f"{entry.benchmark} is simulated, and forecasts are not ranked."
+    if entry.scores.metric.name == AGREEMENT and entry.nothing_measured:
+        return f"On {entry.benchmark} its answers could hardly change, which would rank it first."
+    return None
