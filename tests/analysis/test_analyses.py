@@ -117,7 +117,7 @@ def test_the_kind_of_edit_that_hurts_is_found(spelling_hurts):
         "Any respelling": 75,
         "Any replacement": 0,
     }
-    assert finding(tables["edit_kinds"]).startswith("Respelled pairs have the larger gap")
+    assert finding(tables["edit_kinds"]).startswith("Sentences with only new spellings lose more")
     top = tables["respellings"].loc[0, ["dialect", "pattern", "times", "example"]]
     assert top.tolist() == ["Coast", "s→h", 45, "casa → caha"]
     assert tables["edit_mix"]["respelling"].tolist() == [50, 100, 0]
@@ -166,7 +166,7 @@ def test_what_a_run_cannot_fill_says_why(spelling_hurts):
     empty = {name: finding(table) for name, table in spelling_hurts[1].items() if table.empty}
     assert "no informant column" in empty.pop("by_informant")
     assert "no change_type column" in empty.pop("by_change_type")
-    assert "no informant column" in empty.pop("composition")
+    assert "no informant or change_type column" in empty.pop("composition")
     assert "dialectgap explain" in empty.pop("causes")
     assert empty.keys() == {"overlap", "overlap_test"}
     assert all("one text" in why for why in empty.values())

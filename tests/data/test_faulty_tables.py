@@ -194,5 +194,6 @@ def test_an_escape_in_a_cell_does_not_reach_the_terminal(write_set, cli):
 def test_an_informants_citizenship_is_not_taken_for_a_name(write_set, write_table, cli):
     write_set(ABC[:6])
     write_table("i.csv", ("id", "dialect", "citizenship"), ("i1", "North", "Andorran"))
-    cli("collect", "assign", "--standard", "s.csv", "--informants", "i.csv", "--out", "c")
+    flags = "--informants", "i.csv", "--publish-column", "citizenship", "--out", "c"
+    cli("collect", "assign", "--standard", "s.csv", *flags)
     assert "Andorran" in Path("c/collection.json").read_text()

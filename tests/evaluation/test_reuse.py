@@ -249,6 +249,8 @@ def test_a_run_of_an_earlier_reader_opens_and_is_never_continued(
     with pytest.raises(InputError, match="another system"):
         evaluate(west, Model("other", base_url=server.url), out="run")
 
-    assert evaluate(west, served(), out="run", reuse=True)[0].gap.points == 0
+    # Its finished result can be shown, but it gets no new answer.
+    assert evaluate(west, served(), out="run", reuse=True)[0].gap.points == 50
+    assert evaluate(make_set(size=14), served(), out="run", reuse=True)[0].gap.points == 0
     [earlier] = Path("run/set-aside").iterdir()
     assert json.loads((earlier / "manifest.json").read_bytes()) == manifest

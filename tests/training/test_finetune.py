@@ -14,6 +14,8 @@ from dialectgap.cli import train as command
 from dialectgap.errors import InputError
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.model_folder import LEARNED, read_learned, sentence_hash
+from dialectgap.systems.opening import open_system
+from dialectgap.tasks.label import NLI
 from dialectgap.training.finetune import train
 from dialectgap.training.options import Training
 
@@ -203,6 +205,7 @@ def test_a_finished_model_without_hashes_is_named_and_its_edited_card_is_kept(op
     Path("out", LEARNED).unlink()
     Path("out/README.md").write_text("My card")
     train(options(), "out")
+    open_system("out", NLI)
     assert f"has no {LEARNED}" in caplog.text
     assert Path("out/README.md").read_text() == "My card"
 

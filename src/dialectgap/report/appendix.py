@@ -91,8 +91,8 @@ def _method(results: Sequence[AnalysedResult]) -> list[Paragraph]:
         "passes Holm's correction for the number of dialects."
     )
     analyses = (
-        "The analyses follow the error analysis of “Lost in Variation?”, the paper that introduced "
-        "XNLIvar, in paired form. Each table corrects for its own tests only, so a lone small p "
-        "among many tables needs confirming on new data."
+        "The analyses follow the error analysis of the paper “Lost in Variation?”, in paired form. "
+        "Each table corrects for its own tests only, so a lone small p among many tables needs "
+        "confirming on new data."
     )
     return paragraphs([gap, intervals, analyses])

@@ -62,7 +62,7 @@ def test_explain_finds_the_edit_in_every_task_of_a_run(sets, system, server):
     assert {r.benchmark: r.gap.points for r in results} == pytest.approx(GAPS)
     untranslated = {r.benchmark for r in results if "not translated" in " ".join(r.notes)}
     assert untranslated == {"exact", "f1"}
-    found = dialectgap.explain("run", system)
+    found = dialectgap.explain("run", system, translate_base_url=server.url)
     restored = {e.benchmark: [(c.standard, c.variant, c.restored) for c in e.edits] for e in found}
     assert restored == {name: [("house", "hoose", 12)] for name in GAPS}
     assert [item.trials[0].field for item in found["choice"].items[:2]] == ["option_a", "option_b"]
@@ -108,7 +108,7 @@ def test_exported_items_are_predicted_and_gated(cli, system, kind):
     else:
         items["prediction"] = [system(*row) for row in items.to_numpy()]
     items.to_csv("p.csv", index=False)
-    gate = "--max-gap", 5, "--min-accuracy", 60, "--json"
+    gate = "--max-gap", 5, "--min-accuracy", 60, "--accept", "unchanged", "--json"
     outcome = cli("evaluate", f"{kind}.toml", "--predictions", "p.csv", *gate)
     printed = json.loads(outcome.out)
     assert (outcome.code, printed["results"][0]["gap"]["points"]) == (3, pytest.approx(GAPS[kind]))

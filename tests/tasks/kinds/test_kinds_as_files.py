@@ -140,4 +140,6 @@ def test_a_study_reports_benchmarks_of_different_tasks(sets, system, server, mon
     [row] = pd.read_csv("out/report/tables/llms-en.csv").to_dict("records")
     gaps = [row[f"{kind}_points"] for kind in ("choice", "number", "exact", "f1", "label")]
     assert gaps == pytest.approx([50, 50, 50, 30, 50])
-    assert "f1: the figures are mean token F1" in Path("out/report/report.html").read_text("utf-8")
+    assert "f1: the figures are F1, not accuracy" in Path("out/report/report.html").read_text(
+        "utf-8"
+    )

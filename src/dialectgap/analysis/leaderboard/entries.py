@@ -12,6 +12,8 @@ from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import Scores
 from dialectgap.storage.files import digest
 from dialectgap.storage.model_folder import TRAINING_KEYS, training_of, weights_digest
+from dialectgap.tasks.imported import MEAN_SCORE
+from dialectgap.tasks.metric import ACCURACY
 from dialectgap.tasks.task import Task
 
 ANSWER_HASHES = frozenset({"predictions", "scores"})
@@ -46,7 +48,8 @@ class Entry:
     @property
     def scoring(self) -> tuple[str, Mapping[str, str]]:
         """What must be equal for two runs' figures to be compared."""
-        return self.scores.metric.name, self.scoring_rules
+        name = self.scores.metric.name  # An imported score may be an accuracy.
+        return ACCURACY.name if name == MEAN_SCORE else name, self.scoring_rules
 
     @property
     def nothing_measured(self) -> bool:
