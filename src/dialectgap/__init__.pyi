@@ -1,6 +1,7 @@
 # The public interface. __init__.py reads this list at run time.
 
 from .adapting.adapt import adapt as adapt
+from .adapting.simulate import simulate as simulate
 from .data.catalogue import read_benchmark as read_benchmark
 from .errors import DialectgapError as DialectgapError
 from .errors import IncompleteError as IncompleteError

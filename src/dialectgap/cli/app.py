@@ -23,6 +23,7 @@ from dialectgap.cli.help import CommandWithPanels, GroupWithSummaries
 from dialectgap.cli.importing import import_logs
 from dialectgap.cli.leaderboard import leaderboard
 from dialectgap.cli.report import report
+from dialectgap.cli.simulate import simulate
 from dialectgap.cli.study import study, study_job
 from dialectgap.cli.train import train
 from dialectgap.cli.translate import translate
@@ -44,6 +45,7 @@ app.command()(report)
 app.command()(compare)
 app.command()(leaderboard)
 app.command()(explain)
+app.command()(simulate)
 app.command()(adapt)
 app.command()(gate)
 app.command()(train)

@@ -160,9 +160,10 @@ def build(
 ) -> None:
     """Turn the returned workbooks into a benchmark and its data card."""
     from dialectgap.collect import build as building
+    from dialectgap.data.export import LAYOUT
 
     out = out or folder / "benchmark"
     variants = building.build(folder, out, overwrite=overwrite).variants
     dialects = counted(len({variant.dialect for variant in variants}), "dialect")
-    print(f"{out / building.LAYOUT}: {counted(len(variants), 'pair')} in {printable(dialects)}.")
+    print(f"{out / LAYOUT}: {counted(len(variants), 'pair')} in {printable(dialects)}.")
     print(f"Its data card is {out / building.CARD}.")

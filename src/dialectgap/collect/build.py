@@ -2,27 +2,24 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-
-import tomli_w
 
 from dialectgap.collect.card import card
 from dialectgap.collect.collection import Collection
 from dialectgap.collect.returned import ReturnedWorkbook
 from dialectgap.collect.status import Status, status
-from dialectgap.data.export import example_cells, with_columns
+from dialectgap.data.export import BENCHMARK_FILES, benchmark_files, with_ids
 from dialectgap.data.reading import as_variant
 from dialectgap.errors import InputError, counted
 from dialectgap.storage.folder import OutputFolder
-from dialectgap.storage.writing import table_bytes
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
 
 log = logging.getLogger(__name__)
 
-LAYOUT, CARD, _STANDARD, _VARIANTS = "benchmark.toml", "README.md", "standard.tsv", "variants.tsv"
+CARD = "README.md"
 
 
 def build(folder: Path, out: Path, *, overwrite: bool = False) -> Benchmark:
@@ -32,23 +29,16 @@ def build(folder: Path, out: Path, *, overwrite: bool = False) -> Benchmark:
     `overwrite` is false.
     """
     output = OutputFolder(out)
-    for name in (LAYOUT, CARD, _STANDARD, _VARIANTS):
+    for name in (*BENCHMARK_FILES, CARD):
         if (out / name).exists() and not overwrite:
             raise InputError(f"{out / name} exists. Choose another --out, or pass --overwrite.")
     state = status(folder)
     _check(state, folder)
     benchmark = _join(state, folder.resolve().name)
-    task = benchmark.task
-    standard = with_columns((example_cells(e, task), e) for e in benchmark.standard)
-    variants = with_columns(
-        ({"dialect": v.dialect, **example_cells(v, task)}, v) for v in benchmark.variants
-    )
     misaligned = sum(finding.check == "misaligned" for finding in state.findings)
     files = {
-        _STANDARD: table_bytes(out / _STANDARD, standard),
-        _VARIANTS: table_bytes(out / _VARIANTS, variants),
         CARD: card(benchmark, state.collection, misaligned).encode(),
-        LAYOUT: _layout(benchmark).encode(),
+        **benchmark_files(benchmark, out),
     }
     with output.locked():
         # They may hold withdrawn text, so they go to the collection, which is not published.
@@ -76,7 +66,7 @@ def _check(state: Status, folder: Path) -> None:
 
 def _join(state: Status, name: str) -> Benchmark:
     collection = state.collection
-    standard = _with_ids(collection.standard)
+    standard = with_ids(collection.standard)
     variants = [v for work in state.work for v in _variants(work, collection, standard)]
     if not variants:
         raise InputError(
@@ -126,42 +116,3 @@ def _variants(
     if partial:
         items = counted(partial, "item")
         log.warning(f"Left out: {items} of which {work.informant.id} rewrote only some texts.")
-
-
-def _with_ids(standard: tuple[Example, ...]) -> tuple[Example, ...]:
-    """Give each example an id to be paired by, unless all have their own."""
-    if len({example.id for example in standard} - {""}) == len(standard):
-        return standard
-    used: Counter[str] = Counter()
-    numbered = []
-    for example in standard:
-        used[example.source] += 1
-        columns = {**example.columns, **({"original_id": example.id} if example.id else {})}
-        name = f"{example.source}-{used[example.source]}"
-        numbered.append(replace(example, id=name, columns=columns))
-    return tuple(numbered)
-
-
-def _layout(benchmark: Benchmark) -> str:
-    """Name every column, so that none of the user's other columns is taken for one of them."""
-    task = benchmark.task
-    options = task.fields[len(task.questions) :]
-    columns = _filled({"texts": task.questions, "choices": options})
-    label = {"label": "label"} if benchmark.labelled else {}
-    layout = {
-        "format": 1,
-        "name": benchmark.name,
-        "language": benchmark.language,
-        "notes": benchmark.notes,
-        **task.benchmark_keys(),
-        "pair_by": "id",
-        "columns": columns | label | {"id": "id", "source": "source_id"},
-        "asking": _filled(asdict(task.asking) | {"names": dict(task.asking.names)}),
-        "standard": {"file": _STANDARD, "quotes": "csv"},
-        "variants": [{"file": _VARIANTS, "quotes": "csv"}],
-    }
-    return tomli_w.dumps(_filled(layout) | ({} if benchmark.labelled else {"labelled": False}))
-
-
-def _filled(table: Mapping[str, object]) -> dict[str, object]:
-    return {key: value for key, value in table.items() if value}

@@ -84,6 +84,16 @@ class Normaliser:
         """The names of the dialects that it learned. Pairs that named none are under ""."""
         return tuple(self._model.dialects)
 
+    @property
+    def model(self) -> Model:
+        """What it learned. This is not part of the public interface."""
+        return self._model
+
+    @property
+    def corrections(self) -> Corrections:
+        """How its word list was edited. This is not part of the public interface."""
+        return self._corrections
+
     def __reduce__(self) -> tuple[type["Normaliser"], tuple[Model, Corrections]]:
         return type(self), (self._model, self._corrections)  # The caches cannot be pickled.
 
