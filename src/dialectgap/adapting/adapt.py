@@ -74,6 +74,8 @@ def adapt(
     elif system is not None and (training.benchmark.labelled or not distil):
         scored, folds = training.benchmark, FOLDS if folds is None else folds
     usable_pairs(training.pairs)  # So that a fault of all pairs is not blamed on holding some out.
+    for each in filter(None, (training.benchmark, scored)) if distil else ():
+        each.task.check_use("--distil")
     teacher = teacher_from(system) if distil else None
 
     opened = held_out = None

@@ -125,7 +125,8 @@ def constant_answers(scored: ScoredRun) -> list[ConstantAnswer]:
 
 
 def _constant_answer(scored: ScoredRun, examples: Sequence[Example]) -> ConstantAnswer | None:
-    answers = [scored.run.prediction(example).label for example in examples]
+    gist = scored.benchmark.task.gist
+    answers = [gist(scored.run.prediction(example).label) for example in examples]
     [(label, times)] = Counter(answers).most_common(1)
     if times < _NEARLY_ALL * len(examples):
         return None
@@ -149,11 +150,8 @@ def _unchanged_variants(scored: ScoredRun) -> UnchangedVariants | None:
 
 
 def _unknown_labels(scored: ScoredRun) -> UnknownLabels | None:
-    if not scored.benchmark.task.labels:
-        return None
-    known = {None, *scored.benchmark.task.labels}
-    standard, variant = (
-        Counter(str(p.label) for p in side if p.label not in known) for side in scored.predictions
-    )
-    labels = tuple(dict((standard + variant).most_common()))
-    return UnknownLabels(labels, standard.total(), variant.total()) if labels else None
+    unknown_in = scored.benchmark.task.unknown_in
+    sides = [[unknown_in(each.label) for each in side] for side in scored.predictions]
+    labels = Counter(label for side in sides for own in side for label in own)
+    standard, variant = (sum(map(bool, side)) for side in sides)
+    return UnknownLabels(tuple(dict(labels.most_common())), standard, variant) if labels else None

@@ -1,7 +1,7 @@
 """A gate for continuous integration: pass only on evidence that the gap is small."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -92,7 +92,7 @@ def beats_chance(scored: ScoredRun) -> bool:
     # By the task's own metric, so that two missing answers never count as agreeing.
     figure = Scores.of(task.metric, examples, answers.tolist()).figure("standard")
     if task.can_be_asked:
-        shuffles = _shuffled(answers, [task.labels_of(e.texts) for e in examples])
+        shuffles = _shuffled(answers, [task.shape_of(e.texts) for e in examples])
         guesses = as_seeds([Scores.of(task.metric, examples, each) for each in shuffles])
         chance = guesses.figure("standard")
     else:  # Only the scores are known, so a guess is taken to be any of the gold answers.
@@ -103,7 +103,7 @@ def beats_chance(scored: ScoredRun) -> bool:
 
 
 def _shuffled(
-    answers: NDArray[np.object_], choices: Sequence[Hashable]
+    answers: NDArray[np.object_], choices: Sequence[object]
 ) -> Iterator[list[str | None]]:
     """Yield a system's answers in seeded random orders. Each stays among items with its choices."""
     places = defaultdict(list)

@@ -166,6 +166,7 @@ class ScoredRun:
     @property
     def _answer_columns(self) -> list[str]:
         names = *self.benchmark.task.fields, "prediction", "score", "p_gold"
+        names += () if self.benchmark.task.variants_keep_gold else ("label",)
         return [f"{side}_{name}" for side in SIDES for name in names]
 
     def _frame(
@@ -180,6 +181,8 @@ class ScoredRun:
             answers = [(example.label, self.run.prediction(example)) for example in examples]
             for n, field in enumerate(self.benchmark.task.fields):
                 columns[f"{side}_{field}"] = [example.texts[n] for example in examples]
+            if not self.benchmark.task.variants_keep_gold:
+                columns[f"{side}_label"] = [example.label for example in examples]
             columns[f"{side}_prediction"] = [answer.label or "" for _, answer in answers]
             columns[f"{side}_score"] = self.scores.of_items(side)[0].tolist()
             columns[f"{side}_p_gold"] = [

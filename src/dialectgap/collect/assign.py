@@ -53,6 +53,7 @@ def assign(benchmark: Benchmark, design: Design, out: Path) -> tuple[Collection,
     Raises InputError, before writing anything, for a bad table or if the folder has workbooks
     that do not match the new design.
     """
+    benchmark.task.check_use("collect")
     folder = OutputFolder(out)
     with folder.locked():
         old = load(out) if (out / FILE).exists() else None

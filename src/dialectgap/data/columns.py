@@ -7,7 +7,8 @@ from typing import cast
 
 from dialectgap.data.layout import Columns, Layout
 from dialectgap.errors import InputError
-from dialectgap.storage.cells import listed_in
+from dialectgap.storage.cells import listed_in, words_in
+from dialectgap.storage.conll import TAGS, TOKENS
 from dialectgap.storage.tables import TextTable
 from dialectgap.storage.toml import TomlTable
 from dialectgap.tasks.choice import LETTERS
@@ -39,6 +40,9 @@ QUESTIONS = *PASSAGES, "question", "prompt", "text", "sentence"
 """The usual texts of a choice or answer task. All that a table has are used, in this order."""
 ANSWERS = "answer", "answers", "answer_key", "correct_answer", "correct", "target"
 """Further names for the label column of those tasks."""
+TOKEN_LISTS = TOKENS, "words", "text", "sentence"
+TAG_LISTS = TAGS, "ner_tags", "slot_tags", "slots", "labels", "label"
+"""The usual columns of a task with spans. The first of each that a table has is used."""
 _OPTION_LISTS = "choices", "options", "endings"
 _OPTION_PREFIXES = "option", "choice", "answer", "ending", ""
 USUAL_NAMES = frozenset(name for names in (*TEXTS, *ROLES.values()) for name in names)
@@ -85,6 +89,13 @@ def question_columns(table: TextTable, names: tuple[str, ...] | None) -> tuple[i
     return text_columns(table, names or usual)
 
 
+def token_column(table: TextTable, names: tuple[str, ...] | None = None) -> int:
+    """Return the position of the tokens. Raises InputError if there are none."""
+    if names and names[1:]:
+        raise InputError(f"{table.name}: spans have one text column, not {', '.join(names)}.")
+    return table.column(names or TOKEN_LISTS, _REMEDY, lists=True)
+
+
 def option_columns(table: TextTable, names: tuple[str, ...] | None) -> tuple[int, ...]:
     """Return the position of each option's column, or of the one that lists them.
 
@@ -122,7 +133,9 @@ def role_columns(
         names = [name] if name else vocabulary.names(role)
         if role == "label" and layout.labelled is False:
             continue
-        if role == "label" and not layout.kind.has_classes:
+        if role == "label" and layout.kind.has_tokens:
+            roles[role] = table.column(names if name else TAG_LISTS, _REMEDY, lists=True)
+        elif role == "label" and not layout.kind.has_classes:
             names = names if name else (*ANSWERS, *names)
             roles[role] = table.column(names, _REMEDY, lists=layout.kind.has_open_answers)
         elif (role == "label" and (layout.labelled or name)) or getattr(own, role):
@@ -146,6 +159,9 @@ def item_texts(table: TextTable, task: Task) -> list[Texts]:
     Raises InputError if there are none.
     """
     names = task.questions
+    if task.has_tokens:
+        at = token_column(table)
+        return [(" ".join(words_in(cells[at])),) for _, cells in table.rows]
     if task.has_classes:
         texts = text_columns(table)
     else:

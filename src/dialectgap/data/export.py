@@ -53,7 +53,7 @@ def pair_rows(benchmark: Benchmark) -> Cells:
     task, standard = benchmark.task, benchmark.standard
     if not benchmark.variants:
         return with_columns((example_cells(e, task), e) for e in standard)
-    more_golds = any(
+    more_golds = not task.variants_keep_gold or any(
         v.alternatives != standard[v.standard].alternatives for v in benchmark.variants
     )
 

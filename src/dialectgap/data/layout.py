@@ -124,23 +124,29 @@ class Layout(Tables):
     def kind(self) -> type[Task]:
         """The kind of task that the file names, or that its other keys imply."""
         has_options = self.columns.choices or self.standard.columns.choices
+        default = next(iter(KINDS.values()))
         implied = (
             kind
             for kind in reversed(KINDS.values())
-            if (kind.has_options and has_options) or any(getattr(self, k) for k in kind.own_keys)
+            if (kind.has_options and has_options)
+            or any(getattr(self, key) for key in kind.own_keys if key not in default.own_keys)
         )
-        return KINDS[self.task] if self.task else next(implied, next(iter(KINDS.values())))
+        return KINDS[self.task] if self.task else next(implied, default)
 
     @model_validator(mode="after")
     def _keys_fit_the_task(self) -> Self:
         own = self.kind
         for name, kind in KINDS.items():
-            given = [key for key in kind.own_keys if getattr(self, key)]
+            given = [key for key in kind.own_keys if getattr(self, key) and key not in own.own_keys]
             given += ["choices"] if kind.has_options and self.columns.choices else []
             if given and kind is not own:
                 raise ValueError(
                     f'{given[0]} is for task = "{name}", and this task is "{own.kind}"'
                 )
+        if self.dialect_columns and not own.variants_keep_gold:
+            raise ValueError(
+                "a dialect column has no tags of its own, so give it as a variant file"
+            )
         if self.labelled is False and self.columns.label:
             raise ValueError("a benchmark without labels cannot name a label column")
         return self

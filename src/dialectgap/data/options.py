@@ -48,9 +48,7 @@ class TableOptions(Options):
         Names,
         _repeatable("NAME", "A column of --standard with one dialect's texts.", "--dialect-column"),
     ] = ()
-    task: Annotated[
-        Kind | None, Flag(None, "Fixed labels, multiple choice or open answers. [default: label]")
-    ] = None
+    task: Annotated[Kind | None, Flag(None, "What an item asks. [default: label]")] = None
     text_columns: Annotated[
         Names, _repeatable("NAME", "A column with a text.", "--text-column")
     ] = ()

@@ -68,6 +68,8 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
     """
     if layout.labelled and are_plain_pairs(layout):
         layout = layout.model_copy(update={"labelled": False})
+    if layout.labelled is False:
+        layout.kind.check_use("--no-labels")
     standard, *sheets = read_sheets(layout, vocabulary)
     _check_files(layout, standard, sheets)
     if layout.labelled is None:

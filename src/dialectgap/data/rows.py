@@ -9,6 +9,8 @@ from dialectgap.data.columns import (
     ANSWERS,
     QUESTIONS,
     ROLES,
+    TAG_LISTS,
+    TOKEN_LISTS,
     USUAL_NAMES,
     Vocabulary,
     option_columns,
@@ -16,10 +18,11 @@ from dialectgap.data.columns import (
     question_columns,
     role_columns,
     text_columns,
+    token_column,
 )
 from dialectgap.data.layout import Columns, Layout, Part
-from dialectgap.errors import InputError
-from dialectgap.storage.cells import names_in
+from dialectgap.errors import InputError, quoted
+from dialectgap.storage.cells import names_in, words_in
 from dialectgap.storage.delimited import NumberedRow, TabQuotes, common_quotes
 from dialectgap.storage.tables import TextTable, plain_table
 from dialectgap.storage.text import column_key
@@ -58,6 +61,8 @@ class FileRow:
     column: str = ""
     """The dialect column that holds this variant, in a wide file."""
     has_gold: bool = True
+    has_own_gold: bool = False
+    """Whether its gold answer fits only its own wording, as the tags of its tokens do."""
     partner: "FileRow | None" = None
     """The standard row that a variant rewrites."""
     problem: str = ""
@@ -89,7 +94,7 @@ class FileRow:
 
     def conflicts_with(self, other: "FileRow") -> bool:
         """Tell whether two rows have gold answers, and none in common."""
-        if not self.label or not other.label or self.label == other.label:
+        if self.has_own_gold or not self.label or not other.label or self.label == other.label:
             return False
         return {self.label, *self.alternatives}.isdisjoint({other.label, *other.alternatives})
 
@@ -110,7 +115,7 @@ class Sheet:
 
 def are_plain_pairs(layout: Layout) -> bool:
     """Tell whether the files are beyond doubt sentences, one on a line, and so have no labels."""
-    if not layout.variants or layout.columns != Columns():
+    if not layout.variants or layout.columns != Columns() or layout.kind.has_tokens:
         return False
     for part in (layout.standard, *layout.variants):
         if not (plain := plain_table(part.file, USUAL_NAMES, part.encoding)):
@@ -150,7 +155,10 @@ def _read_sheet(
         expected.update(named, filter(None, (getattr(columns, role) for role in ROLES)))
     if not layout.kind.has_classes:
         expected.update(QUESTIONS, ANSWERS)
-    plain = None if layout.labelled else plain_table(part.file, expected, part.encoding)
+    if layout.kind.has_tokens:
+        expected.update(TOKEN_LISTS, TAG_LISTS)
+    is_table = layout.labelled or layout.kind.has_tokens
+    plain = None if is_table else plain_table(part.file, expected, part.encoding)
     tables = [plain] if plain else part.tables(expected)
     sheets = [_read_table(table, part, layout, vocabulary, dialect_columns) for table in tables]
     rewrites = {name: [c for s in sheets for c in s.rewrites[name]] for name in sheets[0].rewrites}
@@ -211,15 +219,26 @@ def _read_table(
             dialect=part.dialect or dialects.get(dialect.casefold(), dialect),
             columns={name: value for name, value in values.items() if value},
             published=(row_set, len(rows), position, own_id),
+            has_own_gold=not layout.kind.variants_keep_gold,
         )
-        rows.append(row)
+        rows.append(_with_tokens_joined(row) if layout.kind.has_tokens else row)
     rewrites = {name: [cells[at] for _, cells in selected] for name, at in wide.items()}
     return Sheet(part, rows, tuple(table.header[at] for at in texts), roles, rewrites, table.quotes)
+
+
+def _with_tokens_joined(row: FileRow) -> FileRow:
+    tokens = words_in(row.texts[0])
+    for token in (token for token in tokens if len(token.split()) != 1):
+        row.fail(f"the token {quoted(token)} is empty or has a space. Remove it, or split it.")
+    row.texts = (" ".join(tokens),)
+    return row
 
 
 def _text_columns(table: TextTable, layout: Layout, part: Part) -> tuple[Positions, Positions]:
     """Return the positions of the texts, and those of any options."""
     names = part.columns.texts or layout.columns.texts
+    if layout.kind.has_tokens:
+        return (token_column(table, names),), ()
     if layout.kind.has_classes:
         if names and names[2:]:
             raise InputError(f"{layout.name}: columns.texts lists at most 2 in a label task.")

@@ -84,6 +84,8 @@ def unused_columns(rows: PairedRows) -> Suspects:
     layout, task = rows.layout, rows.task
     if not layout.labelled or layout.columns.texts or layout.standard.columns.texts:
         return
+    if task.has_tokens:  # Its other texts, such as the sentence before tokenising, have no tags.
+        return
     cells = [cell for row in rows.standard for cell in row.columns.items()]
     filled = {name for name, _ in cells}
     options = {name for names in _OPTION_COLUMNS if names <= filled for name in names}
@@ -167,7 +169,8 @@ def single_class(rows: PairedRows) -> Suspects:
 def conflicting_labels(rows: PairedRows) -> Suspects:
     first: dict[Texts, FileRow] = {}
     for row in rows.used:
-        if row.conflicts_with(earlier := first.setdefault(row.texts, row)):
+        earlier = first.setdefault(row.texts, row)
+        if row.label != earlier.label if row.has_own_gold else row.conflicts_with(earlier):
             labels = f"{quoted(row.label)}, but {quoted(earlier.label)}"
             yield row, f"{row.place}: {labels} in {earlier.place}."
 

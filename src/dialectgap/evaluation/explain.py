@@ -65,6 +65,8 @@ def explain(
     runs = load_runs(folder, partly=True)
     if not runs[0].manifest.task.can_be_asked:
         raise InputError(f"The run in {folder} {NOT_ASKABLE}")
+    for each in runs:
+        each.manifest.task.check_use("explain")
     if not any(each.benchmark.variants for each in scored_in(runs).values()):
         raise InputError(f"The run in {folder} has no variants, so it has no edits to explain.")
     servers = {

@@ -74,6 +74,8 @@ def prepare(
             "rewritten texts. Leave --translate and --normalise out, and say so with --name."
         )
     loaded = _load_benchmarks(benchmarks)
+    for benchmark in loaded if translate else ():
+        benchmark.task.check_use("--translate")
     loaded = [as_posed(each.without_labels() if no_labels else each, system) for each in loaded]
     systems = open_systems(system, (benchmark.task for benchmark in loaded), checkpoint)
     rewriter = open_rewriter(translate, normalise)

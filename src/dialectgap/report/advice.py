@@ -177,6 +177,7 @@ def _can_be_asked_again(scored: ScoredRun) -> bool:
     card = scored.run.manifest.system
     return not (
         not scored.benchmark.task.can_be_asked
+        or "explain" in scored.benchmark.task.refusals
         or scored.run.manifest.read_only
         or "predictions" in card.identity
         or card.identity.get("translate") == "released"
@@ -233,6 +234,8 @@ def _collecting(step: Step, scored: ScoredRun) -> Step:
     They rewrite the benchmark's own sentences if it has no variants yet, and otherwise new ones.
     """
     benchmark, hint = scored.benchmark, _INFORMANTS
+    if "collect" in benchmark.task.refusals:
+        return step
     sentences = [_benchmark_argument(scored)]
     if benchmark.variants:
         sentences = ["--standard", "new.csv", "--task", benchmark.task.kind]

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
-from dialectgap.rewriters.protocol import Rewriter, rewritten
+from dialectgap.rewriters.protocol import E, Rewriter, rewritten
+from dialectgap.rewriters.tokens import with_edits
 from dialectgap.runs.records import SystemCard
 from dialectgap.storage.files import StrPath, digest
 from dialectgap.storage.model_folder import LEARNED, read_learned
@@ -53,6 +54,16 @@ class Normalising(Rewriter):
 
     def normalised(self, benchmark: Benchmark) -> Benchmark:
         """Return a benchmark with each text as its fold's normaliser writes it."""
+        if benchmark.task.has_tokens:
+            edits = [cache(each.edits) for each in self._normalisers]
+
+            def edited(example: E) -> E:
+                return with_edits(
+                    example, edits[self._folds.get(example.source, 0)](*example.texts)
+                )
+
+            standard, variants = map(edited, benchmark.standard), map(edited, benchmark.variants)
+            return replace(benchmark, standard=tuple(standard), variants=tuple(variants))
         once: list[Callable[[str], str]] = [cache(each) for each in self._normalisers]
         return rewritten(benchmark, lambda e, text: once[self._folds.get(e.source, 0)](text))
 

@@ -40,8 +40,11 @@ class Run:
     """The names of benchmarks that were left out because they lack predictions."""
 
     def prediction(self, example: Example) -> Prediction:
-        """Return the answer for an example of a complete benchmark."""
-        return self.predictions[example.item]
+        """Return the answer for an example of a complete benchmark, as it fits its own texts."""
+        found = self.predictions[example.item]
+        if example.token_map and found.label:
+            return replace(found, label=self.manifest.task.for_own_texts(example, found.label))
+        return found
 
     def explanations(self) -> Callable[[Texts], Prediction | None]:
         """Return a lookup of what `explain` has saved. Raises InputError if a line is damaged."""

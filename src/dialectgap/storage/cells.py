@@ -72,6 +72,14 @@ def listed_in(cell: str) -> list[str]:
     return [clean(cell_text(text)) for text in texts]
 
 
+def words_in(cell: str) -> list[str]:
+    """Return the tokens or tags in a cell: a list's items, or else what stands between spaces."""
+    if isinstance(value := structure_in(cell), list):
+        return [clean(cell_text(item)) for item in value]
+    # NumPy prints a list of numbers without commas.
+    return (cell[1:-1] if re.fullmatch(r"\[[\d\s]+]", cell) else cell).split()
+
+
 def names_in(cell: str) -> list[str]:
     """Return the names that a cell gives to the texts in it, as ARC does under `label`."""
     value = structure_in(cell)

@@ -1,4 +1,4 @@
-"""Turn JSON, CoNLL comments, Parquet files, workbooks and data frames into rows of text."""
+"""Turn JSON, Parquet files, workbooks and data frames into rows of text."""
 
 import json
 import re
@@ -15,8 +15,6 @@ from dialectgap.storage.text import column_key
 
 Records = Iterable[tuple[int, Mapping[str, Any]]]
 """Each record with the number by which messages name it."""
-
-_CONLL_COMMENT = re.compile(r"#\s*([^\t=:]+?)\s*[=:](.*)")
 
 MAX_FILE_BYTES = 1_000_000_000
 _LITERAL_IN_FORMAT = re.compile(r'"[^"]*"|[\\_*].')
@@ -106,32 +104,11 @@ def _arrays(value: object, path: str) -> Iterator[tuple[str, list[Any]]]:
             yield from _arrays(inner, f"{path}.{key}".removeprefix("."))
 
 
-def conll_records(name: str, text: str) -> Records:
-    """Return the `# key = value` or `# key: value` comments of each sentence, by its first line."""
-    sentences: list[tuple[int, dict[str, str]]] = []
-    in_comments = in_sentence = False
-    for number, line in enumerate(text.split("\n"), 1):
-        comment = _CONLL_COMMENT.fullmatch(line.strip())
-        if line.strip() and (not in_sentence or (comment and not in_comments)):
-            sentences.append((number, {}))
-        if comment and sentences[-1][1].setdefault(comment[1], comment[2]) != comment[2]:
-            raise InputError(
-                f'{name}, row {number}: the sentence has a second "{comment[1]}". '
-                "Remove one, or put an empty line between two sentences."
-            )
-        in_sentence, in_comments = bool(line.strip()), line.lstrip().startswith("#")
-    if not any(comments for _, comments in sentences):
-        raise InputError(
-            f'{name} has no "# key = value" comments. A CoNLL file needs them above each sentence, '
-            'such as "# text = …" and "# intent = …". Labels of single tokens are not read.'
-        )
-    return sentences
-
-
 def frame_records(name: str, frame: Any) -> Records:
     """Return the rows of a pandas DataFrame or a Hugging Face data set, with its labels named."""
     if hasattr(frame, "features") and hasattr(frame, "to_list"):
-        names = {key: getattr(kind, "names", ()) for key, kind in frame.features.items()}
+        kinds = {key: getattr(kind, "feature", kind) for key, kind in frame.features.items()}
+        names = {key: getattr(kind, "names", ()) for key, kind in kinds.items()}
         return enumerate((with_label_names(row, names) for row in frame.to_list()), 1)
     if not hasattr(frame, "columns") or not hasattr(frame, "to_json"):
         raise InputError(
@@ -150,9 +127,13 @@ def frame_records(name: str, frame: Any) -> Records:
 
 def with_label_names(row: dict[str, Any], names: Mapping[str, Sequence[str]]) -> dict[str, Any]:
     """Return a row with names in place of the numbers that a Hugging Face data set stores."""
-    return row | {
-        key: labels[row[key]] for key, labels in names.items() if row[key] in range(len(labels))
-    }
+
+    def named(value: Any, labels: Sequence[str]) -> Any:
+        if isinstance(value, list):
+            return [named(each, labels) for each in value]
+        return labels[value] if value in range(len(labels)) else value
+
+    return row | {key: named(row[key], labels) for key, labels in names.items() if labels}
 
 
 def check_size(path: Path, size: int) -> None:
@@ -174,6 +155,7 @@ def parquet_records(path: Path) -> Records:
         described = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
         features = described.get("info", {}).get("features", {})
         kinds = {column: features.get(column) for column in file.schema_arrow.names}
+        kinds = {key: k.get("feature", k) for key, k in kinds.items() if type(k) is dict}
         names = {key: kind.get("names", ()) for key, kind in kinds.items() if type(kind) is dict}
         rows = chain.from_iterable(batch.to_pylist() for batch in file.iter_batches(4096))
         return [(number, with_label_names(row, names)) for number, row in enumerate(rows, 1)]

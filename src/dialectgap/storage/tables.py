@@ -9,10 +9,10 @@ from pathlib import Path
 
 from dialectgap.errors import InputError, counted, quoted, suggestion
 from dialectgap.storage.cells import Nested
+from dialectgap.storage.conll import TOKENS, comment_records, token_records, wants_tokens
 from dialectgap.storage.delimited import NumberedRow, Quotes, TabQuotes, split_rows, tab_quotes
 from dialectgap.storage.records import (
     check_size,
-    conll_records,
     frame_records,
     json_records,
     parquet_records,
@@ -43,6 +43,7 @@ class TextTable:
     """How a TSV's quotes were read, if nobody said and it has any."""
     original: "TextTable | None" = None
     """The table as its file has it, if this is a corrected copy."""
+    is_conll: bool = False
 
     def find(self, names: Iterable[str], *, lists: bool = False) -> int | None:
         """Return the position of the first of these columns that exists, in any spelling.
@@ -110,10 +111,14 @@ def read_table(
     text = read_text(path, encoding)
     if suffix in {".jsonl", ".ndjson", ".json"}:
         return table_of_rows(name, record_rows(name, json_records(name, text, sheet), expected))
-    if suffix in {".conll", ".conllu"}:
-        return table_of_rows(name, record_rows(name, conll_records(name, text), expected))
-    lines = text.split("\n")
-    first, separator = _find_header(lines, keys)
+    lines, tagged = text.split("\n"), wants_tokens(expected)
+    (known, _), first, separator = _find_header(lines, keys)
+    top = list(map(column_key, lines[0].split(separator)))
+    has_header = known > 1 or TOKENS in top or keys.issuperset(top)
+    # CoNLL files of tagged tokens have all kinds of names, and no header.
+    if suffix in {".conll", ".conllu"} or (tagged and suffix != ".csv" and not has_header):
+        records = token_records(name, text, expected) if tagged else comment_records(name, text)
+        return replace(table_of_rows(name, record_rows(name, records, expected)), is_conll=True)
     seen = tab_quotes(lines[first:]) if quotes is None and separator == "\t" else None
     table = table_of_rows(name, split_rows(name, lines, first, separator, quotes, seen))
     return replace(table, quotes=seen)
@@ -137,14 +142,17 @@ def _header_score(cells: Sequence[str], keys: set[str]) -> tuple[int, bool]:
     return len(keys & {column_key(c) for c in cells}), sum(bool(c.strip()) for c in cells) > 1
 
 
-def _find_header(lines: list[str], keys: set[str]) -> tuple[int, str]:
+def _find_header(lines: list[str], keys: set[str]) -> tuple[tuple[int, bool], int, str]:
+    """Return the best header's score, its line and its separator."""
+
     def score(candidate: tuple[int, str]) -> tuple[int, bool]:
         line = lines[candidate[0]][:MAX_CELL_CHARACTERS]
         cells = next(csv.reader([line], delimiter=candidate[1], skipinitialspace=True), [])
         return _header_score(cells, keys)
 
     early = range(min(len(lines), _HEADER_WITHIN))
-    return max(((n, separator) for n in early for separator in _SEPARATORS), key=score)
+    best = max(((n, separator) for n in early for separator in _SEPARATORS), key=score)
+    return score(best), *best
 
 
 def table_of_rows(name: str, raw_rows: Iterable[NumberedRow]) -> TextTable:

@@ -123,6 +123,7 @@ class _Checker:
             return
         for name in cell.benchmarks:
             layout = ENTRIES.get(name) or read_layout(Path(name))
+            layout.kind.check_use("--translate")
             self._check_pair(engine, source_language(engine, layout.name, layout.language))
 
     def _check_pair_once(self, engine: Translate, source: str) -> None:

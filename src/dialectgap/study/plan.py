@@ -84,7 +84,10 @@ class _Planner:
         """Refuse, or else name, the benchmarks whose task an encoder cannot do."""
         kept = self._tests(entry)
         if unfit := ", ".join(test.name for test in self._listed(entry) if test not in kept):
-            why = "an encoder gives no open answers, and needs options.zero_shot to choose options"
+            why = (
+                "an encoder gives no open answers, needs options.zero_shot to choose options, and "
+                "does spans only if it has no other benchmarks"
+            )
             why = "fine-tuning applies only to tasks with fixed labels" if entry.fine_tune else why
             if entry.benchmarks or not kept:
                 raise InputError(
@@ -304,6 +307,8 @@ class _Planner:
             return self._listed(entry)
         chooses = not entry.fine_tune and entry.options.affecting_answers().get("zero_shot")
         tests = self._listed(entry)
+        if not entry.fine_tune and all(test.kind.has_tokens for test in tests):
+            return tests  # It must be a token classifier, which does no other kind.
         return [t for t in tests if t.kind.has_classes or (chooses and t.kind.has_options)]
 
     def _listed(self, entry: SystemSection) -> list[TestSet]:

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dialectgap.errors import quoted, suggestion
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Item
+from dialectgap.tasks.spans import spans_in
 from dialectgap.tasks.task import Task
 
 NO_ANSWER = "unk"
@@ -37,10 +38,15 @@ def misread_label(
     for variant in benchmark.variants:
         dialects[variant.dialect].append(variant)
     sides = benchmark.standard, benchmark.variants
-    for examples in (*sides, *dialects.values()) if task.labels else ():
+    for examples in (*sides, *dialects.values()):
         given = [answers.get(example.item) for example in examples]
-        unknown = Counter(answer for answer in given if answer and answer not in task.labels)
-        if not unknown:
+        if not (unknown := Counter(name for answer in given for name in task.unknown_in(answer))):
+            continue
+        if task.has_tokens:
+            if unknown.total() >= _ENOUGH_ITEMS and (
+                fault := _foreign_types(task, examples, given)
+            ):
+                return fault
             continue
         for answer, label in _stand_ins(task, examples, given, unknown):
             return examples[given.index(answer)].item, (
@@ -55,6 +61,19 @@ def misread_label(
             reason = f"{task.unknown_label(answer)} Most answers are not labels."
             return examples[given.index(answer)].item, reason
     return None
+
+
+def _foreign_types(
+    task: Task, examples: Sequence[Example], given: Sequence[str | None]
+) -> tuple[Item, str] | None:
+    """Return an item and the reason, if no predicted span has one of the benchmark's types."""
+    if {span[0] for answer in given for span in spans_in(answer or "")} & task.sub_metrics.keys():
+        return None
+    at = next(at for at, answer in enumerate(given) if task.unknown_in(answer))
+    return examples[at].item, (
+        f"the type {quoted(task.unknown_in(given[at])[0])} is not the benchmark's, nor is that of "
+        f"any other span on this side. Write the types as it does: {', '.join(task.sub_metrics)}."
+    )
 
 
 def _stand_ins(

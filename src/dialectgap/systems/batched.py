@@ -70,8 +70,13 @@ def in_batches(estimator: Estimator, names: Sequence[str]) -> Batched:
     return Batched(answers, size=_ESTIMATOR_BATCH)
 
 
-def answers_in(returned: Any, items: int, batched: Batched, name: str) -> list[object]:
-    """Return an answer for each item of a batch. Raises InputError if the counts do not fit."""
+def answers_in(
+    returned: Any, items: int, batched: Batched, name: str, *, lists: bool = False
+) -> list[object]:
+    """Return an answer for each item of a batch. Raises InputError if the counts do not fit.
+
+    With `lists`, an answer is a list, so that a row holds no probabilities.
+    """
     if hasattr(returned, "columns"):  # A DataFrame of probabilities, with a column for each label.
         returned = returned.to_dict("records")
     elif hasattr(returned, "tolist"):  # An array, a tensor or a Series.
@@ -85,7 +90,7 @@ def answers_in(returned: Any, items: int, batched: Batched, name: str) -> list[o
             "each item, in their order."
         )
     labels = batched.labels
-    for n, row in enumerate(answers):
+    for n, row in enumerate(() if lists else answers):
         if isinstance(row, Sized) and not isinstance(row, str | Mapping | Decided):
             if labels is None or len(row) != len(labels):
                 raise InputError(

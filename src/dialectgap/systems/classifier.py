@@ -1,6 +1,6 @@
 """Run a sequence classifier with torch: tokenise, cut what is too long, and batch by length."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -42,21 +42,20 @@ class Encoded(NamedTuple):
 class Classifier:
     """A loaded model with its tokenizer. Raises InputError if either cannot be loaded."""
 
+    auto_class: Any = AutoModelForSequenceClassification
+
     def __init__(self, checkpoint: Checkpoint, options: Model) -> None:
         self._name = checkpoint.name
         self._tokenizer = tokenizer = load_tokenizer(checkpoint)
         self._model = model = load_weights(
-            AutoModelForSequenceClassification,
+            self.auto_class,
             checkpoint,
             options,
             options.dtype or "float32",
             options.device_map,
         )
         trim_relative_positions(model)
-        finish_only_the_first_token(model)
-        # Left padding shifts absolute positions. XLNet has none, and reads its last token.
-        tokenizer.padding_side = "left" if model.config.model_type == "xlnet" else "right"
-        tokenizer.truncation_side = "right"
+        self._prepare(model, tokenizer)
         self._max_length = min(options.max_length or 10**6, _longest_input(model, tokenizer))
         # A decoder finds its last token by the padding's id, so both must know the same one.
         pads = {tokenizer.pad_token_id, getattr(model.config, "pad_token_id", None)}
@@ -65,16 +64,25 @@ class Classifier:
         batch = str(self._batch_size or f"{self._batch_tokens} tokens")
         self.settings = {**placement(model), "batch_size": batch}
 
+    def _prepare(self, model: Any, tokenizer: Any) -> None:
+        finish_only_the_first_token(model)
+        # Left padding shifts absolute positions. XLNet has none, and reads its last token.
+        tokenizer.padding_side = "left" if model.config.model_type == "xlnet" else "right"
+        tokenizer.truncation_side = "right"
+
     def classify(self, items: Sequence[Item]) -> Iterator[tuple[Encoded, list[float]]]:
         """Yield each item with its logits, in the order of the head's outputs."""
         for start in range(0, len(items), _SORTED_AT_ONCE):
             encoded = map(self._encode, items[start : start + _SORTED_AT_ONCE])
-            # Longest first, so that too large a batch fails at once.
-            queue = sorted(encoded, key=lambda item: item.length, reverse=True)
-            while queue:
-                size = self._batch_size or self._next_size(queue)
-                batch, queue = queue[:size], queue[size:]
-                yield from zip(batch, self._logits(batch), strict=True)
+            yield from ((each, logits.tolist()) for each, logits in self._in_batches(encoded))
+
+    def _in_batches(self, encoded: Iterable[Encoded]) -> Iterator[tuple[Encoded, torch.Tensor]]:
+        # Longest first, so that too large a batch fails at once.
+        queue = sorted(encoded, key=lambda item: item.length, reverse=True)
+        while queue:
+            size = self._batch_size or self._next_size(queue)
+            batch, queue = queue[:size], queue[size:]
+            yield from zip(batch, self._logits(batch), strict=True)
 
     def _next_size(self, queue: list[Encoded]) -> int:
         longest = queue[0].length
@@ -97,19 +105,18 @@ class Classifier:
         return whole._replace(inputs=inputs, truncated=True)
 
     @torch.inference_mode()
-    def _logits(self, batch: list[Encoded]) -> list[list[float]]:
+    def _logits(self, batch: list[Encoded]) -> torch.Tensor:
         inputs = [item.inputs for item in batch]
         padded = self._tokenizer.pad(inputs, padding=len(batch) > 1, return_tensors="pt")
         with running(self._name, f"a --batch-size below {len(batch)}" if batch[1:] else None):
-            logits = self._model(**padded.to(self._model.device)).logits.float()
-        for (item, *_), finite in zip(batch, logits.isfinite().all(dim=-1).tolist(), strict=True):
+            logits: torch.Tensor = self._model(**padded.to(self._model.device)).logits.float().cpu()
+        for (item, *_), finite in zip(batch, logits.isfinite().flatten(1).all(1), strict=True):
             if not finite:
                 raise InputError(
                     f"{self._name} gave NaN or infinite logits for {quoted(item.texts[0])} in "
                     f"{self.settings['dtype']}. If float32 does too, its weights are damaged."
                 )
-        rows: list[list[float]] = logits.tolist()
-        return rows
+        return logits
 
 
 def _longest_input(model: Any, tokenizer: Any) -> int:

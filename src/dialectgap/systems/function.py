@@ -30,9 +30,9 @@ from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import label_key
 from dialectgap.tasks.task import Task
 
-Classify = Callable[..., str | float | Mapping[str, float] | None]
+Classify = Callable[..., str | float | Mapping[str, float] | Sequence[str] | None]
 """Takes an item's texts and, as one list, any options. Returns an answer, the probability of each
-answer, or None for no answer."""
+answer, or None for no answer. For spans, it takes a list of tokens and returns their tags."""
 
 
 FunctionLike = Classify | Batched | Estimator
@@ -84,7 +84,7 @@ class Function(System):
         for item, answer in self._ask(items):
             prediction = self._read(item, answer)
             answers[item] = prediction.label
-            if not self._task.labels or prediction.label in (None, *self._task.labels):
+            if not self._task.unknown_in(prediction.label):
                 yield prediction
             else:
                 unknown.append(prediction)
@@ -101,11 +101,14 @@ class Function(System):
             batch = items[start : start + batched.size]
             columns = zip(*map(self._arguments, batch), strict=True)
             returned = self._function(*map(list, columns))
-            answers = answers_in(returned, len(batch), batched, self.card.name)
+            lists = self._task.has_tokens
+            answers = answers_in(returned, len(batch), batched, self.card.name, lists=lists)
             yield from zip(batch, answers, strict=True)
 
     def _arguments(self, item: Item) -> Sequence[object]:
-        if not (task := self._task).has_options:
+        if (task := self._task).has_tokens:
+            return [item.texts[0].split()]
+        if not task.has_options:
             return item.texts
         return *item.texts[: len(task.questions)], list(task.options_of(item.texts).values())
 
@@ -117,6 +120,11 @@ class Function(System):
             return replace(chosen, probabilities=scored.probabilities if scored else None)
         if answer is None or (isinstance(answer, float) and math.isnan(answer)):
             return Prediction.of(item, None)
+        if self._task.has_tokens:
+            try:
+                return Prediction.of(item, self._task.read_given(answer, item.texts))
+            except InputError as error:
+                raise self._fault(item, str(error)) from error
         if self._task.has_open_answers:
             return Prediction.of(
                 item, self._task.read_given(self._single(item, answer), item.texts)

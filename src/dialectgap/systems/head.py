@@ -53,7 +53,7 @@ def match_head(checkpoint: Checkpoint, options: Model, task: Task) -> Head:
     The head may know more labels than a test set uses, unless the task's labels are a closed set.
     Raises InputError if it lacks a label, or was evidently trained for another task.
     """
-    written = _configured_names(checkpoint, options.allow_pickle)
+    written = configured_names(checkpoint, options.allow_pickle)
     needs_two_texts = _has_entailment(written) and len(task.fields) != len(NLI.fields)
     if not task.has_classes or (needs_two_texts and not task.labels):
         raise _has_no_fixed_labels(checkpoint, written, options, task)
@@ -101,7 +101,7 @@ def match_head(checkpoint: Checkpoint, options: Model, task: Task) -> Head:
 
 def nli_head(checkpoint: Checkpoint, options: Model) -> Head:
     """Return a head in which one output is entailment. Raises InputError for any other."""
-    written = _configured_names(checkpoint, options.allow_pickle)
+    written = configured_names(checkpoint, options.allow_pickle)
     names, has = _in_nli_spelling(written), _outputs(checkpoint, written)
     labels = names if options.labels is None else _in_nli_spelling(options.labels)
     _check_count(has, names, labels)
@@ -191,7 +191,7 @@ def _has_entailment(names: Sequence[str]) -> bool:
     return _in_nli_spelling(names).count(ENTAILMENT) == 1
 
 
-def _configured_names(checkpoint: Checkpoint, allow_pickle: bool) -> list[str]:
+def configured_names(checkpoint: Checkpoint, allow_pickle: bool) -> list[str]:
     names = checkpoint.config.get("id2label") or {}
     # transformers leaves its default, two unnamed labels, out of the file.
     size = len(names) or checkpoint.config.get("num_labels", 2)

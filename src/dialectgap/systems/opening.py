@@ -19,6 +19,7 @@ from dialectgap.systems.prediction_by_place import PlacedPredictions
 from dialectgap.systems.prediction_file import PredictionFile, Predictions
 from dialectgap.systems.protocol import System
 from dialectgap.systems.remedies import AN_LLM_CAN, NAME_THE_LABELS, USE_AN_LLM, UnfitModelError
+from dialectgap.systems.tagger import NEEDS_A_TAGGER, Tagger, tags_tokens
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.imported import NOT_ASKABLE
 from dialectgap.tasks.task import Task
@@ -85,6 +86,8 @@ def open_system(system: SystemLike, task: Task) -> System:
         )
     options = system if isinstance(system, Model) else Model(os.fspath(system))
     if options.base_url is not None:
+        if task.has_tokens:
+            raise InputError(f"A server only generates text. {NEEDS_A_TAGGER}")
         because = f"it needs an NLI classifier, and a server only generates text. {_PROMPTED}"
         _check_llm(options, task, because)
         from dialectgap.systems.llm.server import ServerLLM
@@ -123,6 +126,8 @@ def _embeds(checkpoint: Checkpoint) -> bool:
 
 def _open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> System:
     """Return a classifier, an embedding model or a local LLM, as `open_system` does."""
+    if task.has_tokens or tags_tokens(checkpoint):
+        return Tagger(options, checkpoint, task)
     if _embeds(checkpoint):
         others = "labels", "zero_shot", "hypothesis", "device_map", *PROMPT_OPTIONS, *SERVER_OPTIONS
         options.refuse(*others, because=f"{checkpoint.name} is an embedding model")

@@ -68,7 +68,7 @@ class PlacedPredictions(PredictionFile):
     def _read(self, tables: Sequence[TextTable]) -> dict[str, str]:
         self._tables, self._texts = tables, {}
         for table in tables:
-            prediction_column(table)
+            prediction_column(table, self._task)
             with suppress(InputError):
                 self._texts[table.name] = item_texts(table, self._task)
         names = [file.name for file in self._source.files] if tables[1:] else []

@@ -10,9 +10,10 @@ from itertools import product
 from pathlib import Path
 from typing import Literal, get_args
 
-from dialectgap.data.columns import ROLES, USUAL_NAMES, item_texts
+from dialectgap.data.columns import ROLES, TOKEN_LISTS, USUAL_NAMES, item_texts
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.runs.records import Prediction, SystemCard
+from dialectgap.storage.conll import TAGS
 from dialectgap.storage.files import StrPath, digest
 from dialectgap.storage.tables import TextTable, read_table
 from dialectgap.storage.text import Encodings
@@ -84,6 +85,7 @@ class PredictionFile(System):
         self._names = ", ".join(map(str, source.files))
         self._answers: dict[Item, PredictedRow] = {}
         expected = {*USUAL_NAMES, *_PREDICTION, *task.fields}
+        expected.update((*TOKEN_LISTS, TAGS) if task.has_tokens else ())
         tables = [read_table(file, expected, encoding=source.encoding) for file in source.files]
         self.card = SystemCard(source.name, self._read(tables))
 
@@ -229,12 +231,12 @@ def _found_loosely(
     return {t if t in wanted else lacking.get(loose(t), t): rows for t, rows in file.items()}
 
 
-def prediction_column(table: TextTable) -> int:
+def prediction_column(table: TextTable, task: Task) -> int:
     """Return the position of the predictions. Raises InputError if there are none."""
     # A tagger writes its answer where its input had the gold label, as in `# intent = …`.
-    is_conll = table.name.lower().endswith((".conll", ".conllu"))
+    in_conll = (TAGS,) if task.has_tokens else (*_PREDICTION, *ROLES["label"])
     remedy = "Rename the column or, if the file has no header, add one."
-    return table.column((*_PREDICTION, *ROLES["label"]) if is_conll else _PREDICTION, remedy)
+    return table.column(in_conll if table.is_conll else _PREDICTION, remedy, lists=task.has_tokens)
 
 
 def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list[PredictedRow]:
@@ -242,15 +244,18 @@ def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list
 
     Raises InputError for an empty label, a number that names none, or a bad probability.
     """
-    answer, columns = prediction_column(table), _probability_columns(table, task)
+    answer, columns = prediction_column(table, task), _probability_columns(table, task)
     gold = table.find(ROLES["label"]) if task.has_classes else None
     # Only a well-known task has an order that a number could refer to.
     as_label = cache(task.by_name_or_number if task.convention else task.by_name)
     rows = []
     for (number, cells), item in zip(table.rows, texts, strict=True):
         raw, where = cells[answer], f"{table.name}, row {number}"
-        label = as_label(raw) if task.has_classes else task.read_given(raw, item)
         is_number = (key := label_key(raw)).isdecimal()
+        if task.has_tokens:
+            rows.append(PredictedRow(_tags(task, raw, item, where), where, item, None, None, False))
+            continue
+        label = as_label(raw) if task.has_classes else task.read_given(raw, item)
         # In a closed set of labels, a 3 beside 0, 1 and 2 shows that all the numbers are misread.
         closed = task.convention or task.has_options
         if not task.has_open_answers and not label and (not key or (is_number and closed)):
@@ -273,6 +278,13 @@ def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list
     if task.convention and any(row.numbered for row in rows):
         log.info(f"{table.name}: {task.convention.task.numbering()}")
     return rows
+
+
+def _tags(task: Task, cell: str, item: Texts, where: str) -> str | None:
+    try:
+        return None if label_key(cell) == NO_ANSWER else task.read_given(cell, item)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
 
 
 def _probability_columns(table: TextTable, task: Task) -> dict[str, int]:

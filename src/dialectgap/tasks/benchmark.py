@@ -112,6 +112,7 @@ class Benchmark:
 
     def without_labels(self) -> "Benchmark":
         """Return it without any gold answers, under a name of its own."""
+        self.task.check_use("--no-labels")
         if not self.labelled:
             return self
         return replace(self.with_golds([""] * len(self.standard)), name=f"{self.name} (no labels)")

@@ -53,6 +53,8 @@ class Example:
     """The row's other cells, such as `informant` and `change_type`."""
     translation: Texts | None = None
     """What a rewriter made of the texts."""
+    token_map: tuple[tuple[int, int], ...] = ()
+    """For each token, the start and the end of the tokens that it has become in `translation`."""
     occurrence: int = 0
     place: Annotated[Place | None, Field(exclude=True)] = field(
         default=None, compare=False, repr=False

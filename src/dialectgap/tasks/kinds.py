@@ -11,9 +11,10 @@ from dialectgap.tasks.choice import ChoiceTask
 from dialectgap.tasks.imported import ImportedTask
 from dialectgap.tasks.label import LabelTask
 from dialectgap.tasks.retrieval import RetrievalTask
+from dialectgap.tasks.spans import SpanTask
 from dialectgap.tasks.task import Task
 
-_IN_TABLES: tuple[type[Task], ...] = LabelTask, ChoiceTask, AnswerTask
+_IN_TABLES: tuple[type[Task], ...] = LabelTask, ChoiceTask, AnswerTask, SpanTask
 _ALL: tuple[type[Task], ...] = (*_IN_TABLES, ImportedTask, RetrievalTask)
 
 KINDS = {kind.kind: kind for kind in _IN_TABLES}

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from string import Formatter
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from dialectgap.errors import InputError, quoted, suggestion
-from dialectgap.tasks.example import Texts
+from dialectgap.tasks.example import Example, Texts
 from dialectgap.tasks.metric import ACCURACY, Metric
 from dialectgap.tasks.replies.stated import label_stated
 
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 NO_GOLD = "-"
 """The gold cell of a row that has no gold answer, unless the task has this label."""
+
+Use = Literal["--translate", "--no-labels", "--distil", "explain", "simulate", "collect"]
+"""The flags and commands that some kind of task cannot work with."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +84,12 @@ class Task(ABC):
     """Whether an item's last texts are options to choose from."""
     has_open_answers: ClassVar[bool] = False
     """Whether answers are written freely, so that an item may have several gold ones."""
+    has_tokens: ClassVar[bool] = False
+    """Whether an item's one text is tokens joined by spaces, each of which gets a tag."""
+    variants_keep_gold: ClassVar[bool] = True
+    """Whether a variant has its original's gold answer, so that another one shows a mistake."""
+    refusals: ClassVar[Mapping[Use, str]] = {}
+    """What does not work for this kind, each with the reason."""
     can_be_asked: ClassVar[bool] = True
     """Whether a system can be asked its items. Otherwise another tool has asked and scored them."""
 
@@ -101,6 +110,12 @@ class Task(ABC):
         @property
         def asking(self) -> PromptDefaults:
             """How the benchmark wants its items put to a model."""
+
+    @classmethod
+    def check_use(cls, use: Use) -> None:
+        """Raise InputError, with the reason, if a flag or a command does not work for this kind."""
+        if reason := cls.refusals.get(use):
+            raise InputError(f"`{use}` does not work with --task {cls.kind}: {reason}")
 
     # Gold answers
 
@@ -136,6 +151,10 @@ class Task(ABC):
     def labels_of(self, texts: Texts) -> tuple[str, ...]:
         """Return an item's possible answers, or none if they are open."""
         return tuple(self.options_of(texts)) if self.has_options else self.labels
+
+    def shape_of(self, texts: Texts) -> object:
+        """Return what two items have in common if an answer to one is possible for the other."""
+        return self.labels_of(texts)
 
     def label_names(self) -> dict[str, str]:
         """Return each label's name in plain words, which by default is the label."""
@@ -191,12 +210,29 @@ class Task(ABC):
     def unknown_label(self, raw: str) -> str:
         """Return the message for a text that `by_name` cannot read."""
 
+    def unknown_in(self, answer: str | None) -> list[str]:
+        """Return the labels in an answer that the benchmark lacks."""
+        return [answer] if self.labels and answer and answer not in self.labels else []
+
+    def gist(self, answer: str | None) -> str | None:
+        """Return an answer in the form in which a system that ignores the items repeats it."""
+        return answer
+
+    def for_own_texts(self, example: Example, answer: str) -> str:
+        """Return the answer to an example's own texts, given that to its rewritten ones."""
+        return answer
+
     # Scoring
 
     @property
     def metric(self) -> Metric:
         """How answers are scored. No other code decides this."""
         return ACCURACY
+
+    @property
+    def sub_metrics(self) -> dict[str, Metric]:
+        """The metric for each type of span. Their second statistic counts the gold spans."""
+        return {}
 
     @property
     def scoring_rules(self) -> dict[str, str]:

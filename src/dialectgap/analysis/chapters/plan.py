@@ -6,6 +6,7 @@ from typing import Any
 
 from dialectgap.analysis.chapters import breakdowns, certainty, dialects, distance, edits
 from dialectgap.analysis.chapters.output import NotApplicable, Output
+from dialectgap.analysis.chapters.span_types import span_types
 from dialectgap.analysis.scored import ScoredRun
 
 _USUAL_COLUMNS = "change_type", "informant", "label"
@@ -65,7 +66,11 @@ def plan(columns: Sequence[str], detect: float) -> Plan:
             *_each(dialects.sentences, dialects.contrasts, dialects.shared_contrasts),
             *_each(dialects.composition, dialects.pooled),
         ],
-        "breakdowns": [Analysis(breakdowns.breakdown, by) for by in usual[1:]] + by_label,
+        "breakdowns": [
+            *(Analysis(breakdowns.breakdown, by) for by in usual[1:]),
+            *by_label,
+            Analysis(span_types),
+        ],
         "edits": _each(edits.edit_mix, edits.edit_kinds, edits.respellings, edits.causes),
         "distance": _each(
             distance.distances, distance.distance_bands, distance.overlap, distance.overlap_test

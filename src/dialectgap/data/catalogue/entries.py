@@ -152,11 +152,15 @@ def author_key(example: Example) -> tuple[str, ...]:
 def _read_entry(path: Path) -> BuiltIn:
     own = read_toml(path, newest_format=1)
     shared = SOURCES[own["source"]].benchmarks if "source" in own else {}
+    if "extends" in own:  # Another task on that entry's files, so the source's keys do not fit.
+        base = read_toml(path.with_stem(own.pop("extends")), newest_format=1)
+        shared = {}
+        own = base | own | {"notes": [*base.get("notes", ()), *own.get("notes", ())]}
     notes = [*own.get("notes", ()), *shared.get("notes", ())]
     return validate(BuiltIn, {"name": path.stem, **shared, **own, "notes": notes}, path)
 
 
-_entries = map(_read_entry, sorted(_HERE.glob("benchmarks/*.toml")))
+_entries = map(_read_entry, sorted(_HERE.glob("benchmarks/*.toml"), key=lambda path: path.stem))
 ENTRIES = {s.name: s for e in sorted(_entries, key=lambda e: e.position) for s in e.each_split()}
 """Every built-in name. The test split is `NAME`, and another is `NAME:dev` or `NAME:train`."""
 TEST_SETS = {name: entry for name, entry in ENTRIES.items() if entry.split == TEST}

@@ -66,6 +66,20 @@ def _range(rows: list[Row], key: str) -> str:
     return "runs from " + " to ".join(f"{row[key]:z.1f} ({row['group']})" for row in ends)
 
 
+@finding("By type of span")
+def span_types(rows: list[Row], clear: list[str], scored: ScoredRun) -> Finding:
+    text = "No single type has a gap that differs clearly from zero."
+    if clear:
+        text = f"The gap differs clearly from zero for {listed(clear)}."
+    note = (
+        f"Standard and Variant give {scored.metric} (%) over the spans of one type, in the sources "
+        "that have such a span, gold or predicted. Spans counts the gold ones in dialect. Below "
+        "All, each p is Holm-corrected."
+    )
+    columns = [Column("type", "Type", "text"), *SIDES, *GAP, HOLM_P]
+    return Finding(text, note, rows, [*columns, Column("variant_spans", "Spans", "count"), SOURCES])
+
+
 @finding("Recall of each label, by {by}")
 def recall(rows: list[Row], worst: Row, scored: ScoredRun) -> Finding:
     label, standard, variant = worst["label"], worst["standard_recall"], worst.get("variant_recall")

@@ -44,13 +44,17 @@ class Normaliser:
 
     def __call__(self, text: str) -> str:
         """Return the text with its dialect words replaced, and everything else as it was."""
-        if not isinstance(text, str):
-            raise InputError(f"A normaliser takes one text, not a {type(text).__name__}.")
         pieces, done = [], 0
-        for start, end, replacement in self._decoder.edits(text):
+        for start, end, replacement in self.edits(text):
             pieces += [text[done:start], replacement]
             done = end
         return "".join(pieces) + text[done:]
+
+    def edits(self, text: str) -> list[tuple[int, int, str]]:
+        """Return each change as `(start, end, replacement)` for `text[start:end]`, in order."""
+        if not isinstance(text, str):
+            raise InputError(f"A normaliser takes one text, not a {type(text).__name__}.")
+        return [edit for edit in self._decoder.edits(text) if text[edit[0] : edit[1]] != edit[2]]
 
     def save(self, folder: StrPath) -> None:
         """Write the normaliser's two files into a folder, and leave its other files alone.
