@@ -168,6 +168,7 @@ def test_what_a_run_cannot_fill_says_why(spelling_hurts):
     assert "no change_type column" in empty.pop("by_change_type")
     assert "no informant or change_type column" in empty.pop("composition")
     assert "dialectgap explain" in empty.pop("causes")
+    assert "spans" in empty.pop("span_types")
     assert empty.keys() == {"overlap", "overlap_test"}
     assert all("one text" in why for why in empty.values())
 

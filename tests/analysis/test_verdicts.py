@@ -83,7 +83,7 @@ def test_labels_that_the_set_lacks_are_wrong_and_counted(write_set, write_answer
     answers = write_answers(["c", *AB[1:]], ["c", "c", "d", *AB[3:]])
     [result] = dialectgap.evaluate(dialectgap.read_benchmark("s.csv", "v.csv"), answers)
     assert (result.standard.correct, result.variant.correct) == (299, 297)
-    assert result.notes[0].startswith("1 standard and 3 variant answers are labels")
+    assert result.notes[0].startswith("1 standard and 3 variant answers have labels")
 
 
 def test_a_filter_that_hits_dialect_more_is_a_finding(write_set, server, sentences):

@@ -99,6 +99,7 @@ def _check_folder(output: OutputFolder) -> None:
 
 def _read_test(benchmark: BenchmarkLike) -> Benchmark:
     test = load_labelled(benchmark)
+    test.task.check_use("simulate")
     if not test.task.can_be_asked:
         raise InputError(f"{test.name} holds imported scores. Pass the test set's own table.")
     if test.simulation:

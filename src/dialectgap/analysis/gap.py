@@ -54,12 +54,13 @@ def measure_gap(pairs: Scores) -> Gap:
     standard, variant = map(pairs.figure, SIDES)
     before, after = map(pairs.of_items, SIDES)
     gap, informants = standard - variant, set(pairs.items["informant"].unique())
+    said = pairs.answers[..., None] if pairs.metric.compares_answers else pairs.statistics
     counts = {
         "standard_correct": before,
         "variant_correct": after,
         "broken": after < before,
         "repaired": after > before,
-        "changed": pairs.answers[..., 0] != pairs.answers[..., 1],
+        "changed": (said[:, :, 0] != said[:, :, 1]).any(axis=-1),
     }
     means: Row = {name: whole_if_possible(each.sum() / pairs.runs) for name, each in counts.items()}
     # A corpus metric is taken over the pairs already.

@@ -53,7 +53,8 @@ def print_catalogue() -> None:
 
     def print_row(cells: Sequence[str]) -> None:
         columns = zip(cells, _ALIGNMENT, widths, strict=True)
-        print("  ".join(f"{cell:{side}{width}}" for cell, side, width in columns).rstrip())
+        *others, state = (f"{cell:{side}{width}}" for cell, side, width in columns)
+        print("  ".join(others), state.rstrip())
 
     print_row(_HEADINGS)
     noted = defaultdict(list)

@@ -297,8 +297,8 @@ def warning(caveat: Caveat) -> str:
             )
         case UnknownLabels():
             return (
-                f"{caveat.standard:,} standard and {caveat.variant:,} variant answers are labels "
-                f"that this benchmark lacks, and count as wrong: {_labels(caveat.labels)}."
+                f"{caveat.standard:,} standard and {caveat.variant:,} variant answers have labels "
+                f"that this benchmark lacks, which count as wrong: {_labels(caveat.labels)}."
             )
     return _faulty(caveat)
 

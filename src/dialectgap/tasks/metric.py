@@ -22,6 +22,9 @@ class Metric(ABC):
     """Whether the figure is a mean over items, so that each source can get the same weight. A
     corpus metric, such as an F1 over all spans, is taken over the items as they are."""
 
+    compares_answers: ClassVar[bool] = True
+    """Whether the two sides' answers can be compared. Otherwise only their statistics can."""
+
     needs_gold: bool = field(default=True, kw_only=True)
     """Whether it compares an answer with a gold one. Otherwise an answer brings its own score."""
 

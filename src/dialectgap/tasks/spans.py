@@ -47,6 +47,8 @@ def spans_in(tags: str) -> frozenset[tuple[str, int, int]]:
 class SpanF1(Metric):
     """Micro F1 over spans whose type and both ends are right, as in seqeval's default mode."""
 
+    compares_answers: ClassVar[bool] = False
+
     span_type: str | None = None
     """If set, only the spans of this type count."""
 

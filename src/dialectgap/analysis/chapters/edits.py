@@ -92,6 +92,8 @@ def _commonest(dialect: str, pairs: Scores, scored: ScoredRun) -> list[Row]:
 
 def causes(scored: ScoredRun) -> Output[Diagnosis]:
     """Return the edits whose undoing restored an answer, and all that `explain` found."""
+    if reason := scored.benchmark.task.refusals.get("explain"):
+        raise NotApplicable(f"This does not apply: {reason}")
     if not scored.gap.broken:
         raise NotApplicable("No pair scores lower in dialect than in the standard.")
     if (diagnosis := diagnose(scored)) is None:
