@@ -13,7 +13,8 @@ from dialectgap.adapting.measuring import Experiment
 from dialectgap.adapting.training_pairs import FOLDS, HeldOut, TrainingPairs
 from dialectgap.analysis.adaptation import read_adaptation
 from dialectgap.errors import InputError
-from dialectgap.evaluation.prepare import BenchmarkLike, named
+from dialectgap.evaluation.prepare import BenchmarkLike, as_scored, named
+from dialectgap.evaluation.scorers import ScoreFunction, open_scorer
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.report.adaptation import Adaptation, adaptation_of
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
@@ -23,7 +24,7 @@ from dialectgap.runs.adaptation import MODEL, AdaptationRecord
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.text import Encodings
-from dialectgap.systems.opening import SystemLike, as_posed, open_system
+from dialectgap.systems.opening import SystemLike, open_system
 from dialectgap.systems.prediction_file import Predictions
 from dialectgap.tasks.benchmark import Benchmark
 
@@ -43,6 +44,9 @@ def adapt(
     test: BenchmarkLike | None = None,
     folds: int | None = None,
     no_labels: bool = False,
+    metric: str | None = None,
+    scorer: ScoreFunction | None = None,
+    judge: StrPath | None = None,
     standard_text: StrPath | Iterable[str] = (),
     encoding: Encodings = None,
     distil: bool = False,
@@ -64,6 +68,8 @@ def adapt(
     IncompleteError if the work stopped early; calling again resumes it.
     """
     _check_options(system, distil, test=test, folds=folds, epochs=epochs, curve=curve, limit=limit)
+    _check_options(system, False, metric=metric, scorer=scorer, judge=judge)
+    own_scorer = open_scorer(scorer, judge)
     output = OutputFolder(folder := Path(out).expanduser())
     benchmark, own_test = own_splits(benchmark) if folds is None else (benchmark, None)
     test = own_test if test is None else test
@@ -80,7 +86,7 @@ def adapt(
 
     opened = held_out = None
     if system is not None and scored:
-        scored = as_posed(scored.without_labels() if no_labels else scored, system)
+        scored = as_scored(scored, system, no_labels, metric, own_scorer)
         opened = open_system(system, scored.task)
         opened.card = named(opened.card, name)
         scored = without_learned(scored, opened.learned, opened.card.name)
@@ -100,7 +106,9 @@ def adapt(
         if opened and held_out:
             student = distillation.student(opened.card, held_out, folder) if distillation else None
             normalising = in_folds or Normalising.stored_in(folder)
-            experiment = Experiment(folder, held_out, opened, normalising, student, curve)
+            experiment = Experiment(
+                folder, held_out, opened, normalising, student, curve, own_scorer
+            )
             experiment.complete(record, fresh=fresh, reuse=reuse)
             fix = read_adaptation(folder)
         found = adaptation_of(folder, record, fix, folder / MODEL if distil else None)

@@ -8,6 +8,7 @@ from pathlib import Path
 from dialectgap.adapting.training_pairs import HeldOut
 from dialectgap.evaluation.evaluate import complete_run
 from dialectgap.evaluation.reuse import spread_sample
+from dialectgap.evaluation.scorers import Scorer
 from dialectgap.rewriters.normaliser.pairs import MIN_PAIRS
 from dialectgap.rewriters.normalising import Normalising
 from dialectgap.rewriters.protocol import InTurn, Rewriter
@@ -40,6 +41,7 @@ class Experiment:
     normalising: Normalising
     student: System | None
     curve: bool
+    scorer: Scorer | None
 
     def complete(self, record: AdaptationRecord, *, fresh: bool, reuse: bool) -> None:
         """Make the runs, and enter them in the folder's record.
@@ -67,7 +69,7 @@ class Experiment:
     def _basis(self) -> list[object]:
         """What a run's folder is named after, besides the system: the items and their folds."""
         test = self.held_out.test
-        return [test.name, test.fingerprint(), asdict(test.task), self.held_out.fold_of]
+        return [test.name, test.fingerprint(), asdict(test.task.as_asked), self.held_out.fold_of]
 
     def _run_all(self) -> MeasurementRuns:
         held_out, basis, card = self.held_out, self._basis, self.system.card
@@ -79,7 +81,7 @@ class Experiment:
         def run(stage: str, card: SystemCard, system: System, rewriter: Rewriter) -> Run:
             log.info(f"Asking {card.name}.")
             folder = self.folder / place(stage, card)
-            return complete_run(folder, card, system, rewriter, held_out.test)
+            return complete_run(folder, card, system, rewriter, held_out.test, self.scorer)
 
         def path(done: Run) -> str:
             return done.folder.relative_to(self.folder).as_posix()

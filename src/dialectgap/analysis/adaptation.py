@@ -133,7 +133,9 @@ def _scored(run: Path, before: ScoredRun | None = None) -> ScoredRun:
 
 def _pairs(before: ScoredRun, after: ScoredRun) -> list[Scores]:
     aligned = align([before.scores, after.scores])
-    if not len(aligned[0]) == len(before.scores) == len(after.scores):
+    # A scorer may have left a few replies of either run without a score.
+    lacks = len(aligned[0]) < max(len(before.scores), len(after.scores))
+    if not aligned[0] or (lacks and not before.benchmark.scorer):
         raise InputError(
             f"{before.run.root} and {after.run.root} no longer hold the same pairs. Repeat the "
             "`dialectgap adapt` command."

@@ -89,13 +89,16 @@ def voids_gap(caveat: Caveat) -> bool:
 
 def count_faults(scored: ScoredRun, fault: Fault) -> list[int]:
     """Return how many standard and how many variant predictions have a fault."""
-    return [sum(_has(each, fault) for each in side) for side in scored.predictions]
+    # A reply that gave a short answer before the token limit has lost nothing.
+    harmless = fault == "out_of_tokens" and not scored.benchmark.task.writes_text
+    return [
+        sum(_has(each, fault) and not (harmless and each.label is not None) for each in side)
+        for side in scored.predictions
+    ]
 
 
 def _has(prediction: Prediction, fault: Fault) -> bool:
-    # A reply that gave its answer before the token limit has lost nothing.
-    answered = fault == "out_of_tokens" and prediction.label is not None
-    return bool(getattr(prediction, fault)) and not answered
+    return bool(getattr(prediction, fault))
 
 
 def _excess(scored: ScoredRun, fault: Fault) -> Estimate | None:
@@ -130,7 +133,7 @@ def _constant_answer(scored: ScoredRun, examples: Sequence[Example]) -> Constant
     [(label, times)] = Counter(answers).most_common(1)
     if times < _NEARLY_ALL * len(examples):
         return None
-    if scored.benchmark.by_agreement:
+    if scored.benchmark.by_agreement or scored.benchmark.scorer:
         return ConstantAnswer(label, times, len(examples))
     # Where one gold answer is nearly universal, only the other items show if the system is blind.
     score = scored.benchmark.metric.score

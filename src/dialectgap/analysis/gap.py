@@ -22,9 +22,9 @@ class Gap:
     sources: int
     informants: int | None
     """None where the benchmark does not name one for every pair."""
-    standard_correct: float
-    variant_correct: float
-    """Sums of the pairs' scores."""
+    standard_correct: float | None
+    variant_correct: float | None
+    """Sums of the pairs' scores, or None for a corpus metric."""
     broken: int
     repaired: int
     """The pairs whose score fell in dialect, and those whose score rose."""
@@ -56,8 +56,6 @@ def measure_gap(pairs: Scores) -> Gap:
     gap, informants = standard - variant, set(pairs.items["informant"].unique())
     said = pairs.answers[..., None] if pairs.metric.compares_answers else pairs.statistics
     counts = {
-        "standard_correct": before,
-        "variant_correct": after,
         "broken": after < before,
         "repaired": after > before,
         "changed": (said[:, :, 0] != said[:, :, 1]).any(axis=-1),
@@ -78,6 +76,8 @@ def measure_gap(pairs: Scores) -> Gap:
         pairs=len(pairs),
         sources=len(gap),
         informants=None if "" in informants else len(informants),
+        standard_correct=pairs.right(before),
+        variant_correct=pairs.right(after),
         **means,
         standard_accuracy=standard.points,
         variant_accuracy=variant.points,

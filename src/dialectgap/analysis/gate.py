@@ -89,9 +89,10 @@ def beats_chance(scored: ScoredRun) -> bool:
     answers = scored.standard_scores.answers[0, :, 0]
     if scored.benchmark.by_agreement:
         examples, answers = references.variants, scored.scores.answers[0, :, 1]
-    # By the task's own metric, so that two missing answers never count as agreeing.
-    figure = Scores.of(task.metric, examples, answers.tolist()).figure("standard")
-    if task.can_be_asked:
+    figure = scored.standard_scores.figure("standard")
+    if scored.benchmark.metric.needs_gold:
+        # By the task's own metric, so that two missing answers never count as agreeing.
+        figure = Scores.of(task.metric, examples, answers.tolist()).figure("standard")
         shuffles = _shuffled(answers, [task.shape_of(e.texts) for e in examples])
         guesses = as_seeds([Scores.of(task.metric, examples, each) for each in shuffles])
         chance = guesses.figure("standard")

@@ -157,6 +157,18 @@ class ScoredRun:
         ]
         return self._frame([originals, variants], cells)
 
+    @property
+    def replies(self) -> dict[str, list[str]]:
+        """For each side of the pairs, what the system wrote, if it wrote any reply."""
+        standard, variants = self.predictions
+        originals = [standard[variant.standard] for variant in self.benchmark.variants]
+        is_text = self.benchmark.task.writes_text
+        found = {
+            f"{side}_reply": [each.reply or (is_text and each.label) or "" for each in answers]
+            for side, answers in zip(SIDES, (originals, variants), strict=True)
+        }
+        return found if any(map(any, found.values())) else {}
+
     @cached_property
     def grouping_columns(self) -> dict[str, str]:
         """The columns of `items` that a breakdown can use, by the name that users know."""

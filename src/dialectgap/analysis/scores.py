@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from dialectgap.stats.contrasts import Figure
 from dialectgap.stats.intervals import Floats
 from dialectgap.tasks.example import Example
-from dialectgap.tasks.imported import MEAN_SCORE
-from dialectgap.tasks.metric import Metric
+from dialectgap.tasks.metric import MEAN_SCORE, Metric
 
 Side = Literal["standard", "variant"]
 SIDES: tuple[Side, Side] = "standard", "variant"
@@ -26,8 +25,8 @@ class Totals:
     """Counts over the rows of one side, as the paper reports them."""
 
     n: int
-    correct: float
-    """The sum of the rows' scores."""
+    correct: float | None
+    """The sum of the rows' scores, or None for a corpus metric."""
     unanswered: int
     figure: InitVar[float]
 
@@ -168,11 +167,15 @@ class Scores:
         figures = self.metric.aggregate(self.statistics[:, :, at].sum(axis=1))
         unanswered = pd.isna(self.answers[:, :, at]).sum(axis=1)
         return [
-            Totals(len(self), whole_if_possible(scores.sum()), int(missing), figure)
+            Totals(len(self), self.right(scores), int(missing), figure)
             for scores, missing, figure in zip(
                 self.of_items(side), unanswered, figures, strict=True
             )
         ]
+
+    def right(self, scores: Floats) -> float | None:
+        """Return the sum of some items' scores as a mean over runs, unless sums mean nothing."""
+        return whole_if_possible(scores.sum(axis=-1).mean()) if self.metric.is_mean else None
 
     def figure(self, side: Side) -> Figure:
         """Return one side's figure. A mean score gives each source the same weight."""

@@ -58,6 +58,9 @@ def adapt(
     model: systems.ModelFlags,
     function: systems.FunctionName = None,
     no_labels: systems.NoLabels = False,
+    metric: systems.MetricName = None,
+    scorer: systems.ScorerName = None,
+    judge: systems.JudgeFile = None,
     name: systems.Name = None,
     limit: systems.Limit = None,
     fresh: systems.Fresh = False,
@@ -71,7 +74,9 @@ def adapt(
     if (benchmark is None) == ("standard" not in tables):
         raise InputError("Name the pairs once: as a benchmark, or as --standard and --variant.")
     system = systems.function_from(function, model) if function else None
-    pairs, test_set = _read_data(benchmark, test or [], tables, standard_text, no_labels)
+    tables = systems.for_a_scorer(tables) if scorer or judge or metric else tables
+    labelled = systems.has_labels(no_labels, scorer or judge)
+    pairs, test_set = _read_data(benchmark, test or [], tables, standard_text, labelled)
     found = run(
         pairs,
         Model(**model) if model and system is None else system,
@@ -79,6 +84,9 @@ def adapt(
         test=test_set,
         folds=folds,
         no_labels=no_labels,
+        metric=metric,
+        scorer=systems.scorer_from(scorer),
+        judge=judge,
         standard_text=standard_text or (),
         encoding=tables.get("encoding"),
         distil=distil,
@@ -100,7 +108,11 @@ def adapt(
 
 
 def _read_data(
-    name: str | None, test: list[str], flags: Given, standard_text: Path | None, no_labels: bool
+    name: str | None,
+    test: list[str],
+    flags: Given,
+    standard_text: Path | None,
+    labelled: bool | None,
 ) -> tuple["BenchmarkLike", "BenchmarkLike | None"]:
     """Return the pairs and the test set. The flags on columns describe the tables of both."""
     from dialectgap.adapting.inputs import read_pairs, refuse_too_many_rows
@@ -124,8 +136,8 @@ def _read_data(
             given.pop("dialect_columns", None)
         if tables and not need_labels and "task" not in flags:
             given.pop("label_column", None)
-        labelled = False if no_labels else need_labels or None
-        return read_arguments(None, given, others, labelled=labelled)[0].checked()
+        has_labels = labelled if need_labels or not labelled else None
+        return read_arguments(None, given, others, labelled=has_labels)[0].checked()
 
     pairs: BenchmarkLike
     if name is None:

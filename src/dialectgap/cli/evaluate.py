@@ -1,18 +1,22 @@
 """`dialectgap evaluate`."""
 
 import sys
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from dialectgap.cli import options, systems
-from dialectgap.cli.console import safe_lines, tell
+from dialectgap.cli.console import print_json, safe_lines, tell
 from dialectgap.cli.flags import FlagsOf, Given, with_flags
 from dialectgap.cli.gate import GateDialects, MaxGap, MinAccuracy, print_results
-from dialectgap.errors import InputError
+from dialectgap.errors import InputError, counted, printable
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.systems.model import Model
+
+if TYPE_CHECKING:
+    from dialectgap.evaluation.cost import Cost
 
 _SERVER = ("base_url", "api_key_env", "request_options")
 _TRANSLATE = ("engine", "source", "target", "max_new_tokens", *_SERVER)
@@ -29,6 +33,10 @@ def evaluate(
     tables: options.Tables,
     no_labels: systems.NoLabels = False,
     limit: systems.Limit = None,
+    precision: Annotated[
+        float | None,
+        Option(metavar="POINTS", help="Stop once the gap is known to within so many points."),
+    ] = None,
     sample_seed: Annotated[int, Option(metavar="N", help="The seed of that sample.")] = 0,
     model: systems.ModelFlags,
     predictions: Annotated[
@@ -43,6 +51,9 @@ def evaluate(
         Option(help="How the predictions find their items. [default: text]"),
     ] = None,
     function: systems.FunctionName = None,
+    metric: systems.MetricName = None,
+    scorer: systems.ScorerName = None,
+    judge: systems.JudgeFile = None,
     name: systems.Name = None,
     show_prompt: Annotated[
         bool, Option("--show-prompt", help="Print an item's prompt or hypotheses, and stop.")
@@ -55,6 +66,9 @@ def evaluate(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run folder. [default: under runs/]")
     ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Count the requests that are still needed, and send none.")
+    ] = False,
     fresh: systems.Fresh = False,
     reuse: systems.Reuse = False,
     max_gap: MaxGap = None,
@@ -62,11 +76,13 @@ def evaluate(
     gate_dialects: GateDialects = False,
     as_json: options.Json = False,
 ) -> None:
-    """Measure a model's accuracy on standard and dialect text, and the gap between them."""
+    """Measure a model on standard and dialect text, and the gap between them."""
     from dialectgap.cli.benchmarks import read_arguments
-    from dialectgap.evaluation.evaluate import evaluate as run
+    from dialectgap.evaluation.cost import costs
+    from dialectgap.evaluation.evaluate import run_evaluation
+    from dialectgap.evaluation.prepare import prepare
     from dialectgap.report.gate import Gate
-    from dialectgap.systems.opening import SystemLike, as_posed, open_system
+    from dialectgap.systems.opening import SystemLike
     from dialectgap.systems.prediction_file import Predictions
 
     gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
@@ -88,29 +104,45 @@ def evaluate(
     elif function:
         system = systems.function_from(function, own)
 
-    readings = read_arguments(benchmarks, tables, files, labelled=not no_labels)
-    chosen = [reading.checked() for reading in readings]
-    for each in chosen:
-        gate.check_applies(as_posed(each.without_labels() if no_labels else each, system))
+    is_scored = bool(scorer or judge or metric)
+    labelled = systems.has_labels(no_labels, scorer or judge)
+    tables = systems.for_a_scorer(tables) if is_scored else tables
+    readings = read_arguments(benchmarks, tables, files, labelled=labelled)
+    evaluation = prepare(
+        [reading.checked() for reading in readings],
+        system,
+        translate=None if show_prompt else translation,
+        normalise=None if show_prompt else normalise,
+        no_labels=no_labels,
+        metric=metric,
+        scorer=systems.scorer_from(scorer),
+        judge=judge,
+        name=name,
+        limit=limit,
+        precision=precision,
+        sample_seed=sample_seed,
+    )
+    for each in evaluation.benchmarks:
+        gate.check_applies(each)
     if show_prompt:
         if translation or normalise:
             tell("note", "This shows the item before its translation or normalisation.")
-        example = (chosen[0].variants or chosen[0].standard)[0]
-        prompt = open_system(system, chosen[0].task).render(example.item)
+        first = evaluation.unsampled[0]
+        prompt = evaluation.systems[first.task].render((first.variants or first.standard)[0].item)
         print(safe_lines(prompt) if sys.stdout.isatty() else prompt, end="")
-        return
+    elif dry_run:
+        _print_costs(costs(evaluation, out, fresh=fresh, reuse=reuse), as_json=as_json)
+    else:
+        results = run_evaluation(evaluation, out, fresh=fresh, reuse=reuse)
+        print_results(results, gate, as_json=as_json)
 
-    results = run(
-        chosen,
-        system,
-        translate=translation,
-        normalise=normalise,
-        no_labels=no_labels,
-        name=name,
-        limit=limit,
-        sample_seed=sample_seed,
-        out=out,
-        fresh=fresh,
-        reuse=reuse,
-    )
-    print_results(results, gate, as_json=as_json)
+
+def _print_costs(found: "list[Cost]", *, as_json: bool) -> None:
+    if as_json:
+        print_json({"format": 1, "dry_run": list(map(asdict, found))})
+        return
+    for cost in found:
+        requests = "at most " * (not cost.exact) + counted(cost.requests, "request")
+        tokens = f"about {cost.prompt_tokens:,} prompt tokens"
+        print(f"The {cost.role}, {printable(cost.name)}: {requests}, {tokens}.")
+    print("Nothing was sent. Replies, and second questions after unclear ones, are not counted.")

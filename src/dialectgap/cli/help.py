@@ -5,11 +5,11 @@ from typing import Any
 from typer.core import TyperCommand, TyperGroup
 
 _PANELS = {
-    "Data": """--standard --variant --dialect-column --task --limit --sample-seed --text-column
-        --label-column --no-labels --labels --choice-column --gold --match --decimal --id-column
-        --source-column --benchmark --id-field --text-field --source-field --dialect-field
-        --pair-by --encoding --skip-bad-rows --accept""",
-    "Scores": "--metric --filter --scorer --reducer",
+    "Data": """--standard --variant --dialect-column --task --limit --precision --sample-seed
+        --text-column --label-column --labels --no-labels --reference --languages --choice-column
+        --gold --match --decimal --id-column --source-column --benchmark --id-field --text-field
+        --source-field --dialect-field --pair-by --encoding --skip-bad-rows --accept""",
+    "Scores": "--metric --filter --scorer --judge --reducer",
     "System": """--model --function --predictions --match-by --normalise --zero-shot --hypothesis
         --candidates --model-labels --revision --device --device-map --dtype --batch-size
         --max-length --allow-pickle""",
@@ -19,7 +19,7 @@ _PANELS = {
     "Translation": """--translate --translate-from --translate-to --translate-max-new-tokens
         --translate-base-url --translate-api-key-env --translate-request-option""",
     "Gate": "--max-gap --min-accuracy --gate-dialects",
-    "Output": "--out --name --json --reuse --fresh --help",
+    "Output": "--out --name --json --dry-run --reuse --fresh --help",
 }
 _MOST_IN_ONE_LIST = 14
 

@@ -1,7 +1,8 @@
 """The flags that name a system, which several commands share."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -27,6 +28,16 @@ NoLabels = Annotated[
     bool,
     Option("--no-labels", help="Use no gold labels, and measure how often the answer changes."),
 ]
+MetricName = Annotated[
+    str | None, Option(metavar="chrf|bleu", help="How generated text is scored. [default: chrf]")
+]
+ScorerName = Annotated[
+    str | None,
+    Option(metavar="MODULE:NAME", help="A function of an item, a reply and the gold: 0 to 1."),
+]
+JudgeFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A TOML file with a model, a rubric and a scale.")
+]
 Fresh = Annotated[bool, Option("--fresh", help="Set the saved answers aside and ask again.")]
 Reuse = Annotated[
     bool,
@@ -34,6 +45,24 @@ Reuse = Annotated[
 ]
 
 ONE_SYSTEM = "--predictions or --function takes the place of --model and its options. Use one."
+
+
+def scorer_from(name: str | None) -> Any:
+    """Return what `--scorer` names, if it is given. Raises InputError if there is no such thing."""
+    from dialectgap.systems.function import import_function
+
+    return import_function(name, "--scorer") if name else None
+
+
+def has_labels(no_labels: bool, scorer: object) -> bool | None:
+    """Tell whether the user's tables have gold answers, or return None if they need not."""
+    return False if no_labels else None if scorer else True
+
+
+def for_a_scorer(tables: Given) -> Given:
+    """Return the flags of the user's tables, with the task that a scorer implies."""
+    is_open = "standard" in tables and not tables.keys() & {"task", "match", "decimal"}
+    return {**tables, "task": "text"} if is_open else tables
 
 
 def function_from(name: str, model: Given) -> "FunctionLike":

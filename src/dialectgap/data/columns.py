@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import product, takewhile
 from typing import cast
 
-from dialectgap.data.layout import Columns, Layout
+from dialectgap.data.layout import Layout, Part
 from dialectgap.errors import InputError
 from dialectgap.storage.cells import listed_in, words_in
 from dialectgap.storage.conll import TAGS, TOKENS
@@ -43,10 +43,16 @@ ANSWERS = "answer", "answers", "answer_key", "correct_answer", "correct", "targe
 TOKEN_LISTS = TOKENS, "words", "text", "sentence"
 TAG_LISTS = TAGS, "ner_tags", "slot_tags", "slots", "labels", "label"
 """The usual columns of a task with spans. The first of each that a table has is used."""
+REFERENCES = "reference", "references", "translation", "reply", "response", *ANSWERS
+"""The only names for it where replies are generated, since there a label is something else."""
 _OPTION_LISTS = "choices", "options", "endings"
 _OPTION_PREFIXES = "option", "choice", "answer", "ending", ""
 USUAL_NAMES = frozenset(name for names in (*TEXTS, *ROLES.values()) for name in names)
 _REMEDY = "Name it with --text-column or --label-column, or under [columns] in a benchmark file."
+_NO_REFERENCES = (
+    "Name it with --label-column, or give a file of references with --reference. Or score the "
+    "replies with --scorer or --judge."
+)
 
 
 class Vocabulary(TomlTable):
@@ -121,13 +127,13 @@ def _numbered(table: TextTable, prefixes: Iterable[str]) -> tuple[int, ...]:
 
 
 def role_columns(
-    table: TextTable, layout: Layout, own: Columns, vocabulary: Vocabulary
+    table: TextTable, layout: Layout, part: Part, vocabulary: Vocabulary
 ) -> dict[str, int]:
-    """Return the position of each role that a table has. `own` overrides the layout's names.
+    """Return the position of each role that a table has. The part's names override the layout's.
 
-    Raises InputError if the label column, or one that `own` names, is missing.
+    Raises InputError if the label column, or one that the part names, is missing.
     """
-    roles = {}
+    roles, own = {}, part.columns
     for role in ROLES:
         name = getattr(own, role) or getattr(layout.columns, role)
         names = [name] if name else vocabulary.names(role)
@@ -135,6 +141,12 @@ def role_columns(
             continue
         if role == "label" and layout.kind.has_tokens:
             roles[role] = table.column(names if name else TAG_LISTS, _REMEDY, lists=True)
+        elif role == "label" and layout.kind.writes_text:
+            names = names if name else (*REFERENCES, "gold")
+            # A variant may leave its references to its standard row.
+            needed = part.file == layout.standard.file and (layout.labelled or name)
+            if needed or table.find(names, lists=True) is not None:
+                roles[role] = table.column(names, _NO_REFERENCES, lists=True)
         elif role == "label" and not layout.kind.has_classes:
             names = names if name else (*ANSWERS, *names)
             roles[role] = table.column(names, _REMEDY, lists=layout.kind.has_open_answers)

@@ -1,13 +1,14 @@
 """The benchmark file: which files hold a benchmark, and what their columns mean."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from dialectgap.data.joining import joined
 from dialectgap.storage.delimited import Quotes
-from dialectgap.storage.tables import TextTable, frame_table, read_table
+from dialectgap.storage.tables import TextTable, frame_table, plain_table, read_table
 from dialectgap.storage.toml import TomlTable, read_record
 from dialectgap.tasks.benchmark import Simulation
 from dialectgap.tasks.choice import LETTERS, GoldForm
@@ -15,6 +16,7 @@ from dialectgap.tasks.kinds import KINDS
 from dialectgap.tasks.matching import Match
 from dialectgap.tasks.numbers import DecimalMark
 from dialectgap.tasks.task import Task
+from dialectgap.tasks.text import MetricName
 
 PairBy = Literal["id", "text", "position"]
 if TYPE_CHECKING:
@@ -52,6 +54,15 @@ class AskingTable(TomlTable):
     untranslated: tuple[str, ...] = ()
 
 
+class Join(TomlTable):
+    """A further file, which gives each row of a table one more cell."""
+
+    file: Path
+    role: Literal["reference", "source_id"] = "reference"
+    column: str | None = None
+    """Its column in a table with the same ids. Without one, the file has a line for each row."""
+
+
 class Part(TomlTable):
     """One file of a benchmark, or the rows of it that `where` selects."""
 
@@ -62,15 +73,28 @@ class Part(TomlTable):
     encoding: str | None = None
     sheet: str | None = None
     quotes: Quotes | None = None
+    join: tuple[Join, ...] = ()
 
-    def table(self, expected: Collection[str]) -> TextTable:
-        """Return the whole table. `expected` are column names, which help to find its header."""
+    def table(self, expected: Collection[str], *, plain: bool = False) -> TextTable:
+        """Return the whole table. `expected` are column names, which help to find its header.
+
+        With `plain`, a .txt file may be sentences, one on each line.
+        """
         options = self.model_dump(include={"encoding", "sheet", "quotes"})
-        return read_table(self.file, expected, **options)
+        table = plain_table(self.file, expected, self.encoding) if plain else None
+        table = table or read_table(self.file, expected, **options)
+        for join in self.join:
+            table = joined(table, join.role, join.file, join.column, self.encoding)
+        return table
 
-    def tables(self, expected: Collection[str]) -> list[TextTable]:
+    def tables(self, expected: Collection[str], *, plain: bool) -> list[TextTable]:
         """Return the tables whose rows are read as one. Only a built-in benchmark has several."""
-        return [self.table(expected)]
+        return [self.table(expected, plain=plain)]
+
+    def with_files(self, path_for: Callable[[Path], Path]) -> Self:
+        """Return this part with another path for each of its files."""
+        join = tuple(j.model_copy(update={"file": path_for(j.file)}) for j in self.join)
+        return self.model_copy(update={"file": path_for(self.file), "join": join})
 
 
 class FramePart(Part):
@@ -78,7 +102,7 @@ class FramePart(Part):
 
     frame: Any = Field(exclude=True)
 
-    def table(self, expected: Collection[str]) -> TextTable:
+    def table(self, expected: Collection[str], *, plain: bool = False) -> TextTable:
         return frame_table(str(self.file), self.frame, expected)
 
 
@@ -116,6 +140,8 @@ class Layout(Tables):
     """How a choice task's label column names the right option."""
     match: Match | None = None
     decimal: DecimalMark | None = None
+    metric: MetricName | None = None
+    languages: tuple[str, str] | None = None
     asking: AskingTable = AskingTable()
     simulation: Simulation | None = None
     """Format 2 adds it, so that no older release takes simulated variants for real ones."""
@@ -125,10 +151,12 @@ class Layout(Tables):
         """The kind of task that the file names, or that its other keys imply."""
         has_options = self.columns.choices or self.standard.columns.choices
         default = next(iter(KINDS.values()))
+        has_references = any(each.role == "reference" for each in self.standard.join)
         implied = (
             kind
             for kind in reversed(KINDS.values())
             if (kind.has_options and has_options)
+            or (kind.writes_text and has_references)
             or any(getattr(self, key) for key in kind.own_keys if key not in default.own_keys)
         )
         return KINDS[self.task] if self.task else next(implied, default)
@@ -154,7 +182,7 @@ class Layout(Tables):
     def in_folder(self, folder: Path) -> Self:
         """Return this layout with its relative paths starting from `folder`."""
         first, *rest = (
-            part.model_copy(update={"file": folder / part.file.expanduser()})
+            part.with_files(lambda file: folder / file.expanduser())
             for part in (self.standard, *self.variants)
         )
         return self.model_copy(update={"standard": first, "variants": tuple(rest)})

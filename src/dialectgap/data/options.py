@@ -9,9 +9,10 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import BeforeValidator, SkipValidation
 from pydantic.dataclasses import dataclass
 
-from dialectgap.data.layout import FramePart, Kind, Layout, PairBy, Part
+from dialectgap.data.layout import FramePart, Join, Kind, Layout, PairBy, Part
+from dialectgap.errors import InputError
 from dialectgap.options import CONFIG, Flag, Options, with_plain_errors
-from dialectgap.storage.files import StrPath
+from dialectgap.storage.files import StrPath, as_paths
 from dialectgap.storage.text import Encodings, encoding_of
 from dialectgap.storage.toml import validate
 from dialectgap.tasks.choice import GoldForm
@@ -48,7 +49,16 @@ class TableOptions(Options):
         Names,
         _repeatable("NAME", "A column of --standard with one dialect's texts.", "--dialect-column"),
     ] = ()
-    task: Annotated[Kind | None, Flag(None, "What an item asks. [default: label]")] = None
+    references: Annotated[
+        SkipValidation[StrPath | Sequence[StrPath]],
+        Flag(
+            "FILE",
+            "A reference for each standard row, one a line. Repeatable.",
+            "--reference",
+            list[Path] | None,
+        ),
+    ] = ()
+    task: Annotated[Kind | None, Flag(None, "What an item asks for. [default: label]")] = None
     text_columns: Annotated[
         Names, _repeatable("NAME", "A column with a text.", "--text-column")
     ] = ()
@@ -69,6 +79,11 @@ class TableOptions(Options):
     gold: Annotated[GoldForm | None, Flag(None, "How the gold answer names an option.")] = None
     match: Annotated[Match | None, Flag(None, "How an open answer is compared.")] = None
     decimal: Annotated[DecimalMark | None, Flag(None, "The decimal mark. [default: .]")] = None
+    languages: Annotated[
+        tuple[str, str] | None,
+        BeforeValidator(lambda codes: codes.split(",") if isinstance(codes, str) else codes),
+        Flag("FROM,TO", "For a translation: the two languages' codes.", type=str),
+    ] = None
     pair_by: Annotated[
         PairBy | None, Flag(None, "How variants find their standard rows. [default: id, else text]")
     ] = None
@@ -93,6 +108,10 @@ class TableOptions(Options):
         else:
             parts = [self._part(self.variants, "variant")]
         standard = self._part(self.standard, "standard")
+        if self.references and isinstance(standard, FramePart):
+            raise InputError("With a data frame, put the references in one of its columns.")
+        join = tuple(Join(file=file) for file in as_paths(self.references))
+        standard = standard.model_copy(update={"join": join})
         keys = {key: value for key, value in vars(self).items() if key in Layout.model_fields}
         keys["name"] = (parts[0] if len(parts) == 1 else standard).file.stem or "benchmark"
         keys["columns"] = {

@@ -28,7 +28,10 @@ def pair(standard: Sheet, variant: Sheet, by: PairBy | None) -> None:
     Raises InputError if the two files have nothing to be paired by.
     """
     # Lines of plain text have nothing else to go by, and parallel corpora are aligned like that.
-    plain = all(s.part.file.suffix.lower() == ".txt" and not s.roles for s in (standard, variant))
+    plain = all(
+        s.part.file.suffix.lower() == ".txt" and (s.part.join or not s.roles)
+        for s in (standard, variant)
+    )
     if by == "position" or (by is None and plain):
         _pair_by_position(standard, variant, plain)
         return

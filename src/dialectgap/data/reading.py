@@ -66,14 +66,15 @@ def read(layout: Layout, vocabulary: Vocabulary) -> Reading:
 
     Raises InputError for a problem with a whole file, such as a missing column.
     """
-    if layout.labelled and are_plain_pairs(layout):
+    if layout.labelled is not False and are_plain_pairs(layout):
         layout = layout.model_copy(update={"labelled": False})
     if layout.labelled is False:
         layout.kind.check_use("--no-labels")
     standard, *sheets = read_sheets(layout, vocabulary)
     _check_files(layout, standard, sheets)
     if layout.labelled is None:
-        has_labels = not layout.kind.has_classes or any(row.label for row in standard.rows)
+        may_lack = layout.kind.has_classes or layout.kind.writes_text
+        has_labels = not may_lack or any(row.label for row in standard.rows)
         layout = layout.model_copy(update={"labelled": has_labels})
     names = _file_names(standard.part, [sheet.part for sheet in sheets])
     _refuse_damaged([row for sheet in (standard, *sheets) for row in sheet.rows], layout)

@@ -8,6 +8,7 @@ import regex
 from dialectgap.data.columns import (
     ANSWERS,
     QUESTIONS,
+    REFERENCES,
     ROLES,
     TAG_LISTS,
     TOKEN_LISTS,
@@ -115,7 +116,8 @@ class Sheet:
 
 def are_plain_pairs(layout: Layout) -> bool:
     """Tell whether the files are beyond doubt sentences, one on a line, and so have no labels."""
-    if not layout.variants or layout.columns != Columns() or layout.kind.has_tokens:
+    is_described = layout.standard.join or layout.columns != Columns() or layout.kind.has_tokens
+    if is_described or not layout.variants:
         return False
     for part in (layout.standard, *layout.variants):
         if not (plain := plain_table(part.file, USUAL_NAMES, part.encoding)):
@@ -154,12 +156,11 @@ def _read_sheet(
         named = *(columns.texts or ()), *(columns.choices or ())
         expected.update(named, filter(None, (getattr(columns, role) for role in ROLES)))
     if not layout.kind.has_classes:
-        expected.update(QUESTIONS, ANSWERS)
+        expected.update(QUESTIONS, ANSWERS, REFERENCES * layout.kind.writes_text)
     if layout.kind.has_tokens:
         expected.update(TOKEN_LISTS, TAG_LISTS)
-    is_table = layout.labelled or layout.kind.has_tokens
-    plain = None if is_table else plain_table(part.file, expected, part.encoding)
-    tables = [plain] if plain else part.tables(expected)
+    plain = layout.kind.writes_text or not (layout.labelled or layout.kind.has_tokens)
+    tables = part.tables(expected, plain=plain)
     sheets = [_read_table(table, part, layout, vocabulary, dialect_columns) for table in tables]
     rewrites = {name: [c for s in sheets for c in s.rewrites[name]] for name in sheets[0].rewrites}
     return replace(sheets[0], rows=[row for s in sheets for row in s.rows], rewrites=rewrites)
@@ -173,7 +174,7 @@ def _read_table(
     dialect_columns: Sequence[str],
 ) -> Sheet:
     texts, options = _text_columns(table, layout, part)
-    roles = role_columns(table, layout, part.columns, vocabulary)
+    roles = role_columns(table, layout, part, vocabulary)
     dialects = {label_key(old): new for old, new in layout.dialect_names.items()}
     wide = {
         dialects.get(label_key(name), name): table.column([name], "Check the dialect columns.")

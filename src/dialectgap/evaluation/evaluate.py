@@ -1,22 +1,25 @@
 """Evaluate a system on benchmarks, computing only what its run still lacks."""
 
 import logging
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from dialectgap.backends.advice import Terms, every_item_refused
+from dialectgap.analysis.scored import ScoredRun
 from dialectgap.data.catalogue import SAMPLE
-from dialectgap.errors import IncompleteError, counted
+from dialectgap.errors import counted
+from dialectgap.evaluation.asking import ask
+from dialectgap.evaluation.precision import until_precise
 from dialectgap.evaluation.prepare import BenchmarkLike, Evaluation, prepare
 from dialectgap.evaluation.reuse import choose_folder, finished_read_only, may_keep
-from dialectgap.progress import progress
+from dialectgap.evaluation.scorers import Score, ScoreFunction, Scorer, with_scores
 from dialectgap.report.results import Results
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.records import SystemCard
 from dialectgap.runs.resuming import Call
 from dialectgap.runs.run import PARTS, REPORT, Run, all_predictions, missing_items
-from dialectgap.runs.writer import RunWriter, require_same_model, served_models, task_folder
+from dialectgap.runs.writer import RunWriter, served_models, task_folder
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.systems.model import DEFAULT_MODEL
@@ -35,8 +38,12 @@ def evaluate(
     translate: str | Translate | None = None,
     normalise: StrPath | None = None,
     no_labels: bool = False,
+    metric: str | None = None,
+    scorer: ScoreFunction | None = None,
+    judge: StrPath | None = None,
     name: str | None = None,
     limit: int | None = None,
+    precision: float | None = None,
     sample_seed: int = 0,
     out: StrPath | None = None,
     fresh: bool = False,
@@ -50,6 +57,8 @@ def evaluate(
     whole. Items that the model or the normaliser has learned from are left out, and counted.
 
     On pairs without gold labels, or with `no_labels`, the result is how often the answer changes.
+    Generated text is scored by `metric`, by the function `scorer`, or by the model in the file
+    `judge`. With `precision`, sources are asked only until the gap is known to within those points.
 
     A function or a server is asked again on each call, unless the same call was interrupted or
     `reuse` is set. `fresh` asks any system again. Earlier answers are set aside, never deleted.
@@ -63,11 +72,21 @@ def evaluate(
         translate=translate,
         normalise=normalise,
         no_labels=no_labels,
+        metric=metric,
+        scorer=scorer,
+        judge=judge,
+        precision=precision,
         name=name,
         limit=limit,
         sample_seed=sample_seed,
     )
-    root = None if out is None else Path(out)
+    return run_evaluation(evaluation, None if out is None else Path(out), fresh=fresh, reuse=reuse)
+
+
+def run_evaluation(
+    evaluation: Evaluation, root: Path | None, *, fresh: bool, reuse: bool
+) -> Results:
+    """Like `results_of`, but choose the folder if none is given."""
     if reuse and not fresh and (runs := finished_read_only(evaluation, root)):
         log.info(f"Reusing the answers in {runs[0].root}, as another version read them.")
         return _results(evaluation, runs)
@@ -94,6 +113,7 @@ def complete_run(
     system: System,
     rewriter: Rewriter,
     benchmark: Benchmark,
+    scorer: Scorer | None,
 ) -> Run:
     """Return the run in a folder, once it has all of a benchmark. Its saved answers are kept."""
     evaluation = Evaluation(
@@ -102,18 +122,10 @@ def complete_run(
         cards={benchmark.task: card},
         benchmarks=[benchmark],
         unsampled=[benchmark],
+        scorer=scorer,
     )
     [run] = _complete(evaluation, folder, fresh=False, reuse=True)
     return run
-
-
-def require_answers(unanswered: Sized, folder: Path) -> None:
-    """Raise IncompleteError if a system has left some items without a prediction."""
-    if unanswered:
-        raise IncompleteError(
-            f"{counted(len(unanswered), 'item')} got no answer. The rest is saved in {folder}: "
-            "repeat the command to resume."
-        )
 
 
 def _complete(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -> list[Run]:
@@ -125,36 +137,67 @@ def _complete(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -
                     system.load()
         with Call(root, evaluation.key).working((*PARTS, REPORT), keep=keep):
             served = set() if evaluation.pinned else served_models(all_predictions(root))
-            return [_complete_task(evaluation, task, root, served) for task in evaluation.systems]
+            return [
+                _TaskRun(evaluation, task, root, served).complete(fresh=fresh, reuse=reuse)
+                for task in evaluation.systems
+            ]
 
 
-def _complete_task(evaluation: Evaluation, task: Task, root: Path, served: set[str]) -> Run:
-    system, rewriter = evaluation.systems[task], evaluation.rewriter
-    writer = RunWriter(task_folder(root, task), evaluation.cards[task], task)
-    asked = [
-        system.match(rewriter.rewrite(benchmark, writer.folder))
-        for benchmark in evaluation.benchmarks_of(task)
-    ]
-    _announce_reuse(writer, asked)
-    items = missing_items(asked, writer.predictions)
-    unlisted = list(asked)
-    if items:
-        with writer.attempt(system.load()) as save, progress("Predicting", len(items)) as advance:
-            for prediction in system.predict(items):
-                # Refusals come last, so the first of them shows whether any item was answered.
-                if prediction.refused and all(p.refused for p in writer.predictions.values()):
-                    raise every_item_refused(prediction.refused, Terms())
-                require_same_model(prediction.served_model, served, root)
-                # Only now, so that a system that gives no answer leaves a finished run finished.
-                while unlisted:
-                    writer.add_benchmark(unlisted.pop(0))
-                save(prediction)
-                advance(1)
-        require_answers([item for item in items if item not in writer.predictions], root)
-    for benchmark in unlisted:
-        writer.add_benchmark(benchmark)
-    by_name = {benchmark.name: benchmark for benchmark in asked}
-    return Run(writer.folder, root, writer.manifest, by_name, writer.predictions)
+class _TaskRun:
+    """Completes the benchmarks of one task, in a run that is locked."""
+
+    def __init__(self, evaluation: Evaluation, task: Task, root: Path, served: set[str]) -> None:
+        self._evaluation, self._task, self._root, self._served = evaluation, task, root, served
+        self._writer = RunWriter(task_folder(root, task), evaluation.cards[task], task)
+        self._score: dict[str, Score] = {}
+        self._has_earlier = bool(self._writer.predictions)
+
+    def complete(self, *, fresh: bool, reuse: bool) -> Run:
+        evaluation, writer = self._evaluation, self._writer
+        benchmarks = evaluation.benchmarks_of(self._task)
+        with ExitStack() as stack:
+            if scorer := evaluation.scorer:
+                for each in benchmarks:
+                    scoring = scorer.scoring(each, writer.folder, fresh=fresh, reuse=reuse)
+                    self._score[each.name] = stack.enter_context(scoring)
+            if (points := evaluation.precision) is None:
+                done = self._answered(benchmarks)
+            else:
+                seed = evaluation.sample_seed
+                done = [until_precise(each, points, seed, self._scored) for each in benchmarks]
+        for benchmark in done:
+            writer.add_benchmark(benchmark)
+        return self._run(done)
+
+    def _answered(self, benchmarks: Sequence[Benchmark]) -> list[Benchmark]:
+        """Return benchmarks as they were asked and scored, once all their answers are saved."""
+        evaluation, writer = self._evaluation, self._writer
+        system = evaluation.systems[self._task]
+        asked = [system.match(evaluation.rewriter.rewrite(b, writer.folder)) for b in benchmarks]
+        if self._has_earlier:
+            _announce_reuse(writer, asked)
+            self._has_earlier = False
+        # Without a scorer or a precision, an unfinished run can tell what it lacks.
+        unlisted = [] if evaluation.scorer or evaluation.precision else list(asked)
+
+        def list_them() -> None:
+            """Not before the first answer, so that a failure leaves a finished run finished."""
+            while unlisted:
+                writer.add_benchmark(unlisted.pop(0))
+
+        items = missing_items(asked, writer.predictions)
+        ask(system, items, writer, self._served, on_answer=list_them)
+        if not evaluation.scorer:
+            return asked
+        return [with_scores(each, writer.predictions, self._score[each.name]) for each in asked]
+
+    def _scored(self, sample: Benchmark) -> ScoredRun:
+        done = self._answered([sample])
+        return ScoredRun(self._run(done), done[0])
+
+    def _run(self, benchmarks: Sequence[Benchmark]) -> Run:
+        writer, by_name = self._writer, {benchmark.name: benchmark for benchmark in benchmarks}
+        return Run(writer.folder, self._root, writer.manifest, by_name, writer.predictions)
 
 
 def _announce_reuse(writer: RunWriter, benchmarks: Sequence[Benchmark]) -> None:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from dialectgap.analysis.diagnosis import diagnose, questions
 from dialectgap.analysis.scored import ScoredRun, scored_in
 from dialectgap.errors import InputError
-from dialectgap.evaluation.evaluate import require_answers
+from dialectgap.evaluation.asking import require_answers
 from dialectgap.evaluation.reopening import reopen
 from dialectgap.evaluation.reuse import spread_sample
 from dialectgap.progress import progress
@@ -69,6 +69,11 @@ def explain(
         each.manifest.task.check_use("explain")
     if not any(each.benchmark.variants for each in scored_in(runs).values()):
         raise InputError(f"The run in {folder} has no variants, so it has no edits to explain.")
+    if any(each.benchmark.scorer for each in scored_in(runs).values()):
+        raise InputError(
+            f"The replies in {folder} were scored by a scorer or a judge, which `explain` cannot "
+            "ask about new ones. Explain a run that is scored against references."
+        )
     servers = {
         "--": {"base_url": base_url, "api_key_env": _one_variable(api_key_env)},
         "--translate-": {"base_url": translate_base_url, "api_key_env": translate_api_key_env},

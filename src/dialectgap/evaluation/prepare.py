@@ -8,6 +8,7 @@ from os import PathLike
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.data.catalogue import load_benchmark
 from dialectgap.errors import InputError
+from dialectgap.evaluation.scorers import ScoreFunction, Scorer, open_scorer
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.rewriters.translation import open_rewriter
@@ -34,6 +35,10 @@ class Evaluation:
     benchmarks: Sequence[Benchmark]
     unsampled: Sequence[Benchmark]
     """The same benchmarks before any limit."""
+    scorer: Scorer | None = None
+    precision: float | None = None
+    """The points to within which each gap must be known, if fewer items than all may do."""
+    sample_seed: int = 0
 
     @property
     def pinned(self) -> bool:
@@ -61,6 +66,10 @@ def prepare(
     limit: int | None = None,
     sample_seed: int = 0,
     no_labels: bool = False,
+    metric: str | None = None,
+    scorer: ScoreFunction | None = None,
+    judge: StrPath | None = None,
+    precision: float | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> Evaluation:
     """Return the work that `evaluate`'s arguments describe. Raises InputError for bad input.
@@ -73,10 +82,12 @@ def prepare(
             "With --match-by id or position, nothing shows that the predictions are for the "
             "rewritten texts. Leave --translate and --normalise out, and say so with --name."
         )
-    loaded = _load_benchmarks(benchmarks)
+    opened = open_scorer(scorer, judge)
+    loaded = [as_scored(b, system, no_labels, metric, opened) for b in _load_benchmarks(benchmarks)]
+    if precision is not None:
+        _check_precision(precision, loaded)
     for benchmark in loaded if translate else ():
         benchmark.task.check_use("--translate")
-    loaded = [as_posed(each.without_labels() if no_labels else each, system) for each in loaded]
     systems = open_systems(system, (benchmark.task for benchmark in loaded), checkpoint)
     rewriter = open_rewriter(translate, normalise)
     unseen = [_unseen(rewriter.prepare(each), systems[each.task], rewriter) for each in loaded]
@@ -86,7 +97,42 @@ def prepare(
         cards={task: named(rewriter.card(each.card), name) for task, each in systems.items()},
         benchmarks=[each if limit is None else each.sample(limit, sample_seed) for each in unseen],
         unsampled=unseen,
+        scorer=opened,
+        precision=precision,
+        sample_seed=sample_seed,
     )
+
+
+def as_scored(
+    benchmark: Benchmark,
+    system: SystemLike,
+    no_labels: bool,
+    metric: str | None,
+    scorer: Scorer | None,
+) -> Benchmark:
+    """Return a benchmark with the way to score it. Raises InputError if that cannot work."""
+    if metric and scorer:
+        raise InputError("--scorer or --judge takes the place of --metric. Use one.")
+    benchmark = benchmark.without_labels() if no_labels else benchmark
+    if metric:
+        benchmark = replace(benchmark, task=benchmark.task.with_metric(metric))
+    if scorer:
+        if not benchmark.task.has_open_answers:
+            raise InputError(
+                f"--scorer and --judge are for --task text or answer, and {benchmark.name} has "
+                f"the task {benchmark.task.kind}."
+            )
+        benchmark = replace(benchmark, scorer=scorer.rules(benchmark))
+    return as_posed(benchmark, system)
+
+
+def _check_precision(points: float, benchmarks: Sequence[Benchmark]) -> None:
+    if not 0 < points <= 100:
+        raise InputError(f"--precision is in points, above 0 and up to 100, not {points:g}.")
+    for benchmark in (each for each in benchmarks if not each.variants):
+        raise InputError(
+            f"--precision does not apply: {benchmark.name} has no variants, so no gap."
+        )
 
 
 def named(card: SystemCard, name: str | None) -> SystemCard:

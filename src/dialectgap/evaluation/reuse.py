@@ -1,6 +1,7 @@
 """Decide which run folder an evaluation gets, and whether the answers in it may be used again.
 
-They may if the identity pins the weights, if the same call was interrupted, or on request.
+They may if the identity pins the weights, if the same call was interrupted, if this one goes
+on from the last, or on request.
 """
 
 import logging
@@ -36,11 +37,13 @@ _SAMPLE_SIZE = 32
 _SAME_PROBABILITY = 1e-3
 
 
-def choose_folder(evaluation: Evaluation, *, fresh: bool, reuse: bool) -> Path:
+def choose_folder(
+    evaluation: Evaluation, *, fresh: bool, reuse: bool, may_ask: bool = True
+) -> Path:
     """Return the run folder for a call that names none. No other call's result there is replaced.
 
     A pinned system keeps one folder. Any other gets a new one, unless it resumes its latest run, or
-    is told to reuse one.
+    is told to reuse one. Without `may_ask`, a function is trusted to repeat its saved answers.
     """
     task = evaluation.benchmarks[0].task
     # A pinned system's folder does not depend on `--name`, so that renaming loses no answers.
@@ -53,9 +56,13 @@ def choose_folder(evaluation: Evaluation, *, fresh: bool, reuse: bool) -> Path:
                 return folder
     elif reuse and not fresh:
         for folder in sorted(earlier, key=lambda each: _lacks_a_benchmark(evaluation, each)):
-            if not name_clash(evaluation, folder) and _is_same_function(evaluation, folder):
+            if not name_clash(evaluation, folder) and _is_same_function(
+                evaluation, folder, may_ask
+            ):
                 return folder
-    elif earlier and _can_resume(evaluation, earlier[0]):
+    elif (earlier and _can_resume(evaluation, earlier[0])) or (
+        earlier and not fresh and _continues(evaluation, earlier[0], may_ask)
+    ):
         return earlier[0]
     return usual.with_name(f"{usual.name}-{secrets.token_hex(4)}")
 
@@ -89,7 +96,9 @@ def _differs_only_in_reading(stored: Manifest, evaluation: Evaluation) -> bool:
     )
 
 
-def may_keep(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -> bool:
+def may_keep(
+    evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool, may_ask: bool = True
+) -> bool:
     """Tell whether the answers in a locked folder are to be used. If not, all of them must go.
 
     Raises InputError if they are another system's, or would be lost to a benchmark of one name.
@@ -110,7 +119,28 @@ def may_keep(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) ->
                 "run aside with --fresh."
             )
         return True
-    return Call(root, evaluation.key).was_interrupted() and _is_same_function(evaluation, root)
+    if Call(root, evaluation.key).was_interrupted():
+        return _is_same_function(evaluation, root, may_ask)
+    return _continues(evaluation, root, may_ask)
+
+
+def _continues(evaluation: Evaluation, root: Path, may_ask: bool) -> bool:
+    """Tell whether a call only scores a finished run's answers anew, or asks for more precision."""
+
+    def goes_on(old: Benchmark | None, new: Benchmark) -> bool:
+        if not (old and old.task == new.task and new.covers(old)):
+            return False
+        finer = (evaluation.precision or math.inf) < (old.precision or 0)
+        return finer or old.scoring_rules != new.scoring_rules
+
+    if not any(each.task.has_open_answers or evaluation.precision for each in evaluation.unsampled):
+        return False
+    try:
+        stored = {name: b for run in load_runs(root) for name, b in run.benchmarks.items()}
+    except DialectgapError:
+        return False
+    continues = all(goes_on(stored.get(each.name), each) for each in evaluation.unsampled)
+    return continues and _is_same_function(evaluation, root, may_ask)
 
 
 def name_clash(evaluation: Evaluation, root: Path) -> str | None:
@@ -169,13 +199,13 @@ def _can_resume(evaluation: Evaluation, folder: Path) -> bool:
     return False
 
 
-def _is_same_function(evaluation: Evaluation, root: Path) -> bool:
+def _is_same_function(evaluation: Evaluation, root: Path, may_ask: bool) -> bool:
     """Tell whether a function repeats a sample of its saved answers. Any other system passes.
 
     Two objects of one class, or two closures, have one identity, and no server names their model.
     """
     for task, system in evaluation.systems.items():
-        if not system.card.is_function:
+        if not (system.card.is_function and may_ask):
             continue
         saved = read_predictions(task_folder(root, task))
         system.load()

@@ -178,6 +178,7 @@ def _can_be_asked_again(scored: ScoredRun) -> bool:
     return not (
         not scored.benchmark.task.can_be_asked
         or "explain" in scored.benchmark.task.refusals
+        or scored.benchmark.scorer
         or scored.run.manifest.read_only
         or "predictions" in card.identity
         or card.identity.get("translate") == "released"

@@ -326,7 +326,7 @@ def _faulty(caveat: FaultyItems) -> str:
         "unreadable": f"The tokenizer cannot read some characters of {inputs}, so part of a gap "
         "may be lost characters.",
         "out_of_tokens": f"For {counted(caveat.standard + caveat.variant, 'item')} the reply "
-        "reached the token limit before it gave a label. A higher --max-new-tokens may help.",
+        "reached the token limit before its answer was complete. Raise --max-new-tokens.",
         "refused": f"The server refused {inputs}, which count as unanswered.",
     }[caveat.fault]
     if (excess := caveat.excess) and sign_of(excess.low, excess.high) is Sign.POSITIVE:

@@ -77,11 +77,12 @@ class Results(ByBenchmark[Result]):
         """Return a row for each pair, with its texts, predictions and other columns.
 
         `standard_correct` and `variant_correct` are Booleans, or the scores if any is a fraction.
+        `standard_reply` and `variant_reply` hold what a generating system wrote.
         """
         paired = {name: each for name, each in self._scored.items() if each.benchmark.variants}
         if not paired:
             return pd.DataFrame()
-        frames = [each.items.assign(benchmark=name) for name, each in paired.items()]
+        frames = [s.items.assign(**s.replies, benchmark=name) for name, s in paired.items()]
         frame = pd.concat(frames, ignore_index=True)
         if all(each.scores.is_binary for each in paired.values()):
             frame = frame.astype({f"{side}_score": bool for side in SIDES})
@@ -194,13 +195,13 @@ def _scores(result: Result) -> Table:
         Column("unanswered", "Unanswered", "count"),
     ]
     rows = [asdict(side) | {"dialect": name, "accuracy": side.accuracy} for name, side in sides]
-    return table_of(rows, columns)
+    return table_of(rows, [each for each in columns if rows[0][each.key] is not None])
 
 
 def _over_all_rows(result: Result) -> Iterator[str]:
     """Yield the figures that papers publish, if the table's are others."""
     gap, standard, variant = result.gap, result.standard, result.variant
-    if type(gap) is not Gap or variant is None:
+    if type(gap) is not Gap or not variant or standard.correct is None or variant.correct is None:
         return
     figures = (standard.accuracy, gap.standard_accuracy), (variant.accuracy, gap.variant_accuracy)
     if any(points(by_row) != points(by_source) for by_row, by_source in figures):

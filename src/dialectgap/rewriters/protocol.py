@@ -33,6 +33,10 @@ class Rewriter(Protocol):
         texts failed for a reason that may pass.
         """
 
+    def preview(self, benchmark: Benchmark, folder: Path | None) -> tuple[Benchmark, set[str]]:
+        """Like `rewrite`, but ask no model: return the texts that it would be asked, unchanged."""
+        return self.rewrite(benchmark, folder or Path()), set()
+
 
 class InTurn(Rewriter):
     """Rewriters that each read what the one before has written. With none, nothing changes."""
@@ -56,6 +60,12 @@ class InTurn(Rewriter):
         for step in self._steps:
             benchmark = step.rewrite(benchmark, folder)
         return benchmark
+
+    def preview(self, benchmark: Benchmark, folder: Path | None) -> tuple[Benchmark, set[str]]:
+        unasked: set[str] = set()
+        for step in self._steps:
+            benchmark, unasked = step.preview(benchmark, folder)
+        return benchmark, unasked
 
 
 def rewritten(benchmark: Benchmark, rewrite: Callable[[Example, str], str]) -> Benchmark:

@@ -1,9 +1,9 @@
 """Translate-test, and the choice of the rewriters that stand in front of a system."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
-from itertools import chain, compress
+from itertools import compress
 from pathlib import Path
 
 from dialectgap.data.catalogue import with_released_translations
@@ -13,7 +13,7 @@ from dialectgap.rewriters.protocol import InTurn, Rewriter, rewritten
 from dialectgap.rewriters.translators.languages import contradicts, language_name, stored_code
 from dialectgap.rewriters.translators.opening import open_translator
 from dialectgap.rewriters.translators.options import RELEASED, Translate
-from dialectgap.rewriters.translators.translator import faults, translate_once
+from dialectgap.rewriters.translators.translator import faults, saved_translations, translate_once
 from dialectgap.runs.records import SystemCard
 from dialectgap.runs.run import TRANSLATIONS
 from dialectgap.storage.files import StrPath
@@ -57,12 +57,9 @@ class TranslateTest(Rewriter):
 
     def rewrite(self, benchmark: Benchmark, folder: Path) -> Benchmark:
         engine, source = self._engine, self._source(benchmark)
-        task = benchmark.task
-        each = (compress(e.seen, task.rewritable(e.texts)) for e in benchmark.examples())
-        texts = chain.from_iterable(each)
-        made = translate_once(engine, texts, source, folder / TRANSLATIONS)
+        made = translate_once(engine, _texts(benchmark), source, folder / TRANSLATIONS)
         warnings = [_warning(benchmark, *found) for found in faults(made).items()]
-        if not task.answers_survive_translation:
+        if not benchmark.task.answers_survive_translation:
             warnings.append(
                 "The gold answers are not translated, so an answer in "
                 f"{language_name(engine.options.target)} counts only if they list it."
@@ -75,8 +72,19 @@ class TranslateTest(Rewriter):
             notes=(*benchmark.notes, f"The model read translations {how}.", *warnings),
         )
 
+    def preview(self, benchmark: Benchmark, folder: Path | None) -> tuple[Benchmark, set[str]]:
+        source = self._source(benchmark)
+        saved = saved_translations(self._engine, source, folder / TRANSLATIONS) if folder else {}
+        known = rewritten(benchmark, lambda _, text: saved[text].text if text in saved else text)
+        return known, set(filter(None, _texts(benchmark))) - saved.keys()
+
     def _source(self, benchmark: Benchmark) -> str:
         return source_language(self._engine.options, benchmark.name, benchmark.language)
+
+
+def _texts(benchmark: Benchmark) -> Iterator[str]:
+    for example in benchmark.examples():
+        yield from compress(example.seen, benchmark.task.rewritable(example.texts))
 
 
 def source_language(options: Translate, benchmark: str, own: str | None) -> str:

@@ -18,8 +18,17 @@ PREDICTIONS = "predictions.jsonl"
 TRANSLATIONS = "translations.jsonl"
 EXPLANATIONS = "explanations.jsonl"
 BENCHMARKS, TASKS, EXPLAIN_TRANSLATIONS = "benchmarks", "tasks", "explain-translations"
-REPORT = "report"
-PARTS = (MANIFEST, PREDICTIONS, TRANSLATIONS, EXPLANATIONS, BENCHMARKS, TASKS, EXPLAIN_TRANSLATIONS)
+REPORT, JUDGES = "report", "judges"
+PARTS = (
+    MANIFEST,
+    PREDICTIONS,
+    TRANSLATIONS,
+    EXPLANATIONS,
+    BENCHMARKS,
+    TASKS,
+    EXPLAIN_TRANSLATIONS,
+    JUDGES,
+)
 """All the files and folders that make up a run."""
 UNFINISHED = ".unfinished"
 """Marks a folder whose answers are from a call that has not ended."""

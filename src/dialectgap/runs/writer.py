@@ -38,14 +38,14 @@ def default_folder(card: SystemCard, task: Task) -> Path:
     name = slug(re.sub(r"^[\w.-]+/", "", card.name))
     key: list[object] = [card.identity, task.fields, task.labels]
     if not task.has_classes or task.asking != NO_PROMPT_DEFAULTS:
-        key.append(asdict(task))
+        key.append(asdict(task.as_asked))
     return Path("runs") / f"{name}-{digest(key)[:8]}"
 
 
 def task_folder(root: Path, task: Task) -> Path:
     """Return the folder for a task in a run: `root`, unless that holds another task's answers."""
     stored = answered_manifests(root)
-    own = root / TASKS / f"{task.kind}-{digest(asdict(task))[:8]}"
+    own = root / TASKS / f"{task.kind}-{digest(asdict(task.as_asked))[:8]}"
     return own if own in stored or (root in stored and stored[root].task != task) else root
 
 
@@ -118,11 +118,13 @@ class RunWriter:
             if path.read_bytes() == content:
                 return
             if stored := self._finished(path):
-                if _is_sample_of(benchmark, stored):
+                if stored.scoring_rules != benchmark.scoring_rules:
+                    log.info(f"{benchmark.name} was scored by other rules before.")
+                    self._set_result_aside(benchmark.name, file)
+                elif _is_sample_of(benchmark, stored):
                     log.info(f"The run keeps its fuller result on {benchmark.name}, for `report`.")
                     return
-                same_rows = stored.fingerprint() == benchmark.fingerprint()
-                if not (same_rows or benchmark.includes(stored)):
+                elif not benchmark.covers(stored):
                     log.info(f"The rows of {benchmark.name} have changed.")
                     self._set_result_aside(benchmark.name, file)
         path.parent.mkdir(exist_ok=True)

@@ -221,7 +221,7 @@ def _workbook(path: Path, keys: set[str], sheet: str | None) -> list[NumberedRow
 
 def read_sentences(path: Path, encoding: Encodings = None) -> list[str]:
     """Return each line that is not empty. Raises InputError if there is none, or it is a table."""
-    if path.suffix.lower() in _TABLES or _has_columns(lines := _read_lines(path, encoding)):
+    if path.suffix.lower() in _TABLES or _has_columns(lines := read_lines(path, encoding)):
         raise InputError(
             f"{path} seems to be a table. Save the sentences alone in a .txt file, one on each "
             "line, with no ids or labels."
@@ -233,7 +233,7 @@ def plain_table(path: Path, expected: Collection[str], encoding: Encodings) -> T
     """Return a .txt file as the one column `text`, or None if it is a table."""
     if path.suffix.lower() != ".txt":
         return None
-    lines, keys = _read_lines(path, encoding), set(map(column_key, expected))
+    lines, keys = read_lines(path, encoding), set(map(column_key, expected))
     if _has_columns(lines):
         return None
     for position, (_, line) in enumerate(lines[:_HEADING_WITHIN]):
@@ -245,7 +245,8 @@ def plain_table(path: Path, expected: Collection[str], encoding: Encodings) -> T
     return table_of_rows(str(path), [(0, ["text"]), *((number, [text]) for number, text in lines)])
 
 
-def _read_lines(path: Path, encoding: Encodings) -> list[tuple[int, str]]:
+def read_lines(path: Path, encoding: Encodings) -> list[tuple[int, str]]:
+    """Return each line that is not empty, with its number. Raises InputError if there is none."""
     require_file(path)
     check_size(path, path.stat().st_size)
     lines = enumerate(map(clean, read_text(path, encoding).split("\n")), 1)

@@ -53,13 +53,8 @@ class Function(System):
             given = replace(batched, size=given.size) if isinstance(given, Batched) else batched
         self._batched = given if isinstance(given, Batched) else None
         self._function: Any = self._batched.function if self._batched else own
-        inner: Any = own if estimator is None else estimator
-        inner = inspect.unwrap(inner.func if isinstance(inner, partial) else inner)
-        name = getattr(inner, "__qualname__", type(inner).__qualname__)
-        identity = {"function": name}
-        if code := getattr(inner, "__code__", None):
-            identity["code"] = digest(_outline(code))
-        self.card = SystemCard(name.rpartition("<locals>.")[2], identity)
+        identity = identity_of(own if estimator is None else estimator)
+        self.card = SystemCard(identity["function"].rpartition("<locals>.")[2], identity)
         self._benchmarks: list[Benchmark] = []
 
     def load(self) -> Mapping[str, str]:
@@ -161,28 +156,36 @@ class Function(System):
         return InputError(f"{self.card.name}, on {quoted(item.texts[0])}: {reason}")
 
 
+def identity_of(function: Any) -> dict[str, str]:
+    """Return a function's name, and a hash of its code if it has any."""
+    inner = inspect.unwrap(function.func if isinstance(function, partial) else function)
+    identity = {"function": getattr(inner, "__qualname__", type(inner).__qualname__)}
+    code = getattr(inner, "__code__", None)
+    return identity | ({"code": digest(_outline(code))} if code else {})
+
+
 def is_function_like(system: object) -> TypeGuard[FunctionLike]:
     """Tell whether `Function` can ask a system."""
     return callable(system) or isinstance(system, Batched | Estimator)
 
 
-def import_function(name: str) -> FunctionLike:
+def import_function(name: str, flag: str = "--function") -> FunctionLike:
     """Return the function or estimator `MODULE:NAME`, whose module may be in the working folder.
 
     Raises InputError if there is none.
     """
     module, colon, attribute = name.rpartition(":")
     if not colon:
-        raise InputError(f'--function "{name}" is not MODULE:NAME, such as my_model:predict.')
+        raise InputError(f'{flag} "{name}" is not MODULE:NAME, such as my_model:predict.')
     folder = Path(module).parent if module.endswith(".py") else Path()
     sys.path.insert(0, str(folder.resolve()))
     try:
         found = pkgutil.resolve_name(f"{Path(module).name.removesuffix('.py')}:{attribute}")
     except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f'--function "{name}" could not be imported: {error}.') from error
+        raise InputError(f'{flag} "{name}" could not be imported: {error}.') from error
     if not is_function_like(found):
         raise InputError(
-            f'--function "{name}" is a {type(found).__name__}, not a function or an object with '
+            f'{flag} "{name}" is a {type(found).__name__}, not a function or an object with '
             "a predict method."
         )
     function: FunctionLike = found

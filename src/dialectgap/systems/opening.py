@@ -20,6 +20,7 @@ from dialectgap.systems.prediction_file import PredictionFile, Predictions
 from dialectgap.systems.protocol import System
 from dialectgap.systems.remedies import AN_LLM_CAN, NAME_THE_LABELS, USE_AN_LLM, UnfitModelError
 from dialectgap.systems.tagger import NEEDS_A_TAGGER, Tagger, tags_tokens
+from dialectgap.systems.translating import TranslationModel, only_translates
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.imported import NOT_ASKABLE
 from dialectgap.tasks.task import Task
@@ -42,6 +43,11 @@ def as_posed(benchmark: Benchmark, system: SystemLike) -> Benchmark:
         raise InputError(
             f"{benchmark.name} has neither gold labels nor variants, so an answer has nothing to "
             "be compared with."
+        )
+    if benchmark.task.writes_text:
+        raise InputError(
+            f"{benchmark.name} has no references, and generated texts are hardly ever equal. Give "
+            "references with --reference, or score the replies with --scorer or --judge."
         )
     options = Model(os.fspath(system)) if isinstance(system, str | os.PathLike) else system
     if not isinstance(options, Model) or options.base_url or options.candidates:
@@ -125,7 +131,7 @@ def _embeds(checkpoint: Checkpoint) -> bool:
 
 
 def _open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> System:
-    """Return a classifier, an embedding model or a local LLM, as `open_system` does."""
+    """Return a local model of any kind, as `open_system` does."""
     if task.has_tokens or tags_tokens(checkpoint):
         return Tagger(options, checkpoint, task)
     if _embeds(checkpoint):
@@ -133,6 +139,8 @@ def _open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> Syst
         options.refuse(*others, because=f"{checkpoint.name} is an embedding model")
         return Embedder(options, checkpoint, task)
     options.refuse("candidates", because=_NO_EMBEDDER)
+    if only_translates(checkpoint):
+        return TranslationModel(options, checkpoint, task)
     classifies = _classifies(checkpoint)
     if checkpoint.adapter is not None:
         check_adapter(checkpoint)

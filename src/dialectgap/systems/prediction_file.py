@@ -261,7 +261,7 @@ def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list
         if not task.has_open_answers and not label and (not key or (is_number and closed)):
             remedy = f"Write {NO_ANSWER} where the model gave no answer."
             raise InputError(f"{where}: {task.unknown_label(raw)} {remedy}")
-        if key == NO_ANSWER and label not in task.labels:
+        if key == NO_ANSWER and label not in task.labels and not task.writes_text:
             label = None
         elif task.labels:
             label = label or key

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress, count
+from itertools import compress, count, repeat
 from typing import Annotated
 
 from pydantic import Field
@@ -12,12 +12,12 @@ from dialectgap.errors import InputError
 from dialectgap.storage.files import digest
 from dialectgap.tasks.example import Example, Texts, Variant
 from dialectgap.tasks.kinds import StoredTask
-from dialectgap.tasks.metric import AGREEMENT, Agreement, Metric
+from dialectgap.tasks.metric import AGREEMENT, GIVEN_SCORE, Agreement, Metric
 from dialectgap.tasks.place import Place
 
 SIMULATED = "simulated"
 """The `change_type` of every variant that `simulate` writes."""
-_FORMAT_WITHOUT_VERDICT = 5
+_NEWER_FORMAT = 5
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,10 @@ class Benchmark:
     learned: tuple[int, int] = (0, 0)
     """How many standard and variant rows were left out because the system learned from them."""
     simulation: Simulation | None = None
+    scorer: Mapping[str, str] | None = None
+    """The function or the judge that scores its answers in place of the task's metric."""
+    precision: float | None = None
+    """The points to within which its gap was to be known, if that chose its sample."""
     places: Annotated[tuple[Place, ...], Field(exclude=True)] = field(
         default=(), compare=False, repr=False
     )
@@ -77,27 +81,26 @@ class Benchmark:
     @property
     def by_agreement(self) -> bool:
         """Whether, for want of gold answers, a variant's answer is compared with its original's."""
-        return self.task.metric.needs_gold and not self.labelled
+        return not (self.labelled or self.scorer) and self.task.metric.needs_gold
 
     @property
     def metric(self) -> Metric:
         """How answers to it are scored."""
-        own = self.task.metric
+        own = GIVEN_SCORE if self.scorer else self.task.metric
         return Agreement(AGREEMENT, own.score) if self.by_agreement else own
 
     @property
     def scoring_rules(self) -> dict[str, str]:
         """The settings that are signed, and in which runs must be alike to be compared."""
-        rules = {"metric": AGREEMENT} if self.by_agreement else {}
-        return (
-            self.task.scoring_rules | rules | ({"variants": SIMULATED} if self.simulation else {})
-        )
+        rules = dict(self.scorer or self.task.scoring_rules)
+        rules |= {"metric": AGREEMENT} if self.by_agreement else {}
+        return rules | ({"variants": SIMULATED} if self.simulation else {})
 
     @property
     def run_format(self) -> int:
         """The oldest format of a run that can hold it. An older release would misread the rest."""
-        is_plain = not (self.by_agreement or self.simulation)
-        return max(self.task.run_format, 1 if is_plain else _FORMAT_WITHOUT_VERDICT)
+        is_plain = not (self.by_agreement or self.simulation or self.scorer)
+        return max(self.task.run_format, 1 if is_plain else _NEWER_FORMAT)
 
     def with_golds(self, standard: Sequence[str]) -> "Benchmark":
         """Return it with other gold answers: one for each standard example and its variants."""
@@ -142,6 +145,10 @@ class Benchmark:
 
         return rows(self) > rows(other)
 
+    def covers(self, other: "Benchmark") -> bool:
+        """Tell whether this benchmark has every row of another one."""
+        return self.fingerprint() == other.fingerprint() or self.includes(other)
+
     def sample(self, limit: int, seed: int = 0) -> "Benchmark":
         """Return `limit` source sentences with all their pairs.
 
@@ -156,10 +163,11 @@ class Benchmark:
         chosen = set(sorted(sources, key=lambda source: digest([seed, source]))[:limit])
         return replace(self.only(e.source in chosen for e in self.standard), sampling=(limit, seed))
 
-    def only(self, kept: Iterable[bool]) -> "Benchmark":
-        """Return the standard examples for which `kept` is true, with all their variants."""
+    def only(self, kept: Iterable[bool], of_variants: Iterable[bool] | None = None) -> "Benchmark":
+        """Return the standard examples for which `kept` is true, with their variants or some."""
         standard = _renumber(kept)
-        variants = _renumber(v.standard in standard for v in self.variants)
+        wanted = zip(self.variants, of_variants or repeat(True), strict=False)
+        variants = _renumber(is_kept and v.standard in standard for v, is_kept in wanted)
         theirs = (self.variants[old] for old in variants)
         return replace(
             self,

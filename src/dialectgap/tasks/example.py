@@ -55,6 +55,8 @@ class Example:
     """What a rewriter made of the texts."""
     token_map: tuple[tuple[int, int], ...] = ()
     """For each token, the start and the end of the tokens that it has become in `translation`."""
+    score: float | None = None
+    """What the benchmark's scorer gave the run's answer."""
     occurrence: int = 0
     place: Annotated[Place | None, Field(exclude=True)] = field(
         default=None, compare=False, repr=False

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from dialectgap.errors import quoted
-from dialectgap.tasks.metric import MeanScore, Metric
+from dialectgap.tasks.metric import MEAN_SCORE, MeanScore, Metric
 from dialectgap.tasks.task import NO_PROMPT_DEFAULTS, PromptDefaults, Task
 
 NOT_ASKABLE = (
     "holds scores that were imported from another tool, not questions that dialectgap can ask "
     "and score. Run that tool again, and then `dialectgap import`."
 )
-MEAN_SCORE = "mean score"
 
 
 @dataclass(frozen=True)

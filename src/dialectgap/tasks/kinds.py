@@ -13,8 +13,9 @@ from dialectgap.tasks.label import LabelTask
 from dialectgap.tasks.retrieval import RetrievalTask
 from dialectgap.tasks.spans import SpanTask
 from dialectgap.tasks.task import Task
+from dialectgap.tasks.text import TextTask
 
-_IN_TABLES: tuple[type[Task], ...] = LabelTask, ChoiceTask, AnswerTask, SpanTask
+_IN_TABLES: tuple[type[Task], ...] = LabelTask, ChoiceTask, AnswerTask, SpanTask, TextTask
 _ALL: tuple[type[Task], ...] = (*_IN_TABLES, ImportedTask, RetrievalTask)
 
 KINDS = {kind.kind: kind for kind in _IN_TABLES}

@@ -61,7 +61,9 @@ class MeanScore(Metric):
 
 
 ACCURACY = MeanScore("accuracy", lambda reference, answer: float(answer == reference.label))
-AGREEMENT = "agreement"
+AGREEMENT, MEAN_SCORE = "agreement", "mean score"
+GIVEN_SCORE = MeanScore(MEAN_SCORE, lambda reference, _: reference.score or 0.0, needs_gold=False)
+"""The mean of what a user's scorer or judge gave."""
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,8 @@ class Task(ABC):
     """Whether a variant has its original's gold answer, so that another one shows a mistake."""
     refusals: ClassVar[Mapping[Use, str]] = {}
     """What does not work for this kind, each with the reason."""
+    writes_text: ClassVar[bool] = False
+    """Whether a whole reply is the answer. A scorer may then do without gold answers."""
     can_be_asked: ClassVar[bool] = True
     """Whether a system can be asked its items. Otherwise another tool has asked and scored them."""
 
@@ -136,6 +138,16 @@ class Task(ABC):
     def usual(self) -> Self:
         """This task as runs store it, so that equal tasks of two benchmarks share a run."""
         return self
+
+    @property
+    def as_asked(self) -> Self:
+        """This task without the settings that only score its answers, so that those are reused."""
+        return self
+
+    @property
+    def translates(self) -> tuple[str, str] | None:
+        """The codes of the source and the target language, if the task is a translation."""
+        return None
 
     @property
     def convention(self) -> "Convention | None":
@@ -228,6 +240,10 @@ class Task(ABC):
     def metric(self) -> Metric:
         """How answers are scored. No other code decides this."""
         return ACCURACY
+
+    def with_metric(self, name: str) -> Self:
+        """Return this task with another of its metrics. Raises InputError if it has no such one."""
+        raise InputError("--metric does not apply: it is for generated text, with --task text.")
 
     @property
     def sub_metrics(self) -> dict[str, Metric]:

@@ -69,7 +69,7 @@ def tests(scored: ScoredRun) -> Output[bool]:
     subsets, name = _subsets(scored.benchmark)
     gap = measure_gap(scored.scores.at(subsets[name]))
     made = {"paired_t": gap.p}
-    if scored.scores.is_binary:
+    if scored.scores.is_binary and gap.standard_correct is not None:
         made |= tests_of_counts(gap.pairs, round(gap.standard_correct), gap.broken, gap.repaired)
     counts = {"subset": name, "pairs": gap.pairs, "broken": gap.broken, "repaired": gap.repaired}
     rows = [{"test": test, "question": test, "p": p, **counts} for test, p in made.items()]

@@ -12,8 +12,7 @@ from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import Scores
 from dialectgap.storage.files import digest
 from dialectgap.storage.model_folder import TRAINING_KEYS, training_of, weights_digest
-from dialectgap.tasks.imported import MEAN_SCORE
-from dialectgap.tasks.metric import ACCURACY
+from dialectgap.tasks.metric import ACCURACY, MEAN_SCORE
 from dialectgap.tasks.task import Task
 
 ANSWER_HASHES = frozenset({"predictions", "scores"})

@@ -61,14 +61,14 @@ class CorrectedPart(Part):
     patterns: dict[str, str]
     unused_columns: tuple[str, ...]
 
-    def tables(self, expected: Collection[str]) -> list[TextTable]:
-        return [self._corrected(split, expected) for split in self.splits]
+    def tables(self, expected: Collection[str], *, plain: bool) -> list[TextTable]:
+        return [self._corrected(split, expected, plain) for split in self.splits]
 
-    def _corrected(self, split: str, expected: Collection[str]) -> TextTable:
-        file = split_file(self, split)
-        table = original = self.model_copy(update={"file": file}).table(expected)
+    def _corrected(self, split: str, expected: Collection[str], plain: bool) -> TextTable:
+        own = self.with_files(lambda file: split_file(file, split))
+        table = original = own.table(expected, plain=plain)
         for correction in self.corrections:
-            if correction.concerns(file, split):
+            if correction.concerns(own.file, split):
                 table = correction.apply(table, self.id_column)
         if self.patterns:
             table = _changed(table, self._groups)
@@ -90,9 +90,9 @@ class CorrectedPart(Part):
         return cells
 
 
-def split_file(part: Part, split: str) -> Path:
-    """Return a part's file for one of the source's splits."""
-    return part.file.with_name(part.file.name.replace(SPLIT, split))
+def split_file(file: Path, split: str) -> Path:
+    """Return a file's path for one of the source's splits."""
+    return file.with_name(file.name.replace(SPLIT, split))
 
 
 def _changed(table: TextTable, changes: Callable[[Cells], Cells]) -> TextTable:

@@ -87,7 +87,8 @@ class BuiltIn(Layout):
         if self.translations:
             parts += [self.translations.standard, *self.translations.variants]
         splits = self.splits[self.split].published_as
-        return [split_file(part, split).as_posix() for part in parts for split in splits]
+        files = [part.file for part in parts] + [j.file for part in parts for j in part.join]
+        return [split_file(file, split).as_posix() for file in files for split in splits]
 
     def each_split(self) -> Iterator[Self]:
         """Yield its splits, each with its own name and the notes that concern it."""
@@ -97,7 +98,7 @@ class BuiltIn(Layout):
                 for correction in self.corrections
                 for name in split.published_as
                 for part in (self.standard, *self.variants)
-                if correction.concerns(split_file(part, name), name)
+                if correction.concerns(split_file(part.file, name), name)
             ]
             name = self.name if key == TEST else f"{self.name}:{key}"
             notes = (*self.notes, *split.notes, *dict.fromkeys(reasons))

@@ -10,7 +10,15 @@ from dialectgap.analysis.scored import ScoredRun
 from dialectgap.errors import DialectgapError, InputError
 from dialectgap.progress import progress
 from dialectgap.report.phrases import listed
-from dialectgap.runs.run import BENCHMARKS, MANIFEST, PREDICTIONS, TASKS, UNFINISHED, load_runs
+from dialectgap.runs.run import (
+    BENCHMARKS,
+    JUDGES,
+    MANIFEST,
+    PREDICTIONS,
+    TASKS,
+    UNFINISHED,
+    load_runs,
+)
 from dialectgap.storage.folder import SET_ASIDE
 from dialectgap.tasks.metric import AGREEMENT
 
@@ -58,8 +66,8 @@ def _runs_in(top: Path, seen: set[Path]) -> Iterator[Path]:
         is_run = len({*files, *folders} & {MANIFEST, PREDICTIONS, BENCHMARKS, UNFINISHED}) > 1
         if is_run:
             yield Path(name)
-        # A run is read with its further tasks.
-        folders[:] = sorted(f for f in folders if f[0] != "." and not (is_run and f == TASKS))
+        own = TASKS, JUDGES  # These are parts of a run.
+        folders[:] = sorted(f for f in folders if f[0] != "." and not (is_run and f in own))
 
 
 def find_systems(

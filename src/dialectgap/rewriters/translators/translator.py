@@ -86,6 +86,12 @@ def engine_key(translator: Translator, source: str) -> str:
     return digest(decides)[:16]
 
 
+def saved_translations(translator: Translator, source: str, memory: Path) -> dict[str, Translation]:
+    """Return the translations that this engine has left in a memory."""
+    key = engine_key(translator, source)
+    return {r.text: r.made for r in Journal(memory, SavedTranslation).read() if r.engine == key}
+
+
 def translate_once(
     translator: Translator, texts: Iterable[str], source: str, memory: Path
 ) -> dict[str, Translation]:
@@ -95,7 +101,7 @@ def translate_once(
     InputError if a server names another model than it did in the saved translations.
     """
     key, journal = engine_key(translator, source), Journal(memory, SavedTranslation)
-    known = {r.text: r.made for r in journal.read() if r.engine == key}
+    known = saved_translations(translator, source, memory)
     earlier = {made.served_model for made in known.values() if made.served_model}
     wanted = list(dict.fromkeys(texts))
     if reused := sum(text in known for text in wanted):

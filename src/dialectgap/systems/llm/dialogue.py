@@ -54,7 +54,8 @@ class Dialogue:
 
     def asks_again(self, first: Prediction) -> bool:
         """Tell whether an item gets the second question."""
-        return first.label is None and not first.refused and not self.prompt.as_in_paper
+        once = self.prompt.as_in_paper or self._takes_whole_reply
+        return first.label is None and not first.refused and not once
 
     def later_turns(self, first: Prediction) -> Conversation:
         """Return the first reply and the second question, as they follow the prompt."""
@@ -84,7 +85,9 @@ class Dialogue:
             return False
         so_far = Reply(text, out_of_tokens=True)
         moved_on = not self._own_part(so_far, second).out_of_tokens
-        return moved_on or self._read(item, so_far, second=second) is not None
+        if moved_on or self._takes_whole_reply:
+            return moved_on
+        return self._read(item, so_far, second=second) is not None
 
     def _read(self, item: Item, reply: Reply, *, second: bool) -> str | None:
         prompt = self.prompt
@@ -94,6 +97,8 @@ class Dialogue:
             return reader.read_start(reply.text)
         if not self.chat:
             reply = self._own_part(reply, second)
+        if self._takes_whole_reply:
+            return prompt.task.by_name(without_thinking(reply.text))
         return reader.read(reply.text, cut_off=reply.out_of_tokens, second=second)
 
     def _own_part(self, reply: Reply, second: bool) -> Reply:
@@ -110,6 +115,11 @@ class Dialogue:
         """Return a text up to a line that begins as an item does, such as with `Premise:`."""
         opening = self.prompt.template.item_opening.rstrip()
         return text.partition(f"\n{opening}")[0] if opening else text
+
+    @property
+    def _takes_whole_reply(self) -> bool:
+        prompt = self.prompt
+        return prompt.task.writes_text and not (prompt.answer_tag or prompt.answer_pattern)
 
     @property
     def _opened_thought(self) -> str:

@@ -156,6 +156,8 @@ def _with_settings(file: PromptFile, options: Model, task: Task) -> PromptFile:
             "This benchmark's answers are open, so there is no list of them to score. Use "
             "--answer generate."
         )
+    if task.writes_text and keys["answer"] == "json":
+        raise InputError("--answer json does not apply: here the whole reply is the answer.")
     return validate(PromptFile, keys, "asking" if tag else "The options")
 
 
