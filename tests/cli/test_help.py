@@ -16,6 +16,7 @@ def test_every_flag_of_evaluate_is_in_a_panel_with_the_usual_one_first(cli):
     found = panels(cli("evaluate", "--help").out)
     assert {title: flags[0] for title, flags in found.items() if flags} == {
         "Data": "--standard",
+        "Scores": "--metric",
         "System": "--model",
         "Prompt": "--prompt",
         "Server": "--base-url",

@@ -173,7 +173,7 @@ def test_a_benchmark_file_maps_columns_labels_dialects_and_rows(write_table):
     ("content", "message"),
     [
         ('[standard]\nfiel = "a.tsv"', r'unknown key "standard.fiel". Did you mean "file"\?'),
-        ("format = 2", "Upgrade dialectgap"),
+        ("format = 3", "Upgrade dialectgap"),
         ("[standard", "not valid TOML"),
     ],
 )
