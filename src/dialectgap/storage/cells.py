@@ -76,6 +76,8 @@ def words_in(cell: str) -> list[str]:
     """Return the tokens or tags in a cell: a list's items, or else what stands between spaces."""
     if isinstance(value := structure_in(cell), list):
         return [clean(cell_text(item)) for item in value]
+    if re.search(r"""\[["']\S+["'],\s""", cell):  # A damaged list must not pass for its items.
+        return [cell]
     # NumPy prints a list of numbers without commas.
     return (cell[1:-1] if re.fullmatch(r"\[[\d\s]+]", cell) else cell).split()
 

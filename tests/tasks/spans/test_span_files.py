@@ -73,6 +73,7 @@ def test_a_hugging_face_data_set_names_its_own_numbers():
         ("s.conll", "in O\nYork LOC", '"LOC" is not O, B-TYPE or I-TYPE'),
         ("s.conll", "in O\nYork\nnow O", "row 2: 1 column, but the first token has 2"),
         ("s.conll", "in\tO\nNew York\tB-LOC", '"New York" is empty or has a space'),
+        ("s.tsv", "tokens\ttags\n['in', 'York'\tO B-LOC", "is empty or has a space"),
         ("s.conll", "in O\nYork O", "has no span"),
         ("s.tsv", "tokens\ttags\nNew\tB-LOC\nYork\tI-LOC", "every item has only one token"),
     ],
