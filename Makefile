@@ -6,7 +6,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 -
 .PHONY: demo test quick lint
 
 demo: .venv/.installed
-	$(BIN)/dialectgap evaluate sample --out runs/demo
+	$(BIN)/dialectgap evaluate sample-de --out runs/demo
 	$(BIN)/dialectgap report runs/demo --quiet
 
 test: .venv/.installed-dev

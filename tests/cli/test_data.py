@@ -24,7 +24,7 @@ def test_list_gives_sizes_licences_and_notes_without_downloading(cli):
 def test_list_as_json_has_the_task_the_varieties_and_the_splits(cli):
     listed = {b["name"]: b for b in cli("data", "list", "--json").json["benchmarks"]}
     entry = listed["xsid-it"]
-    assert len(listed) == 21
+    assert len(listed) == 22
     assert (entry["task"], entry["language"], entry["varieties"]) == ("label", "it", ["Neapolitan"])
     sizes = [(split["name"], split["items"]) for split in (entry, *entry["splits"])]
     assert sizes == [("xsid-it", 500), ("xsid-it:dev", 300)]
