@@ -47,10 +47,10 @@ def test_a_planted_rule_is_undone_in_words_that_were_never_seen():
 
 
 def test_standard_text_supplies_words(pairs, normaliser):
-    informed = learn(pairs, standard_text=["The children found a coin in the zorkin."])
-    variant = "De bairns are walkin de wee zorkin."
-    assert informed(variant) == "The children are walking the little zorkin."
-    assert normaliser(variant) != informed(variant)  # It takes "zorkin" for a verb.
+    informed = learn(pairs, standard_text=["The children are zorking in the garden."])
+    variant = "De bairns are zorkin de wee table."
+    assert informed(variant) == "The children are zorking the little table."
+    assert normaliser(variant) == "The children are zorkin the little table."  # It invents no word.
 
 
 def test_pairs_with_equal_sides_are_accepted(pairs, sentences):

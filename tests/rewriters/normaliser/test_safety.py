@@ -32,11 +32,12 @@ UNLISTED = [
 ]
 
 
-def learned(rows):
-    return learn(
+def learned(rows, more=()):
+    pairs = [
         Pair(*(" ".join(entry.split("/")[side] for entry in sentence) for side in (0, -1)), "X")
         for sentence in itertools.product(*rows)
-    )
+    ]
+    return learn([*pairs, *more])
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,7 @@ def test_a_dialects_negation_becomes_the_standards(either_format):
     assert either_format("I ko ned an Dog seng") == "Ich kann nicht den Tag sehen"
 
 
-@pytest.mark.parametrize("negation", ["koan", "koane", "kaan", "nia", "nix", "keinen", "ohne"])
+@pytest.mark.parametrize("negation", ["koan", "koane", "kaan", "koa", "nöt", "nümma", "nia", "nix", "keinen", "ohne"])
 def test_a_negation_that_was_never_seen_stays(either_format, negation):
     assert either_format(f"I ko heid {negation} Dog seng") == f"Ich kann heute {negation} Tag sehen"
 
@@ -118,6 +119,36 @@ def test_a_small_word_inside_a_title_stays(german):
 def test_a_standard_or_foreign_sentence_stays_also_beside_dialect(german, text):
     assert german(text) == text
     assert german(f"Mia kenna heid de Stean seng. {text}").endswith(f"Sterne sehen. {text}")
+
+
+def test_a_foreign_title_in_lower_case_stays_and_does_not_hide_the_dialect(german):
+    title = "the end of a very long day in the city"
+    assert german(f"Mia kenna moang {title} seng") == f"Wir können morgen {title} sehen"
+
+
+def test_a_respelled_first_word_is_rewritten_before_a_name():
+    fix = learned([["Zeige/Zoag", "Hole/Hoi"], *GERMAN[1:3]])
+    assert fix("Zoag Greta Garbo heid de Stean") == "Zeige Greta Garbo heute die Sterne"
+
+
+@pytest.mark.parametrize(
+    ("rows", "word"),
+    [
+        # The dialect's "ja" stands for many verbs, so none of them is its meaning.
+        ([f"{verb}/ja" for verb in ("kaufe", "hole", "lösche", "stelle", "prüfe")], "ja"),
+        # Its "gib" is mostly another verb, but in the standard it is far commoner than that one.
+        (["überweise/gib", "überweise/gib ma", "überweisen/gib's", "reiche/gib"], "gib"),
+    ],
+)
+def test_a_common_standard_word_does_not_become_a_doubtful_other_word(rows, word):
+    fix = learned([rows, *GERMAN[1:3]])
+    assert fix(f"{word} heid kloane Stoana") == f"{word} heute kleine Steine"
+
+
+def test_a_standard_word_is_not_replaced_on_the_evidence_of_two_pairs():
+    slips = [Pair(f"Er kann unter {n} Steine sehen", f"Ea kaun über {n} Stoana seng", "X") for n in "34"]
+    fix = learned(GERMAN, slips)
+    assert fix("Ea kaun über 5 Stoana seng") == "Er kann über 5 Steine sehen"
 
 
 def test_a_word_with_digits_or_inner_marks_is_learned_whole():

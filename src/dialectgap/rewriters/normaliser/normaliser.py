@@ -14,7 +14,7 @@ from dialectgap.storage.files import StrPath, digest, read_versioned, replace_fi
 from dialectgap.storage.folder import OutputFolder
 
 MODEL_FILE = "normaliser.json"
-_REWRITING = 2
+_REWRITING = 3
 """Raise this whenever a stored normaliser may give other output, so that runs ask again."""
 _REMEDY = "Restore it, or run `dialectgap adapt` into a new folder."
 

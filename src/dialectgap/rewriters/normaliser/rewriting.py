@@ -9,13 +9,14 @@ from rapidfuzz.distance.Indel import normalized_similarity as similarity
 
 from dialectgap.edits.words import Token, as_written, fold, is_unspaced, phrase, sentences
 from dialectgap.rewriters.normaliser.corrections import Corrections
-from dialectgap.rewriters.normaliser.detection import Detector
-from dialectgap.rewriters.normaliser.lexicon import Lexicon
+from dialectgap.rewriters.normaliser.detection import Detector, Reading
+from dialectgap.rewriters.normaliser.lexicon import ALIKE, SLIGHT, Lexicon
 from dialectgap.rewriters.normaliser.model import Model, StandardModel, best_order, context_word
 
 _CONTEXT = 0.7  # The weight of the neighbouring words, against 1 for the word itself.
 _NAME = 3.0  # The log odds that an unseen first word with a capital is a name, and must stay.
-_SLIGHT = 0.8  # Words that are so alike differ by about one letter in five.
+_NEAR = 0.85  # An unseen word with a capital may be a noun that is spelled so much like it.
+_TINY = 2  # A word of so few letters need not look like its standard form.
 _WORD_WITH_APOSTROPHES = re.compile(r"['’]?\w[\w'’]*")
 
 
@@ -56,9 +57,9 @@ class Decoder:
             text = _WORD_WITH_APOSTROPHES.sub(self._as_in_format_1, text)
         split = list(sentences(text))
         lower_case = text == text.lower()
-        for sentence, dialect in zip(split, self._detector.detect(split), strict=True):
+        for sentence, reading in zip(split, self._detector.detect(split), strict=True):
             shouted = _in_capitals(sentence)
-            options = self._options(text, sentence, dialect, shouted)
+            options = self._options(text, sentence, reading, shouted)
             for tokens, new, _, corrected in self._best(options):
                 if new is not None:
                     if not corrected:
@@ -71,10 +72,11 @@ class Decoder:
         return word[0] if is_corrected else re.sub("^['’]|['’]$", '"', word[0])
 
     def _options(
-        self, text: str, sentence: list[Token], dialect: str | None, shouted: bool
+        self, text: str, sentence: list[Token], reading: Reading, shouted: bool
     ) -> list[list[_Option]]:
         """Return the options that begin at each token. Nothing else overlaps a correction."""
         options: list[list[_Option]] = [[] for _ in sentence]
+        dialect = reading.dialect
         settled: set[Token] = set()
         for start, token in enumerate(sentence):
             for tokens in self._spans(text, sentence, start):
@@ -83,15 +85,16 @@ class Decoder:
                     settled.update(tokens)
         first = next((token for token in sentence if token.is_word), None)
         names = set() if shouted else self._names(sentence, first)
-        # Any first word has a capital, so one that stands before a name need not be part of it.
-        fixed = settled | (names - {first})
+        fixed = settled.union(reading.quoted)
         for start, token in enumerate(sentence):
             if dialect is not None and token.is_word:
                 for tokens in self._spans(text, sentence, start):
-                    if fixed.isdisjoint(tokens):
-                        learned = self._learned(tokens, dialect, first, shouted)
+                    if fixed.isdisjoint(tokens) and names.isdisjoint(tokens[1:]):
                         options[start] += (
-                            filter(self._spares_name, learned) if token in names else learned
+                            option
+                            for option in self._learned(tokens, dialect, first, shouted)
+                            if (reading.is_sure or self._spares_standard(option))
+                            and (token not in names or self._spares_name(option))
                         )
             if token not in settled and all(len(option.tokens) > 1 for option in options[start]):
                 options[start].append(_Option([token]))
@@ -113,16 +116,28 @@ class Decoder:
                 found.add(middle)
         return found
 
-    def _spares_name(self, option: _Option) -> bool:
-        """Tell whether a first word that stands before a name is clearly a dialect word.
+    def _spares_standard(self, option: _Option) -> bool:
+        """Tell whether a change is safe in a sentence that may be standard.
 
-        It must have been seen, and either hardly change or be unknown to every language's list.
+        It must respell a word that is clearly dialect. Another word may be the writer's choice.
+        """
+        if option.standard is None:
+            return True
+        old = phrase(option.tokens)
+        respells = len(old) <= _TINY or similarity(old, option.standard) >= ALIKE
+        return respells and all(map(self._detector.is_surely_dialect, old.split()))
+
+    def _spares_name(self, option: _Option) -> bool:
+        """Tell whether a word that stands beside a name is clearly a dialect word.
+
+        It must have been seen. The more lists have it, the less it may change.
         """
         old = phrase(option.tokens)
         if option.standard is None or old not in self._seen:
             return option.standard is None
-        only_in_dialect = bool(self._model.languages.standard) and not self._detector.is_listed(old)
-        return only_in_dialect or similarity(old, option.standard) >= _SLIGHT
+        if not self._model.languages.standard or self._detector.standard_share(old):
+            return similarity(old, option.standard) >= SLIGHT
+        return not self._detector.is_listed(old) or similarity(old, option.standard) >= ALIKE
 
     def _is_noun(self, token: Token) -> bool:
         """Tell whether the pairs show a capitalised word to be an ordinary one, and no name."""
@@ -156,7 +171,9 @@ class Decoder:
         for new, score in self._lexicon.choices(old, dialect).items():
             if new == old:
                 yield _Option(tokens, None, score)
-            elif inside and (may_be_name or new not in self._lexicon.nouns):
+            elif inside and (
+                (may_be_name and similarity(old, new) < _NEAR) or new not in self._lexicon.nouns
+            ):
                 continue
             elif not may_be_name:
                 yield _Option(tokens, new, score)
