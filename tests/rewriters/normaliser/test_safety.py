@@ -61,7 +61,9 @@ def test_a_dialects_negation_becomes_the_standards(either_format):
     assert either_format("I ko ned an Dog seng") == "Ich kann nicht den Tag sehen"
 
 
-@pytest.mark.parametrize("negation", ["koan", "koane", "kaan", "koa", "nöt", "nümma", "nia", "nix", "keinen", "ohne"])
+@pytest.mark.parametrize(
+    "negation", ["koan", "koane", "kaan", "koa", "nöt", "nümma", "nia", "nix", "keinen", "ohne"]
+)
 def test_a_negation_that_was_never_seen_stays(either_format, negation):
     assert either_format(f"I ko heid {negation} Dog seng") == f"Ich kann heute {negation} Tag sehen"
 
@@ -136,8 +138,8 @@ def test_a_respelled_first_word_is_rewritten_before_a_name():
     [
         # The dialect's "ja" stands for many verbs, so none of them is its meaning.
         ([f"{verb}/ja" for verb in ("kaufe", "hole", "lösche", "stelle", "prüfe")], "ja"),
-        # Its "gib" is mostly another verb, but in the standard it is far commoner than that one.
-        (["überweise/gib", "überweise/gib ma", "überweisen/gib's", "reiche/gib"], "gib"),
+        # Its "halt" is mostly another verb, but in the standard it is far commoner than that one.
+        (["überweise/halt", "überweise/halt ma", "überweisen/halt's", "reiche/halt"], "halt"),
     ],
 )
 def test_a_common_standard_word_does_not_become_a_doubtful_other_word(rows, word):
@@ -146,7 +148,9 @@ def test_a_common_standard_word_does_not_become_a_doubtful_other_word(rows, word
 
 
 def test_a_standard_word_is_not_replaced_on_the_evidence_of_two_pairs():
-    slips = [Pair(f"Er kann unter {n} Steine sehen", f"Ea kaun über {n} Stoana seng", "X") for n in "34"]
+    slips = [
+        Pair(f"Er kann unter {n} Steine sehen", f"Ea kaun über {n} Stoana seng", "X") for n in "34"
+    ]
     fix = learned(GERMAN, slips)
     assert fix("Ea kaun über 5 Stoana seng") == "Er kann über 5 Steine sehen"
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from dialectgap.data.suspects import garbled
 from dialectgap.edits.words import as_written, phrase, tokenise
 from dialectgap.errors import InputError, quoted
-from dialectgap.rewriters.normaliser.model import Counts, Model
+from dialectgap.rewriters.normaliser.model import Counts, LearnedModel
 from dialectgap.storage.tables import read_table
 from dialectgap.storage.text import clean
 from dialectgap.storage.writing import table_bytes
@@ -76,7 +76,7 @@ class Corrections:
         return {new for kept in own for new in kept if kept[new]}
 
 
-def word_list(path: Path, model: Model) -> bytes:
+def word_list(path: Path, model: LearnedModel) -> bytes:
     """Return the table of what each word may become, with the most frequent words first."""
     table = []
     for old, by_dialect in _learned(model).items():
@@ -94,7 +94,7 @@ def word_list(path: Path, model: Model) -> bytes:
     return codecs.BOM_UTF8 + content  # Without the mark, Excel would not read it as UTF-8.
 
 
-def read_corrections(path: Path, model: Model) -> Corrections:
+def read_corrections(path: Path, model: LearnedModel) -> Corrections:
     """Return how a word list differs from what was learned.
 
     Raises InputError for a bad row, or for a list that was saved in a wrong encoding.
@@ -159,7 +159,7 @@ def _in_ascii(text: str) -> bytes:
     return text.encode("ascii", "replace")
 
 
-def _learned(model: Model) -> dict[str, Counts]:
+def _learned(model: LearnedModel) -> dict[str, Counts]:
     """Return the counts of each phrase that may be changed, by phrase and dialect."""
     learned: dict[str, Counts] = defaultdict(dict)
     for name, dialect in model.dialects.items():
@@ -174,7 +174,7 @@ def _label(name: str) -> str:
     return " ".join(clean(name).replace(_BETWEEN_DIALECTS, " ").split()) or "unnamed"
 
 
-def _rows(path: Path, content: bytes, model: Model) -> Iterator[_Row]:
+def _rows(path: Path, content: bytes, model: LearnedModel) -> Iterator[_Row]:
     # Excel saves tab-separated "Unicode text" as UTF-16.
     encoding = (
         "utf-16" if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from dialectgap.edits.words import Token, is_unspaced
 from dialectgap.rewriters.normaliser.model import (
+    LearnedModel,
     LetterModel,
-    Model,
     StandardModel,
     WordModel,
     probabilities,
@@ -60,7 +60,7 @@ class Reading(NamedTuple):
 class Detector:
     """A naive Bayes classifier over words, for the standard, each foreign language and dialect."""
 
-    def __init__(self, model: Model, standard: StandardModel, order: int) -> None:
+    def __init__(self, model: LearnedModel, standard: StandardModel, order: int) -> None:
         self.dialects = {
             name: WordModel(
                 {w: sum(c.values()) for w, c in one.phrases.items() if " " not in w}, order
@@ -182,7 +182,7 @@ class Detector:
         return tuple(log(p + floor) for p in every)
 
 
-def _is_far(model: Model) -> bool:
+def _is_far(model: LearnedModel) -> bool:
     """Tell whether the dialects change most of the words that have a standard counterpart."""
     phrases = (item for one in model.dialects.values() for item in one.phrases.items())
     linked = ((new != old, n) for old, counts in phrases for new, n in counts.items() if new)

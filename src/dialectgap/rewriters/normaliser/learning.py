@@ -17,7 +17,7 @@ from dialectgap.rewriters.normaliser.model import (
     Dialect,
     Frequencies,
     Languages,
-    Model,
+    LearnedModel,
     context_word,
     probabilities,
 )
@@ -55,7 +55,9 @@ def learn(pairs: Iterable[Pair], *, standard_text: Iterable[str] = ()) -> Normal
     capitals = {word: cased for word, cased in capitals.items() if word in needed or is_plain(word)}
     standard = _word_list(code, _RARE) if code else {}
     languages = Languages(code, negations, standard, _foreign(code, seen), CREDIT)
-    model = Model(FORMAT, dialects, bigrams, dict(sorted(words.items())), capitals, languages)
+    model = LearnedModel(
+        FORMAT, dialects, bigrams, dict(sorted(words.items())), capitals, languages
+    )
     return Normaliser(model, Corrections())
 
 

@@ -10,7 +10,7 @@ from rapidfuzz.distance.Indel import normalized_similarity as similarity
 from dialectgap.edits.words import is_plain, is_unspaced
 from dialectgap.rewriters.normaliser.corrections import Corrections
 from dialectgap.rewriters.normaliser.detection import CACHED_WORDS, Detector
-from dialectgap.rewriters.normaliser.model import Model, StandardModel
+from dialectgap.rewriters.normaliser.model import LearnedModel, StandardModel
 from dialectgap.rewriters.normaliser.spelling import Speller, own_word_share
 
 # These weights are in occurrences: 1 is as much as seeing a replacement once.
@@ -40,7 +40,11 @@ class Lexicon:
     """Combines what was seen in a dialect, what was seen in close ones, and the spelling rules."""
 
     def __init__(
-        self, model: Model, corrections: Corrections, standard: StandardModel, detector: Detector
+        self,
+        model: LearnedModel,
+        corrections: Corrections,
+        standard: StandardModel,
+        detector: Detector,
     ) -> None:
         self._model, self._corrections, self._detector = model, corrections, detector
         self._known = standard.words

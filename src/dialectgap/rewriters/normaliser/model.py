@@ -1,6 +1,6 @@
 """What a normaliser has learned, and the small language models that are built from it.
 
-`Model` is the contents of normaliser.json. Words are folded, and a phrase is words joined by
+`LearnedModel` is the contents of normaliser.json. Words are folded, and a phrase is words joined by
 spaces, as `edits.words` defines them.
 """
 
@@ -59,7 +59,7 @@ class Languages:
 
 
 @dataclass(frozen=True)
-class Model:
+class LearnedModel:
     """The dialects, and the standard language that they are rewritten in."""
 
     format: int

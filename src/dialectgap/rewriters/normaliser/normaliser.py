@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dialectgap.errors import InputError
 from dialectgap.rewriters.normaliser.corrections import Corrections, read_corrections, word_list
-from dialectgap.rewriters.normaliser.model import FORMAT, Model
+from dialectgap.rewriters.normaliser.model import FORMAT, LearnedModel
 from dialectgap.rewriters.normaliser.rewriting import Decoder
 from dialectgap.runs.adaptation import WORD_LIST
 from dialectgap.storage.files import StrPath, digest, read_versioned, replace_file
@@ -25,7 +25,7 @@ class Normaliser:
     Threads may share it, and it can be pickled for worker processes.
     """
 
-    def __init__(self, model: Model, corrections: Corrections) -> None:
+    def __init__(self, model: LearnedModel, corrections: Corrections) -> None:
         self._model, self._corrections = model, corrections
         self._decoder = Decoder(model, corrections)
 
@@ -37,7 +37,7 @@ class Normaliser:
         """
         folder = Path(folder).expanduser()
         try:
-            model = read_versioned(folder / MODEL_FILE, Model, FORMAT, _REMEDY)
+            model = read_versioned(folder / MODEL_FILE, LearnedModel, FORMAT, _REMEDY)
             return cls(model, read_corrections(folder / WORD_LIST, model))
         except OSError as error:
             raise InputError(_unreadable(folder, error)) from error
@@ -89,7 +89,7 @@ class Normaliser:
         return tuple(self._model.dialects)
 
     @property
-    def model(self) -> Model:
+    def model(self) -> LearnedModel:
         """What it learned. This is not part of the public interface."""
         return self._model
 
@@ -98,11 +98,11 @@ class Normaliser:
         """How its word list was edited. This is not part of the public interface."""
         return self._corrections
 
-    def __reduce__(self) -> tuple[type["Normaliser"], tuple[Model, Corrections]]:
+    def __reduce__(self) -> tuple[type["Normaliser"], tuple[LearnedModel, Corrections]]:
         return type(self), (self._model, self._corrections)  # The caches cannot be pickled.
 
 
-def _as_json(model: Model) -> dict[str, object]:
+def _as_json(model: LearnedModel) -> dict[str, object]:
     content = {field.name: getattr(model, field.name) for field in fields(model)}
     content["dialects"] = {name: vars(one) for name, one in model.dialects.items()}
     content["languages"] = vars(model.languages)

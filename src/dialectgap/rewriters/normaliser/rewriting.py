@@ -11,7 +11,12 @@ from dialectgap.edits.words import Token, as_written, fold, is_unspaced, phrase,
 from dialectgap.rewriters.normaliser.corrections import Corrections
 from dialectgap.rewriters.normaliser.detection import Detector, Reading
 from dialectgap.rewriters.normaliser.lexicon import ALIKE, SLIGHT, Lexicon
-from dialectgap.rewriters.normaliser.model import Model, StandardModel, best_order, context_word
+from dialectgap.rewriters.normaliser.model import (
+    LearnedModel,
+    StandardModel,
+    best_order,
+    context_word,
+)
 
 _CONTEXT = 0.7  # The weight of the neighbouring words, against 1 for the word itself.
 _NAME = 3.0  # The log odds that an unseen first word with a capital is a name, and must stay.
@@ -38,7 +43,7 @@ class _Path(NamedTuple):
 class Decoder:
     """Everything that is built from a model to rewrite text. It changes nothing but its caches."""
 
-    def __init__(self, model: Model, corrections: Corrections) -> None:
+    def __init__(self, model: LearnedModel, corrections: Corrections) -> None:
         self._model, self._corrections = model, corrections
         order = best_order(model.paired_words)
         self._standard = StandardModel(model.bigrams, order + 1)  # It also judges endings.

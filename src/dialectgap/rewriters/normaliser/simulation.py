@@ -24,7 +24,7 @@ from dialectgap.edits.words import (
     tokenise,
     words,
 )
-from dialectgap.rewriters.normaliser.model import Model, probabilities
+from dialectgap.rewriters.normaliser.model import LearnedModel, probabilities
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.storage.files import digest
 
@@ -186,7 +186,7 @@ class Simulator:
         return best
 
 
-def other_language(model: Model, texts: Iterable[str], *, is_stated: bool) -> str | None:
+def other_language(model: LearnedModel, texts: Iterable[str], *, is_stated: bool) -> str | None:
     """Return why some texts do not seem to be in a model's standard language, if they do not.
 
     If they are stated to be in it, it is enough that the model knows some of their words.
