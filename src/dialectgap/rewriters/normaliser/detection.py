@@ -42,7 +42,7 @@ _DIALECT_ODDS = 10
 _ABSENCE = 2.0  # Log odds against the standard, each time that its texts should have had a word.
 # How often the standard texts should have had a word, for their lack of it to show that it is none
 # of theirs: if the standard's list does not have it either, and if it does.
-_MISSED, _MISSED_IF_LISTED = 1.0, 2.5
+_MISSED, _MISSED_IF_LISTED = 1.5, 3.0
 _MOST_IF_UNSURE = 2 / 3  # What may be a name or an abbreviation offsets this share of the prior.
 
 
