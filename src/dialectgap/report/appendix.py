@@ -1,41 +1,60 @@
 """A report's appendix: every finding with its chart and table, the method and the signatures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from urllib.parse import quote
 
 from dialectgap.analysis.chapters.plan import Plan
 from dialectgap.analysis.headline import SMALL_GAP
-from dialectgap.report.analysed import AnalysedResult
-from dialectgap.report.document import Paragraph, Section, Span, paragraphs
+from dialectgap.analysis.scored import ScoredRun
+from dialectgap.report.analysed import AnalysedResult, language_of
+from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.report.examples import examples_link
 from dialectgap.report.findings.finding import CHAPTER_TITLES
-from dialectgap.report.phrases import listed
 
 
 def appendix(results: Sequence[AnalysedResult], plan: Plan) -> Section:
-    """Return each analysis of some results, folded, by chapter."""
-    chapters = [
-        Section(
-            *(_analysis(a.name, results) for a in each), title=CHAPTER_TITLES[key], role="chapter"
-        )
-        for key, each in plan.items()
-    ]
+    """Return each analysis of some results, folded, by chapter. Those without figures come last."""
+    chapters, unused = [], []
+    for key, analyses in plan.items():
+        names = [each.name for each in analyses]
+        used = [name for name in names if any(each.findings[name].rows for each in results)]
+        unused += [_unused(name, results) for name in names if name not in used]
+        if folded := [_analysis(name, results) for name in used]:
+            chapters.append(Section(*folded, title=CHAPTER_TITLES[key], role="chapter"))
     signatures = (
         Paragraph(each.result.signature, "signature", f"{each.result.benchmark} · {each.system}")
         for each in results
     )
+    method = dict.fromkeys(text for each in results for text in _method(each.headline.scored))
     how = (
-        _folded("method", "Method", *_method(results)),
-        _folded("signatures", "Signatures", *signatures),
+        _folded("method", "Method", *paragraphs(method), role="printed"),
+        _folded("signatures", "Signatures", *signatures, role="printed"),
+        _folded("unused", "Analyses that do not apply", *unused) if unused else None,
     )
     return Section(
-        Paragraph("Every analysis, with its table and files. Open one to read it.", "note"),
+        Paragraph("Open an analysis to read it, to save its table or to print it.", "note"),
         *chapters,
         Section(*how, title="How it was measured", role="chapter"),
         title="Appendix",
         anchor="appendix",
         menu="Appendix",
     )
+
+
+def analysis_link(each: AnalysedResult, name: str) -> str:
+    """Return the address, within the page, of one analysis of one result."""
+    whose = each.name.split(" · ") if each.name and each.findings[name].rows else []
+    return f"#{quote('-'.join([name, *whose]))}"
+
+
+def subject_of(scored: ScoredRun, system: str = "") -> str:
+    """Return what a figure is about, for a reader who has not seen its page."""
+    benchmark = scored.benchmark
+    names = language_of(benchmark), benchmark.name, system
+    task = f"{'The' if system else 'Each'} model {benchmark.task.description()}."
+    forecast = " This is a forecast from simulated dialect." * bool(benchmark.simulation)
+    return f"{' · '.join(filter(None, names))}. {task}{forecast}"
 
 
 def finding_section(each: AnalysedResult, name: str, title: str, note: str = "") -> Section:
@@ -48,51 +67,67 @@ def finding_section(each: AnalysedResult, name: str, title: str, note: str = "")
     signed = f"{found.table.note} ({result.benchmark}, {each.system}{doubts})"
     links = [examples_link(each, **filters) for filters in found.examples]
     table = replace(found.table, name=file, note=signed, links=links)
-    chart = found.chart and replace(found.chart, name=file)
+    subject = f"{found.title}\n{subject_of(each.headline.scored, each.system)}"
+    chart = found.chart and replace(found.chart, name=file, subject=subject)
     words = Paragraph(found.text), Paragraph(note, "note")
-    return Section(*words, chart, table, title=title, role="finding")
+    anchor = analysis_link(each, name)[1:] if each.name else ""
+    return Section(*words, chart, table, title=title, role="finding", anchor=anchor)
 
 
 def _analysis(name: str, results: Sequence[AnalysedResult]) -> Section:
-    """Return one analysis of all results. What is the same for all is said once."""
+    """Return one analysis of all results. A note that is the same for all is given once."""
     findings = [each.findings[name] for each in results]
     notes = {found.table.note for found in findings if found.rows}
-    if not notes and len({found.text for found in findings}) == 1:
-        parts = [finding_section(results[0], name, "")]
-    else:
-        own_notes = (found.note if len(notes) > 1 else "" for found in findings)
-        parts = [
-            finding_section(r, name, r.name, n) for r, n in zip(results, own_notes, strict=True)
-        ]
+    own_notes = (found.note if len(notes) > 1 else "" for found in findings)
+    parts = (finding_section(r, name, r.name, n) for r, n in zip(results, own_notes, strict=True))
     shared = paragraphs(notes if len(notes) == 1 else (), "note")
-    link = Paragraph([Span("Link to this analysis", f"#{name}")], "note")
-    return _folded(name, findings[0].title, *shared, *parts, link, is_empty=not notes)
+    return _folded(quote(name), findings[0].title, *shared, *parts)
 
 
-def _folded(
-    anchor: str, title: str, *blocks: Paragraph | Section, is_empty: bool = False
-) -> Section:
-    tag, role = ("no figures", "analysis empty") if is_empty else ("", "analysis")
-    return Section(*blocks, title=title, tag=tag, role=role, layout="folded", anchor=anchor)
+def _unused(name: str, results: Sequence[AnalysedResult]) -> Section:
+    reasons = " ".join(dict.fromkeys(each.findings[name].text for each in results))
+    title = results[0].findings[name].title
+    return Section(Paragraph(reasons, "note", title), anchor=quote(name))
 
 
-def _method(results: Sequence[AnalysedResult]) -> list[Paragraph]:
-    metrics = listed(list(dict.fromkeys(each.result.metric for each in results)))
-    gap = (
-        f"The gap is the score in the standard minus the score in dialect over the same items, in "
-        f"points. The scores here are {metrics}. Each figure is rounded on its own, so a gap may "
-        "differ by 0.1 from the two figures beside it. A reply without an answer counts as wrong."
+def _folded(anchor: str, title: str, *blocks: Paragraph | Section, role: str = "") -> Section:
+    role = f"analysis {role}".strip()
+    return Section(*blocks, title=title, role=role, layout="folded", anchor=anchor)
+
+
+def _method(scored: ScoredRun) -> Iterator[str]:
+    benchmark = scored.benchmark
+    if benchmark.by_agreement:
+        yield (
+            "There are no labels, so each answer in dialect is compared with the answer in the "
+            "standard. The gap is the percentage of answers that change, for better or for worse."
+        )
+    else:
+        yield (
+            f"The gap is the {scored.metric} in the standard minus that in dialect over the same "
+            "items, in points. An item without an answer stays in, and earns nothing."
+        )
+    interval = (
+        "Items that share a source sentence are averaged first, so that each source counts once. "
+        "An interval is a 95% t interval over sources."
+        if benchmark.metric.is_mean
+        else f"{scored.metric} is taken over all pairs together. Its 95% interval is a jackknife "
+        "that leaves out one source at a time."
     )
-    intervals = (
-        "Items that share a source sentence are averaged first, so that each source counts once. A "
-        "range that is “very likely” or “expected” is a 95% t interval over sources. It is widened "
-        "where few sources differ, and left out where too few do. A gap is “small” if its whole "
-        f"interval lies below {SMALL_GAP} points. A dialect's gap is “clear” only if it also "
-        "passes Holm's correction for the number of dialects."
-    )
-    analyses = (
+    yield f"{interval} It is widened where few sources differ, and left out where too few do."
+    if benchmark.simulation:
+        yield (
+            "The dialect is simulated, so the gap is a forecast. Its range adds the error that "
+            "simulation has made on real dialects to that interval, and nothing is tested."
+        )
+        return
+    if not benchmark.by_agreement:
+        yield (
+            f"A gap is “small” if its whole interval lies below {SMALL_GAP} points. A dialect's "
+            "gap is “clear” only if it also passes Holm's correction for the number of dialects."
+        )
+    yield (
         "The analyses follow the error analysis of the paper “Lost in Variation?”, in paired form. "
         "Each table corrects for its own tests only, so a lone small p among many tables needs "
         "confirming on new data."
     )
-    return paragraphs([gap, intervals, analyses])

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 Colour = Literal["blue", "orange", "green", "pink", "amber", "grey"]
-Shape = Literal["circle", "square", "diamond", "range", "bar"]
+Shape = Literal["circle", "square", "diamond", "range", "bar", "unbounded"]
 Role = Literal["body", "title", "headline", "conclusion", "note", "warning", "command", "signature"]
 
 MOST_CHART_ROWS = 21
@@ -53,13 +53,17 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Mark:
-    """A point at `start`, or a range or a bar from `start` to `end`."""
+    """A point at `start`, a range or a bar from `start` to `end`, or a line without bounds."""
 
     shape: Shape
     colour: Colour
     start: float = 0
     end: float = 0
     hollow: bool = False
+
+
+_UNBOUNDED = Mark("unbounded", "grey")
+"""It runs off both ends of the axis, since a lone point would look the most certain of all."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ class Plot:
         self.measure, self.rows, self.reference = measure, rows, reference
         marks = [mark for row in rows for mark in row.marks]
         values = [mark.start for mark in marks] + ([] if reference is None else [reference])
-        values += [mark.end for mark in marks if mark.shape not in _POINT_SHAPES]
+        values += [mark.end for mark in marks if mark.shape in ("range", "bar")]
         self.ticks = _round_ticks(min(values), max(values))
 
     def position(self, value: float) -> float:
@@ -118,6 +122,8 @@ class Chart:
     legend: Sequence[tuple[Mark, str]] = ()
     name: str = ""
     title: str = ""
+    subject: str = ""
+    """The language and the task, for the PDF, which may end up far from the page."""
 
 
 @dataclass(frozen=True)
@@ -178,7 +184,11 @@ def paragraphs(texts: Iterable[str], role: Role = "body") -> list[Paragraph]:
 
 
 def interval_chart(
-    series: Mapping[str, Mapping[str, Row]], measure: str, name: str = "", title: str = ""
+    series: Mapping[str, Mapping[str, Row]],
+    measure: str,
+    name: str = "",
+    title: str = "",
+    subject: str = "",
 ) -> Chart:
     """Return each group's `points` with its `low` and `high`, for one or several named series.
 
@@ -192,12 +202,15 @@ def interval_chart(
         for n, (key, row) in enumerate(having):
             shape, colour = looks[key]
             colour, is_open = colour if key else row.get("colour", colour), row["low"] is None
-            marks = [] if is_open else [Mark("range", colour, row["low"], row["high"])]
-            marks.append(Mark(shape, colour, row["points"], hollow=row.get("hollow", is_open)))
+            point = Mark(shape, colour, row["points"], hollow=is_open or row.get("hollow", False))
+            line = _UNBOUNDED if is_open else Mark("range", colour, row["low"], row["high"])
+            marks = [line, point]
             remark, link = row.get("remark", "cannot tell" * is_open), row.get("link", "")
             rows.append(PlotRow("" if n else group, marks, points(row["points"]), remark, link))
     legend = [(Mark(*look), key) for key, look in looks.items() if key]
-    return Chart([Plot(measure, rows, reference=0)], legend, name, title)
+    if any(_UNBOUNDED in row.marks for row in rows):
+        legend.append((_UNBOUNDED, "No interval: too little data"))
+    return Chart([Plot(measure, rows, reference=0)], legend, name, title, subject)
 
 
 BOTH_SIDES = (

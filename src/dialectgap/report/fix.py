@@ -1,7 +1,7 @@
 """What the report on an adaptation leads with: whether the fix helps, and whom."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dialectgap.analysis.adaptation import Change, FixVerdict, MeasuredFix
 from dialectgap.analysis.gap import Row
@@ -10,6 +10,7 @@ from dialectgap.report import overview
 from dialectgap.report.adaptation import change_values, method_of, verdict_on
 from dialectgap.report.advice import Step, collect_more_pairs, use_fix
 from dialectgap.report.analysed import AnalysedResult, BenchmarkResults, Tone
+from dialectgap.report.appendix import subject_of
 from dialectgap.report.document import (
     MOST_CHART_ROWS,
     Chart,
@@ -120,7 +121,9 @@ class FixOverview:
         words = {"title": "Before and after the fix", "note": method_of(self.measured)}
         table = table_of(rows, _COLUMNS, name="fix-by_dialect", preview=0, bold=[0], **words)
         notes = overview.notes(self.after.result.notes)
-        charts = Section(*self._charts(changes), notes, role="columns")
+        subject = subject_of(self.before.headline.scored, self.before.result.system)
+        drawn = (replace(chart, subject=subject) for chart in self._charts(changes))
+        charts = Section(*drawn, notes, role="columns")
         return Section(charts, table, title="Who gains", anchor="dialects", menu="Who")
 
     def _charts(self, changes: Mapping[str, Change]) -> Iterator[Chart]:

@@ -12,6 +12,7 @@ from dialectgap.errors import counted
 from dialectgap.report import headline
 from dialectgap.report.advice import Step
 from dialectgap.report.analysed import AnalysedResult, BenchmarkResults
+from dialectgap.report.appendix import analysis_link, subject_of
 from dialectgap.report.document import (
     MOST_CHART_ROWS,
     Chart,
@@ -202,10 +203,11 @@ def _affected(benchmark: BenchmarkResults, heading: str) -> Section:
                     "clearly larger",
                     " in some dialects than in others.",
                 )
-            said.append(Paragraph([*who, f"{text} {start} ", Span(link, "#contrasts"), end]))
+            contrasts = Span(link, analysis_link(each, "contrasts"))
+            said.append(Paragraph([*who, f"{text} {start} ", contrasts, end]))
     rest = None
     if (hidden := len(benchmark.best.result.dialects) + 1 - MOST_CHART_ROWS) > 0:
-        appendix = Span("the appendix", "#by_dialect")
+        appendix = Span("the appendix", analysis_link(benchmark.best, "by_dialect"))
         rest = Paragraph([f"The {hidden} smallest gaps are in ", appendix, "."], "note")
     picture = Section(gap_chart(benchmark, "The gap in each dialect"), rest, role="picture")
     return Section(Section(*said, title=heading), picture, notes(benchmark.notes), role="affected")
@@ -216,7 +218,8 @@ def gap_chart(benchmark: BenchmarkResults, heading: str) -> Chart:
     several = len(benchmark.results) > 1
     series = {r.system * several: _gaps(r, r.result.gap) for r in benchmark.results if r.result.gap}
     measure = "Points lost in dialect, with the 95% interval"
-    return interval_chart(series, measure, f"{benchmark.name}-gap", heading)
+    subject = subject_of(benchmark.best.headline.scored, "" if several else benchmark.best.system)
+    return interval_chart(series, measure, f"{benchmark.name}-gap", heading, subject)
 
 
 def _gaps(each: AnalysedResult, overall: Gap) -> dict[str, Row]:
@@ -251,7 +254,7 @@ def _why(each: AnalysedResult, gap: Gap, *, named: bool) -> Section:
     reasons: dict[str, Paragraph] = {}
     for name, found in each.findings.items():
         if found.reason:
-            link = Span("Figures", f"#{name}", "small")
+            link = Span("Figures", analysis_link(each, name), "small")
             reasons.setdefault(found.reason, Paragraph([found.reason, " ", link]))
     why = Section(*reasons.values(), role="reasons", layout="list")
     nothing = None if reasons else Paragraph("The run holds no changed words that could show why.")
@@ -267,7 +270,7 @@ def _breaking_edits(each: AnalysedResult) -> Section | None:
     note = "With the standard form put back, these answers were as good as in the standard again. "
     blocks = (
         Section(*edits, layout="list"),
-        Paragraph([note, Span("The whole list", "#causes")], "note"),
+        Paragraph([note, Span("The whole list", analysis_link(each, "causes"))], "note"),
     )
     return Section(*blocks, title="Changes that break answers", role="words") if edits else None
 

@@ -36,7 +36,7 @@ _SETTINGS: dict[Any, Any] = {"pdf.fonttype": 42, "text.parse_math": False}
 
 # In points.
 _AXIS, _CELL, _LINE, _ROW, _PAD = 190, 32, 13, 17, 10
-_LETTERS_A_LINE = 48
+_LETTERS_A_LINE, _LETTERS_A_HEADING = 48, 80
 
 
 def as_pdf(chart: Chart) -> bytes:
@@ -65,6 +65,7 @@ class _Drawing:
         )
         self._left = _widest(map(_wrapped, names)) + 2 * _PAD
         self._width, self._height = self._left + _AXIS, 4.0
+        self._heading(chart)
         self._legend(chart)
         for plot in chart.plots:
             right = self._plot(plot) if isinstance(plot, Plot) else self._heat_map(plot)
@@ -82,6 +83,12 @@ class _Drawing:
         self._height += _row_height(text)
         return self._height - _row_height(text) / 2
 
+    def _heading(self, chart: Chart) -> None:
+        lines = filter(None, [chart.title, *chart.subject.split("\n")])
+        for n, text in enumerate(_wrapped(line, _LETTERS_A_HEADING) for line in lines):
+            self._text(text, _PAD, self._next_row(text), "left", _MUTED if n else _INK)
+            self._width = max(self._width, _widest([text]) + 2 * _PAD)
+
     def _legend(self, chart: Chart) -> None:
         x, y = self._width, 0.0
         for mark, name in chart.legend:
@@ -89,7 +96,10 @@ class _Drawing:
             width = _widest([text]) + 2.5 * _PAD
             if x + width > self._width:
                 x, y = _PAD, self._next_row(text)
-            self._point(mark, x, y)
+            if mark.shape == "unbounded":
+                self._mark(mark, x - 2, (x := x + 20), y)
+            else:
+                self._point(mark, x, y)
             self._text(text, x + 7, y, "left")
             x += width
             self._width = max(self._width, x)
@@ -108,7 +118,9 @@ class _Drawing:
             if row.is_total:
                 self._box(0, right + _PAD / 2, y, _ROW, _SHADED, zorder=0)
             for mark in row.marks:
-                self._mark(mark, place(mark.start), place(mark.end), y)
+                is_open = mark.shape == "unbounded"
+                ends = (plot.ticks[0], plot.ticks[-1]) if is_open else (mark.start, mark.end)
+                self._mark(mark, place(ends[0]), place(ends[1]), y)
             self._text(name, self._left - _PAD, y, "right")
             self._text(with_minus(row.value), values, y, "right")
             self._text(row.remark, values + _PAD, y, "left", _MUTED)
@@ -150,6 +162,11 @@ class _Drawing:
             self._box(start, end, y, 2.5, (_COLOURS[mark.colour], 0.55))
         elif mark.shape == "bar":
             self._box(start, end, y, 9, _COLOURS[mark.colour])
+        elif mark.shape == "unbounded":
+            look: dict[str, Any] = {"color": _COLOURS[mark.colour], "transform": self._points}
+            self.figure.add_artist(Line2D([start, end], [y, y], linestyle="--", **look))
+            for x, arrow in ((start, "<"), (end, ">")):
+                self.figure.add_artist(Line2D([x], [y], marker=arrow, markersize=4, **look))
         else:
             self._point(mark, start, y)
 
