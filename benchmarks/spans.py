@@ -48,7 +48,17 @@ def slots(folder):
         return [[next(tags) for _ in tokens] for tokens in batch]
 
     # This leaves out the test sentences that are in dev too, so the tagger has seen none either.
-    print(dialectgap.adapt("xsid-de-slots", dialectgap.Batched(tag, size=1000), out=folder))
+    fix = dialectgap.adapt("xsid-de-slots", dialectgap.Batched(tag, size=1000), out=folder)
+    print(fix.conclusion, *fix.notes, sep="\n")
+    print("\n| Dialect | Pairs | Standard | Dialect | Gap | Dialect after | Gap after |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for name, change in {"All": fix, **fix.dialects}.items():
+        old, new = (
+            f"{gap.variant_accuracy:.1f} | {gap.points:.1f} [{gap.low:.1f}, {gap.high:.1f}]"
+            for gap in (change.before, change.after)
+        )
+        standard = f"{change.before.pairs:,} | {change.before.standard_accuracy:.1f}"
+        print(f"| {name} | {standard} | {old} | {new} |")
 
 
 def tagged(number, marked):

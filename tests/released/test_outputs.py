@@ -72,7 +72,8 @@ def test_data_frames_keep_their_columns_and_types(stored, as_released, function)
     described = {name: describe_frame(frame, rows=4) for name, frame in frames.items()}
     described["analyses"] = {name: describe_frame(frame) for name, frame in analyses.items()}
     old = as_released("frames", described)
-    for name, frame in (frames | analyses).items():
+    for name in (*frames, *old["analyses"]):  # Later releases may add analyses.
+        frame = (frames | analyses)[name]
         columns = list((old | old["analyses"])[name]["columns"])
         assert [column for column in frame if column in columns] == columns, name
     assert all(isinstance(frame.attrs["findings"]["town"], str) for frame in analyses.values())
