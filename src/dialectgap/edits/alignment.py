@@ -24,6 +24,7 @@ _SHAPES = (1, 1), (2, 1), (1, 2), (3, 1), (1, 3)
 # Matching is quadratic in the words of a stretch and in the letters of a word.
 _LONGEST_STRETCH, _LONGEST_WORD = 40, 100
 _SHORT_WORD = 4
+_unlikeness = Levenshtein.normalized_distance
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,7 +143,10 @@ def _most_alike(old: list[PlacedWord], new: list[PlacedWord]) -> _Matches:
     for i, j in product(range(1, len(old) + 1), range(1, len(new) + 1)):
         here = max(best[i - 1][j], best[i][j - 1])
         for a, b in _SHAPES:
-            if a <= i and b <= j and (gain := _likeness(joined_old[i, a], joined_new[j, b], a + b)):
+            # Most words are nothing alike, which is much quicker to tell.
+            if a > i or b > j or _unlikeness(joined_old[i, a], joined_new[j, b]) > 0.5:
+                continue
+            if gain := _likeness(joined_old[i, a], joined_new[j, b], a + b):
                 total, matches = best[i - a][j - b]
                 if total + gain > here[0]:
                     here = total + gain, (*matches, (i - a, i, j - b, j))
@@ -153,7 +157,7 @@ def _most_alike(old: list[PlacedWord], new: list[PlacedWord]) -> _Matches:
 def _joined(stretch: list[PlacedWord]) -> dict[tuple[int, int], str]:
     """Join every one, two or three neighbouring words. The key is their end and their number."""
     return {
-        (end, count): "".join(word.bare for word in stretch[end - count : end])
+        (end, count): "".join(w.bare for w in stretch[end - count : end])[: _LONGEST_WORD + 1]
         for count in (1, 2, 3)
         for end in range(count, len(stretch) + 1)
     }
