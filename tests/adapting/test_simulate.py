@@ -167,13 +167,16 @@ def test_a_test_set_in_another_language_is_refused(cli, like, write_table, text,
     assert not Path("sim").exists()
 
 
-def test_what_cannot_be_simulated_or_imitated_is_refused(cli, language, like, own):
+def test_what_cannot_be_simulated_or_imitated_is_refused(cli, like, own, write_table):
+    spans = write_table("spans.csv", ["tokens", "tags"], ["mana talo", "O B-x"], ["lisu", "B-y"])
     assert cli("simulate", *own, "--like", like, "--out", "sim").code == 0
     for arguments, reason in [
         ((WRITTEN, "--like", like), "already simulated"),
         ((*own, "--like", WRITTEN), "is simulated"),
         ((like, "--like", like), "no gold labels"),
         ((*own, "--like", "sim"), "is not a fix"),
+        ((*own, "--task", "text", "--like", like), "--task text"),
+        (("--standard", spans, "--task", "spans", "--like", like), "--task spans"),
         (("--like", like), "Name the test set"),
     ]:
         refused = cli("simulate", *arguments, "--out", "other")
@@ -201,5 +204,6 @@ def test_a_built_in_set_gives_its_learning_split_and_its_credit(catalogue):
     made = dialectgap.simulate("sib200-it", like="xsid-it", out="sim")
     assert (made.simulation.like, len(made.variants), made.doubts) == ("xsid-it:dev", 204, ())
     assert any("van der Goot" in note and "CC BY-SA" in note for note in made.notes)
+    assert dialectgap.simulate("redial-math", like="redial-math", out="maths").doubts == ()
     with pytest.raises(InputError, match='it is in "de", not "it"'):
         dialectgap.simulate("xsid-de", like="xsid-it", out="sim")

@@ -15,7 +15,7 @@ from dialectgap.errors import InputError, counted, printable
 _TABLE_FLAGS = [
     name
     for name in options.TableOptions.flags()
-    if name not in ("variants", "dialect_columns", "pair_by")
+    if name not in ("variants", "dialect_columns", "pair_by", "references", "languages")
 ]
 _EXAMPLES, _LONGEST_SHOWN = 3, 200
 
