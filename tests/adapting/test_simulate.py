@@ -175,7 +175,7 @@ def test_what_cannot_be_simulated_or_imitated_is_refused(cli, like, own, write_t
         ((*own, "--like", WRITTEN), "is simulated"),
         ((like, "--like", like), "no gold labels"),
         ((*own, "--like", "sim"), "is not a fix"),
-        ((*own, "--task", "text", "--like", like), "--task text"),
+        ((*own, "--task", "text", "--label-column", "label", "--like", like), "--task text"),
         (("--standard", spans, "--task", "spans", "--like", like), "--task spans"),
         (("--like", like), "Name the test set"),
     ]:
