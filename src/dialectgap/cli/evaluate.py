@@ -86,6 +86,8 @@ def evaluate(
     from dialectgap.systems.prediction_file import Predictions
 
     gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
+    if dry_run and gate != Gate():
+        raise InputError("--dry-run measures nothing, so there is nothing for a gate to check.")
     shared = {option: model[option] for option in _ALSO_FOR_THE_TRANSLATOR if option in model}
     if translate and "engine" not in translate:
         raise InputError("The --translate-… flags need --translate ENGINE.")

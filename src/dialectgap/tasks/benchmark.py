@@ -75,8 +75,8 @@ class Benchmark:
 
     @property
     def labelled(self) -> bool:
-        """Whether it has gold answers."""
-        return any(example.label for example in self.standard)
+        """Whether it has gold answers. If any example has one, all do."""
+        return any(example.label for example in self.standard[:1])
 
     @property
     def by_agreement(self) -> bool:
