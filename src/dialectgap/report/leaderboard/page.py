@@ -8,8 +8,10 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from dialectgap.analysis.gap import Row, gap_values
+from dialectgap.analysis.gap import Gap, Row, gap_values
 from dialectgap.analysis.leaderboard.boards import Board, Standing
+from dialectgap.analysis.scored import scored_in
+from dialectgap.report.appendix import subject_of
 from dialectgap.report.document import (
     BOTH_SIDES,
     Cell,
@@ -28,6 +30,7 @@ from dialectgap.report.phrases import capitalised, points
 from dialectgap.report.render.formats import as_csv, as_markdown
 from dialectgap.report.render.page import LEADERBOARD, Page
 from dialectgap.report.table import Table
+from dialectgap.runs.run import load_runs
 from dialectgap.storage.files import slug
 
 _DARKEST_GAP = 5
@@ -56,7 +59,7 @@ class LeaderboardPage:
         document = Section(
             _files(boards, values) if boards else nothing,
             reasons,
-            *(board_section(board, n) for n, board in enumerate(boards, 1)),
+            *(board_section(board, n, _subject(board)) for n, board in enumerate(boards, 1)),
             title=f"Leaderboard: {', '.join(board.benchmark for board in boards)}",
         )
         content = self._page.html(document)
@@ -64,7 +67,7 @@ class LeaderboardPage:
         return content
 
 
-def board_section(board: Board, number: int = 1) -> Section:
+def board_section(board: Board, number: int = 1, subject: str = "") -> Section:
     """Return the conclusion, the table, how to read it, the charts and the notes of a board."""
     signatures = (
         Paragraph(run.signature, "signature", f"{each.system} · {run.run}")
@@ -73,12 +76,13 @@ def board_section(board: Board, number: int = 1) -> Section:
     )
     notes = paragraphs(wording.system_notes(board), "note")
     return Section(
+        Paragraph(subject, "note"),
         Paragraph(wording.conclusion(board), "conclusion"),
         *paragraphs(wording.coverage(board), "warning"),
         wording.board_table(board),
         *paragraphs(wording.warnings(board), "warning"),
         Paragraph(" ".join(wording.legend(board)), "note"),
-        _charts(board) if board.paired else None,
+        _charts(board, subject) if board.paired else None,
         *paragraphs(board.notes, "note"),
         Section(*notes, *signatures, title="Runs and their signatures", layout="folded"),
         title=board.benchmark,
@@ -121,39 +125,48 @@ def _files(boards: Sequence[Board], values: Mapping[str, Any]) -> Files:
     return Files("The whole leaderboard", contents)
 
 
-def _charts(board: Board) -> Section:
+def _subject(board: Board) -> str:
+    """Return the board's language and task, from the first of its runs."""
+    run = board.standings[0].runs[0]
+    held = scored_in(load_runs(Path(run.run), partly=True)).values()
+    own = (each for each in held if each.signed.signature == run.signature)
+    return next(map(subject_of, own), "")
+
+
+def _gap_cell(standing: Standing, gap: Gap, darkest: float) -> Cell:
+    text = wording.dialect_gap(standing, gap)
+    if gap.low is None:
+        return Cell(f"({text})")
+    return Cell(text, "orange" if gap.points > 0 else "blue", abs(gap.points) / darkest)
+
+
+def _charts(board: Board, subject: str) -> Section:
     standings, metric = board.standings, capitalised(board.metric)
     name, marks = f"leaderboard-{slug(board.benchmark).lower()[:55]}", wording.marks_in(standings)
-    darkest = max(_DARKEST_GAP, *(abs(g.points) for s in standings for g in s.dialects.values()))
+    every_gap = [gap for each in standings for gap in each.dialects.values()]
+    darkest = max([_DARKEST_GAP, *(abs(gap.points) for gap in every_gap if gap.low is not None)])
+    unsure = ["In brackets: too little data for an interval."] * any(
+        g.low is None for g in every_gap
+    )
     gaps, scores, both = [], [], []
     for each in standings:
         system, dialects = f"{each.system} {wording.mark(each)}".strip(), each.dialects.values()
-        cells = [
-            Cell(
-                wording.dialect_gap(each, gap),
-                "orange" if gap.points > 0 else "blue",
-                abs(gap.points) / darkest,
-            )
-            for gap in dialects
-        ]
-        gaps.append((system, cells))
+        gaps.append((system, [_gap_cell(each, gap, darkest) for gap in dialects]))
         scores.append((system, [Cell(points(gap.variant_accuracy)) for gap in dialects]))
         if each.gap:
             both.append(both_sides(system, each.gap.standard_accuracy, each.gap.variant_accuracy))
     headings = ["System", *standings[0].dialects]
     pairs = "Pairs", [Cell(f"{gap.pairs:,}") for gap in standings[0].dialects.values()]
     note = " ".join(
-        ["In points. Orange is worse in dialect, and blue better.", wording.CLEAR, *marks]
+        ["In points. Orange is worse in dialect, and blue better.", wording.CLEAR, *unsure, *marks]
     )
     gap_map = HeatMap(note, headings, [*gaps, pairs])
     note = "Compare systems within a column. Two dialects may have different sentences."
-    score_map = Chart([HeatMap(note, headings, [*scores, pairs])])
+    score_map = HeatMap(note, headings, [*scores, pairs])
     plot = Plot(" ".join([f"{metric} (%)", *marks]), both)
     return Section(
-        Section(
-            Chart([gap_map], name=f"{name}-dialects", title="The gap in each dialect"),
-            Section(score_map, title=f"{metric} in each dialect", layout="folded"),
-        ),
-        Chart([plot], BOTH_SIDES, f"{name}-accuracy", "Standard against dialect"),
+        Chart([gap_map], (), f"{name}-dialects", "The gap in each dialect", subject),
+        Chart([score_map], title=f"{metric} in each dialect"),
+        Chart([plot], BOTH_SIDES, f"{name}-accuracy", "Standard against dialect", subject),
         role="columns",
     )

@@ -1,40 +1,68 @@
-// The page's data, and a pair as a card. examples.py describes the data.
-// Text is only ever added as text nodes.
+// The page's data, and a pair as a card with its two sides in two columns. examples.py describes
+// the data. Text is only ever added as text nodes.
 
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data")?.textContent ?? '{"sets": [], "pairs": []}');
+const data = JSON.parse(byId("data")?.textContent ?? '{"systems": [], "pairs": []}');
 const word = (position) => (position === null ? null : data.words[position]);
 const wordsOf = (piece) => (typeof piece === "string" ? piece : piece[0]);
 const whole = (text) => data.texts[text].map(wordsOf).join("");
 
-const sets = data.sets.map(([name, code, language, metric, fields, letters, hasClasses, canBeAsked]) => ({
-  name, code, language, metric, fields, letters, hasClasses, canBeAsked,
-}));
-const sideOf = ([said, chance, rewritten, score]) => ({
-  said: word(said), chance, rewritten: word(rewritten), score,
-});
 const pairs = data.pairs.map(([set, dialect, golds, origin, texts, answers], n) => ({
-  number: n + 1, set: sets[set], dialect: word(dialect), golds, origin: word(origin), texts,
+  number: n + 1, set: data.sets[set], dialect: word(dialect), origin: word(origin), texts,
+  golds: golds.map((some) => some.map(word)),
   answers: answers.map(([system, standard, variant, restoring]) => ({
     system: data.systems[system][0],
     rewriting: data.systems[system][1],
-    standard: sideOf(standard),
-    variant: sideOf(variant),
+    sides: [standard, variant].map(([said, chance, rewritten, score]) => ({ said: word(said), chance, rewritten, score })),
     restoring,
   })),
 }));
 
-// What can become of one system's answer. The first that fits names it.
-const OUTCOMES = {
-  broken: ["Broken", (a) => a.variant.score < a.standard.score],
-  repaired: ["Repaired", (a) => a.variant.score > a.standard.score],
-  right: ["Right in both", (a) => a.standard.score === 1 && a.variant.score === 1],
-  wrong: ["Wrong in both", (a) => a.standard.score === 0 && a.variant.score === 0],
-  partly: ["Partly right in both", (a) => a.standard.score === a.variant.score && a.variant.score % 1 > 0],
-  changed: ["Prediction changed", (a) => a.standard.said !== a.variant.said],
-  unanswered: ["Unanswered", (a, pair) => pair.set.canBeAsked && [a.standard.said, a.variant.said].includes(null)],
-};
+const loss = ({ sides: [standard, variant] }) => standard.score - variant.score;
+const gain = ({ answers: [before, after] }) => (after ? after.sides[1].score - before.sides[1].score : 0);
+const bothScore = (answer, score) => answer.sides.every((side) => side.score === score);
+const differ = (sides, key) => new Set(sides.map((side) => side[key])).size > 1;
 
+// What can become of one system's answer. The first that fits and has a name is its heading.
+const OUTCOMES = {
+  broken: (a) => loss(a) > 0,
+  repaired: (a) => loss(a) < 0,
+  right: (a) => bothScore(a, 1),
+  wrong: (a) => bothScore(a, 0),
+  level: (a) => loss(a) === 0,
+  changed: (a) => differ(a.sides, "said"),
+  unanswered: (a, pair) => pair.set.can_be_asked && a.sides.some((side) => side.said === null),
+};
+// Their names, by what a set's scores say. Without labels, a fix is held to the answers before it.
+const OUTCOME_NAMES = {
+  right: { right: "Right in both", wrong: "Wrong in both", changed: "Answer changed" },
+  found: { right: "Found in both", wrong: "Missed in both", broken: "Missed in dialect" },
+  score: { level: "Same score" },
+  same: {
+    right: "Same answer", broken: "Answer changed in dialect",
+    wrong: "The fix changed both answers", repaired: "The fix changed the standard's answer",
+  },
+};
+const USUAL_NAMES = { broken: "Worse in dialect", repaired: "Better in dialect", unanswered: "Unanswered" };
+
+function outcomeName(key, set) {
+  const name = OUTCOME_NAMES[set.scoring][key] ?? USUAL_NAMES[key];
+  return set.is_simulated ? name?.replace("dialect", "simulated dialect") : name;
+}
+
+// What can become of a pair that several systems have answered.
+const CONTRASTS = {};
+if (data.is_fix) {
+  const isAgreement = data.sets[0].scoring === "same";
+  CONTRASTS.fixed = [isAgreement ? "Same answer only after the fix" : "Better after the fix", (pair) => gain(pair) > 0];
+  CONTRASTS.spoiled = [isAgreement ? "Same answer only before the fix" : "Worse after the fix", (pair) => gain(pair) < 0];
+} else if (data.systems.length > 1) {
+  // Without labels, two systems may have other words for the same answer.
+  const key = ({ set }) => (set.can_be_asked && set.scoring !== "same" ? "said" : "score");
+  CONTRASTS.disagree = ["The systems disagree", (pair) => differ(pair.answers.map((a) => a.sides[1]), key(pair))];
+}
+
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/g;
 let highlighted = [];
 
 function element(tag, className, ...children) {
@@ -64,81 +92,104 @@ function marked(pieces) {
   });
 }
 
+// A browser takes a text's direction from its first word, which may be a name in Latin letters.
+function sentence(set, text, nodes = marked([text])) {
+  const [some, all] = [RIGHT_TO_LEFT, /\p{L}/gu].map((letters) => text.match(letters)?.length ?? 0);
+  const dir = some > (set.is_right_to_left ? 0 : all / 2) ? "rtl" : "ltr";
+  return Object.assign(element("p", "sentence", ...nodes), { dir });
+}
+
+const small = (...children) => element("span", "small", ...children);
 const isolated = (text) => element("bdi", "", ...marked([text]));
-const inLanguage = (tag, pair, text) =>
-  Object.assign(element(tag, "", ...marked(data.texts[text])), { dir: "auto", lang: pair.set.code ?? "" });
+const edited = (set, text) => Object.assign(sentence(set, whole(text), marked(data.texts[text])), { lang: set.code });
 // Each side is isolated, so that the arrow points at the variant in a right-to-left script too.
-const change = (standard, variant) => element("span", "edit", standard, " → ", variant);
-const row = (name, value) => [element("dt", "", name), value];
+const change = ([standard, variant]) => element("span", "edit", isolated(standard || "Ø"), " → ", isolated(variant || "Ø"));
+const sideNames = (set) => ["Standard", set.is_simulated ? "Simulated dialect" : "Dialect"];
 
-// The standard and the variant text of each option that the item has, by its letter.
-function optionsOf(pair) {
-  const { fields, letters } = pair.set;
-  const options = letters.map((letter, n) => [letter, pair.texts[fields.length - letters.length + n]]);
-  return new Map(options.filter(([, [standard]]) => whole(standard)));
+// A named row with a cell for each side, or one for both. A cell is a list of nodes.
+function row(set, name, cells) {
+  const [look, sides] = cells[1] ? ["", sideNames(set)] : ["both", ["Both"]];
+  const values = cells.map((cell, n) => element("dd", look, element("span", "side", sides[n]), element("div", "", ...cell)));
+  return [element("dt", "", name), ...values];
 }
 
-function questions(pair) {
-  const { fields, hasClasses, letters } = pair.set;
-  return pair.texts.slice(0, fields.length - letters.length).flatMap(([standard, variant], n) => {
-    const text = (name, which) => row(name, Object.assign(inLanguage("dd", pair, which), { className: "sentence" }));
-    if (standard === variant && (n > 0 || !hasClasses)) return text(fields[n], standard);
-    const prefix = n > 0 ? `${fields[n]}, ` : "";
-    return [...text(`${prefix}standard`, standard), ...text(`${prefix}dialect`, variant)];
+// One side's tokens, with a box around each span. Those that are not among `golds` stand out.
+function tagged(pair, n, spans, golds) {
+  const text = whole(pair.texts[0][n]);
+  const tokens = (first, end) => marked([text.split(" ").slice(first, end).join(" ")]);
+  let done = 0;
+  const nodes = spans.flatMap(([type, first, end]) => {
+    const isRight = golds?.some((gold) => String(gold) === String([type, first, end]));
+    const [look, sign] = golds ? (isRight ? ["right", "✓ "] : ["wrong", "✗ "]) : ["", ""];
+    const box = element("span", `span ${look}`, ...tokens(first, end), " ", element("bdi", "type", sign + type));
+    const before = tokens(done, first);
+    done = end;
+    return [...before, " ", box, " "];
+  });
+  return sentence(pair.set, text, [...nodes, ...tokens(done)]);
+}
+
+function textRows({ set, texts }) {
+  const firstOption = set.fields.length - set.letters.length;
+  return texts.flatMap(([standard, variant], n) => {
+    const letter = set.letters[n - firstOption];
+    if (letter && !whole(standard)) return [];
+    const name = letter ? `option ${letter}` : set.fields[n];
+    const shown = standard === variant && texts.length > 1 ? [standard] : [standard, variant];
+    return row(set, name, shown.map((text) => [edited(set, text)]));
   });
 }
 
-function options(pair) {
-  return [...optionsOf(pair)].flatMap(([letter, texts]) => {
-    const [standard, variant] = texts.map((text) => inLanguage("bdi", pair, text));
-    const text = element("dd", "sentence option", texts[0] === texts[1] ? standard : change(standard, variant));
-    if (letter === word(pair.golds[0][0])) text.append(element("b", "gold", "expected"));
-    return row(`option ${letter}`, text);
-  });
+function goldRow(pair) {
+  const { set, golds } = pair;
+  // What an embedding model must find is the standard text above.
+  if (!golds[0].length || set.scoring === "found") return [];
+  if (set.has_tokens) return row(set, "expected", golds.map(([spans], n) => [tagged(pair, n, spans)]));
+  const shown = golds[1].some((gold) => !golds[0].includes(gold)) ? golds : [golds[0]];
+  const cell = (some) => some.map((gold) => (set.writes_text ? sentence(set, gold) : element("p", "", isolated(gold))));
+  return row(set, set.writes_text ? "reference" : "expected", shown.map(cell));
 }
 
-function golds(pair) {
-  const [standard, variant] = pair.golds;
-  const added = variant.filter((gold) => !standard.includes(gold));
-  const named = (name, some) =>
-    some.length ? row(name, element("dd", "golds", ...some.map((gold) => element("bdi", "", word(gold))))) : [];
-  return [...named("expected", standard), ...named("in dialect also", added)];
-}
-
-function side(pair, answer, n) {
-  const { said, chance, rewritten, score } = [answer.standard, answer.variant][n];
-  const imported = !pair.set.canBeAsked;
-  const partial = ["", `${imported ? "score" : pair.set.metric} ${score.toFixed(2)}${said === null ? "" : " ·"}`];
-  const [look, mark] = { 0: ["wrong", "✗"], 1: ["right", "✓"] }[score] ?? partial;
-  const cell = element("dd", "said", element("b", look, `${mark} `));
-  cell.append(element("bdi", "", said ?? (imported ? "" : "no answer")));
-  const chosen = optionsOf(pair).get(said);
-  if (chosen) cell.append(": ", element("bdi", "", whole(chosen[n])));
-  if (chance !== null) cell.append(element("span", "small", ` · ${chance}% for the expected one`));
-  if (rewritten !== null) cell.append(element("p", "rewritten", `${answer.rewriting}: `, isolated(rewritten)));
-  return row(["standard", "dialect"][n], cell);
-}
-
-function restoredBy(edits) {
-  const changes = edits.map((sides) => change(...sides.map((text) => isolated(text || "Ø"))));
-  const listed = changes.flatMap((each, n) => (n ? ["; ", each] : each));
-  return row("broken by", element("dd", "", ...(edits.length ? listed : ["no single edit"])));
+function answerCell(pair, { said, chance, score }, n) {
+  const { set } = pair;
+  const sign = { right: ["✗", "✓"], found: ["✗", "✓"], same: ["≠", n ? "=" : ""] }[set.scoring]?.[score];
+  const look = sign === undefined ? "score" : ["wrong", "right"][score];
+  const verdict = element("b", look, `${sign ?? `${set.metric} ${(100 * score).toFixed(1)}`} `);
+  if (said === null) return [verdict, set.can_be_asked ? "no answer" : ""];
+  if (set.has_tokens) return [tagged(pair, n, said, pair.golds[n][0]), verdict];
+  if (set.scoring === "found") return score ? [verdict, "the standard text"] : [verdict, "another text:", sentence(set, said)];
+  if (set.writes_text) return [sentence(set, said), verdict];
+  return [verdict, isolated(said), chance === null ? "" : small(` · ${chance}% for the expected one`)];
 }
 
 function answerOf(pair, answer) {
-  const [key, [name]] = Object.entries(OUTCOMES).find(([, [, fits]]) => fits(answer, pair));
-  const heading = element("p", "", element("span", `outcome is-${key}`, name));
-  if (data.systems.length > 1) heading.append(element("span", "small", ` ${answer.system}`));
-  const rows = [...side(pair, answer, 0), ...side(pair, answer, 1)];
-  if (answer.restoring) rows.push(...restoredBy(answer.restoring));
+  const { set } = pair;
+  const key = Object.keys(OUTCOMES).find((key) => outcomeName(key, set) && OUTCOMES[key](answer, pair));
+  const system = data.systems.length > 1 ? `${answer.system}: ` : "";
+  const heading = element("p", "", system, element("span", `outcome is-${key}`, outcomeName(key, set)));
+  const rows = row(set, set.writes_text ? "reply" : "answer", answer.sides.map((side, n) => answerCell(pair, side, n)));
+  if (answer.sides.some((side) => side.rewritten)) {
+    const cell = ({ rewritten }) => (rewritten?.length ? rewritten.map((text) => edited(set, text)) : [small("unchanged")]);
+    rows.unshift(...row(set, answer.rewriting, answer.sides.map(cell)));
+  }
+  if (answer.restoring) {
+    const edits = answer.restoring.flatMap((edit) => ["; ", change(edit)]).slice(1);
+    const why = small(` · undoing ${edits.length > 1 ? "any of these" : "this"} restores the answer`);
+    rows.push(...row(set, "broken by", [edits.length ? [...edits, why] : ["no single change"]]));
+  }
   return element("div", "answer", heading, element("dl", "", ...rows));
 }
 
 function card(pair) {
+  const { set } = pair;
   const link = Object.assign(element("a", "small", `Pair ${pair.number}`), { href: `#examples?pair=${pair.number}` });
-  const origin = element("span", "small", " · ", ...marked([pair.origin]), " · ");
-  const heading = element("p", "", element("strong", "", element("bdi", "", pair.dialect)), origin, link);
-  const texts = element("dl", "", ...questions(pair), ...(pair.set.letters.length ? options : golds)(pair));
-  const answers = element("div", "answers", ...pair.answers.map((answer) => answerOf(pair, answer)));
-  return Object.assign(element("li", "pair", element("div", "", heading, texts), answers), { tabIndex: -1 });
+  const name = element("strong", "", set.is_simulated ? "Simulated " : "", element("bdi", "", pair.dialect));
+  const heading = element("p", "", name, small(" · ", ...marked([pair.origin]), " · "), link);
+  const contrast = data.is_fix && Object.entries(CONTRASTS).find(([, [, fits]]) => fits(pair));
+  if (contrast) heading.append(small(" · "), element("span", `outcome is-${contrast[0]}`, contrast[1][0]));
+  const columns = element("p", "sides", ...sideNames(set).map((side) => element("span", "", side)));
+  columns.ariaHidden = true; // Each cell names its side too.
+  const item = element("dl", "", ...textRows(pair), ...goldRow(pair));
+  const parts = [heading, columns, item, ...pair.answers.map((answer) => answerOf(pair, answer))];
+  return Object.assign(element("li", `pair${set.is_simulated ? " simulated" : ""}`, ...parts), { tabIndex: -1 });
 }
