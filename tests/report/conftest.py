@@ -1,6 +1,9 @@
 """One small report on two runs, whose texts and names are all that a format could misread."""
 
+import shutil
+
 import pytest
+from playwright.sync_api import sync_playwright
 
 import dialectgap
 from dialectgap.tasks.benchmark import Benchmark
@@ -110,3 +113,37 @@ def adaptation(tmp_path_factory):
     folder = tmp_path_factory.mktemp("adaptation") / "fix"
     dialectgap.adapt(pairs, keyword, test=test, out=folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def fix_report(adaptation, tmp_path_factory):
+    return dialectgap.write_report(adaptation, tmp_path_factory.mktemp("fix-report"))
+
+
+@pytest.fixture(scope="module")
+def tab(need):
+    """One tab for all tests. Any error, dialog or request for another file fails the last one."""
+    need(shutil.which("chromium"), "Chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab, events = browser.new_page(offline=True), []
+        tab.on("request", lambda r: r.url.endswith("alone.html") or events.append(r.url))
+        for event in ("console", "pageerror", "dialog"):
+            tab.on(event, lambda what: events.append(str(what)))
+        yield tab
+        assert events == []
+
+
+@pytest.fixture
+def visit(tab, tmp_path):
+    """Open a page alone, away from its folder."""
+
+    def visit(report, address="", width=1280, height=800):
+        alone = shutil.copy(report, tmp_path / "alone.html")
+        tab.emulate_media(media="screen", color_scheme="light")
+        tab.set_viewport_size({"width": width, "height": height})
+        tab.goto("about:blank")
+        tab.goto(alone.as_uri() + address)
+        return tab
+
+    return visit

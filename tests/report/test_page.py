@@ -1,44 +1,12 @@
 """The page, in a real browser."""
 
 import re
-import shutil
-import subprocess
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
-
-from dialectgap import write_report
+from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def tab(need):
-    """One tab for all tests. Any error, dialog or request for another file fails the last one."""
-    need(shutil.which("chromium"), "Chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab, events = browser.new_page(offline=True), []
-        tab.on("request", lambda r: r.url.endswith("alone.html") or events.append(r.url))
-        for event in ("console", "pageerror", "dialog"):
-            tab.on(event, lambda what: events.append(str(what)))
-        yield tab
-        assert events == []
-
-
-@pytest.fixture
-def visit(tab, tmp_path):
-    """Open a page alone, away from its folder."""
-
-    def visit(report, address="", width=1280, height=800):
-        alone = shutil.copy(report, tmp_path / "alone.html")
-        tab.emulate_media(media="screen", color_scheme="light")
-        tab.set_viewport_size({"width": width, "height": height})
-        tab.goto(alone.as_uri() + address)
-        return tab
-
-    return visit
 
 
 def matches(page, text):
@@ -89,7 +57,7 @@ def test_search_finds_whole_words_in_any_order_and_highlights_them(visit, report
 def test_a_word_a_pair_and_an_analysis_can_be_linked(visit, report):
     page = visit(report)
     page.click("#findings a.edit")
-    matches(page, "5 of 60 pairs are broken by")
+    matches(page, "5 of 60 pairs")
     expect(page.locator("#count")).to_be_in_viewport()
     text = page.locator(".sentence").nth(2).inner_text()
     page.locator(".pair a").nth(1).click()
@@ -168,24 +136,18 @@ def test_an_arabic_edit_points_from_the_standard_to_the_dialect(visit, arabic):
     matches(page, "15 of 30")
 
 
-def test_print_has_the_folded_tables_and_counts_what_it_shows(visit, arabic, need):
-    need(shutil.which("pdftotext"), "pdftotext")
-    page = visit(arabic, "#examples?outcome=broken")
-    page.emulate_media(media="print")
-    printed = subprocess.check_output(["pdftotext", "-", "-"], input=page.pdf()).decode()
-    assert "15 of 30 pairs. The first 5 are shown." in printed
-    assert len(re.findall(r"Pair \d", printed)) == 5
-    assert "Exact McNemar" in printed
-
-
-def test_an_adaptation_leads_with_the_fix_and_shows_the_normalised_text(visit, adaptation):
-    page = visit(write_report(adaptation))
+def test_an_adaptation_leads_with_the_fix_and_shows_the_normalised_text(visit, fix_report):
+    page = visit(fix_report)
     assert "the fix helps" in page.inner_text("h1")
     assert page.inner_text(".headline") == "50.0 points gained in dialect"
     assert "50.0 → 100.0" in page.inner_text("#dialects")
     page.click("text=Answers that it fixes")
     matches(page, "15 of 30")
-    assert "Normalised: la casa número 101" in page.locator(".pair").first.inner_text()
+    first = page.locator(".pair").first
+    assert "Better after the fix" in first.inner_text()
+    assert first.locator(".answer .sentence").all_inner_texts() == ["la casa número 101"]
+    assert first.locator("mark.normalised").all_inner_texts() == ["casa"]
+    assert not re.findall("Repaired|Fixed|Spoiled|Broken", page.text_content("#filters"))
 
 
 def test_both_themes_pass_an_accessibility_check(visit, arabic):

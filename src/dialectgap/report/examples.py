@@ -114,7 +114,8 @@ def _example_data(results: Sequence[AnalysedResult]) -> dict[str, Any]:
 
 def _set_of(scored: ScoredRun) -> _Set:
     benchmark, task = scored.benchmark, scored.benchmark.task
-    scoring = "right" if scored.metric == ACCURACY.name else "score"
+    metric = "score" if benchmark.scorer or scored.metric == MEAN_SCORE else scored.metric
+    scoring = "right" if metric == ACCURACY.name else "score"
     scoring = "found" if "candidates" in task.scoring_rules else scoring
     in_script = sum(any(map(RIGHT_TO_LEFT.search, each.texts)) for each in benchmark.standard)
     return _Set(
@@ -124,7 +125,7 @@ def _set_of(scored: ScoredRun) -> _Set:
         is_right_to_left=2 * in_script > len(benchmark.standard),
         is_simulated=bool(benchmark.simulation),
         scoring="same" if benchmark.by_agreement else scoring,
-        metric="score" if scored.metric == MEAN_SCORE else scored.metric,
+        metric=metric,
         fields=task.fields,
         letters=task.labels if task.has_options else (),
         has_tokens=task.has_tokens,
