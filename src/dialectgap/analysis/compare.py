@@ -54,6 +54,8 @@ class SystemDifferences:
 
     benchmark: str
     metric: str
+    simulated: bool
+    """Whether the gaps are forecasts."""
     a: tuple[ComparedRun, ...]
     b: tuple[ComparedRun, ...]
     items: int
@@ -81,7 +83,6 @@ class ComparisonVerdict:
     """The measures whose difference may be that of the seeds."""
     gap_closed_by_worse_standard: bool
     no_shared_variants: bool
-    simulated: bool
     larger_runs: tuple[tuple[Path, int], ...]
     """The runs that have more items than were compared, and how many they have."""
     constant_answers: tuple[tuple[Path, ConstantAnswer], ...]
@@ -155,6 +156,7 @@ def _figures(runs: Sequence[ScoredRun], in_a: int, a: Scores, b: Scores) -> Syst
     return SystemDifferences(
         benchmark=runs[0].benchmark.name,
         metric=metric_name([each.scores for each in runs]),
+        simulated=a.simulated or b.simulated,
         a=compared[:in_a],
         b=compared[in_a:],
         items=len(a),
@@ -183,7 +185,6 @@ def _verdict(runs: Sequence[ScoredRun], in_a: int, a: Scores, b: Scores) -> Comp
         within_seeds=tuple(name for name, p in seeded.items() if not is_clear(p)),
         gap_closed_by_worse_standard=standard_fell and signs["gap"] is Sign.NEGATIVE,
         no_shared_variants=not variant and any(each.benchmark.variants for each in runs),
-        simulated=a.simulated or b.simulated,
         larger_runs=tuple((folder, size) for folder, size in sizes if size > figures.items),
         constant_answers=tuple((s.run.root, c) for s in runs for c in constant_answers(s)),
         benchmark_notes=runs[0].benchmark.notes,
@@ -200,6 +201,13 @@ class Margin:
     """In dialect or, without variants, on the standard items."""
     standard: Difference
     is_clear: bool
+    lead: Figure
+    """The difference in `accuracy`, by source."""
+    items: int
+    wins: int
+    losses: int
+    disagreements: int
+    """The items on which the best system scores higher, lower, and gives another answer."""
 
 
 @dataclass(frozen=True)
@@ -232,12 +240,21 @@ def ranking_of(headlines: Sequence[Headline]) -> Ranking | None:
     ranked = [each.figure(each.sides[-1]) for each in scores]
     best, *others = sorted(range(len(ranked)), key=lambda n: -ranked[n].points)
     beaten = rank(ranked)[best].better_than
+    by_item = [each.of_items(each.sides[-1])[0] for each in scores]
+    answers = [each.answers[0, :, -1] for each in scores]
     margins = (
         Margin(
             headlines[n],
             _difference(ranked[n], ranked[best]),
             _difference(standard[n], standard[best]),
             is_clear=n in beaten,
+            lead=ranked[best] - ranked[n],
+            items=len(scores[n]),
+            wins=int((by_item[best] > by_item[n]).sum()),
+            losses=int((by_item[best] < by_item[n]).sum()),
+            disagreements=int(
+                ((answers[best] != answers[n]) | (by_item[best] != by_item[n])).sum()
+            ),
         )
         for n in others
     )

@@ -70,6 +70,8 @@ class Cause(Tally):
 class EditEffects(Signed):
     """The figures of an explanation. Its fields are keys of `explain --json`."""
 
+    metric: str
+    simulated: bool
     broken: int
     restored: int
     unrestored: int
@@ -120,6 +122,8 @@ def diagnose(scored: ScoredRun) -> Diagnosis | None:
     by_edit = _ranked(items, lambda edit: [(edit.kind, fold(edit.standard), fold(edit.variant))])
     effects = EditEffects(
         **vars(scored.signed),
+        metric=scored.metric,
+        simulated=bool(scored.benchmark.simulation),
         broken=len(broken),
         restored=restored,
         unrestored=len(items) - restored,

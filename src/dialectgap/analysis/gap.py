@@ -39,6 +39,7 @@ class Gap:
     """The same difference with pairs weighted equally."""
     p_holm: float | None = None
     """`p`, corrected for the other groups of the same breakdown."""
+    pooled_p_holm: float | None = None
 
 
 class Forecast(Gap):
@@ -88,7 +89,9 @@ def measure_gap(pairs: Scores) -> Gap:
 
 def gaps_of(groups: Mapping[str, Scores]) -> dict[str, Gap]:
     """Return the gap of each group, with Holm's correction."""
-    return with_holm({name: measure_gap(pairs) for name, pairs in groups.items()})
+    gaps = with_holm({name: measure_gap(pairs) for name, pairs in groups.items()})
+    pooled = zip(gaps.items(), holm([gap.pooled.p for gap in gaps.values()]), strict=True)
+    return {name: replace(gap, pooled_p_holm=p) for (name, gap), p in pooled}
 
 
 def with_holm(groups: Mapping[str, T]) -> dict[str, T]:

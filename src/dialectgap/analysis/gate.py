@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dialectgap.analysis.caveats import Caveat, ConstantAnswer, UnchangedVariants, voids_gap
 from dialectgap.analysis.gap import Gap, measure_gap
-from dialectgap.analysis.headline import Headline
+from dialectgap.analysis.headline import Headline, cautious_range
 from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import Scores, as_seeds
 from dialectgap.stats.contrasts import Figure, contrast
@@ -48,7 +48,7 @@ class Judgement:
 
 
 def check_gap(headline: Headline, limit: float, dialect: str | None = None) -> Judgement:
-    """Compare the gap's interval with a limit. The value is the interval's upper end."""
+    """Compare the gap's cautious range with a limit. The value is the range's upper end."""
     gap, caveats = headline.measured.gap, headline.caveats
     if gap is None:
         return Judgement("no_variants")
@@ -62,7 +62,8 @@ def check_gap(headline: Headline, limit: float, dialect: str | None = None) -> J
         scores = headline.scored.scores
         rest = measure_gap(scores.at(~scores.items["dialect"].isin(copies)))
         # They may also hold a few real rewrites, so the worse of the two gaps counts.
-        is_worse = rest.high is None or (gap.high is not None and rest.high > gap.high)
+        (_, high), (_, rest_high) = cautious_range(gap), cautious_range(rest)
+        is_worse = rest_high is None or (high is not None and rest_high > high)
         gap, copies = (rest, copies) if is_worse else (gap, ())
     judged = replace(_judge_gap(gap, limit, caveats), without=copies)
     # A system that ignores the text has no gap either.
@@ -72,11 +73,13 @@ def check_gap(headline: Headline, limit: float, dialect: str | None = None) -> J
 
 
 def dialects_over(headline: Headline, limit: float) -> list[str]:
-    """Return the dialects whose gap is proven to be over a limit. No average may hide them."""
-    outcomes = {
-        name: check_gap(headline, limit, name).outcome for name in headline.measured.dialects
-    }
-    return [name for name, outcome in outcomes.items() if outcome == "proven_gap"]
+    """Return the dialects that either weighting shows to be over a limit. No average hides them."""
+    return [
+        name
+        for name, gap in headline.measured.dialects.items()
+        if max(gap.low or 0, gap.pooled.low or 0) > limit
+        and check_gap(headline, limit, name).cause is None
+    ]
 
 
 def beats_chance(scored: ScoredRun) -> bool:
@@ -129,16 +132,17 @@ def _check_dialect_gap(headline: Headline, limit: float, dialect: str) -> Judgem
 
 def _judge_gap(gap: Gap, limit: float, caveats: Sequence[Caveat]) -> Judgement:
     outcome: GateOutcome = "sample_too_small"
-    if gap.low is not None and gap.low > limit:
+    low, high = cautious_range(gap)
+    if low is not None and low > limit:
         outcome = "proven_gap"
-    elif gap.high is not None and gap.high < limit:
+    elif high is not None and high < limit:
         for caveat in caveats:
             if isinstance(caveat, Doubt) or (
                 isinstance(caveat, ConstantAnswer) and caveat.side == "standard"
             ):
                 return _undecided(caveat)
         outcome = "passed"
-    return Judgement(outcome, gap.high, gap=gap)
+    return Judgement(outcome, high, gap=gap)
 
 
 def check_accuracy(headline: Headline, limit: float, dialect: str | None = None) -> Judgement:

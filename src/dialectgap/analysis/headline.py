@@ -1,10 +1,8 @@
 """The headline of one system on one benchmark: its figures, a verdict and any caveats."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
-
-import numpy as np
 
 from dialectgap.analysis.caveats import Caveat, count_faults, find_caveats, voids_gap
 from dialectgap.analysis.gap import ChangedAnswers, Forecast, Gap
@@ -53,11 +51,9 @@ class Verdict(StrEnum):
     BETTER = auto()
     ANY_GAP_IS_SMALL = auto()
     NO_CLEAR_GAP = auto()
-    """There is too little data: the interval includes both zero and a gap that is not small."""
+    """There is too little data: neither zero nor a gap that is not small is ruled out."""
     CANNOT_TELL = auto()
     """There is too little data for an interval."""
-    MAY_BE_CHANCE = auto()
-    """One dialect's interval excludes zero, but not once the number of dialects is allowed for."""
     NOTHING_MEASURED = auto()
     """The gap is meaningless, and the first caveat is the cause."""
     NO_VARIANTS = auto()
@@ -113,35 +109,57 @@ def headline_of(scored: ScoredRun) -> Headline:
     return Headline(scored, measured, verdict, caveats)
 
 
-def verdict_of(gap: Gap | Estimate) -> Verdict:
-    """Return what a gap's interval shows. A dialect's gap must also pass Holm's correction."""
+def cautious_range(gap: Gap) -> tuple[float | None, float | None]:
+    """Return the range that covers the gap with each source counted once, and with each pair.
+
+    If only the pairs give no interval, it has no upper end, so that no loss is ruled out.
+    """
+    pooled = gap.pooled
+    if gap.low is None or gap.high is None:
+        return None, None
+    if pooled.low is None or pooled.high is None:
+        return min(gap.low, pooled.points), None
+    return min(gap.low, pooled.low), max(gap.high, pooled.high)
+
+
+def verdict_of(gap: Gap) -> Verdict:
+    """Return what both weightings show. A group's gap must also pass Holm's correction."""
     if isinstance(gap, Forecast):
         return Verdict.FORECAST
-    sign = sign_of(gap.low, gap.high)
-    if sign is Sign.NO_INTERVAL:
+    low, high = cautious_range(gap)
+    if low is None:
         return Verdict.CANNOT_TELL
     if isinstance(gap, ChangedAnswers) and gap.points:  # They may change for the better, too.
         return Verdict.ANY_GAP_IS_SMALL if is_small(gap) else Verdict.ANSWERS_CHANGE
-    if sign is Sign.UNCLEAR:
-        return Verdict.ANY_GAP_IS_SMALL if is_small(gap) else Verdict.NO_CLEAR_GAP
-    if isinstance(gap, Gap) and gap.p_holm is not None and not is_clear(gap.p_holm):
-        return Verdict.MAY_BE_CHANCE
-    return Verdict.WORSE if sign is Sign.POSITIVE else Verdict.BETTER
+    if all(p is None or is_clear(p) for p in (gap.p_holm, gap.pooled_p_holm)):
+        if low > 0:
+            return Verdict.WORSE
+        if high is not None and high < 0:
+            return Verdict.BETTER
+    return Verdict.ANY_GAP_IS_SMALL if is_small(gap) else Verdict.NO_CLEAR_GAP
 
 
-def is_small(gap: Gap | Estimate) -> bool:
+def is_small(gap: Gap) -> bool:
     """Tell whether a loss of `SMALL_GAP` points is ruled out."""
-    return gap.high is not None and gap.high < SMALL_GAP
+    _, high = cautious_range(gap)
+    return high is not None and high < SMALL_GAP
 
 
-def survives_pooling(gap: Gap) -> bool | None:
-    """Tell whether the verdict stays with pairs weighted equally, or None if that is the same."""
-    if np.allclose([gap.points, gap.high or 0], [gap.pooled.points, gap.pooled.high or 0]):
-        return None
-    if isinstance(gap, Forecast | ChangedAnswers):  # Neither says whether there is a loss.
-        return None
-    both = {verdict_of(gap.pooled), verdict_of(gap)}
-    return len(both) == 1 or both == {Verdict.NO_CLEAR_GAP, Verdict.CANNOT_TELL}
+def is_clear_gap(gap: Gap) -> bool:
+    """Tell whether the verdict is that the system is worse in dialect, or better."""
+    return verdict_of(gap) in (Verdict.WORSE, Verdict.BETTER)
+
+
+def may_be_chance(gap: Gap) -> bool:
+    """Tell whether a gap is not clear, although its own interval excludes zero."""
+    excludes_zero = sign_of(gap.low, gap.high) is not Sign.UNCLEAR
+    return verdict_of(gap) is Verdict.NO_CLEAR_GAP and excludes_zero
+
+
+def depends_on_weighting(gap: Gap) -> bool:
+    """Tell whether the verdict would be another if only sources were counted."""
+    by_source = Estimate(gap.points, gap.low, gap.high, gap.p)
+    return verdict_of(gap) is not verdict_of(replace(gap, pooled=by_source, pooled_p_holm=None))
 
 
 def dialects_with(verdict: Verdict, dialects: Mapping[str, Gap]) -> list[str]:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from dialectgap.stats.contrasts import Figure
 from dialectgap.stats.intervals import Floats
 from dialectgap.tasks.example import Example
-from dialectgap.tasks.metric import MEAN_SCORE, Metric
+from dialectgap.tasks.metric import GIVEN_SCORE, MEAN_SCORE, Metric
 
 Side = Literal["standard", "variant"]
 SIDES: tuple[Side, Side] = "standard", "variant"
@@ -264,5 +264,6 @@ def _common(keys_by_run: Iterable[Mapping[int, Hashable]]) -> list[list[int]]:
 
 def metric_name(scores: Sequence[Scores]) -> str:
     """Return what some runs' figures are called. Imported scores of 0 or 1 give an accuracy."""
-    name = scores[0].metric.name
-    return "accuracy" if name == MEAN_SCORE and all(each.is_binary for each in scores) else name
+    metric = scores[0].metric
+    is_imported = metric.name == MEAN_SCORE and metric is not GIVEN_SCORE
+    return "accuracy" if is_imported and all(each.is_binary for each in scores) else metric.name

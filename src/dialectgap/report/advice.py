@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from math import floor
 from pathlib import Path
@@ -10,14 +10,19 @@ from typing import Any
 
 from dialectgap.analysis.adaptation import MeasuredFix
 from dialectgap.analysis.caveats import ConstantAnswer
-from dialectgap.analysis.compare import Ranking
+from dialectgap.analysis.compare import Margin, Ranking
 from dialectgap.analysis.gate import beats_chance
 from dialectgap.analysis.headline import SMALL_GAP, Headline, Verdict, dialects_with, is_small
 from dialectgap.analysis.scored import ScoredRun
+from dialectgap.errors import counted
 from dialectgap.report.document import Paragraph, Section, paragraphs
+from dialectgap.report.words import words_of
 from dialectgap.runs.adaptation import MODEL
+from dialectgap.stats.contrasts import Figure
 from dialectgap.stats.power import sources_needed
 from dialectgap.storage.files import slug
+from dialectgap.tasks.kinds import KINDS
+from dialectgap.tasks.metric import ACCURACY
 
 # The options of a model that can change an answer, and the variable with its server's key.
 _FLAGS = {"name": "--model", "labels": "--model-labels", "request_options": "--request-option"}
@@ -26,12 +31,15 @@ _FLAGS |= {
     for option in (
         *("revision", "base_url", "api_key_env", "zero_shot", "hypothesis", "max_length"),
         *("prompt", "answer", "chat_template", "max_new_tokens", "temperature", "seed", "dtype"),
+        "candidates",
     )
 }
 _BLANKS = {
-    "BENCHMARK": "your benchmark file, or its --standard and --variant flags",
+    "BENCHMARK": "your benchmark file, or the flags that named this run's data",
     "MODEL": "the model that gave these answers",
     "MODULE:NAME": "the function's module and name, and --batch-size if it takes lists",
+    "SCORER_MODULE:NAME": "the scorer's module and name",
+    "JUDGE_FILE": "the judge's file",
     "NEW_RUN": "the new run's folder",
     "URL": "the server's address",
     "KEY_VARIABLE": "the name of the environment variable that holds the server's key",
@@ -39,6 +47,7 @@ _BLANKS = {
 # A run may be someone else's, so a pasted command must not send a key where that run says.
 _SERVER_BLANKS = {"base_url": "URL", "api_key_env": "KEY_VARIABLE"}
 _ENOUGH_FOR_A_RANGE = 50
+_NO_LABELS = " (no labels)"
 _INFORMANTS = "informants.csv lists the speakers, with the columns id and dialect."
 
 
@@ -51,6 +60,8 @@ class Step:
     commands: tuple[str, ...] = ()
     hint: str = ""
     """What the user must supply before the command can run."""
+    adds_data: bool = False
+    """Whether it is to narrow a range with more sentences."""
 
     def section(self, title: str, tag: str = "") -> Section:
         """Return the step under a title."""
@@ -59,7 +70,7 @@ class Step:
 
 
 _CHECK_THE_MODEL = Step(
-    "Check the model", "See that it was made for this task, and that its labels are read rightly."
+    "Check the model", "See that it was made for this task, and that its answers are read as meant."
 )
 
 
@@ -79,16 +90,42 @@ def steps_for(headline: Headline, detect: float, *, is_explained: bool) -> list[
     if is_small(scored.gap) and all(is_small(scored.dialect_gaps[name]) for name in worse):
         return [_guard(scored) if beats_chance(scored) else _CHECK_THE_MODEL]
     if verdict not in (Verdict.WORSE, Verdict.ANSWERS_CHANGE) and not worse:
-        return [_use_all(scored) if scored.benchmark.sampling else _collect_more(scored, detect)]
+        return [_more_data(scored, scored.scores.gap(), detect, words_of(scored).gap)]
     can_adapt = scored.benchmark.task.can_be_asked and not _is_rewritten(scored)
     return [*explain, _adapt(scored) if can_adapt else _try_another(scored)]
 
 
-def prefer(system: str, ranking: Ranking) -> Step:
-    """Return the step for a ranking whose best system, of this name, is clearly ahead."""
-    runs = (_argument(each.scored.run.root) for each in (ranking.margins[0].other, ranking.best))
-    reason = "It is clearly ahead. This gives the difference for each dialect."
-    return _with_command(f"Prefer {system}", reason, ["compare", *runs])
+def step_to_choose(ranking: Ranking, best: str, other: str, detect: float) -> Step:
+    """Return how to choose between the best system and the closest, which have these names."""
+    margin, scored = ranking.margins[0], ranking.best.scored
+    said, lead = _disagreement(margin, best, other, scored), margin.accuracy
+    runs = [_argument(each.scored.run.root) for each in (margin.other, ranking.best)]
+    if ranking.is_decided:
+        reason = f"{said} This gives the difference for each dialect."
+        return _with_command(f"Prefer {best}", reason, ["compare", *runs])
+    if lead.low is not None and lead.high is not None and max(-lead.low, lead.high) < detect:
+        reason = f"They very likely differ by under {detect:g} points. {said}"
+        return _with_command(f"Choose {best} or {other} by cost", reason, ["compare", *runs])
+    step = _more_data(scored, margin.lead, detect, f"difference between {best} and {other}")
+    again = "Then evaluate both systems." if scored.benchmark.task.can_be_asked else ""
+    return replace(step, reason=f"{said} {step.reason}", hint=f"{step.hint} {again}".strip())
+
+
+def _disagreement(margin: Margin, best: str, other: str, scored: ScoredRun) -> str:
+    """Return how often two systems give different answers, and which then does better."""
+    words, where = words_of(scored), " in dialect" * scored.scores.paired
+    opening = (
+        f"They disagree on {margin.disagreements:,} of {counted(margin.items, 'answer')}{where}"
+    )
+    if not margin.disagreements:
+        return f"{opening}."
+    does = "is right" if words.metric == ACCURACY.name else "scores higher"
+    does = "alone keeps its standard answer" if scored.benchmark.by_agreement else does
+    rest = margin.disagreements - margin.wins - margin.losses
+    return (
+        f"{opening}: {best} {does} in {margin.wins:,}, and {other} in {margin.losses:,}."
+        + f" The other {rest:,} favour neither." * bool(rest)
+    )
 
 
 def use_fix(fix: MeasuredFix) -> list[Step]:
@@ -106,7 +143,14 @@ def use_fix(fix: MeasuredFix) -> list[Step]:
         _with_command(
             "Confirm the gain on your own data",
             "Sentences that the fix has learned from are left out.",
-            ["evaluate", "BENCHMARK", *flags, "--normalise", folder],
+            [
+                "evaluate",
+                "BENCHMARK",
+                *_scoring_flags(fix.before.scored),
+                *flags,
+                "--normalise",
+                folder,
+            ],
         ),
     ]
 
@@ -135,9 +179,10 @@ def _guard(scored: ScoredRun) -> Step:
     if not scored.benchmark.by_agreement:
         limits += ["--min-accuracy", str(max(least, 1))]
         also = ", and scores about as well as this one does now"
+    words = words_of(scored)
     return _with_command(
-        "Keep the gap small",
-        f"On average over the dialects, a loss of {SMALL_GAP} points is ruled out. Check each new "
+        f"Keep the {words.gap} small",
+        f"On average over the dialects, it is below {SMALL_GAP}{words.gap_unit}. Check each new "
         f"version's run: this fails unless every benchmark in it keeps that limit{also}.",
         ["gate", _argument(scored.run.root), *limits],
     )
@@ -145,18 +190,20 @@ def _guard(scored: ScoredRun) -> Step:
 
 def _use_all(scored: ScoredRun) -> Step:
     reason = "This was a sample. The rest of the benchmark will narrow the range."
-    command = ["evaluate", _benchmark_argument(scored), *_system_flags(scored)]
+    command = ["evaluate", _benchmark_argument(scored), *_scoring_flags(scored)]
+    command += _system_flags(scored)
     hint = "Add the flags of this run's translator or normaliser." * _is_rewritten(scored)
     return _with_command("Evaluate on all the sentences", reason, command, hint)
 
 
 def _adapt(scored: ScoredRun) -> Step:
-    out = f"{slug(scored.benchmark.name.partition(':')[0])}-fix"
+    out = f"{slug(_name(scored).partition(':')[0])}-fix"
+    flags = [*_scoring_flags(scored), *_system_flags(scored), "--out", out]
     return _with_command(
         "Learn a fix, and test it",
         "This learns to rewrite dialect text into the standard before the model reads it, and "
         "measures the gain on sentences that it did not learn from.",
-        ["adapt", _benchmark_argument(scored), *_system_flags(scored), "--out", out],
+        ["adapt", _benchmark_argument(scored), *flags],
     )
 
 
@@ -187,21 +234,24 @@ def _can_be_asked_again(scored: ScoredRun) -> bool:
     )
 
 
-def _sources_to_add(scored: ScoredRun, detect: float) -> tuple[int, float] | None:
-    """Return how many more sources would detect a gap, and that gap in points.
+def _sources_to_add(difference: Figure, detect: float) -> tuple[int, float] | None:
+    """Return how many more sources would detect a difference, and its size in points.
 
     It is `detect`, unless the sample is large enough for that already: then it is a small gap,
     or else the one that was measured.
     """
-    values = scored.scores.gap().by_source
-    for target in (detect, SMALL_GAP, round(scored.gap.points, 1)):
-        if target > 0 and (more := sources_needed(values, target) - len(values)) > 0:
+    for target in (detect, SMALL_GAP, round(difference.points, 1)):
+        if (
+            target > 0
+            and (more := sources_needed(difference.by_source, target) - len(difference)) > 0
+        ):
             return more, target
     return None
 
 
 def _explain(scored: ScoredRun) -> Step:
-    title, card = "Find the words that break answers", scored.run.manifest.system
+    title = f"Find the words that {words_of(scored).break_} answers"
+    card = scored.run.manifest.system
     reason = (
         "This puts each changed word back into its standard form and asks the model again. "
         "The next report names the words."
@@ -213,20 +263,31 @@ def _explain(scored: ScoredRun) -> Step:
     return _with_command(title, reason, ["explain", _argument(scored.run.root), *flags])
 
 
-def _collect_more(scored: ScoredRun, detect: float) -> Step:
+def _more_data(scored: ScoredRun, difference: Figure, detect: float, what: str) -> Step:
+    """Return the step that narrows the range of a gap, or of a difference between systems."""
+    step = (
+        _use_all(scored)
+        if scored.benchmark.sampling
+        else _collect(scored, difference, detect, what)
+    )
+    return replace(step, adds_data=True)
+
+
+def _collect(scored: ScoredRun, difference: Figure, detect: float, what: str) -> Step:
     title = "Collect more sentences"
     reason = "New sentences narrow the range; more rewrites of the same ones do little."
-    if scored.gap.low is None:
+    if difference.estimate().low is None:
         title = f"Collect at least {_ENOUGH_FOR_A_RANGE} more sentences"
-        reason = "These are too few for a range, or to estimate how many a small gap would take."
-    elif needed := _sources_to_add(scored, detect):
+        reason = "These are too few for a range, or to estimate how many it would take."
+    elif needed := _sources_to_add(difference, detect):
         more, target = needed
         rounded = round(more, min(0, 2 - len(str(more))))
         title = f"Collect about {rounded:,} more sentences"
-        reason = f"With those, a gap of {target:g} points would show 4 times in 5. {reason}"
+        reason = f"With those, a {target:g}-point {what} would show 4 times in 5."
     if not scored.benchmark.task.can_be_asked:
         return Step(title, f"{reason} Score them with the same tool, and import the logs again.")
-    return _collecting(Step(title, reason), scored)
+    step = Step(title, reason)
+    return _collecting(step, scored) if scored.benchmark.variants else step
 
 
 def _collecting(step: Step, scored: ScoredRun) -> Step:
@@ -239,9 +300,11 @@ def _collecting(step: Step, scored: ScoredRun) -> Step:
         return step
     sentences = [_benchmark_argument(scored)]
     if benchmark.variants:
-        sentences = ["--standard", "new.csv", "--task", benchmark.task.kind]
-        hint = f"new.csv has the new items with their right answers. {hint}"
-    flags = ["--informants", "informants.csv", "--every-dialect", "--out", "rewrites"]
+        kind = benchmark.task.kind
+        sentences = ["--standard", "new.csv", *["--task", kind] * (kind in KINDS)]
+        answers = " with their expected answers" * _has_golds(scored)
+        hint = f"new.csv has the new items{answers}. {hint}"
+    flags = ["--informants", "informants.csv", "--every-dialect", "--out", "collected"]
     command = ["collect", "assign", *sentences, *flags]
     return _with_command(step.title, step.reason, command, hint)
 
@@ -261,11 +324,31 @@ def _argument(path: Path) -> str:
 def _benchmark_argument(scored: ScoredRun) -> str:
     """Return a built-in benchmark's name. A run does not record the files of a user's own."""
     # The catalogue itself takes long to import, and only its names are needed.
-    entry = f"data/catalogue/benchmarks/{scored.benchmark.name.partition(':')[0]}.toml"
+    entry = f"data/catalogue/benchmarks/{_name(scored).partition(':')[0]}.toml"
     # A table of the user's that happens to have such a name has no language and no notes.
     is_described = scored.benchmark.language or scored.benchmark.notes
     is_built_in = is_described and (files("dialectgap") / entry).is_file()
-    return scored.benchmark.name if is_built_in else "BENCHMARK"
+    return _name(scored) if is_built_in else "BENCHMARK"
+
+
+def _name(scored: ScoredRun) -> str:
+    return scored.benchmark.name.removesuffix(_NO_LABELS)
+
+
+def _scoring_flags(scored: ScoredRun) -> list[str]:
+    """Return the flags by which a run's answers were scored."""
+    benchmark, flags = scored.benchmark, []
+    if benchmark.scorer:
+        is_judge = "judge" in benchmark.scorer
+        flags = ["--judge", "JUDGE_FILE"] if is_judge else ["--scorer", "SCORER_MODULE:NAME"]
+    elif benchmark.task.writes_text and benchmark.labelled:
+        flags = ["--metric", benchmark.metric.name.lower()]
+    return ["--no-labels"] * (benchmark.name.endswith(_NO_LABELS) or not _has_golds(scored)) + flags
+
+
+def _has_golds(scored: ScoredRun) -> bool:
+    """Tell whether the data gave gold answers. An embedding model's task makes its own."""
+    return scored.benchmark.labelled and scored.benchmark.task.kind in KINDS
 
 
 def _system_flags(scored: ScoredRun) -> list[str]:

@@ -15,9 +15,10 @@ from dialectgap.analysis.diagnosis import Diagnosis
 from dialectgap.analysis.headline import Headline, Verdict, headline_of
 from dialectgap.analysis.scored import ScoredRun
 from dialectgap.progress import progress
-from dialectgap.report.advice import Step, prefer, steps_for
+from dialectgap.report.advice import Step, step_to_choose, steps_for
 from dialectgap.report.findings.finding import Finding, findings_of
 from dialectgap.report.headline import Result, hidden_losers, leading_gap, result_of
+from dialectgap.report.words import Words, words_of
 from dialectgap.runs.run import Run
 from dialectgap.tasks.benchmark import Benchmark
 
@@ -42,6 +43,11 @@ class AnalysedResult:
     def result(self) -> Result:
         """The figures, with their conclusion, notes and warnings."""
         return result_of(self.headline)
+
+    @property
+    def words(self) -> Words:
+        """What its kind of result is called."""
+        return words_of(self.headline.scored)
 
     @property
     def diagnosis(self) -> Diagnosis | None:
@@ -102,10 +108,14 @@ class BenchmarkResults:
 
     @property
     def steps(self) -> list[Step]:
-        """What to do: choose the system that is clearly best, if any, and go on from its result."""
-        if self.best.is_void or not (self.ranking and self.ranking.is_decided):
-            return self.best.steps
-        return [prefer(self.best.system, self.ranking), *self.best.steps]
+        """What to do: choose between the systems, if there are several, and go on from the best."""
+        best = self.best
+        if best.is_void or not self.ranking:
+            return best.steps
+        other = self.result_with(self.ranking.margins[0].other)
+        choose = step_to_choose(self.ranking, best.system, other.system, best.detect)
+        # One system's own need for more sentences is another question.
+        return [choose, *(step for step in best.steps if not (step.adds_data and choose.adds_data))]
 
     @property
     def task(self) -> str:

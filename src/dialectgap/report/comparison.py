@@ -21,12 +21,12 @@ from dialectgap.errors import InputError, counted
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
 from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.report.headline import NO_CONCLUSION, warning
-from dialectgap.report.phrases import capitalised, listed, points, size_of
+from dialectgap.report.phrases import capitalised, decimals, listed, points, size_of
 from dialectgap.report.table import INTERVAL, Column, Table, table_of
+from dialectgap.report.words import Words, words_for
 from dialectgap.runs.run import load_runs
 from dialectgap.stats.intervals import Sign
 from dialectgap.storage.files import StrPath, as_paths
-from dialectgap.tasks.metric import AGREEMENT
 
 log = logging.getLogger(__name__)
 
@@ -104,15 +104,15 @@ def _conclusion(verdict: ComparisonVerdict) -> Iterator[str]:
         yield f"{NO_CONCLUSION} {voiding[0].message}"
         return
     metric = verdict.figures.metric
-    if verdict.simulated:
+    if verdict.figures.simulated:
         yield "These are forecasts from simulated dialect, so neither system is shown to be better."
         return
-    if metric == AGREEMENT:
+    if not words_for(metric).has_verdicts:
         if any(voids_gap(constant) for _, constant in verdict.constant_answers):
             yield "The systems are not compared, since a constant answer never changes."
         else:
             yield _sentence(verdict, "gap", "percentage of changed answers", "higher", "lower")
-            yield "Without labels, this does not show which system is more often right."
+            yield "Without labels, this does not show which system answers better."
         return
     if (gap := verdict.figures.gap) is None:
         yield _sentence(verdict, "standard", metric, "higher", "lower")
@@ -190,33 +190,44 @@ def _seeded(comparison: Comparison) -> bool:
 
 
 def _table(comparison: Comparison) -> Table:
-    overall = [(name.capitalize(), each, each.p) for name, each in comparison.measures().items()]
-    if comparison.metric == AGREEMENT and comparison.gap:
-        overall = [("Changed", comparison.gap, comparison.gap.p)]
+    words = _words(comparison)
+    names = {"standard": words.standard, "variant": words.variant, "gap": words.heading}
+    overall = [(names[key], each, each.p) for key, each in comparison.measures().items()]
+    overall = overall if words.standard else overall[-1:]
     dialects = [(f"  {name}", each, each.p_holm) for name, each in comparison.dialects.items()]
+    shown = overall + (dialects if len(dialects) > 1 else [])
+    places = decimals(*((each.b.mean, each.a.mean) for _, each, _ in shown))
     rows = [
-        vars(each) | {"name": name, "a": _mean(each.a), "b": _mean(each.b), "p": p}
-        for name, each, p in overall + (dialects if len(dialects) > 1 else [])
+        vars(each) | {"name": name, "a": _mean(each.a, places), "b": _mean(each.b, places), "p": p}
+        for name, each, p in shown
     ]
     columns = [Column("name", "", "text"), Column("a", "A", "written"), Column("b", "B", "written")]
-    columns += [Column("points", "B - A"), INTERVAL, Column("p", "p", "p")]
-    columns += [Column("p_seeds", "Seeds p", "p")] * _seeded(comparison)
+    columns += [Column("points", "B - A")]
+    if not comparison.simulated:
+        columns += [INTERVAL, Column("p", "p", "p")]
+        columns += [Column("p_seeds", "Seeds p", "p")] * _seeded(comparison)
     return table_of(rows, columns, bold=range(len(overall)))
 
 
-def _mean(spread: Spread) -> str:
-    return points(spread.mean) + ("" if spread.sd is None else f" ±{spread.sd:.1f}")
+def _words(comparison: Comparison) -> Words:
+    return words_for(comparison.metric, simulated=comparison.simulated)
+
+
+def _mean(spread: Spread, places: int) -> str:
+    return f"{spread.mean:z.{places}f}" + ("" if spread.sd is None else f" ±{spread.sd:.1f}")
 
 
 def _legend(comparison: Comparison) -> Iterator[str]:
-    changes = comparison.metric == AGREEMENT
-    what = "Answers that change in dialect" if changes else capitalised(comparison.metric)
-    yield f"{what} (%) on the same items, each source counted once."
+    words = _words(comparison)
+    what = capitalised(words.measure) if words.standard else "Answers that change in dialect (%)"
+    yield f"{what} on the same items, each source counted once."
     if len(comparison.dialects) > 1:
-        its = "p is" if changes else "row is its gap, and its p is"
-        yield f"A dialect's {its} Holm-corrected."
+        tested = "" if comparison.simulated else ", and its p is Holm-corrected"
+        yield f"A dialect's row is its {words.gap}{tested}."
     if len(comparison.a) + len(comparison.b) > 2:
-        yield "±: standard deviation over runs. The interval and p are over sources."
+        yield "±: standard deviation over runs. Any interval and p are over sources."
+    if comparison.simulated:
+        return
     if _seeded(comparison):
         yield "Seeds p: Welch's test over the runs."
     else:

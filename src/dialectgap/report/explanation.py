@@ -13,10 +13,11 @@ from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.report.headline import NO_CONCLUSION
 from dialectgap.report.phrases import listed
 from dialectgap.report.table import Column, Table, table_of
+from dialectgap.report.words import Words, words_for
 
 EFFECT_COLUMNS = (
     Column("tried", "Undone", "count"),
-    Column("restored", "Fixed", "count"),
+    Column("restored", "Restored", "count"),
     Column("sources", "Sources", "count"),
 )
 
@@ -50,35 +51,38 @@ def explanation_of(diagnosis: Diagnosis) -> Explanation:
     """Return a diagnosis's figures with its conclusion and notes."""
     effects, notes = diagnosis.effects, tuple(_notes(diagnosis))
     void = any(doubt.voids_gap for doubt in diagnosis.doubts)
-    conclusion = NO_CONCLUSION if void else _conclusion(effects)
+    conclusion = NO_CONCLUSION if void else _conclusion(effects, _words(effects))
     return Explanation(**vars(effects), conclusion=conclusion, notes=notes)
 
 
-def _conclusion(effects: EditEffects) -> str:
+def _words(effects: EditEffects) -> Words:
+    return words_for(effects.metric, simulated=effects.simulated)
+
+
+def _conclusion(effects: EditEffects, words: Words) -> str:
     if not (stable := len(effects.items)):
         again = " when asked again" if effects.broken else ""
-        return f"No pair scores lower in dialect than in the standard{again}: nothing to explain."
-    if not effects.unrestored:
-        return f"Undoing a single change fixed every broken pair ({stable:,})."
-    return (
-        f"Undoing a single change fixed {effects.restored:,} of {counted(stable, 'broken pair')}. "
-        f"For the other {effects.unrestored:,}, no single change was enough."
-    )
+        return f"No answer is {words.broken} in {words.dialect}{again}: nothing to explain."
+    broken = f"{counted(stable, 'answer')} {words.broken} in {words.dialect}"
+    said = f"Undoing a single edit restored {effects.restored:,} of the {broken}."
+    rest = f" For the other {effects.unrestored:,}, no single edit was enough."
+    return said + rest * bool(effects.unrestored)
 
 
 def _notes(diagnosis: Diagnosis) -> Iterator[str]:
     yield from (doubt.message for doubt in diagnosis.doubts)
     if only := diagnosis.with_one_edit:
-        yield f"In {only:,} of the fixed pairs, that change is the only one."
+        yield f"In {only:,} of those restored, that edit is the only one."
     if none := diagnosis.without_edits:
-        yield f"In {none:,} of those not fixed, only case, spacing or punctuation differs."
+        yield f"In {none:,} of those not restored, only case, spacing or punctuation differs."
     if unstable := diagnosis.effects.unstable:
         yield (
             f"Left out: {counted(unstable, 'pair')} that the system, asked again, no longer "
-            "breaks. It may have changed since the run, or run at another precision."
+            f"{_words(diagnosis.effects).break_}s. It may have changed since the run, or run at "
+            "another precision."
         )
     if diagnosis.sampled:
-        yield "The replies are sampled, so undoing a change may fix an answer by chance."
+        yield "The replies are sampled, so undoing an edit may restore an answer by chance."
 
 
 def explanation_view(explanation: Explanation) -> Section:
@@ -107,9 +111,9 @@ def _tables(explanation: Explanation) -> Iterator[Table | Paragraph]:
         yield _table("Standard → variant", edits, where, _EDITS_SHOWN)
         name, first = edits[0]
         yield Paragraph(
-            f"The first row says that undoing “{name}” fixed {first.restored:,} of the "
-            f"{counted(first.tried, 'broken answer')} with that change, in "
-            f"{counted(first.sources, 'source sentence')}."
+            f"The first row says that undoing “{name}” restored {first.restored:,} of the "
+            f"{counted(first.tried, f'{_words(explanation).broken} answer')} with that edit, in "
+            f"{counted(first.sources, 'source sentence')}. The rows are ranked by Sources."
         )
     if patterns := list(explanation.patterns.items()):
         yield _table("Respellings with", patterns[:_PATTERNS_SHOWN], where)

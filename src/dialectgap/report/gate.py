@@ -11,12 +11,12 @@ from dialectgap.analysis.gate import (
     check_gap,
     dialects_over,
 )
-from dialectgap.analysis.headline import Headline
+from dialectgap.analysis.headline import Headline, cautious_range
 from dialectgap.errors import InputError, counted
 from dialectgap.report.headline import warning
-from dialectgap.report.phrases import listed
+from dialectgap.report.phrases import capitalised, listed
+from dialectgap.report.words import Words, words_of
 from dialectgap.tasks.benchmark import Benchmark
-from dialectgap.tasks.metric import AGREEMENT
 
 Option = Literal["max_gap", "min_accuracy"]
 
@@ -30,7 +30,7 @@ class GateCheck:
     option: Option
     limit: float
     value: float | None
-    """The upper end of the gap's interval, or the accuracy."""
+    """The upper end of the gap's range under both weightings, or the accuracy."""
     outcome: GateOutcome
     reason: str
     dialect: str | None = None
@@ -120,42 +120,37 @@ def _dialects(headline: Headline) -> list[str]:
 def _check(headline: Headline, option: Option, limit: float, dialect: str | None) -> GateCheck:
     measured = headline.measured
     found = (check_gap if option == "max_gap" else check_accuracy)(headline, limit, dialect)
-    reason, learned = _reason(found, limit, measured.metric), measured.learned["standard"]
+    reason = _reason(found, limit, words_of(headline.scored))
+    learned = measured.learned["standard"]
     if learned and dialect is None:
         reason += f" This leaves out {counted(learned, 'item')} that the system has learned from."
     names = measured.benchmark, measured.system
     return GateCheck(*names, option, limit, found.value, found.outcome, reason, dialect, learned)
 
 
-def _reason(found: Judgement, limit: float, metric: str) -> str:
+def _reason(found: Judgement, limit: float, words: Words) -> str:
     if found.cause:
         return warning(found.cause)
     if found.outcome == "no_variants":
         return "The benchmark has no variants, so it has no gap to check."
     if found.outcome == "at_chance":
-        what = "Agreement" if metric == AGREEMENT else f"Standard {metric}"
-        return (
-            f"{what} is not clearly above chance. A system that guesses has no gap "
-            "either, so a small one proves nothing."
-        )
+        what = capitalised(f"{words.standard} {words.metric}".strip())
+        return f"{what} is not clearly above chance, so a small {words.gap} proves nothing."
     if (gap := found.gap) is None:
-        what = f"{found.side.capitalize()} {metric}" if found.side else metric.capitalize()
+        what = capitalised(f"{found.side or ''} {words.metric}".strip())
         relation = "at least" if found.outcome == "passed" else "below"
-        return f"{what}, {found.value:.2f}%, is {relation} {limit:g}%."
+        return f"{what}, {found.value:.2f}{words.unit}, is {relation} {limit:g}{words.unit}."
     small = f"The sample of {counted(gap.sources, 'source')} is too small to tell"
     without = f" This leaves out the copies, {listed(found.without)}." if found.without else ""
-    if gap.low is None:
-        return f"{small}: the gap has no interval.{without}"
-    interval = f"interval, {gap.low:z.2f} to {gap.high:z.2f} points,"
-    if metric == AGREEMENT:
-        share = f"{gap.low:z.2f}% to {gap.high:z.2f}% of the answers change"
-        return {
-            "passed": f"{share}, so the gap is below {limit:g} points.",
-            "proven_gap": f"{share}. Only labels could show a gap below {limit:g} points.",
-            "sample_too_small": f"{small}: {share}, and the limit is {limit:g}.",
-        }[found.outcome] + without
+    low, high = cautious_range(gap)
+    if low is None or (high is None and found.outcome != "proven_gap"):
+        why = "" if low is None else " with each pair counted once, as a few sources have most"
+        return f"{small}: the {words.gap} has no interval{why}.{without}"
+    high = gap.high if high is None else high
+    ways = "" if round(gap.points - gap.pooled.points, 9) == 0 else " by source and by pair"
+    interval = f"interval, {low:z.2f} to {high:z.2f}{words.gap_unit}{ways},"
     return {
-        "passed": f"The gap's {interval} is below {limit:g}.",
-        "proven_gap": f"The gap is proven: its {interval} is above {limit:g}.",
-        "sample_too_small": f"{small}: the gap's {interval} includes {limit:g}.",
+        "passed": f"The {words.gap}'s {interval} is below {limit:g}.",
+        "proven_gap": f"The {words.gap} is proven: its {interval} is above {limit:g}.",
+        "sample_too_small": f"{small}: the {words.gap}'s {interval} includes {limit:g}.",
     }[found.outcome] + without

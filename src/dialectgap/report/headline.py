@@ -10,42 +10,38 @@ from dialectgap.analysis.caveats import (
     UnchangedVariants,
     UnknownLabels,
 )
-from dialectgap.analysis.gap import ChangedAnswers, Forecast, Gap
+from dialectgap.analysis.gap import Forecast, Gap
 from dialectgap.analysis.headline import (
     SMALL_GAP,
     Headline,
     Measurement,
     Verdict,
+    cautious_range,
+    depends_on_weighting,
     dialects_with,
-    survives_pooling,
+    is_clear_gap,
+    may_be_chance,
     verdict_of,
     with_one_informant,
 )
 from dialectgap.errors import counted, quoted
 from dialectgap.report.phrases import capitalised, in_words, listed, points
+from dialectgap.report.words import Words, words_for, words_of
 from dialectgap.stats.intervals import Sign, sign_of
 from dialectgap.tasks.benchmark import Doubt
-from dialectgap.tasks.metric import AGREEMENT
+from dialectgap.tasks.metric import ACCURACY
 
 NO_CONCLUSION = "No conclusion can be drawn until the data is checked."
-LABELS: Mapping[Verdict, str] = {
+_LABELS: Mapping[Verdict, str] = {
     Verdict.WORSE: "worse",
     Verdict.BETTER: "better",
     Verdict.ANY_GAP_IS_SMALL: "small, if any",
     Verdict.NO_CLEAR_GAP: "too little data",
     Verdict.CANNOT_TELL: "too little data",
-    Verdict.MAY_BE_CHANCE: "may be chance",
-    Verdict.NOTHING_MEASURED: "",
-    Verdict.FORECAST: "forecast",
-    Verdict.ANSWERS_CHANGE: "answers change",
 }
-"""What stands beside a gap in a table or a chart."""
-
-_CLEAR = Verdict.WORSE, Verdict.BETTER
 _ANSWERS = {
     Verdict.WORSE: "the model does worse in dialect",
     Verdict.BETTER: "the model does better in dialect",
-    Verdict.ANY_GAP_IS_SMALL: "any gap is small",
     Verdict.NO_CLEAR_GAP: "too little data to tell",
     Verdict.CANNOT_TELL: "too little data to tell",
     Verdict.NOTHING_MEASURED: "no conclusion can be drawn",
@@ -78,35 +74,38 @@ def result_of(headline: Headline) -> Result:
     return Result(
         **vars(measured),
         verdict=headline.verdict,
-        conclusion=_conclusion(headline),
+        conclusion=_conclusion(headline, words_of(headline.scored)),
         notes=tuple(filter(None, notes)),
         warnings=tuple(warnings),
     )
 
 
-def _conclusion(headline: Headline) -> str:
+def words_in(result: Result) -> Words:
+    """Return the words for a result's kind."""
+    return words_for(result.metric, simulated=isinstance(result.gap, Forecast))
+
+
+def _conclusion(headline: Headline, words: Words) -> str:
     gap, dialects = headline.measured.gap, headline.measured.dialects
-    metric = headline.measured.metric
     if headline.measured.unpaired_dialects:
         return (
             "These scores are not gaps: each dialect has its own sentences and no standard "
             "originals, so a difference may come from the sentences."
         )
     if gap is None:
-        return f"This benchmark has no variants, so it gives {metric} and no gap."
+        return f"This benchmark has no variants, so it gives {words.metric} and no gap."
     if headline.verdict is Verdict.NOTHING_MEASURED:
         cause = headline.caveats[0]
         return f"{NO_CONCLUSION} {cause.message}" if isinstance(cause, Doubt) else warning(cause)
-    sentences = _size(gap, metric), certainty(gap), weighting(gap)
-    return " ".join(filter(None, [*sentences, *_by_dialect(dialects, headline.verdict)]))
+    each = _by_dialect(dialects, headline.verdict, words)
+    return " ".join([words.say(words.size, gap), certainty(gap, words), *each])
 
 
-def _size(gap: Gap, metric: str) -> str:
-    if isinstance(gap, ChangedAnswers):
-        return f"{points(gap.points)}% of the answers change in dialect."
-    size = f"{points(abs(gap.points))} points {'lower' if gap.points > 0 else 'higher'}"
-    where = "on simulated dialect text" if isinstance(gap, Forecast) else "in dialect"
-    return f"{capitalised(metric)} is {size if gap.points else 'the same'} {where}."
+def label(result: Result, gap: Gap) -> str:
+    """Return what stands beside one of a result's gaps in a table or a chart."""
+    if result.verdict is Verdict.NOTHING_MEASURED or not words_in(result).has_verdicts:
+        return ""
+    return "may be chance" if may_be_chance(gap) else _LABELS[verdict_of(gap)]
 
 
 def hidden_losers(result: Result) -> list[str]:
@@ -119,9 +118,12 @@ def answer(result: Result) -> str:
     """Return the answer to "is it worse?", in lower case and without a figure."""
     if losers := hidden_losers(result):
         return f"the model does worse in {listed(losers)}"
-    could_gain_much = result.gap and (result.gap.low or 0) <= -SMALL_GAP
-    if result.verdict is Verdict.ANY_GAP_IS_SMALL and could_gain_much:
-        return "any loss is small"
+    if (gap := result.gap) and result.verdict is Verdict.ANY_GAP_IS_SMALL:
+        could_gain_much = (cautious_range(gap)[0] or 0) <= -SMALL_GAP
+        return "any loss is small" if could_gain_much else words_in(result).small
+    if gap and result.verdict is Verdict.NO_CLEAR_GAP and may_be_chance(gap):
+        way = "worse" if gap.points > 0 else "better"
+        return f"the model may do {way} in dialect, but that is not certain"
     return _ANSWERS[result.verdict]
 
 
@@ -133,94 +135,65 @@ def leading_gap(result: Result) -> tuple[str, Gap | None]:
 
 def title(result: Result) -> str:
     """Return the verdict in a few words, with its one figure."""
-    where, gap = leading_gap(result)
+    (where, gap), words = leading_gap(result), words_in(result)
     if gap is None:
-        return f"{result.standard.accuracy:.1f}% {result.metric}"
-    if result.verdict is Verdict.FORECAST:
-        return f"Forecast: a gap of {points(gap.points)} points"
-    if result.verdict is Verdict.ANSWERS_CHANGE:
-        return f"{points(gap.points)}% of answers change in dialect"
-    if result.verdict is not Verdict.NOTHING_MEASURED and verdict_of(gap) in _CLEAR:
-        return f"{points(abs(gap.points))} points {LABELS[verdict_of(gap)]} in {where}"
+        return f"{result.standard.accuracy:.1f}{words.unit} {result.metric}"
+    if result.verdict in (Verdict.FORECAST, Verdict.ANSWERS_CHANGE):
+        return words.say(words.title, gap)
+    if result.verdict is not Verdict.NOTHING_MEASURED and may_be_chance(gap):
+        return words.say("{difference} in dialect, which may be chance", gap)
+    if result.verdict is not Verdict.NOTHING_MEASURED and is_clear_gap(gap):
+        return f"{points(abs(gap.points))} points {label(result, gap)} in {where}"
     return capitalised(answer(result))
 
 
-def certainty(gap: Gap) -> str:
+def certainty(gap: Gap, words: Words) -> str:
     """Return what the interval says of the gap beyond this sample."""
     if gap.low is None or gap.high is None:
         sources = counted(gap.sources, "source sentence")
-        few = f"With {sources}, too few answers differ to tell if there is a gap."
-        return f"{few} {_limit(gap)}".strip()
-    if isinstance(gap, Forecast):
-        reach = f"{points(gap.low)} to {points(gap.high)} points"
-        return f"On real dialect text, expect a gap of {reach}. {_limit(gap)}"
-    if isinstance(gap, ChangedAnswers):
-        reach = f"{points(gap.low)} to {points(gap.high)}%"
-        return f"On more text of this kind, expect {reach} to change. {_limit(gap)}"
+        return f"With {sources}, too few answers differ to give a range. {words.limit}".strip()
+    if not words.has_verdicts:
+        return f"{words.say(words.expect, gap)} {words.limit}"
     if (verdict := verdict_of(gap)) is Verdict.ANY_GAP_IS_SMALL:
-        return f"If there is a loss in dialect, it is very likely below {points(gap.high)} points."
+        most = points(cautious_range(gap)[1] or 0)
+        return f"If there is a loss in dialect, it is very likely below {most} points."
+    near, far = map(points, sorted((abs(gap.low), abs(gap.high))))
+    what = "loss" if gap.points > 0 else "gain"
+    if may_be_chance(gap):
+        return (
+            f"This may be chance. A {what} of {near} to {far} points shows with each sentence "
+            "counted once, but not with each rewrite counted once."
+        )
+    if depends_on_weighting(gap):
+        return "A loss that matters is not ruled out with each rewrite counted once."
     if verdict is Verdict.NO_CLEAR_GAP:
         return (
             f"On more text of this kind, dialect could be anywhere from {points(-gap.low)} points "
             f"better to {points(gap.high)} worse."
         )
-    near, far = map(points, sorted((abs(gap.low), abs(gap.high))))
-    what = "loss" if verdict is Verdict.WORSE else "gain"
     return (
         f"This is unlikely to be chance. On more text of this kind, expect a {what} of "
         f"{near} to {far} points."
     )
 
 
-def _limit(gap: Gap) -> str:
-    """Return how a figure falls short of a measured gap, if it does."""
-    if isinstance(gap, ChangedAnswers):
-        return (
-            "This is an upper bound on the gap, and not the gap: without labels, it is not known "
-            "which answers were right."
-        )
-    if isinstance(gap, Forecast):
-        return (
-            "This is a forecast, not a measurement. It is too high for a model that already knows "
-            "the dialect."
-        )
-    return ""
-
-
-def weighting(gap: Gap) -> str:
-    """Return whether the verdict survives the other weighting, or nothing if there is no other."""
-    if (survives := survives_pooling(gap)) is None:
-        return ""
-    other = "if each rewrite, not each sentence, counts once"
-    if survives:
-        return f"The verdict is the same {other}."
-    then = {
-        Verdict.WORSE: "is a clear loss",
-        Verdict.BETTER: "is a clear gain",
-        Verdict.ANY_GAP_IS_SMALL: "any loss is small",
-    }.get(verdict_of(gap.pooled), "may be chance" if verdict_of(gap) in _CLEAR else "is uncertain")
-    return f"But {other}, the gap is {points(gap.pooled.points)} points, and {then}."
-
-
 def by_dialect(result: Result) -> str:
     """Return what the dialects show one by one, or nothing if there is only one."""
-    return " ".join(_by_dialect(result.dialects, result.verdict))
+    return " ".join(_by_dialect(result.dialects, result.verdict, words_in(result)))
 
 
-def _by_dialect(dialects: Mapping[str, Gap], overall: Verdict) -> Iterator[str]:
+def _by_dialect(dialects: Mapping[str, Gap], overall: Verdict, words: Words) -> Iterator[str]:
     if len(dialects) < 2:
         return
     most = max(dialects, key=lambda name: dialects[name].points)
-    if type(dialects[most]) is Gap:
+    if words.has_verdicts:
         yield from _verdicts_by_dialect(dialects, overall)
     elif dialects[most].points > 0:
-        what = "forecast" if overall is Verdict.FORECAST else "share of changed answers"
-        yield f"The {what} is highest in {most}."
+        yield f"The {words.gap} is highest in {most}."
 
 
 def _verdicts_by_dialect(dialects: Mapping[str, Gap], overall: Verdict) -> Iterator[str]:
-    worse, better = (dialects_with(verdict, dialects) for verdict in _CLEAR)
-    doubtful = dialects_with(Verdict.MAY_BE_CHANCE, dialects)
+    worse, better = dialects_with(Verdict.WORSE, dialects), dialects_with(Verdict.BETTER, dialects)
     small = dialects_with(Verdict.ANY_GAP_IS_SMALL, dialects)
 
     def named(names: list[str]) -> str:
@@ -236,19 +209,10 @@ def _verdicts_by_dialect(dialects: Mapping[str, Gap], overall: Verdict) -> Itera
     if small:
         yield f"In {named(small)}, any loss is small."
     if not worse and not better and len(small) < len(dialects):
-        if overall in _CLEAR:
-            yield (
-                "The difference shows when the dialects are taken together. Taken alone, each has "
-                "less data, and none shows it clearly."
-            )
-        else:
-            yield f"No {'other ' * bool(small)}dialect has enough sentences to tell."
-    if doubtful:
+        yield f"No {'other' if small else 'single'} dialect has enough sentences to tell."
+    if doubtful := [name for name, gap in dialects.items() if may_be_chance(gap)]:
         stands = "stand" if doubtful[1:] else "stands"
-        yield (
-            f"{listed(doubtful)} {stands} out, but among {len(dialects)} dialects that "
-            "can happen by chance."
-        )
+        yield f"{listed(doubtful)} {stands} out, but that may be chance."
 
 
 def reply_notes(result: Result) -> Iterator[str]:
@@ -256,7 +220,7 @@ def reply_notes(result: Result) -> Iterator[str]:
     both = {"standard": result.standard, "variant": result.variant}
     sides = {name: side for name, side in both.items() if side}
     for opening, counts in {
-        "Unanswered" if result.metric == AGREEMENT else "Unanswered, so wrong": {
+        "Unanswered" + ", so wrong" * (result.metric == ACCURACY.name): {
             name: side.unanswered for name, side in sides.items()
         },
         "Asked again after an unclear reply": result.asked_twice,
@@ -271,7 +235,7 @@ def informant_note(dialects: Sequence[str]) -> str | None:
     if not dialects:
         return None
     verb = "has one informant" if len(dialects) == 1 else "have one informant each"
-    return f"{listed(dialects)} {verb}, so a gap there may be that person's, not the dialect's."
+    return f"{listed(dialects)} {verb}, so a result there may be that person's, not the dialect's."
 
 
 def is_note(caveat: Caveat) -> bool:
@@ -292,13 +256,13 @@ def warning(caveat: Caveat) -> str:
         case UnchangedVariants():
             return (
                 f"The variants of {listed(caveat.dialects)} equal their standard items, all or "
-                "nearly, so they can hardly show a gap. If the rewrites are in another column, "
-                "name it in a benchmark file or as --dialect-column."
+                "nearly, so they can hardly show a difference. If the dialect is in another "
+                "column, name it in a benchmark file or as --dialect-column."
             )
         case UnknownLabels():
             return (
                 f"{caveat.standard:,} standard and {caveat.variant:,} variant answers have labels "
-                f"that this benchmark lacks, which count as wrong: {_labels(caveat.labels)}."
+                f"that this benchmark lacks, which score nothing: {_labels(caveat.labels)}."
             )
     return _faulty(caveat)
 
@@ -311,8 +275,7 @@ def _constant(caveat: ConstantAnswer) -> str:
     what = "gave no answer to" if caveat.label is None else f"answered {quoted(caveat.label)} to"
     did = f"{what} {caveat.times:,} of {caveat.items:,} items"
     if caveat.side is None:
-        why = "a constant answer has none"
-        return f"The system {did}, so its gap says nothing about dialects: {why}."
+        return f"The system {did}, so the result says nothing about dialects."
     where = "dialect" if caveat.side == "variant" else "the standard"
     so = f", so there it fails on {_labels(caveat.missed)}" if caveat.missed else ""
     return f"In {where} the system {did}{so}."
@@ -322,9 +285,9 @@ def _faulty(caveat: FaultyItems) -> str:
     inputs = f"{caveat.standard:,} standard and {caveat.variant:,} variant inputs"
     text = {
         "truncated": f"{inputs} were too long for the model and were cut. Cuts on one side can "
-        "pass for a gap.",
-        "unreadable": f"The tokenizer cannot read some characters of {inputs}, so part of a gap "
-        "may be lost characters.",
+        "pass for an effect of dialect.",
+        "unreadable": f"The tokenizer cannot read some characters of {inputs}, which can pass "
+        "for an effect of dialect.",
         "out_of_tokens": f"For {counted(caveat.standard + caveat.variant, 'item')} the reply "
         "reached the token limit before its answer was complete. Raise --max-new-tokens.",
         "refused": f"The server refused {inputs}, which count as unanswered.",

@@ -2,11 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 from dialectgap.analysis.compare import Margin
 from dialectgap.analysis.diagnosis import Cause
-from dialectgap.analysis.gap import ChangedAnswers, Forecast, Gap, Row
-from dialectgap.analysis.headline import Verdict, dialects_with, survives_pooling, verdict_of
+from dialectgap.analysis.gap import Gap, Row
+from dialectgap.analysis.headline import (
+    SMALL_GAP,
+    Verdict,
+    depends_on_weighting,
+    dialects_with,
+    verdict_of,
+)
 from dialectgap.analysis.scored import ALL, group_name
 from dialectgap.errors import counted
 from dialectgap.report import headline
@@ -24,7 +31,8 @@ from dialectgap.report.document import (
 )
 from dialectgap.report.examples import examples_link
 from dialectgap.report.explanation import edit_name
-from dialectgap.report.phrases import capitalised, listed, points
+from dialectgap.report.phrases import both, capitalised, listed, points
+from dialectgap.report.words import shared_words
 from dialectgap.stats.intervals import Sign, sign_of
 
 _CLEAR_COLOURS = {Verdict.WORSE: "orange", Verdict.BETTER: "blue"}
@@ -37,7 +45,7 @@ def answer(benchmark: BenchmarkResults) -> str:
         return headline.answer(benchmark.best.result)
     where = " on dialect text" if benchmark.best.result.gap else ""
     best = "best" if ranking.margins[1:] else "better"
-    if isinstance(benchmark.best.result.gap, ChangedAnswers):
+    if benchmark.best.headline.scored.benchmark.by_agreement:
         best = "most consistent" if ranking.margins[1:] else "more consistent"
     if not ranking.is_decided:
         return f"no system is clearly {best}{where}"
@@ -72,9 +80,11 @@ def _margin(margin: Margin, benchmark: BenchmarkResults) -> Iterator[str]:
     lead, paired = margin.accuracy, benchmark.best.result.gap is not None
     size = f"is {points(lead.points)} points ahead of" if lead.points else "is level with"
     other = benchmark.result_with(margin.other).system + " in dialect" * paired
-    yield f"{benchmark.best.system} {size} {other} ({lead.b.mean:.1f}% against {lead.a.mean:.1f}%)."
+    words = benchmark.best.words
+    own, theirs = both(lead.b.mean, lead.a.mean, words.unit)
+    yield f"{benchmark.best.system} {size} {other} ({words.metric} {own} against {theirs})."
     if lead.low is None or lead.high is None:
-        yield "Too few answers differ to tell which is better."
+        yield "Too few answers differ to tell which is ahead."
     elif margin.is_clear:
         reach = f"{points(lead.low)} to {points(lead.high)} points"
         yield f"This is unlikely to be chance. On more text of this kind, expect a lead of {reach}."
@@ -123,43 +133,59 @@ def _verdict(each: AnalysedResult, benchmark: BenchmarkResults) -> Section:
 
 def scores(each: AnalysedResult) -> Paragraph:
     """Return the two figures whose difference is the gap, or else why there is no gap."""
-    (where, gap), metric = headline.leading_gap(each.result), each.result.metric
+    where, gap = headline.leading_gap(each.result)
     if gap is None or each.is_void:
         return Paragraph(each.result.conclusion)
-    if isinstance(gap, ChangedAnswers):
-        return Paragraph(f"{gap.variant_accuracy:.1f}% are the same as in the standard.")
-    where = "simulated dialect" if isinstance(gap, Forecast) else where
-    standard = f"{gap.standard_accuracy:.1f}% {'right' if metric == 'accuracy' else metric}"
-    return Paragraph(f"{standard} in the standard and {gap.variant_accuracy:.1f}% in {where}.")
+    return Paragraph(each.words.say(each.words.scores, gap, where))
 
 
 def _basis(each: AnalysedResult) -> Paragraph | None:
     (_, gap), dialects = headline.leading_gap(each.result), list(each.result.dialects)
     if gap is None:
         return None
-    text = f"From {counted(gap.pairs, 'rewrite')} of {counted(gap.sources, 'sentence')}"
+    text = f"From {counted(gap.pairs, each.words.pair)} of {counted(gap.sources, 'sentence')}"
     if gap is each.result.gap:
         text += f", in {counted(len(dialects), 'dialect') if dialects[1:] else dialects[0]}."
     else:
         text += ". The average over all dialects does not show it."
-    holds = not each.is_void and survives_pooling(gap)
-    return Paragraph(f"{text} {headline.weighting(gap)}" if holds else text, "note")
+    return Paragraph(text, "note")
 
 
-def facts(each: AnalysedResult) -> Iterator[Paragraph]:
+def facts(each: AnalysedResult, *, links: bool = True) -> Iterator[Paragraph]:
     """Yield how sure a verdict is, which dialect is hit hard, and which edits break answers."""
-    _, gap = headline.leading_gap(each.result)
+    (_, gap), words = headline.leading_gap(each.result), each.words
     if gap is None or each.is_void:
         return
-    doubt = "" if survives_pooling(gap) else headline.weighting(gap)
-    yield Paragraph(f"{headline.certainty(gap)} {doubt}".strip(), label="How sure")
+    sure: list[str | Span] = [headline.certainty(gap, words)]
+    if links and words.has_verdicts and depends_on_weighting(gap):
+        sure += [" ", Span("Both figures", analysis_link(each, "pooled"), "small")]
+    yield Paragraph(sure, label="How sure")
     # The largest clear loss is named only if it is clearly larger than another dialect's.
     larger = {name for name, _ in each.findings["contrasts"].summary or ()}
     for worst in dialects_with(Verdict.WORSE, each.result.dialects)[:1]:
         if each.result.verdict is Verdict.WORSE and {worst, group_name(worst)} & larger:
             yield Paragraph([Span(worst, "#dialects")], label="Hard hit")
     edits = [_edit(each, cause) for cause in _causes(each)[:_EDITS_ON_A_CARD]]
-    yield Paragraph([part for edit in edits for part in (", ", edit)][1:], label="Breaks on")
+    label = f"{words.break_.capitalize()}s on"
+    yield Paragraph([part for edit in edits for part in (", ", edit)][1:], label=label)
+
+
+def hard_sentences(each: AnalysedResult) -> Iterator[str]:
+    """Yield that the dialect with the largest gap, or the lowest score, has hard sentences.
+
+    That is said if they cost it more than the dialect does.
+    """
+    rows, words = each.findings["sentences"].rows, each.words
+    if each.is_void or not rows:
+        return
+    ends = max(rows, key=itemgetter("points")), min(rows, key=itemgetter("variant_accuracy"))
+    for name, row in {row["dialect"]: row for row in ends}.items():
+        if row["from_sentences"] >= max(SMALL_GAP, row["points"]):
+            yield (
+                f"The sentences of {name} are hard in the standard too: they score "
+                f"{row['standard_accuracy']:.1f}{words.unit} there, against "
+                f"{row['overall_accuracy']:.1f}{words.unit} for all."
+            )
 
 
 def warnings(each: AnalysedResult) -> list[Paragraph]:
@@ -182,10 +208,8 @@ def who_is_affected(benchmarks: Sequence[BenchmarkResults]) -> Section | None:
     """Return each dialect's gap, as a chart and in words, if any benchmark has pairs."""
     if not (paired := [each for each in benchmarks if each.best.result.gap]):
         return None
-    legend = (
-        "A dot is the gap that was measured, and its line is where the true gap very likely lies. "
-        "A filled dot is a clear result. A dialect's name leads to its examples."
-    )
+    dots = dict.fromkeys(each.best.words.dots for each in paired)
+    legend = " ".join([*dots, "A dialect's name leads to its examples."])
     each = (_affected(one, one.title if benchmarks[1:] else "") for one in paired)
     blocks = Paragraph(legend, "note"), Section(*each, role="columns")
     return Section(*blocks, title="Who is affected", anchor="dialects", menu="Who")
@@ -196,37 +220,53 @@ def _affected(benchmark: BenchmarkResults, heading: str) -> Section:
     for each in benchmark.results:
         if not each.is_void and (text := headline.by_dialect(each.result)):
             who = [Span(f"{each.system}. ", role="strong")] if benchmark.results[1:] else []
-            start, link, end = "The order of the dialects", "may be chance", "."
-            if each.findings["contrasts"].summary:
-                start, link, end = (
-                    "The gap is",
-                    "clearly larger",
-                    " in some dialects than in others.",
-                )
-            contrasts = Span(link, analysis_link(each, "contrasts"))
-            said.append(Paragraph([*who, f"{text} {start} ", contrasts, end]))
+            said.append(Paragraph([*who, text, *_order(each)]))
+    if hard := " ".join(hard_sentences(benchmark.best)):
+        said.append(
+            Paragraph(
+                [
+                    hard,
+                    " ",
+                    Span(
+                        "Sentences or dialect?", analysis_link(benchmark.best, "sentences"), "small"
+                    ),
+                ]
+            )
+        )
+    gap = benchmark.best.words.gap
     rest = None
     if (hidden := len(benchmark.best.result.dialects) + 1 - MOST_CHART_ROWS) > 0:
         appendix = Span("the appendix", analysis_link(benchmark.best, "by_dialect"))
-        rest = Paragraph([f"The {hidden} smallest gaps are in ", appendix, "."], "note")
-    picture = Section(gap_chart(benchmark, "The gap in each dialect"), rest, role="picture")
+        rest = Paragraph([f"The other {hidden} are in ", appendix, "."], "note")
+    picture = Section(gap_chart(benchmark, f"The {gap} in each dialect"), rest, role="picture")
     return Section(Section(*said, title=heading), picture, notes(benchmark.notes), role="affected")
+
+
+def _order(each: AnalysedResult) -> list[str | Span]:
+    """Return whether the dialects clearly differ, if that was tested."""
+    if not (contrasts := each.findings["contrasts"]).rows:
+        return []
+    link = analysis_link(each, "contrasts")
+    if not contrasts.summary:
+        return [" The order of the dialects ", Span("may be chance", link), "."]
+    larger = Span("clearly larger", link)
+    return [f" The {each.words.gap} is ", larger, " in some dialects than in others."]
 
 
 def gap_chart(benchmark: BenchmarkResults, heading: str) -> Chart:
     """Return each system's gap in each dialect, the largest first."""
     several = len(benchmark.results) > 1
     series = {r.system * several: _gaps(r, r.result.gap) for r in benchmark.results if r.result.gap}
-    measure = "Points lost in dialect, with the 95% interval"
     subject = subject_of(benchmark.best.headline.scored, "" if several else benchmark.best.system)
+    measure = benchmark.best.words.axis
     return interval_chart(series, measure, f"{benchmark.name}-gap", heading, subject)
 
 
 def _gaps(each: AnalysedResult, overall: Gap) -> dict[str, Row]:
     def row(gap: Gap, **filters: str) -> Row:
-        verdict = each.result.verdict if each.is_void else verdict_of(gap)
-        colour = _CLEAR_COLOURS.get(verdict, "grey")
-        words = {"remark": headline.LABELS[verdict], "link": examples_link(each, **filters)}
+        colour = "grey" if each.is_void else _CLEAR_COLOURS.get(verdict_of(gap), "grey")
+        remark = headline.label(each.result, gap) or "cannot tell" * (gap.low is None)
+        words = {"remark": remark, "link": examples_link(each, **filters)}
         return vars(gap) | words | {"colour": colour, "hollow": colour == "grey"}
 
     largest = sorted(each.result.dialects.items(), key=lambda named: -named[1].points)
@@ -234,8 +274,9 @@ def _gaps(each: AnalysedResult, overall: Gap) -> dict[str, Row]:
     return rows if len(rows) == 1 else {ALL: row(overall), **rows}
 
 
-def why_answers_break(results: Sequence[AnalysedResult], heading: str) -> Section | None:
+def why_answers_break(results: Sequence[AnalysedResult], heading: str = "") -> Section | None:
     """Return what is known of the pairs that score lower in dialect, if there are any."""
+    heading = heading or f"Why answers {shared_words(each.words for each in results).break_}"
     gaps = [(each, each.result.gap) for each in results if not each.is_void]
     parts = [_why(each, gap, named=len(results) > 1) for each, gap in gaps if gap and gap.broken]
     columns = Section(*parts, role="columns")
@@ -243,13 +284,14 @@ def why_answers_break(results: Sequence[AnalysedResult], heading: str) -> Sectio
 
 
 def _why(each: AnalysedResult, gap: Gap, *, named: bool) -> Section:
-    worse = Span(f"{gap.broken:,} worse", examples_link(each, outcome="broken"))
-    better = Span(f"{gap.repaired:,} better", examples_link(each, outcome="repaired"))
-    doubt = " No loss is clear, so what follows may be chance." * (each.tone != "bad")
-    opening = f"Of {counted(gap.pairs, 'answer')}, dialect makes "
-    counts = Paragraph(
-        [opening, worse, " and ", better if gap.repaired else "none better", f".{doubt}"]
-    )
+    words, (fall, rise) = each.words, each.words.outcomes
+    counts: list[str | Span] = [f"Of {counted(gap.pairs, 'answer')}, {words.dialect} makes "]
+    counts.append(Span(f"{gap.broken:,} {fall}", examples_link(each, outcome="broken")))
+    if rise:
+        better = Span(f"{gap.repaired:,} {rise}", examples_link(each, outcome="repaired"))
+        counts += [" and ", better if gap.repaired else f"none {rise}"]
+    doubt = words.has_verdicts and each.tone != "bad"
+    counts.append("." + " No loss is clear, so what follows may be chance." * doubt)
     # Analyses by several columns give the same reason, which then links to the first of them.
     reasons: dict[str, Paragraph] = {}
     for name, found in each.findings.items():
@@ -257,22 +299,22 @@ def _why(each: AnalysedResult, gap: Gap, *, named: bool) -> Section:
             link = Span("Figures", analysis_link(each, name), "small")
             reasons.setdefault(found.reason, Paragraph([found.reason, " ", link]))
     why = Section(*reasons.values(), role="reasons", layout="list")
-    nothing = None if reasons else Paragraph("The run holds no changed words that could show why.")
-    text = Section(counts, why, nothing, title=each.name if named else "")
+    text = Section(Paragraph(counts), why, title=each.name if named else "")
     return Section(text, _breaking_edits(each), role="causes")
 
 
 def _breaking_edits(each: AnalysedResult) -> Section | None:
     edits = [
-        Paragraph([_edit(each, cause), Span(counted(cause.restored, "answer"), role="small")])
+        Paragraph([_edit(each, cause), Span(counted(cause.sources, "sentence"), role="small")])
         for cause in _causes(each)[:_MOST_EDITS]
     ]
-    note = "With the standard form put back, these answers were as good as in the standard again. "
+    note = "In so many sentences, the standard form alone brought the standard's result back. "
     blocks = (
         Section(*edits, layout="list"),
         Paragraph([note, Span("The whole list", analysis_link(each, "causes"))], "note"),
     )
-    return Section(*blocks, title="Changes that break answers", role="words") if edits else None
+    heading = f"Words that {each.words.break_} answers"
+    return Section(*blocks, title=heading, role="words") if edits else None
 
 
 def _causes(each: AnalysedResult) -> tuple[Cause, ...]:

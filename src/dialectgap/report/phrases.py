@@ -17,6 +17,21 @@ def points(value: float) -> str:
     return f"{value:z.2f}" if 0 < abs(value) < 0.05 else f"{value:z.1f}"
 
 
+def decimals(*sides: tuple[float, float]) -> int:
+    """Return the decimals for pairs of figures that stand beside their differences.
+
+    That is one or, if any would then not add up, two. No figure is ever rounded the wrong way.
+    """
+    missed = (round(a, 1) - round(b, 1) - round(a - b, 1) for a, b in sides)
+    return 2 if any(abs(each) > 0.05 for each in missed) else 1
+
+
+def both(first: float, second: float, unit: str = "") -> tuple[str, str]:
+    """Return two figures that stand beside their difference."""
+    places = decimals((first, second))
+    return f"{first:.{places}f}{unit}", f"{second:.{places}f}{unit}"
+
+
 def interval(low: float | None, high: float | None) -> str:
     """Return `[1.6, 6.7]`, or `cannot tell`."""
     return "cannot tell" if low is None or high is None else f"[{points(low)}, {points(high)}]"

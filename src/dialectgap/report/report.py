@@ -25,6 +25,7 @@ from dialectgap.report.findings.finding import checked_plan
 from dialectgap.report.fix import FixOverview
 from dialectgap.report.phrases import listed
 from dialectgap.report.render.page import Page
+from dialectgap.report.words import shared_words
 from dialectgap.runs.run import REPORT, Run, load_runs
 from dialectgap.storage.files import StrPath, as_paths
 
@@ -85,7 +86,8 @@ class Report:
             said = paragraphs([*overview.margins(benchmark)[:1], *verdicts])
         else:
             dialects = Paragraph("" if best.is_void else headline.by_dialect(best.result))
-            said = [overview.scores(best), *overview.facts(best), dialects]
+            said = [overview.scores(best), *overview.facts(best, links=False), dialects]
+            said += paragraphs(overview.hard_sentences(best))
         # Notes are long, so they fit only beside a single result.
         notes = paragraphs(benchmark.notes if len(self.results) == 1 else (), "note")
         return Section(*said, *notes, *_left_out(benchmark.results), title=_verdict(benchmark))
@@ -98,6 +100,7 @@ class Report:
         tasks = list({each.task for each in benchmarks})
         subject = "Each model" if systems[1:] and not fix else "The model"
         intro = "" if tasks[1:] else f"{subject} {tasks[0]}. "
+        words = shared_words(each.words for each in self.results)
         who: Section | None
         if fix:
             title, cards, intro = fix.title(), [fix.card()], intro + fix.description
@@ -106,10 +109,16 @@ class Report:
         else:
             title, who = overview.title(benchmarks), overview.who_is_affected(benchmarks)
             cards = [overview.results_card(each, with_task=len(tasks) > 1) for each in benchmarks]
-            intro += "Each item came in the standard language and in dialect." if who else ""
+            intro += (
+                f"Each item came in the standard language and in {words.dialect}." if who else ""
+            )
             results = [each for benchmark in benchmarks for each in benchmark.results]
-            why = overview.why_answers_break(results, "Why answers break")
-        top = Paragraph(f"Dialect gap report · {model}", "note"), title, Paragraph(intro, "note")
+            why = overview.why_answers_break(results)
+        top = (
+            Paragraph(f"{words.subject} report · {model}", "note"),
+            title,
+            Paragraph(intro, "note"),
+        )
         return Section(
             Section(*top, Section(*cards, role="cards"), anchor="findings", menu="Result"),
             who,
@@ -117,7 +126,7 @@ class Report:
             self._next_steps(),
             examples_section(self.results, is_fix=bool(fix)),
             appendix,
-            title=f"Dialect gap in {', '.join(each.title for each in benchmarks)}: {model}",
+            title=f"{words.subject} in {', '.join(each.title for each in benchmarks)}: {model}",
         )
 
     def _next_steps(self) -> Section:

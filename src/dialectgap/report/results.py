@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from dialectgap.analysis.gap import ChangedAnswers, Forecast, Gap, Row, gap_values
-from dialectgap.analysis.headline import Headline, Verdict, headline_of, verdict_of
+from dialectgap.analysis.gap import Gap, Row, gap_values
+from dialectgap.analysis.headline import Headline, depends_on_weighting, headline_of
 from dialectgap.analysis.scored import ALL, PUBLIC_NAMES, scored_in
 from dialectgap.analysis.scores import SIDES
 from dialectgap.errors import InputError, counted
@@ -16,33 +16,11 @@ from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
 from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.report.findings.finding import Finding, checked_plan, findings_of
 from dialectgap.report.gate import Gate, GateDecision
-from dialectgap.report.headline import LABELS, Result, reply_notes, result_of
-from dialectgap.report.phrases import capitalised, count, points, total_of
-from dialectgap.report.table import Column, Style, Table, table_of
+from dialectgap.report.headline import Result, label, reply_notes, result_of, words_in
+from dialectgap.report.phrases import capitalised, count, in_words, points, total_of
+from dialectgap.report.table import INTERVAL, Column, Table, table_of
 from dialectgap.runs.run import Run, load_runs
 from dialectgap.storage.files import StrPath
-
-_STYLES: Mapping[str, Style] = {"range": "written", "verdict": "text"}
-_LAYOUTS: Mapping[type[Gap], tuple[Mapping[str, str], str, str]] = {
-    Gap: (
-        {"standard_accuracy": "Standard", "variant_accuracy": "In dialect", "points": "Gap"}
-        | {"range": "Likely range", "verdict": "Verdict"},
-        "Standard, In dialect: {metric} (%) over {sources}.",
-        "Gap: points lost in dialect. Likely range: its 95% confidence interval.",
-    ),
-    Forecast: (
-        {"standard_accuracy": "Standard", "variant_accuracy": "Simulated", "points": "Forecast"}
-        | {"range": "Likely range"},
-        "Standard, Simulated: {metric} (%) over {sources}.",
-        "Forecast: the gap in points. Its range allows for the simulation's own error.",
-    ),
-    ChangedAnswers: (
-        {"variant_accuracy": "Same", "points": "Changed", "range": "Likely range"},
-        "Same, Changed: the answers (%) in dialect, over {sources}.",
-        "Likely range: the 95% confidence interval of Changed.",
-    ),
-}
-"""For each kind of gap, the heading of each column and two lines of legend."""
 
 
 class Results(ByBenchmark[Result]):
@@ -170,19 +148,23 @@ def result_view(result: Result) -> Section:
 
 
 def _gaps(result: Result, overall: Gap) -> Iterator[Table | Paragraph]:
-    rows = []
-    for name, gap in [(ALL, overall), *result.dialects.items()]:
-        verdict = result.verdict if result.verdict is Verdict.NOTHING_MEASURED else verdict_of(gap)
+    words, named, rows = words_in(result), [(ALL, overall), *result.dialects.items()], []
+    for name, gap in named:
         reach = " to ".join(points(end) for end in (gap.low, gap.high) if end is not None)
-        rows.append(vars(gap) | {"dialect": name, "range": reach, "verdict": LABELS[verdict]})
-    columns = [Column("dialect", "Dialect", "text"), Column("pairs", "Pairs", "count")]
-    headings, *legend = _LAYOUTS[type(overall)]
-    columns += [
-        Column(key, heading, _STYLES.get(key, "points")) for key, heading in headings.items()
-    ]
+        said = {"range": reach or "cannot tell", "verdict": label(result, gap)}
+        rows.append(vars(gap) | {"dialect": name, **said})
+    columns = [Column("dialect", "", "text"), Column("pairs", "Pairs", "count"), *words.sides(rows)]
+    columns += [Column("points", words.heading), Column("range", "Likely range", "written")]
+    columns += [Column("verdict", "Verdict", "text")] * words.has_verdicts
     yield table_of(rows, columns, bold=[0])
-    values = {"metric": result.metric, "sources": counted(overall.sources, "source sentence")}
-    yield from paragraphs((line.format(**values) for line in legend), "note")
+    yield Paragraph(words.say(words.legend, overall), "note")
+    interval = " Likely range: the 95% interval." * (words.interval == INTERVAL.heading)
+    sources = counted(overall.sources, "source sentence")
+    yield Paragraph(f"Each of {sources} counts once.{interval}", "note")
+    decided = [(n, gap) for n, gap in named if words.has_verdicts and depends_on_weighting(gap)]
+    for name, gap in decided[:1]:
+        which = "" if gap is overall else f" in {name}"
+        yield Paragraph(f"If each pair counts once{which}: {in_words(vars(gap.pooled))}.", "note")
 
 
 def _scores(result: Result) -> Table:
@@ -200,17 +182,13 @@ def _scores(result: Result) -> Table:
 
 def _over_all_rows(result: Result) -> Iterator[str]:
     """Yield the figures that papers publish, if the table's are others."""
-    gap, standard, variant = result.gap, result.standard, result.variant
-    if type(gap) is not Gap or not variant or standard.correct is None or variant.correct is None:
+    gap, standard, variant, words = result.gap, result.standard, result.variant, words_in(result)
+    if not (gap and variant and words.has_verdicts) or standard.correct is None:
         return
     figures = (standard.accuracy, gap.standard_accuracy), (variant.accuracy, gap.variant_accuracy)
     if any(points(by_row) != points(by_source) for by_row, by_source in figures):
-        yield (
-            f"{total_of(result.metric)}, over all rows: "
-            f"standard {count(standard.correct)}/{standard.n:,} ({standard.accuracy:.1f}%), "
-            f"variant {count(variant.correct)}/{variant.n:,} ({variant.accuracy:.1f}%)."
+        counts = (
+            f"{name} {count(side.correct or 0)}/{side.n:,} ({side.accuracy:.1f}{words.unit})"
+            for name, side in zip(SIDES, (standard, variant), strict=True)
         )
-        yield (
-            "Most papers count rows like this. The table differs because it takes only sentences "
-            "that were rewritten, and gives each the same weight, however many rows it has."
-        )
+        yield f"{total_of(result.metric)}, over all rows: {', '.join(counts)}."

@@ -7,6 +7,7 @@ from math import sqrt
 from statistics import median
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from dialectgap.stats.contrasts import Figure, contrast, squared_error
@@ -21,6 +22,8 @@ class RankRange:
     worst_rank: int
     better_than: tuple[int, ...]
     """The positions of the systems that are clearly worse."""
+    better_uncorrected: tuple[int, ...]
+    """Those that are worse by their own test, but not after the correction."""
 
 
 def rank(systems: Sequence[Figure]) -> list[RankRange]:
@@ -33,16 +36,20 @@ def rank(systems: Sequence[Figure]) -> list[RankRange]:
     least = median([v for each in systems if (v := _seed_variance(each)) is not None] or [0])
     pairs = list(combinations(range(len(systems)), 2))
     tests = [p_allowing_for_seeds(systems[a], systems[b], least) for a, b in pairs]
-    beats = np.zeros((len(systems), len(systems)), dtype=bool)
-    for (a, b), p in zip(pairs, holm(tests), strict=True):
-        if is_clear(p):
-            beats[(a, b) if systems[a].points > systems[b].points else (b, a)] = True
+    beats, alone = np.zeros((2, len(systems), len(systems)), dtype=bool)
+    for (a, b), own, p in zip(pairs, tests, holm(tests), strict=True):
+        place = (a, b) if systems[a].points > systems[b].points else (b, a)
+        beats[place] = is_clear(p)
+        # As `compare` tests the two, which knows nothing of the other systems' seeds.
+        alone[place] = is_clear(p_allowing_for_seeds(systems[a], systems[b]) if least else own)
     return [
-        RankRange(
-            1 + int(lost.sum()), len(systems) - int(won.sum()), tuple(won.nonzero()[0].tolist())
-        )
-        for won, lost in zip(beats, beats.T, strict=True)
+        RankRange(1 + int(lost.sum()), len(systems) - int(won.sum()), *map(_places, (won, nearly)))
+        for won, lost, nearly in zip(beats, beats.T, alone & ~beats, strict=True)
     ]
+
+
+def _places(chosen: NDArray[np.bool_]) -> tuple[int, ...]:
+    return tuple(chosen.nonzero()[0].tolist())
 
 
 def p_allowing_for_seeds(first: Figure, second: Figure, least_variance: float = 0) -> float | None:

@@ -6,8 +6,8 @@ import pandas as pd
 
 from dialectgap.analysis.chapters.output import NO_LABELS, NotApplicable, Output
 from dialectgap.analysis.gap import Row, gap_values, gaps_of
+from dialectgap.analysis.headline import is_clear_gap
 from dialectgap.analysis.scored import ALL, ScoredRun, group_name
-from dialectgap.stats.intervals import is_clear
 
 MOST_GROUPS = 250
 
@@ -18,9 +18,9 @@ def breakdown(scored: ScoredRun, column: str) -> Output[list[str]]:
         _require_labels(scored)
     items, key = _with_group_names(scored, column)
     groups, scores = [(ALL, items), *items.groupby(key)], scored.scores.by(items[key])
-    if scored.benchmark.variants:
-        gaps = [(ALL, scored.gap), *gaps_of(scores).items()]
-        rows = [{"group": name, **gap_values(gap)} for name, gap in gaps]
+    gaps = gaps_of(scores) if scored.benchmark.variants else {}
+    if gaps:
+        rows = [{"group": n, **gap_values(gap)} for n, gap in [(ALL, scored.gap), *gaps.items()]]
         rows[0]["p_holm"] = rows[0]["p"]
     else:
         rows = [
@@ -35,7 +35,7 @@ def breakdown(scored: ScoredRun, column: str) -> Output[list[str]]:
     for side in () if column == "label" else scored.scores.sides:
         for row, (_, group) in zip(rows, groups, strict=True):
             row[f"{side}_macro_f1"] = macro_f1(group, side) if has_classes else None
-    return Output(rows, [row["group"] for row in rows[1:] if is_clear(row.get("p_holm"))])
+    return Output(rows, [name for name, gap in gaps.items() if is_clear_gap(gap)])
 
 
 def macro_f1(items: pd.DataFrame, side: str) -> float:

@@ -55,8 +55,8 @@ def contrasts(scored: ScoredRun, *, shared_only: bool = False) -> Output[list[tu
         if len(a):
             rows.append({"first": first, "second": second} | _contrast(a, b, len(shared)))
     if not rows:
-        which = f"{names[0]} and another dialect" if many else "two dialects"
-        raise NotApplicable(f"No source sentence was rewritten in {which}.")
+        which = f"{names[0]} and another dialect" if many else "any two dialects"
+        raise NotApplicable(f"No source sentence is shared by {which}.")
     # The dialect with the largest gap was picked from the data, so all possible contrasts count.
     unmade = [None] * (comb(len(names), 2) - len(rows) if many else 0)
     for row, p in zip(rows, holm([*(row["p"] for row in rows), *unmade]), strict=False):

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from rapidfuzz.distance import Levenshtein
 
 from dialectgap.analysis.chapters.output import NotApplicable, Output
-from dialectgap.analysis.gap import Row, gap_values, measure_gap
+from dialectgap.analysis.gap import Gap, Row, gap_values, measure_gap
+from dialectgap.analysis.headline import is_clear_gap
 from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import SIDES, Scores
 from dialectgap.edits.words import words
@@ -82,17 +83,17 @@ def overlap_test(scored: ScoredRun) -> Output[OverlapVerdict]:
     ]
     if (lost == 0).any():
         rows.append(_gap("same_overlap", scored.scores.at(lost == 0)))
-    return Output(rows, _overlap_verdict(rows[0], explained, remaining))
+    return Output(rows, _overlap_verdict(scored.gap, explained, remaining))
 
 
-def _overlap_verdict(whole: Row, explained: Estimate, remaining: Estimate) -> OverlapVerdict:
+def _overlap_verdict(whole: Gap, explained: Estimate, remaining: Estimate) -> OverlapVerdict:
     if remaining.p is None and explained.p is None:
         return "too_few"
-    if not is_clear(whole["p"]):
+    if not is_clear_gap(whole):
         return "no_gap"
-    if is_clear(remaining.p) and remaining.points * whole["points"] > 0:
+    if is_clear(remaining.p) and remaining.points * whole.points > 0:
         return "gap_remains"
-    if is_clear(explained.p) and explained.points * whole["points"] > 0:
+    if is_clear(explained.p) and explained.points * whole.points > 0:
         return "explains_some"
     return "cannot_tell"
 

@@ -95,7 +95,7 @@ def causes(scored: ScoredRun) -> Output[Diagnosis]:
     if reason := scored.benchmark.task.refusals.get("explain"):
         raise NotApplicable(f"This does not apply: {reason}")
     if not scored.gap.broken:
-        raise NotApplicable("No pair scores lower in dialect than in the standard.")
+        raise NotApplicable("There is no pair to explain.")
     if (diagnosis := diagnose(scored)) is None:
         raise NotApplicable(
             "This needs new answers from the model: “dialectgap explain” gets them."

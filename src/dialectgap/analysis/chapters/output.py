@@ -8,7 +8,7 @@ from dialectgap.analysis.gap import Row
 
 S = TypeVar("S")
 
-NO_LABELS = "This needs fixed labels or options, and the task has open answers or spans."
+NO_LABELS = "This needs fixed labels or options, and the task has none."
 
 
 @dataclass(frozen=True)

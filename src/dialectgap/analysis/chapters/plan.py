@@ -16,7 +16,8 @@ _DESCRIPTIVE = (
 )
 _NEED_GOLD = (
     *(breakdowns.recall, breakdowns.confusion, dialects.sentences),
-    *(certainty.probability, certainty.power, certainty.tests),
+    *(certainty.probability, certainty.power, certainty.tests, certainty.ablations),
+    distance.overlap_test,
 )
 
 
@@ -47,7 +48,7 @@ class Analysis:
             )
         needs_gold = self.function in _NEED_GOLD or self.options.get("column") == "label"
         if scored.benchmark.by_agreement and needs_gold:
-            raise NotApplicable("This needs gold labels, and the benchmark has none.")
+            raise NotApplicable("This needs labels, and the benchmark has none.")
         return self.function(scored, **self.options)
 
 

@@ -1,16 +1,22 @@
-"""Rank many systems on each benchmark, by their accuracy in dialect on the items in common."""
+"""Rank many systems on each benchmark, by their accuracy in dialect and by their gap."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
+from typing import Any
 
 from dialectgap.analysis.gap import Gap, gaps_of, measure_gap
 from dialectgap.analysis.leaderboard.entries import Entry
 from dialectgap.analysis.leaderboard.groups import Group
 from dialectgap.analysis.leaderboard.systems import systems_of
 from dialectgap.analysis.scores import Scores, Spread, align, as_seeds, metric_name
+from dialectgap.stats.contrasts import Figure
 from dialectgap.stats.ranking import rank
+from dialectgap.tasks.metric import AGREEMENT
+
+SCORE_KEYS = "rank", "worst_rank", "better_than", "better_uncorrected"
+GAP_KEYS = "gap_rank", "gap_worst_rank", "smaller_gap_than", "smaller_gap_uncorrected"
 
 Describe = Callable[[Entry], tuple[Sequence[str], Sequence[str]]]
 """Returns an entry's warnings and its notes, in words."""
@@ -36,6 +42,15 @@ class Standing:
     worst_rank: int
     """The number of systems, less those that are clearly worse."""
     better_than: tuple[str, ...]
+    better_uncorrected: tuple[str, ...]
+    """The systems that it beats in `compare`, but not once the number of tests is allowed for."""
+    gap_rank: int | None
+    gap_worst_rank: int | None
+    smaller_gap_than: tuple[str, ...]
+    smaller_gap_uncorrected: tuple[str, ...]
+    """The same for the gap, from the smallest. A gap that proves nothing has no rank."""
+    at_chance: bool
+    """Whether it is not clearly above chance in the standard, so that a small gap is no merit."""
     metric: str
     accuracy: float
     """What is ranked: accuracy in dialect or, on a benchmark without variants, on its items."""
@@ -65,6 +80,10 @@ class Board:
     items: int
     sources: int
     standings: tuple[Standing, ...]
+    smallest_gap: str | None
+    """The system with the smallest of the gaps that have a rank."""
+    higher_in_standard: str | None
+    """A system whose gap is larger than that mostly because its standard score is higher."""
     lacking: Mapping[str, int]
     """The systems that lack items which another has, and how many."""
     lost_dialects: tuple[str, ...]
@@ -96,17 +115,24 @@ def _board(group: Group, systems: Mapping[str, Sequence[Entry]], describe: Descr
     metric = metric_name([entry.scores for entry in entries])
     said = {entry: describe(entry) for entry in entries}
     notes = tuple(n for n in said[first][1] if all(n in own for _, own in said.values()))
+    # Without labels the gap is 100 less the agreement, so it has no ranks of its own.
+    has_gaps = first.scores.paired and metric != AGREEMENT
+    sound = [n for n in names if not any(e.at_chance or e.nothing_measured for e in systems[n])]
+    gaps = {name: scores[name].gap() for name in sound if has_gaps}
+    by_score = _ranks({name: ranked[name] for name in names})
+    by_gap = _ranks({name: gap * -1 for name, gap in gaps.items()})
+    smallest = min(gaps, key=lambda name: round(gaps[name].points, 10), default=None)
     standings = []
-    for name, ranks in zip(names, rank([ranked[name] for name in names]), strict=True):
+    for name in names:
         seeds, own, accuracy = systems[name], scores[name], Spread.of(ranked[name].by_run)
         dialects = gaps_of(own.by_dialect()) if own.paired else {}
         voided = sorted(seeds, key=lambda entry: not entry.nothing_measured)
         standing = Standing(
             system=name,
             benchmark=group.name,
-            rank=ranks.rank,
-            worst_rank=ranks.worst_rank,
-            better_than=tuple(names[n] for n in ranks.better_than),
+            **dict(zip(SCORE_KEYS, by_score[name], strict=True)),
+            **dict(zip(GAP_KEYS, by_gap.get(name, (None, None, (), ())), strict=True)),
+            at_chance=any(entry.at_chance for entry in seeds),
             metric=metric,
             accuracy=accuracy.mean,
             accuracy_sd=accuracy.sd,
@@ -132,6 +158,8 @@ def _board(group: Group, systems: Mapping[str, Sequence[Entry]], describe: Descr
         items=len(aligned[first]),
         sources=len(aligned[first].source_sizes),
         standings=tuple(standings),
+        smallest_gap=smallest,
+        higher_in_standard=_higher_in_standard(standings, smallest),
         lacking={name: n for name, n in sorted(lacking.items(), key=lambda each: -each[1]) if n},
         lost_dialects=tuple(sorted(set().union(*lost))),
         other_names=tuple(sorted(called)),
@@ -140,6 +168,29 @@ def _board(group: Group, systems: Mapping[str, Sequence[Entry]], describe: Descr
         has_text=bool(first.task.fields),
         notes=notes,
     )
+
+
+def _ranks(figures: Mapping[str, Figure]) -> dict[str, tuple[Any, ...]]:
+    """Return the fields of each system's `RankRange`, with names in place of positions."""
+    names = list(figures)
+    return {
+        name: (own.rank, own.worst_rank, *(tuple(names[n] for n in each) for each in beaten))
+        for name, own in zip(names, rank(list(figures.values())), strict=True)
+        for beaten in [(own.better_than, own.better_uncorrected)]
+    }
+
+
+def _higher_in_standard(standings: Sequence[Standing], smallest: str | None) -> str | None:
+    gaps = {each.system: each.gap for each in standings if each.gap and each.gap_rank}
+    if smallest is None:
+        return None
+    own = gaps[smallest]
+    for name, other in gaps.items():
+        lost = other.standard_accuracy - own.standard_accuracy
+        gained = own.variant_accuracy - other.variant_accuracy
+        if round(other.points - own.points, 9) > 0 and round(lost - gained, 9) > 0:
+            return name
+    return None
 
 
 def _lost_dialects(own: Scores, compared: Scores) -> set[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dialectgap.analysis.caveats import Caveat, find_caveats, voids_gap
+from dialectgap.analysis.gate import beats_chance
 from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import Scores
 from dialectgap.storage.files import digest
@@ -38,6 +39,8 @@ class Entry:
     scores: Scores
     caveats: tuple[Caveat, ...]
     notes: tuple[str, ...]
+    at_chance: bool
+    """Whether it has pairs, and is not clearly above chance in the standard."""
 
     @cached_property
     def keys(self) -> Counter[int]:
@@ -84,6 +87,7 @@ def entry_of(scored: ScoredRun) -> Entry:
         scores=scored.scores,
         caveats=tuple(find_caveats(scored)),
         notes=scored.benchmark.notes,
+        at_chance=scored.scores.paired and not beats_chance(scored),
     )
 
 

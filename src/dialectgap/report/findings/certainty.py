@@ -6,16 +6,16 @@ from dialectgap.errors import counted
 from dialectgap.report.document import interval_chart
 from dialectgap.report.findings.finding import (
     DIALECT,
-    GAP,
     HOLM_P,
-    SIDES,
     SOURCES,
     Finding,
     finding,
+    gap_columns,
     renamed,
 )
-from dialectgap.report.phrases import in_words, points, total_of
+from dialectgap.report.phrases import in_words, points
 from dialectgap.report.table import Column
+from dialectgap.report.words import Words
 from dialectgap.stats.intervals import Sign
 
 _SUBSETS = {
@@ -27,28 +27,28 @@ _TESTS = {
     "paired_t": ("Paired t over sources", "Is there a gap? Each source counts once."),
     "mcnemar": ("Exact McNemar", "Is there a gap, if pairs are independent?"),
     "two_samples": ("Chi-square, two samples", "Do the totals differ, pairing aside?"),
-    "association": ("Chi-square, association", "Are the same items right on both sides?"),
+    "association": ("Chi-square, association", "Do the same items score on both sides?"),
 }
 
 
-@finding("The gap in the right label's probability")
-def probability(rows: list[Row], sign: Sign, scored: ScoredRun) -> Finding:
+@finding("The label's probability")
+def probability(rows: list[Row], sign: Sign, scored: ScoredRun, words: Words) -> Finding:
     verdict = "No clear change in the right label's probability"
     if direction := {Sign.POSITIVE: "less", Sign.NEGATIVE: "more"}.get(sign):
         verdict = f"The right label is {direction} probable"
     text = f"{verdict} in dialect: the gap is {in_words(rows[0])}."
     note = (
-        "The mean probability (%) that the system gives the gold label. It moves before an answer "
+        "The mean probability (%) that the system gives the right label. It moves before an answer "
         "flips, so it shows smaller effects than the answers do. A dialect's p is Holm-corrected."
     )
-    sides = Column("standard", "Standard"), Column("variant", "Variant")
+    sides = words.sides(rows, ("standard", "variant"))
     gaps = {row["dialect"]: row for row in rows}
     chart = interval_chart({"": gaps}, "Gap in probability points, with its 95% interval")
-    return Finding(text, note, rows, [DIALECT, *sides, *GAP, HOLM_P], chart=chart)
+    return Finding(text, note, rows, [DIALECT, *sides, *words.gap_columns(), HOLM_P], chart=chart)
 
 
 @finding("What this sample can detect")
-def power(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
+def power(rows: list[Row], _: None, scored: ScoredRun, words: Words) -> Finding:
     whole, size = rows[0], rows[0]["detectable"]
     can = f"a gap of {size:.1f} points" if size else "no gap, however large,"
     target = f"{whole['target']:g}-point gap"
@@ -68,7 +68,7 @@ def power(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
 
 
 @finding("Without repeated sentences")
-def ablations(rows: list[Row], has_repeats: bool, scored: ScoredRun) -> Finding:
+def ablations(rows: list[Row], has_repeats: bool, scored: ScoredRun, words: Words) -> Finding:
     text = "Each standard example has one variant already, so nothing is left out."
     if has_repeats:
         gaps = [row["points"] for row in rows[1:]]
@@ -78,12 +78,14 @@ def ablations(rows: list[Row], has_repeats: bool, scored: ScoredRun) -> Finding:
         "with their standard originals, and count each source once."
     )
     columns = [Column("subset", "Subset", "text"), Column("n", "Rows", "count")]
-    columns += [Column("correct", total_of(scored.metric), "count"), Column("accuracy", "Raw")]
-    return Finding(text, note, renamed(rows, "subset", _SUBSETS), [*columns, *SIDES, *GAP])
+    columns.append(Column("accuracy", "Raw"))
+    return Finding(
+        text, note, renamed(rows, "subset", _SUBSETS), [*columns, *gap_columns(rows, words)]
+    )
 
 
 @finding("Tests of the same pairs")
-def tests(rows: list[Row], is_clear: bool, scored: ScoredRun) -> Finding:
+def tests(rows: list[Row], is_clear: bool, scored: ScoredRun, words: Words) -> Finding:
     rows = renamed(rows, "subset", _SUBSETS)
     for row in rows:
         row["test"], row["question"] = _TESTS[row["test"]]
@@ -97,6 +99,6 @@ def tests(rows: list[Row], is_clear: bool, scored: ScoredRun) -> Finding:
         "The chi-square tests (with Yates's correction) are for replication. The one of "
         "association is not a test of the gap: it is significant for any consistent system, even "
         "with a gap of zero."
-    )
+    ) * bool(rows[1:])
     columns = [Column("test", "Test", "text"), Column("question", "What it asks", "text")]
     return Finding(text, note, rows, [*columns, Column("p", "p", "p")])

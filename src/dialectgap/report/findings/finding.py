@@ -12,7 +12,8 @@ from dialectgap.analysis.gap import Row
 from dialectgap.analysis.scored import ALL, ScoredRun
 from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.report.document import Chart
-from dialectgap.report.table import INTERVAL, Column, Table, table_of
+from dialectgap.report.table import Column, Table, table_of
+from dialectgap.report.words import Words, words_of
 from dialectgap.storage.text import column_key
 
 CHAPTER_TITLES = {
@@ -20,12 +21,10 @@ CHAPTER_TITLES = {
     "breakdowns": "Speakers, labels and other groups",
     "edits": "What changes in the text",
     "distance": "How far the text moves",
-    "certainty": "How certain the gap is",
+    "certainty": "How certain the result is",
 }
 DIALECT, PAIRS = Column("dialect", "Dialect", "text"), Column("pairs", "Pairs", "count")
 SOURCES, HOLM_P = Column("sources", "Sources", "count"), Column("p_holm", "Holm p", "p")
-SIDES = Column("standard_accuracy", "Standard"), Column("variant_accuracy", "Variant")
-GAP = Column("points", "Gap"), INTERVAL
 PREVIEW_ROWS = 16
 
 _SMALLEST_TARGET = 0.01
@@ -71,7 +70,7 @@ class Finding:
         return table_of(self.rows, columns, preview=self.preview, bold=bold, **words)
 
 
-Describe = Callable[[list[Row], Any, ScoredRun], Finding]
+Describe = Callable[[list[Row], Any, ScoredRun, Words], Finding]
 D = TypeVar("D", bound=Describe)
 _DESCRIBED: dict[str, tuple[str, Describe]] = {}
 
@@ -79,7 +78,8 @@ _DESCRIBED: dict[str, tuple[str, Describe]] = {}
 def finding(title: str) -> Callable[[D], D]:
     """Register a function for the analysis of its name. In a title, `{by}` is a column's name.
 
-    The function takes the rows and the summary of the analysis's output, and what was analysed.
+    The function takes the rows and the summary of the analysis's output, what was analysed, and
+    the words for its kind of result.
     """
 
     def register(describe: D) -> D:
@@ -87,6 +87,11 @@ def finding(title: str) -> Callable[[D], D]:
         return describe
 
     return register
+
+
+def gap_columns(rows: Sequence[Row], words: Words, *, tested: bool = False) -> list[Column]:
+    """Return the columns of the two scores, the gap, its range and, if it is `tested`, its p."""
+    return [*words.sides(rows), *words.gap_columns(), *[HOLM_P] * (tested and words.has_verdicts)]
 
 
 def renamed(rows: Sequence[Row], key: str, names: Mapping[str, str]) -> list[Row]:
@@ -112,13 +117,13 @@ def findings_of(scored: ScoredRun, chapters: Plan) -> dict[str, Finding]:
 def _finding(analysis: Analysis, scored: ScoredRun) -> Finding:
     title, describe = _DESCRIBED[analysis.function.__name__]
     column = analysis.options.get("column", "")
-    by = "gold label" if column == "label" else column.replace("_", " ")
+    by = column.replace("_", " ")
     title = title.format(by=by)
     try:
         output = analysis.apply(scored)
     except NotApplicable as why:
         return Finding(str(why), title=title)
-    found = describe(list(output.rows), output.summary, scored)
+    found = describe(list(output.rows), output.summary, scored, words_of(scored))
     return replace(found, title=title, group_heading=by.capitalize(), summary=output.summary)
 
 

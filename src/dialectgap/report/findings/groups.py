@@ -17,28 +17,29 @@ from dialectgap.report.document import (
 )
 from dialectgap.report.findings.finding import (
     DIALECT,
-    GAP,
     HOLM_P,
     PAIRS,
     PREVIEW_ROWS,
-    SIDES,
     SOURCES,
     Finding,
     finding,
+    gap_columns,
     renamed,
 )
 from dialectgap.report.headline import informant_note
-from dialectgap.report.phrases import capitalised, in_words, listed
+from dialectgap.report.phrases import both, capitalised, in_words, listed
 from dialectgap.report.table import INTERVAL, Column
+from dialectgap.report.words import Words
 from dialectgap.stats.intervals import Sign, sign_of
 
-_GROUP, _LABEL = Column("group", "", "text"), Column("label", "Gold label", "text")
+_GROUP, _LABEL = Column("group", "", "text"), Column("label", "Label", "text")
 _ITEMS = Column("items", "Items", "count")
 _MOST_LABELS, _MOST_ANSWERS, _MOST_NAMES = 8, 10, 12
+_Pairs = list[tuple[str, str]]
 
 
 @finding("By {by}")
-def breakdown(rows: list[Row], clear: list[str], scored: ScoredRun) -> Finding:
+def breakdown(rows: list[Row], clear: list[str], scored: ScoredRun, words: Words) -> Finding:
     f1 = ""
     if any(row.get("standard_macro_f1") is not None for row in rows):
         f1 = "F1 is macro-F1 over rows."
@@ -46,17 +47,17 @@ def breakdown(rows: list[Row], clear: list[str], scored: ScoredRun) -> Finding:
         f1 = "Macro-F1 does not apply: a letter is only an option's position."
     if not scored.benchmark.variants:
         text = f"The score {_range(rows, 'standard_accuracy')}. Each row has its own sentences."
-        score = Column("standard_accuracy", capitalised(scored.metric))
+        score = Column("standard_accuracy", capitalised(words.measure))
         columns = [_GROUP, score, _ITEMS, Column("standard_macro_f1", "F1")]
-        return Finding(text, f"The figures are in percent. {f1}", rows, columns)
-    verdict = f"{listed(clear)} {'differ' if clear[1:] else 'differs'}" if clear else "none differs"
-    text = f"The gap {_range(rows, 'points')}. Of these groups, {verdict} clearly from zero."
-    note = (
-        f"Standard and Variant give {scored.metric} (%) on the same items, with each source "
-        f"sentence counted once. Below All, each p is Holm-corrected. {f1}"
-    )
+        return Finding(text, f1, rows, columns)
+    text = f"The {words.gap} {_range(rows, 'points')}."
+    note = f"{words.say(words.legend, scored.gap)} Each source sentence counts once."
+    if words.has_verdicts:
+        text += f" It is clear for {listed(clear) or 'none of these groups'}."
+        note += " Below All, each p is Holm-corrected."
+    note += f" {f1}"
     f1s = Column("standard_macro_f1", "F1 std."), Column("variant_macro_f1", "F1 var.")
-    return Finding(text, note, rows, [_GROUP, *SIDES, *GAP, HOLM_P, PAIRS, *f1s])
+    return Finding(text, note, rows, [_GROUP, *gap_columns(rows, words, tested=True), PAIRS, *f1s])
 
 
 def _range(rows: list[Row], key: str) -> str:
@@ -67,38 +68,38 @@ def _range(rows: list[Row], key: str) -> str:
 
 
 @finding("By type of span")
-def span_types(rows: list[Row], clear: list[str], scored: ScoredRun) -> Finding:
+def span_types(rows: list[Row], clear: list[str], scored: ScoredRun, words: Words) -> Finding:
     text = "No single type has a gap that differs clearly from zero."
     if clear:
         text = f"The gap differs clearly from zero for {listed(clear)}."
     note = (
-        f"Standard and Variant give {scored.metric} (%) over the spans of one type, in the sources "
-        "that have such a span, gold or predicted. Spans counts the gold ones in dialect. Below "
-        "All, each p is Holm-corrected."
+        f"Standard and Dialect give {words.measure} over the spans of one type, in the sources "
+        "that have such a span, expected or predicted. Spans counts those expected in dialect. "
+        "Below All, each p is Holm-corrected."
     )
-    columns = [Column("type", "Type", "text"), *SIDES, *GAP, HOLM_P]
+    columns = [Column("type", "Type", "text"), *gap_columns(rows, words, tested=True)]
     return Finding(text, note, rows, [*columns, Column("variant_spans", "Spans", "count"), SOURCES])
 
 
 @finding("Recall of each label, by {by}")
-def recall(rows: list[Row], worst: Row, scored: ScoredRun) -> Finding:
+def recall(rows: list[Row], worst: Row, scored: ScoredRun, words: Words) -> Finding:
     label, standard, variant = worst["label"], worst["standard_recall"], worst.get("variant_recall")
     if variant is None:
         text = f"Recall is lowest for “{label}”: {standard:.1f}%."
     elif standard <= variant:
-        text = "Over all pairs, no label's recall is lower in dialect."
+        text = f"Over all pairs, no label's recall is lower in {words.dialect}."
     else:
         fall = f"from {standard:.1f}% to {variant:.1f}%"
-        text = f"Over all pairs, recall falls most for “{label}”, {fall}."
-    note = "The share (%) of a gold label's rows that were answered rightly."
+        text = f"Over all pairs, recall in {words.dialect} falls most for “{label}”, {fall}."
+    note = "The share (%) of a label's rows that were answered rightly."
     if scored.benchmark.task.has_options:
         note += " The labels are the options' letters, so this shows a preference for a position."
-    sides = Column("standard_recall", "Standard"), Column("variant_recall", "Variant")
+    sides = Column("standard_recall", "Standard"), Column("variant_recall", words.variant)
     return Finding(text, note, rows, [_GROUP, _LABEL, _ITEMS, *sides])
 
 
 @finding("Confusion, by {by}")
-def confusion(rows: list[Row], worst: Row | None, scored: ScoredRun) -> Finding:
+def confusion(rows: list[Row], worst: Row | None, scored: ScoredRun, words: Words) -> Finding:
     text, reason = "The system makes no errors.", ""
     if worst:
         fate = f"taken for “{worst['prediction']}”" if worst["prediction"] else "left unanswered"
@@ -106,24 +107,22 @@ def confusion(rows: list[Row], worst: Row | None, scored: ScoredRun) -> Finding:
         if "variant" not in worst:
             text = f"The commonest error is {error}: {counted(worst['standard'], 'item')}."
         elif worst["variant"] <= worst["standard"]:
-            text = "Over all pairs, no error is commoner in dialect."
+            text = f"Over all pairs, no error is commoner in {words.dialect}."
         else:
             growth = f"from {worst['standard']:,} to {counted(worst['variant'], 'pair')}"
-            text = f"The error that grows most in dialect is {error}: {growth}."
+            text = f"The error that grows most in {words.dialect} is {error}: {growth}."
             reason = text if scored.benchmark.task.has_classes else ""
-    note = (
-        "Rows counted by gold label and prediction. Cells that are empty throughout are left out."
-    )
+    note = "Rows counted by label and prediction. Cells that are empty throughout are left out."
     note += " The labels are the options' letters." * scored.benchmark.task.has_options
     rows = renamed(rows, "prediction", {"": "(no answer)"})
     overall = [row for row in rows if row["group"] == ALL]
-    counts = Column("standard", "Standard", "count"), Column("variant", "Variant", "count")
+    counts = Column("standard", "Standard", "count"), Column("variant", words.variant, "count")
     columns = [_GROUP, _LABEL, Column("prediction", "Prediction", "text"), *counts]
     preview = min(len(overall), PREVIEW_ROWS)
-    return Finding(text, note, rows, columns, preview, _confusion_matrices(overall), reason)
+    return Finding(text, note, rows, columns, preview, _confusion_matrices(overall, words), reason)
 
 
-def _confusion_matrices(rows: list[Row]) -> Chart | None:
+def _confusion_matrices(rows: list[Row], words: Words) -> Chart | None:
     """Return each side's matrix, unless there are too many labels to read it."""
     golds = sorted({row["label"] for row in rows})
     if len(golds) > _MOST_LABELS:
@@ -141,72 +140,67 @@ def _confusion_matrices(rows: list[Row]) -> Chart | None:
             (gold, [Cell(f"{n[a]:,}", strength=n[a] / max(n.total(), 1)) for a in answers])
             for gold, n in counts.items()
         ]
-        measure = f"{side.capitalize()} side: predictions for each gold label"
+        measure = f"In {'the standard' if side == 'standard' else words.dialect}: the predictions"
         matrices.append(HeatMap(measure, [_LABEL.heading, *answers], cells))
     return Chart(matrices)
 
 
 @finding("The sentences or the dialect?")
-def sentences(rows: list[Row], lowest: Row, scored: ScoredRun) -> Finding:
-    cost, share = lowest["from_sentences"], "like all the standard sentences:"
-    if abs(cost) >= 0.05:
-        share = (
-            f"against {lowest['overall_accuracy']:.1f}% for all standard sentences. So its "
-            f"sentences {'cost' if cost > 0 else 'gain'} it {abs(cost):.1f} points, and"
-        )
+def sentences(rows: list[Row], lowest: Row, scored: ScoredRun, words: Words) -> Finding:
+    standard, variant = both(lowest["standard_accuracy"], lowest["variant_accuracy"], words.unit)
     doubt = ", which may be zero" if sign_of(lowest["low"], lowest["high"]) is Sign.UNCLEAR else ""
     text = (
-        f"{lowest['dialect']} scores lowest, {lowest['variant_accuracy']:.1f}%, and the same "
-        f"sentences in the standard score {lowest['standard_accuracy']:.1f}%, {share} the "
-        f"dialect's part is {in_words(lowest)}{doubt}."
+        f"{lowest['dialect']} scores lowest, {variant}. Its sentences score {standard} in the "
+        f"standard, where all sentences together score {lowest['overall_accuracy']:.1f}"
+        f"{words.unit}. So the dialect's part is {in_words(lowest)}{doubt}."
     )
     note = (
-        "Where dialects rewrite different sentences, a low score may only mean hard sentences. The "
-        f"shortfall is how far a dialect's {scored.metric} lies below that of the standard side of "
-        "all pairs. It is the sum of two parts: what its sentences already lose in the standard, "
-        "and the dialect's own gap."
+        "Where dialects rewrite different sentences, a low score may only mean hard sentences. "
+        "Harder is how many points less than all sentences a dialect's own score in the standard. "
+        "The gap leaves that out."
     )
-    parts = Column("from_sentences", "From sentences"), Column("points", "From dialect"), INTERVAL
-    columns = [DIALECT, *parts, Column("shortfall", "Shortfall"), *SIDES]
+    columns = [DIALECT, Column("from_sentences", "Harder"), *gap_columns(rows, words)]
     figures = map(itemgetter("dialect", "standard_accuracy", "variant_accuracy"), rows)
     drawn = [both_sides(*each) for each in sorted(figures, key=itemgetter(2))[:MOST_CHART_ROWS]]
-    measure = f"{capitalised(scored.metric)} (%). The vertical line: all standard sentences."
+    measure = f"{capitalised(words.measure)}. The vertical line: all standard sentences."
     chart = Chart([Plot(measure, drawn, lowest["overall_accuracy"])], BOTH_SIDES)
     return Finding(text, note, rows, columns, chart=chart)
 
 
-@finding("Is one dialect harder than another?")
-def contrasts(rows: list[Row], clear: list[tuple[str, str]], scored: ScoredRun) -> Finding:
+@finding("Do the dialects differ?")
+def contrasts(rows: list[Row], clear: _Pairs, scored: ScoredRun, words: Words) -> Finding:
     note = (
-        "Extra gap is the first dialect's gap minus the second's, over all their sources, allowing "
-        f"for those that they share. Raw is how much lower the first one's {scored.metric} is, "
-        "which also reflects its sentences. Each p is Holm-corrected."
+        f"Extra is the first dialect's {words.gap} minus the second's, over all their sources, "
+        "allowing for those that they share. Each p is Holm-corrected."
     )
-    return _contrasts(rows, clear, note, opening="The")
+    return _contrasts(rows, clear, note, "The", words)
 
 
-@finding("The same, on sentences rewritten in both dialects")
-def shared_contrasts(rows: list[Row], clear: list[tuple[str, str]], scored: ScoredRun) -> Finding:
+@finding("The same, on the sentences that two dialects share")
+def shared_contrasts(rows: list[Row], clear: _Pairs, scored: ScoredRun, words: Words) -> Finding:
     note = "Here both dialects have the same source sentences, so the contrast is paired."
-    return _contrasts(rows, clear, note, f"On {counted(rows[0]['shared'], 'shared source')}, the")
+    opening = f"On {counted(rows[0]['shared'], 'shared source')}, the"
+    return _contrasts(rows, clear, note, opening, words)
 
 
-def _contrasts(rows: list[Row], clear: list[tuple[str, str]], note: str, opening: str) -> Finding:
+def _contrasts(rows: list[Row], clear: _Pairs, note: str, opening: str, words: Words) -> Finding:
     if clear:
-        text = f"The gap is clearly larger {listed([f'for {a} than for {b}' for a, b in clear])}."
+        pairs = listed([f"for {a} than for {b}" for a, b in clear])
+        text = f"The {words.gap} is clearly larger {pairs}."
     else:
         text = (
-            f"No dialect is shown to be harder than another. {opening} gap of {rows[0]['first']} "
+            f"No two dialects are shown to differ. {opening} {words.gap} of {rows[0]['first']} "
             f"less that of {rows[0]['second']} is {in_words(rows[0])}."
         )
     columns = [Column("first", "Dialect", "text"), Column("second", "Against", "text")]
-    columns += [Column("points", "Extra gap"), INTERVAL, HOLM_P]
-    columns += [Column("accuracy_difference", "Raw"), Column("shared", "Shared", "count")]
+    columns += [Column("points", "Extra"), INTERVAL, HOLM_P, Column("shared", "Shared", "count")]
     return Finding(text, note, rows, columns)
 
 
 @finding("Who wrote each dialect, and how")
-def composition(rows: list[Row], with_one_informant: list[str], scored: ScoredRun) -> Finding:
+def composition(
+    rows: list[Row], with_one_informant: list[str], scored: ScoredRun, words: Words
+) -> Finding:
     usual = "Pairing does not separate a dialect from those who wrote it, or from their register."
     note = "Change types are the benchmark's own, as shares of the dialect's pairs."
     for row in rows:
@@ -215,26 +209,21 @@ def composition(rows: list[Row], with_one_informant: list[str], scored: ScoredRu
         if "change_types" in row:
             row["change_types"] = listed([f"{k} {v:.0%}" for k, v in row["change_types"].items()])
     columns = [DIALECT, PAIRS, SOURCES, Column("informants", "Informants", "count")]
-    columns += [Column("names", "Ids", "text"), Column("change_types", "Change types", "text")]
+    columns.append(Column("change_types", "Change types", "text"))
     return Finding(informant_note(with_one_informant) or usual, note, rows, columns)
 
 
-@finding("By dialect, with every pair weighted equally")
-def pooled(rows: list[Row], gap: Gap, scored: ScoredRun) -> Finding:
-    text = (
-        f"The dialect breaks {gap.broken:,} of {counted(gap.pairs, 'pair')} and repairs "
-        f"{gap.repaired:,}: a gap of {in_words(vars(gap.pooled))}."
-    )
+@finding("By dialect, with each pair counted once")
+def pooled(rows: list[Row], gap: Gap, scored: ScoredRun, words: Words) -> Finding:
+    text = f"With each pair counted once, the {words.gap} is {words.amount(vars(gap.pooled))}."
     if abs(gap.points - gap.pooled.points) >= 0.05:
         text += (
-            f" The headline, {in_words(vars(gap))}, differs because it counts each source sentence "
-            "once, however often it was rewritten."
+            f" With each source sentence counted once, it is {words.amount(vars(gap))}."
+            + " A verdict must hold both ways." * words.has_verdicts
         )
     note = (
-        f"This is {scored.metric} (%) over rows, as papers report it. A sentence that many "
+        f"This is {words.measure} over rows, as papers report it. A sentence that many "
         "informants rewrote counts many times, and the interval is cluster-robust over sources."
     )
-    columns = [DIALECT, Column("pooled_standard", "Standard"), Column("pooled_variant", "Variant")]
-    columns += [Column("pooled_points", "Gap"), Column("pooled_", INTERVAL.heading, "interval")]
-    columns += [Column("broken", "Broken", "count"), Column("repaired", "Repaired", "count")]
-    return Finding(text, note, rows, columns)
+    columns = [DIALECT, *words.sides(rows, ("pooled_standard", "pooled_variant"))]
+    return Finding(text, note, rows, [*columns, *words.gap_columns("pooled_"), PAIRS])

@@ -20,16 +20,15 @@ from dialectgap.report.document import (
 from dialectgap.report.explanation import EFFECT_COLUMNS, explanation_of
 from dialectgap.report.findings.finding import (
     DIALECT,
-    GAP,
-    HOLM_P,
     PAIRS,
-    SIDES,
     Finding,
     finding,
+    gap_columns,
     renamed,
 )
 from dialectgap.report.phrases import capitalised, in_words, listed, points
 from dialectgap.report.table import INTERVAL, Column
+from dialectgap.report.words import Words
 from dialectgap.stats.intervals import Estimate, Sign, sign_of
 
 _EDIT_KINDS: Mapping[str, tuple[str, Colour]] = {
@@ -41,7 +40,7 @@ _EDIT_KINDS: Mapping[str, tuple[str, Colour]] = {
 
 
 @finding("How each dialect departs from the standard")
-def edit_mix(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
+def edit_mix(rows: list[Row], _: None, scored: ScoredRun, words: Words) -> Finding:
     share, spread = f"{rows[0]['respelling']:.0f}% of the", ""
     if len(edited := [row for row in rows[1:] if row["edits"]]) > 1:
         ends = itemgetter(0, -1)(sorted(edited, key=itemgetter("respelling")))
@@ -55,34 +54,33 @@ def edit_mix(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
         "(%) of a dialect's edits."
     )
     kinds = [Column(kind, heading) for kind, (heading, _) in _EDIT_KINDS.items()]
-    columns = [DIALECT, Column("edits", "Edits a pair"), *kinds, GAP[0]]
+    columns = [DIALECT, Column("edits", "Edits a pair"), *kinds]
     drawn = []
     for row in rows[:MOST_CHART_ROWS]:
         marks, done = [], 0
         for kind, (_heading, colour) in _EDIT_KINDS.items():
             marks.append(Mark("bar", colour, done, done := done + row[kind]))
-        drawn.append(PlotRow(row["dialect"], marks, f"gap {points(row['points'])}"))
+        drawn.append(PlotRow(row["dialect"], marks, f"{row['edits']:.1f} a pair"))
     legend = [(Mark("bar", colour), heading) for heading, colour in _EDIT_KINDS.values()]
     chart = Chart([Plot("Share of edits (%)", drawn)], legend)
     text = f"{share} edits are respellings{spread}."
     return Finding(text, note, rows, columns, chart=chart, reason=reason)
 
 
-@finding("The gap by kind of edit")
-def edit_kinds(rows: list[Row], extra: Estimate | None, scored: ScoredRun) -> Finding:
+@finding("By kind of edit")
+def edit_kinds(rows: list[Row], extra: Estimate | None, scored: ScoredRun, words: Words) -> Finding:
     text = "Spelling and wording cannot be contrasted: that needs pairs with only one of each."
     reason = ""
     if extra:
-        reason = {
-            Sign.POSITIVE: "Sentences with only new spellings lose more than those with new words.",
-            Sign.NEGATIVE: "Sentences with only new words lose more than those with new spellings.",
-        }.get(
-            sign_of(extra.low, extra.high),
-            "The data cannot tell whether new spellings or new words do more harm.",
-        )
+        kinds = {Sign.POSITIVE: ("spellings", "words"), Sign.NEGATIVE: ("words", "spellings")}
+        if more := kinds.get(sign_of(extra.low, extra.high)):
+            reason = "The {} is larger with only new {} than with only new {}.".format(
+                words.gap, *more
+            )
         text = (
-            f"{reason} The gap of pairs that were only respelled, less that of pairs only "
-            f"reworded, is {in_words(vars(extra))}."
+            f"{reason or 'The data cannot tell whether spellings or words matter more.'} The "
+            f"{words.gap} of pairs that were only respelled, less that of pairs only reworded, is "
+            f"{in_words(vars(extra))}."
         )
     note = (
         "Rewording is any replacement, insertion or deletion. A pair falls in one of the first "
@@ -91,15 +89,15 @@ def edit_kinds(rows: list[Row], extra: Estimate | None, scored: ScoredRun) -> Fi
     )
     names = {"respelled_only": "Respelled only", "reworded_only": "Reworded only", "both": "Both"}
     names |= {"unchanged": "No word changed", **{kind: f"Any {kind}" for kind in _EDIT_KINDS}}
-    columns = [Column("kind", "Edits", "text"), *SIDES, *GAP, HOLM_P, PAIRS]
+    columns = [Column("kind", "Edits", "text"), *gap_columns(rows, words, tested=True), PAIRS]
     return Finding(text, note, renamed(rows, "kind", names), columns, reason=reason)
 
 
 @finding("The commonest respellings")
-def respellings(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
+def respellings(rows: list[Row], _: None, scored: ScoredRun, words: Words) -> Finding:
     firsts = [f"{row['pattern']} in {row['dialect']}" for row in rows if row["rank"] == 1]
     note = (
-        "Occurrences in the rewritten sentences, however many items each is part of. Ø is nothing, "
+        "Occurrences in the variants, however many items each is part of. Ø is nothing, "
         "… the rest of the word, _ a space."
     )
     columns = [DIALECT, Column("pattern", "Change", "text"), Column("times", "Times", "count")]
@@ -107,24 +105,24 @@ def respellings(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
     return Finding(f"The commonest: {listed(firsts)}.", note, rows, columns, preview=25)
 
 
-@finding("The edits that broke an answer")
-def causes(rows: list[Row], diagnosis: Diagnosis, scored: ScoredRun) -> Finding:
+@finding("The edits that changed an answer")
+def causes(rows: list[Row], diagnosis: Diagnosis, scored: ScoredRun, words: Words) -> Finding:
     explanation = explanation_of(diagnosis)
     note = (
-        "In each broken pair, each edit was undone in turn, and the system was asked again. Fixed "
-        "is how often that brought the standard's score back. Almost any change fixes an answer "
-        "that was nearly right, so trust the edits that do it in several sources."
+        f"In each {words.broken} pair, each edit was undone in turn, and the system was asked "
+        "again. Restored is how often that brought the standard's result back. Almost any edit "
+        "can tip a close call, so the list is ranked by Sources: the sentences in which one did."
     )
     rows = [row | {"dialects": ", ".join(row["dialects"])} for row in rows]
     columns = [Column("standard", "Standard", "text"), Column("variant", "Variant", "text")]
-    columns += [*EFFECT_COLUMNS, Column("kind", "Kind", "text"), Column("dialects", "In", "text")]
+    columns += [*EFFECT_COLUMNS, Column("dialects", "In", "text")]
     text = " ".join([explanation.conclusion, *explanation.notes])
     examples = [{"standard": row["standard"], "variant": row["variant"]} for row in rows]
     return Finding(text, note, rows, columns, preview=10, examples=examples)
 
 
 @finding("Distance from the standard")
-def distances(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
+def distances(rows: list[Row], _: None, scored: ScoredRun, words: Words) -> Finding:
     text = (
         f"A variant differs from its standard by {rows[0]['distance']:.1f} characters on average, "
         f"{rows[0]['normalised']:.1f}% of its length."
@@ -145,53 +143,52 @@ def distances(rows: list[Row], _: None, scored: ScoredRun) -> Finding:
         PlotRow(r["dialect"], [Mark("bar", "grey", 0, r["normalised"])], points(r["normalised"]))
         for r in dialects[:MOST_CHART_ROWS]
     ]
-    scores = _on_both_sides(capitalised(scored.metric), "accuracy", dialects)
-    chart = Chart([Plot("Distance (% of length)", bars), scores], BOTH_SIDES)
-    return Finding(text, note, rows, [*columns, *SIDES, *GAP], chart=chart)
+    chart = _with_scores(Plot("Distance (% of length)", bars), dialects, words)
+    return Finding(text, note, rows, [*columns, *words.gap_columns()], chart=chart)
 
 
-@finding("Does the gap grow with distance?")
-def distance_bands(rows: list[Row], slope: Estimate, scored: ScoredRun) -> Finding:
+@finding("By distance from the standard")
+def distance_bands(rows: list[Row], slope: Estimate, scored: ScoredRun, words: Words) -> Finding:
     sign = sign_of(slope.low, slope.high)
     trend = {Sign.POSITIVE: "grows", Sign.NEGATIVE: "shrinks"}.get(sign, "is not shown to grow")
     text = (
-        f"The gap {trend} with distance: for each {SLOPE_STEP}% of the text that changes, it gains "
-        f"{in_words(vars(slope))}."
+        f"The {words.gap} {trend} with distance: for each {SLOPE_STEP}% of the text that changes, "
+        f"it gains {in_words(vars(slope))}."
     )
-    reason = "The further a sentence is from the standard, the more is lost."
+    reason = f"The further a sentence is from the standard, the larger the {words.gap}."
     note = (
         "The pairs in quarters, from the least changed to the most. The trend is a straight line "
         "through all pairs, with each source counted once."
     )
     rows = [row | {"band": "{:.1f} to {:.1f}".format(*row["band"])} for row in rows]
-    columns = [Column("band", "% of length", "text"), *SIDES, *GAP, PAIRS]
+    columns = [Column("band", "% of length", "text"), *gap_columns(rows, words), PAIRS]
     return Finding(text, note, rows, columns, reason=reason if sign is Sign.POSITIVE else "")
 
 
 @finding("Overlap between the two texts")
-def overlap(rows: list[Row], texts: tuple[str, ...], scored: ScoredRun) -> Finding:
+def overlap(rows: list[Row], texts: tuple[str, ...], scored: ScoredRun, words: Words) -> Finding:
     text = (
         "The {0} has {standard_overlap:.1f}% of the {1}'s words in the standard and "
-        "{variant_overlap:.1f}% in dialect. Their distance goes from {standard_distance:.1f} to "
+        "{variant_overlap:.1f}% in {2}. Their distance goes from {standard_distance:.1f} to "
         "{variant_distance:.1f} characters."
-    ).format(*texts, **rows[0])
+    ).format(*texts, words.dialect, **rows[0])
     note = (
         "Overlap is the share (%) of the second text's distinct words that the first has, and "
-        "distance is their Levenshtein distance, both as means over pairs. The last two columns "
-        f"give {scored.metric}."
+        "distance is their Levenshtein distance, both as means over pairs."
     )
     measures = [
         Column(f"{side}_{measure}", f"{measure.capitalize()} {side_heading}")
         for measure in ("overlap", "distance")
         for side, side_heading in (("standard", "std."), ("variant", "var."))
     ]
-    scores = _on_both_sides(capitalised(scored.metric), "accuracy", rows)
-    chart = Chart([_on_both_sides("Word overlap", "overlap", rows), scores], BOTH_SIDES)
-    return Finding(text, note, rows, [DIALECT, *measures, *SIDES], chart=chart)
+    chart = _with_scores(_on_both_sides("Word overlap (%)", "overlap", rows), rows, words)
+    return Finding(text, note, rows, [DIALECT, *measures, *words.gap_columns()[:1]], chart=chart)
 
 
-@finding("Does lost overlap account for the gap?")
-def overlap_test(rows: list[Row], verdict: OverlapVerdict, scored: ScoredRun) -> Finding:
+@finding("What overlap accounts for")
+def overlap_test(
+    rows: list[Row], verdict: OverlapVerdict, scored: ScoredRun, words: Words
+) -> Finding:
     text = "Too few sources differ to tell whether overlap accounts for a gap."
     if verdict != "too_few":
         opening = {
@@ -209,7 +206,7 @@ def overlap_test(rows: list[Row], verdict: OverlapVerdict, scored: ScoredRun) ->
         "not be caused by it."
     )
     if scored.benchmark.task.has_classes:
-        note += " Each gold label has its own line, if there are at most five."
+        note += " Each label has its own line, if there are at most five."
     names = {
         "whole": "The whole gap",
         "explained": "Goes with the change in overlap",
@@ -222,6 +219,13 @@ def overlap_test(rows: list[Row], verdict: OverlapVerdict, scored: ScoredRun) ->
     return Finding(text, note, renamed(rows, "part", names), columns, reason=reason)
 
 
+def _with_scores(plot: Plot, rows: list[Row], words: Words) -> Chart:
+    """Return a plot above one of the scores on both sides."""
+    scores = _on_both_sides(capitalised(words.measure), "accuracy", rows)
+    (standard, name), (variant, _) = BOTH_SIDES
+    return Chart([plot, scores], [(standard, name), (variant, capitalised(words.dialect))])
+
+
 def _on_both_sides(measure: str, key: str, rows: list[Row]) -> Plot:
     figures = map(itemgetter("dialect", f"standard_{key}", f"variant_{key}"), rows)
-    return Plot(f"{measure} (%)", [both_sides(*each) for each in figures][:MOST_CHART_ROWS])
+    return Plot(measure, [both_sides(*each) for each in figures][:MOST_CHART_ROWS])

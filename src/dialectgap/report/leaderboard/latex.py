@@ -19,12 +19,15 @@ from dialectgap.report.render.formats import (
     latex_table,
     latex_text,
 )
-from dialectgap.stats.intervals import is_clear
 
 _BOARDS_A_TABLE = 2
 # In points: the page, a letter, a benchmark's columns, and what seeds and intervals add to those.
-_PAGE, _LETTER, _FIGURES, _SEEDS, _INTERVAL = 345, 4.6, 106, 26, 62
+_PAGE, _LETTER, _FIGURES, _SEEDS, _INTERVAL = 345, 4.6, 114, 26, 104
 _LOOK = r"\footnotesize\setlength{\tabcolsep}{3pt}"
+_GAP_COLUMNS = (
+    "Std., Dial.: the score in the standard and in dialect, which is ranked. Gap: the paired loss, "
+    "with each source counted once; * marks a clear one."
+)
 _BREAKS = re.compile(r"[^/_\s-]{1,10}[/_\s-]*|[/_\s-]+")
 
 
@@ -38,16 +41,14 @@ def _table(boards: Sequence[Board]) -> str:
     systems: dict[str, list[str]] = {each.system: [] for b in boards for each in b.standings}
     names, rules, headings = [""], [], ["System"]
     for board in boards:
-        own = (
-            ["Rank", "Std.", "Dial.", "Gap", "95% interval"] if board.paired else ["Rank", "Score"]
-        )
-        own = own[:4] if boards[1:] else own
+        columns = [_cells(each, board, is_alone=not boards[1:]) for each in board.standings]
+        own = list(columns[0])
         name = rf"\parbox[b]{{{22 * len(own)}pt}}{{\centering {_breakable(board.benchmark)}}}"
         # The box has no width, or longtable would widen the table by it on its first pass.
         names.append(rf"\multicolumn{{{len(own)}}}{{c}}{{\makebox[0pt]{{{name}}}}}")
         rules.append(rf"\cmidrule(l){{{len(headings) + 1}-{len(headings) + len(own)}}}")
         headings += own
-        rows = {each.system: _cells(each, board)[: len(own)] for each in board.standings}
+        rows = {s.system: [*c.values()] for s, c in zip(board.standings, columns, strict=True)}
         for system, cells in systems.items():
             cells += rows.get(system, ["--"] * len(own))
     seeded = sum(any(each.accuracy_sd is not None for each in b.standings) for b in boards)
@@ -63,15 +64,25 @@ def _table(boards: Sequence[Board]) -> str:
     return latex_table(shape, head, body, caption, is_long=lines > MOST_LINES_A_PAGE, look=_LOOK)
 
 
-def _cells(standing: Standing, board: Board) -> list[str]:
-    score = latex_number(wording.accuracy_of(standing)) + _hanging(wording.mark(standing))
+def _cells(standing: Standing, board: Board, *, is_alone: bool) -> dict[str, str]:
+    """Return a system's cells by their headings. A board that is alone has room for more."""
+    words, (standard, score) = wording.words_on(board), wording.scores_of(standing, board)
+    score = latex_number(score) + _hanging(wording.mark(standing))
     if standing.rank == 1 and len(board.standings) > 1:
         score = rf"\textbf{{{score}}}"
+    cells = {"Rank": wording.places(standing.rank, standing.worst_rank)}
     if not (gap := standing.gap):
-        return [wording.places(standing), score]
-    star = _hanging("*" if is_clear(gap.p) and not standing.nothing_measured else "")
-    size, reach = map(latex_number, (points(gap.points), interval(gap.low, gap.high)))
-    return [wording.places(standing), points(gap.standard_accuracy), score, size + star, reach]
+        return cells | {"Score": score}
+    cells |= {"Std.": standard, "Dial.": score} if words.standard else {words.variant: score}
+    size = latex_number(points(gap.points))
+    if wording.ranks_gaps(board) and standing.gap_rank == 1 and not board.higher_in_standard:
+        size = rf"\textbf{{{size}}}"
+    cells[words.heading] = size + _hanging(wording.star(standing, gap))
+    if is_alone:
+        cells[words.interval] = latex_number(interval(gap.low, gap.high))
+    if is_alone and wording.ranks_gaps(board):
+        cells["Gap rank"] = wording.places(standing.gap_rank, standing.gap_worst_rank)
+    return cells
 
 
 def _hanging(sign: str) -> str:
@@ -83,16 +94,21 @@ def _caption(boards: Sequence[Board], systems: int) -> str:
     standings = [each for board in boards for each in board.standings]
     parts = ["The systems, ranked."]
     parts += ["Rank: the places that paired tests, with Holm's correction, leave open."]
-    parts.append("Bold: no system is clearly better.")
-    if any(board.paired for board in boards):
-        parts.append("Std., Dial.: the score (%) in the standard and in dialect, which is ranked.")
-        parts.append("Gap: the paired loss, with each source counted once; * marks a clear one.")
+    parts.append("Bold: no system is clearly ahead.")
+    for words in {w.gap: w for b in boards if b.paired for w in [wording.words_on(b)]}.values():
+        parts.append(_GAP_COLUMNS if words.has_verdicts else f"{words.legend} {words.limit}")
+    parts += [wording.NO_GAP_RANK] * any(
+        not each.gap_rank for b in boards if wording.ranks_gaps(b) for each in b.standings
+    )
     parts += [wording.SEEDS] * any(each.accuracy_sd is not None for each in standings)
     parts += wording.marks_in(standings)
     parts += ["–: not run."] * (len(standings) < systems * len(boards))
     for board in boards:
         common = " in common" if board.lacking else ""
-        parts.append(f"{board.benchmark}: {board.metric} on {wording.size_of(board)}{common}.")
+        measure = wording.words_on(board).measure
+        parts.append(f"{board.benchmark}: {measure} on {wording.size_of(board)}{common}.")
+        if board.higher_in_standard:
+            parts.append("Its smallest gap comes mostly from a lower standard score.")
     return " ".join(parts)
 
 

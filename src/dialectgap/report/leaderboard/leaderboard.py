@@ -48,7 +48,8 @@ class Leaderboard:
                 "items": board.items,
                 "sources": board.sources,
                 "conclusion": wording.conclusion(board),
-                "notes": [*wording.coverage(board), *board.notes],
+                "smallest_gap": board.smallest_gap,
+                "notes": [*wording.differences(board), *wording.coverage(board), *board.notes],
             }
             for board in self._boards
         ]

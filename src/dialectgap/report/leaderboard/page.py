@@ -78,9 +78,11 @@ def board_section(board: Board, number: int = 1, subject: str = "") -> Section:
     return Section(
         Paragraph(subject, "note"),
         Paragraph(wording.conclusion(board), "conclusion"),
+        *paragraphs(wording.differences(board)),
         *paragraphs(wording.coverage(board), "warning"),
         wording.board_table(board),
         *paragraphs(wording.warnings(board), "warning"),
+        *paragraphs(wording.worst_dialects(board)),
         Paragraph(" ".join(wording.legend(board)), "note"),
         _charts(board, subject) if board.paired else None,
         *paragraphs(board.notes, "note"),
@@ -105,7 +107,8 @@ def _rows(standing: Standing) -> Iterator[Row]:
         "nothing_measured": standing.nothing_measured,
         "warnings": " ".join(standing.warnings),
     }
-    keys = "accuracy", "accuracy_sd", "gap_sd", "worst_dialect", "items_left_out"
+    keys: tuple[str, ...] = "accuracy", "accuracy_sd", "gap_sd", "worst_dialect", "items_left_out"
+    keys += "gap_rank", "gap_worst_rank", "at_chance"
     overall = {key: getattr(standing, key) for key in keys}
     gap = gap_values(standing.gap) if standing.gap else {}
     yield {**who, "dialect": "all", **overall, **gap, **doubts}
@@ -134,14 +137,14 @@ def _subject(board: Board) -> str:
 
 
 def _gap_cell(standing: Standing, gap: Gap, darkest: float) -> Cell:
-    text = wording.dialect_gap(standing, gap)
+    text = points(gap.points) + wording.star(standing, gap)
     if gap.low is None:
         return Cell(f"({text})")
     return Cell(text, "orange" if gap.points > 0 else "blue", abs(gap.points) / darkest)
 
 
 def _charts(board: Board, subject: str) -> Section:
-    standings, metric = board.standings, capitalised(board.metric)
+    standings, metric, words = board.standings, capitalised(board.metric), wording.words_on(board)
     name, marks = f"leaderboard-{slug(board.benchmark).lower()[:55]}", wording.marks_in(standings)
     every_gap = [gap for each in standings for gap in each.dialects.values()]
     darkest = max([_DARKEST_GAP, *(abs(gap.points) for gap in every_gap if gap.low is not None)])
@@ -157,15 +160,14 @@ def _charts(board: Board, subject: str) -> Section:
             both.append(both_sides(system, each.gap.standard_accuracy, each.gap.variant_accuracy))
     headings = ["System", *standings[0].dialects]
     pairs = "Pairs", [Cell(f"{gap.pairs:,}") for gap in standings[0].dialects.values()]
-    note = " ".join(
-        ["In points. Orange is worse in dialect, and blue better.", wording.CLEAR, *unsure, *marks]
-    )
+    key = f"In points. Orange is worse in dialect, and blue better. {wording.CLEAR}"
+    note = " ".join([key if words.has_verdicts else "In percent of the answers.", *unsure, *marks])
     gap_map = HeatMap(note, headings, [*gaps, pairs])
     note = "Compare systems within a column. Two dialects may have different sentences."
     score_map = HeatMap(note, headings, [*scores, pairs])
-    plot = Plot(" ".join([f"{metric} (%)", *marks]), both)
+    plot = Plot(" ".join([capitalised(words.measure), *marks]), both)
     return Section(
-        Chart([gap_map], (), f"{name}-dialects", "The gap in each dialect", subject),
+        Chart([gap_map], (), f"{name}-dialects", f"The {words.gap} in each dialect", subject),
         Chart([score_map], title=f"{metric} in each dialect"),
         Chart([plot], BOTH_SIDES, f"{name}-accuracy", "Standard against dialect", subject),
         role="columns",

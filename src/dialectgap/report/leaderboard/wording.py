@@ -2,25 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from dialectgap.analysis.caveats import voids_gap
 from dialectgap.analysis.gap import Gap, gap_values
-from dialectgap.analysis.leaderboard.boards import Board, Standing
+from dialectgap.analysis.headline import is_clear_gap
+from dialectgap.analysis.leaderboard.boards import GAP_KEYS, SCORE_KEYS, Board, Standing
 from dialectgap.analysis.leaderboard.entries import Entry
 from dialectgap.errors import counted
 from dialectgap.report.headline import is_note, warning
-from dialectgap.report.phrases import capitalised, listed, points
-from dialectgap.report.table import INTERVAL, Column, Table, table_of
-from dialectgap.stats.intervals import is_clear
+from dialectgap.report.phrases import capitalised, decimals, listed, points
+from dialectgap.report.table import Column, Table, table_of
+from dialectgap.report.words import Words, words_for
 
 NO_GAP, WARNED = "†", "‡"
 RANKS = (
-    "Rank: 2–4 means that the system may be second to fourth. Paired tests, corrected for their "
-    "number, rule out the other places."
+    "Rank 2–4: paired tests, corrected for their number, leave only the second to fourth places "
+    "open."
 )
 SEEDS = "±: standard deviation over seeds."
 CLEAR = "*: a clear gap, corrected for the number of dialects."
-_MARKS = {NO_GAP: "the gap measures nothing", WARNED: "the result has a warning"}
+NO_GAP_RANK = "A gap has no rank if it means nothing, or the system is not clearly above chance."
+_MARKS = {NO_GAP: "the result says nothing about dialects", WARNED: "the result has a warning"}
 
 
 def describe(entry: Entry) -> tuple[list[str], list[str]]:
@@ -47,28 +50,44 @@ def name_of(standing: Standing) -> str:
     return f"{standing.system}{seeds} {mark(standing)}".strip()
 
 
-def places(standing: Standing) -> str:
-    """Return `1`, or `2–4` for a shared rank."""
-    return "–".join(map(str, sorted({standing.rank, standing.worst_rank})))
+def words_on(board: Board) -> Words:
+    """Return the words for a board's kind of result."""
+    return words_for(board.metric)
 
 
-def accuracy_of(standing: Standing) -> str:
-    """Return `71.2`, or `71.2 ±0.4` for several seeds."""
-    sd = standing.accuracy_sd
-    return points(standing.accuracy) + ("" if sd is None else f" ±{sd:.1f}")
+def ranks_gaps(board: Board) -> bool:
+    """Tell whether a board ranks the systems by their gaps too."""
+    return board.paired and words_on(board).has_verdicts and len(board.standings) > 1
 
 
-def dialect_gap(standing: Standing, gap: Gap) -> str:
-    """Return a dialect's gap, with a star if it is clear."""
-    return points(gap.points) + "*" * (is_clear(gap.p_holm) and not standing.nothing_measured)
+def places(best: int | None, worst: int | None) -> str:
+    """Return `1`, or `2–4` for a shared rank, or `none`."""
+    return "–".join(map(str, dict.fromkeys([best, worst]))) if best else "none"
 
 
-def worst_of(standing: Standing) -> str:
-    """Return the worst dialect with its gap, or `none` if no dialect loses anything."""
-    if (name := standing.worst_dialect) is None:
-        return ""
-    gap = standing.dialects[name]
-    return f"{name} ({dialect_gap(standing, gap)})" if gap.points > 0 else "none"
+def scores_of(standing: Standing, board: Board) -> tuple[str, str]:
+    """Return the standard score and the ranked one, such as `71.2 ±0.4` for several seeds."""
+    gaps = [each.gap for each in board.standings if each.gap and words_on(board).standard]
+    n = decimals(*((gap.standard_accuracy, gap.variant_accuracy) for gap in gaps))
+    standard = f"{standing.gap.standard_accuracy:.{n}f}" if standing.gap else ""
+    spread = "" if standing.accuracy_sd is None else f" ±{standing.accuracy_sd:.1f}"
+    return standard, f"{standing.accuracy:.{n}f}{spread}"
+
+
+def star(standing: Standing, gap: Gap) -> str:
+    """Return the sign of a clear gap, or nothing."""
+    return "*" * (is_clear_gap(gap) and not standing.nothing_measured)
+
+
+def worst_dialects(board: Board) -> Iterator[str]:
+    """Yield the dialect in which each system's gap is largest, if there are several."""
+    said = (
+        (each, f"the {words_on(board).gap} is largest in {each.worst_dialect}.")
+        for each in board.standings
+        if each.worst_dialect and len(each.dialects) > 1 and not each.nothing_measured
+        if each.dialects[each.worst_dialect].points > 0
+    )
+    yield from _by_systems(board, said)
 
 
 def size_of(board: Board) -> str:
@@ -81,55 +100,98 @@ def _unit(board: Board) -> str:
 
 
 def conclusion(board: Board) -> str:
-    """Return who is ahead."""
-    first, *others = board.standings
-    what = f"{board.metric} in dialect" if board.paired else board.metric
-    if not others:
-        return f"{first.system} is the only system here, so nothing is compared."
+    """Return who is ahead in dialect, and who has the smallest gap."""
+    if len(board.standings) == 1:
+        return f"{board.standings[0].system} is the only system here, so nothing is compared."
+    return " ".join([_ahead(board), *_smallest_gap(board)])
+
+
+def _ahead(board: Board) -> str:
+    first, what = board.standings[0], board.metric + " in dialect" * board.paired
     if first.worst_rank == 1:
         return f"{first.system} has clearly the highest {what}."
-    if not any(each.better_than for each in board.standings):
-        return f"No system has a clearly higher {what} than another."
-    top = [each.system for each in board.standings if each.rank == 1]
-    if len(top) == 1:
-        return f"{top[0]} has the highest {what}, but is not clearly ahead of every other system."
-    return f"{listed(top)} share the first rank: no system has a clearly higher {what}."
+    return f"{first.system} has the highest {what}, but is not clearly ahead of every other system."
+
+
+def _smallest_gap(board: Board) -> Iterator[str]:
+    if not ranks_gaps(board):
+        return
+    ranked = {each.system: each for each in board.standings if each.gap_rank}
+    if len(ranked) < 2 or not (board.smallest_gap and (gap := ranked[board.smallest_gap].gap)):
+        yield "The gaps are not compared, since fewer than two systems are clearly above chance."
+        return
+    own = ranked[board.smallest_gap]
+    among = " of those clearly above chance" * (len(ranked) < len(board.standings))
+    # Below zero, a lower gap is not a smaller one.
+    size = (
+        f"the {'smallest' if gap.points >= 0 else 'lowest'} gap{among}, {points(gap.points)} points"
+    )
+    if own.gap_worst_rank == 1:
+        yield f"{own.system} has clearly {size}."
+    else:
+        yield f"{own.system} has {size}, but not clearly below every other."
+    if other := board.higher_in_standard:
+        yield f"That is no merit against {other}: it comes mostly from a lower standard score."
+
+
+def differences(board: Board) -> Iterator[str]:
+    """Yield the differences between two systems that overlapping ranks would hide."""
+    by_name = {each.system: each for each in board.standings}
+    for what, keys in {f"higher {board.metric}": SCORE_KEYS, "smaller gap": GAP_KEYS}.items():
+        ranks, hidden, alone = attrgetter(*keys), [], []
+        for name, each in by_name.items():
+            _, worst, beaten, uncorrected = ranks(each)
+            overlapping = [other for other in beaten if ranks(by_name[other])[0] <= worst]
+            hidden += [f"{name} than {listed(overlapping)}"] * bool(overlapping)
+            alone += [f"{name} than {listed(uncorrected)}"] * bool(uncorrected)
+        if hidden:
+            yield f"Clearly {what}, although the ranks overlap: {'; '.join(hidden)}."
+        if alone:
+            yield (
+                f"{capitalised(what)} in `compare`, though among this many systems that may be "
+                f"chance: {'; '.join(alone)}."
+            )
 
 
 def legend(board: Board) -> Iterator[str]:
     """Yield how to read a board's table."""
-    if board.paired:
-        yield f"Standard, Dialect: {board.metric} (%) on the same items, each source counted once."
-        yield f"Gap: Standard minus Dialect. Worst dialect: the one with the largest gap. {CLEAR}"
+    words = words_on(board)
+    if gap := board.standings[0].gap:
+        yield f"{words.say(words.legend, gap)} Each source sentence counts once."
+        yield from filter(None, [words.limit])
     else:
-        yield f"This benchmark has no variants, so it gives {board.metric} (%) and no gap."
+        yield f"This benchmark has no variants, so it gives {words.measure} and no gap."
     yield RANKS
+    if ranks_gaps(board) and not all(each.gap_rank for each in board.standings):
+        yield NO_GAP_RANK
     if any(each.accuracy_sd is not None for each in board.standings):
-        yield f"{SEEDS} The ranks allow for it; a gap's interval is over sources alone."
+        yield f"{SEEDS} The ranks allow for it; an interval is over sources alone."
     yield from marks_in(board.standings)
 
 
 def board_table(board: Board) -> Table:
     """Return a row for each system."""
+    words = words_on(board)
     rows = [
-        {"rank": places(s), "system": name_of(s), "accuracy": accuracy_of(s), "worst": worst_of(s)}
-        | (gap_values(s.gap) if s.gap else {})
+        (gap_values(s.gap) if s.gap else {})
+        | {"rank": places(s.rank, s.worst_rank), "gap_rank": places(s.gap_rank, s.gap_worst_rank)}
+        | dict(
+            zip(("system", "standard", "score"), (name_of(s), *scores_of(s, board)), strict=True)
+        )
         for s in board.standings
     ]
     columns = [Column("rank", "Rank", "written"), Column("system", "System", "text")]
     if board.paired:
-        columns += [
-            Column("standard_accuracy", "Standard"),
-            Column("accuracy", "Dialect", "written"),
-        ]
-        columns += [Column("points", "Gap"), INTERVAL, Column("worst", "Worst dialect", "text")]
+        columns += [Column("standard", words.standard, "written")] * bool(words.standard)
+        columns += [Column("score", words.variant, "written"), *words.gap_columns()]
+        columns += [Column("gap_rank", "Gap rank", "written")] * ranks_gaps(board)
     else:
-        columns += [Column("accuracy", capitalised(board.metric), "written")]
+        columns += [Column("score", capitalised(board.metric), "written")]
     return table_of(
         rows,
         columns,
         title=f"{board.benchmark} · {size_of(board)}",
-        finding=conclusion(board),
+        finding=" ".join([conclusion(board), *differences(board)]),
         note=" ".join([*legend(board), *coverage(board), *warnings(board)]),
         bold=[n for n, each in enumerate(board.standings) if each.rank == 1],
     )
