@@ -83,7 +83,7 @@ def test_hard_sentences_are_not_blamed_on_their_dialect():
     table = analyse(benchmark(north + south), hears_casa)["sentences"]
     row = table.set_index("dialect").loc["South"]
     assert row[["shortfall", "from_sentences", "points"]].tolist() == pytest.approx([35, 25, 10])
-    assert "sentences cost it 25.0 points, and the dialect's part is 10.0" in finding(table)
+    assert re.search(r"50.0% in the standard.* 75.0%.* part is 10.0", finding(table))
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +117,7 @@ def test_the_kind_of_edit_that_hurts_is_found(spelling_hurts):
         "Any respelling": 75,
         "Any replacement": 0,
     }
-    assert finding(tables["edit_kinds"]).startswith("Sentences with only new spellings lose more")
+    assert finding(tables["edit_kinds"]).startswith("The gap is larger with only new spellings")
     top = tables["respellings"].loc[0, ["dialect", "pattern", "times", "example"]]
     assert top.tolist() == ["Coast", "s→h", 45, "casa → caha"]
     assert tables["edit_mix"]["respelling"].tolist() == [50, 100, 0]

@@ -182,7 +182,7 @@ def test_the_command_takes_seeds_on_each_side_of_vs(cli):
 
     text = cli("compare", "a1", "a2", "vs", "b1", "b2").out
     accuracies = [by_source(mistakes(seed, 0.2, 0.4))["variant"].mean() for seed in (0, 1)]
-    assert f"{np.mean(accuracies):.1f} ±{np.std(accuracies, ddof=1):.1f}" in text
+    assert f"{np.mean(accuracies):.2f} ±{np.std(accuracies, ddof=1):.1f}" in text
     assert "[bold]North" in text
     assert "\x1b" not in text
 

@@ -32,13 +32,11 @@ def files(write_table):
     [
         (6.72, "passed"),
         (6.70, "sample_too_small"),
-        (1.56, "sample_too_small"),
-        (1.54, "proven_gap"),
-        (0, "proven_gap"),
+        (0, "sample_too_small"),
     ],
 )
 def test_the_reference_interval_decides_the_gate(reference, limit, outcome):
-    results = evaluate("xnlivar-eu", Predictions(reference))  # 4.13 [1.55, 6.71]
+    results = evaluate("xnlivar-eu", Predictions(reference))  # [1.55, 6.71]; by pair, [-0.4, 5.3]
     verdict = results.gate(max_gap=limit)
     assert [check.outcome for check in verdict.checks] == [outcome]
     assert verdict.passed == (outcome == "passed")

@@ -39,8 +39,8 @@ def test_the_table_fits_80_columns_and_says_what_cannot_be_told(reference, cli, 
     rows = {
         line.split()[0]: " ".join(line.split()[1:]) for line in printed.splitlines()[:8] if line
     }
-    assert rows["All"] == "894 70.4 66.2 4.1 1.6 to 6.7 worse"
-    assert rows["Navarrese"] == "63 66.7 66.7 0.0 too little data"
+    assert rows["All"] == "894 70.37 66.24 4.1 1.6 to 6.7 may be chance"
+    assert rows["Navarrese"] == "63 66.67 66.67 0.0 cannot tell too little data"
     assert "Navarrese has one informant" in printed
 
 

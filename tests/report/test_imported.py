@@ -16,8 +16,8 @@ def test_an_imported_run_gets_a_report_with_or_without_texts(write_table, cli, c
     assert results[0].conclusion.startswith("Mean score is 25.0 points lower")
     run = results.folder
     printed = cli("report", run).out
-    assert "75.0% mean score in the standard and 50.0% in dialect" in printed
+    assert "75.0 mean score in the standard and 50.0 in dialect" in printed
     assert "Next: Try another system." in printed
     page = (run / "report" / "report.html").read_text(encoding="utf-8")
-    assert ("no changed words" in page) == (columns == 2)
+    assert ("the imported scores have none" in page) == (columns == 2)
     assert ('"Reply 7"' in page) == (columns == 4)

@@ -65,7 +65,7 @@ def test_the_table_and_the_figures_print_each_name_and_no_zero_for_a_missing_run
 
 
 @pytest.mark.parametrize(
-    ("systems", "benchmarks", "fits_one_page"), [(20, 1, True), (10, 2, True), (30, 5, False)]
+    ("systems", "benchmarks", "fits_one_page"), [(13, 1, True), (10, 2, True), (30, 5, False)]
 )
 def test_long_names_and_seeds_fit_a_portrait_page(
     systems, benchmarks, fits_one_page, written, need

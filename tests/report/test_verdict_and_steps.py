@@ -3,15 +3,19 @@
 import re
 import shlex
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from rich.console import Console
 
 import dialectgap
 from dialectgap.analysis.headline import Verdict, verdict_of
 from dialectgap.cli.systems import function_from
 from dialectgap.report.advice import _FLAGS, steps_for
+from dialectgap.report.phrases import both
 from dialectgap.report.results import headlines_of, result_view
 from dialectgap.systems.model import Model
 
@@ -63,8 +67,8 @@ def test_the_command_to_collect_more_runs(measure, cli, write_table):
 def test_a_bar_clear_of_zero_is_never_called_no_gap(measure):
     [result] = measure(200, A=(16, 6), B=(6, 6), C=(6, 6), D=(6, 6))
     gap = result.dialects["A"]
-    assert (gap.low > 0, gap.p_holm > 0.05, verdict_of(gap)) == (True, True, Verdict.MAY_BE_CHANCE)
-    assert "A stands out, but among 4 dialects" in result.conclusion
+    assert (gap.low > 0, gap.p_holm > 0.05, verdict_of(gap)) == (True, True, Verdict.NO_CLEAR_GAP)
+    assert "A stands out, but that may be chance" in result.conclusion
 
 
 @pytest.mark.slow
@@ -76,11 +80,84 @@ def test_a_dialect_that_the_average_hides_leads_the_summary(measure, cli):
 
 
 @pytest.mark.slow
-def test_the_conclusion_says_when_the_other_weighting_changes_the_verdict(reference):
+def test_basque_gets_one_verdict_and_keeps_its_figure(reference, cli):
     results = dialectgap.evaluate("xnlivar-eu", dialectgap.Predictions(reference))
-    assert "the gap is 2.5 points, and may be chance" in results[0].conclusion
-    [step] = steps(results)  # A file of predictions cannot be explained.
-    assert step.commands == ("dialectgap adapt xnlivar-eu --model MODEL --out xnlivar-eu-fix",)
+    assert (results[0].verdict, round(results[0].gap.points, 1)) == ("no_clear_gap", 4.1)
+    assert steps(results)[0].title.startswith("Collect about")
+    printed = cli("report", results.folder).out
+    page = (results.folder / "report" / "report.html").read_text("utf-8")
+    card = page.partition('id="dialects"')[0]
+    for said in (printed, card):
+        assert "4.1 points lower in dialect, which may be chance" in said
+        assert "70.37% right in the standard and 66.24% in dialect" in said
+        assert "unlikely to be chance" not in said and "2.5 points" not in said
+    assert 'href="#pooled"' in card
+
+
+def uneven(make_benchmark, repeats, lost):
+    """300 sources with one pair each, and 30 with `repeats` pairs, of which `lost` all fail."""
+    rows = [(f"{g} {n}", g, f"{g} {n} x") for n in range(330) for g in [("no", "yes")[n % 2]]]
+    data = make_benchmark("own", rows)
+    more = [
+        replace(v, texts=(f"{'maybe' if n < lost else v.label} {n} x{k}",))
+        for n, v in enumerate(data.variants[:30])
+        for k in range(repeats - 1)
+    ]
+    return dialectgap.evaluate(replace(data, variants=(*data.variants, *more)), says)
+
+
+def test_a_gap_that_is_small_only_by_source_is_not_called_small_and_fails_the_gate(make_benchmark):
+    results = uneven(make_benchmark, repeats=6, lost=2)
+    gap = results[0].gap
+    assert gap.low < 0 and gap.high < 2 < gap.pooled.high
+    assert results[0].verdict == "no_clear_gap"
+    assert not results.gate(max_gap=2) and results.gate(max_gap=gap.pooled.high + 0.1)
+
+
+def test_no_gate_passes_where_a_few_sources_have_most_of_the_pairs(make_benchmark):
+    results = uneven(make_benchmark, repeats=100, lost=0)
+    assert results[0].gap.high < 2 and results[0].gap.pooled.high is None
+    assert (results[0].verdict, bool(results.gate(max_gap=50))) == ("no_clear_gap", False)
+
+
+@given(st.floats(0, 100), st.floats(0, 100))
+def test_two_figures_add_up_to_their_difference(first, second):
+    a, b = map(Decimal, both(first, second))
+    assert abs(a - b - Decimal(f"{first - second:.1f}")) <= Decimal("0.05")
+    assert abs(float(a) - first) <= 0.05 + 1e-9 >= abs(float(b) - second)
+
+
+@pytest.mark.slow
+def test_two_close_systems_need_the_sentences_of_their_comparison(measure, cli):
+    def wrong_on(numbers):
+        def system(text):
+            n = int(text.split()[1])
+            return ("no", "yes")[(n + (n in numbers and "North" in text)) % 2]
+
+        return system
+
+    for out, numbers in {"a": range(10), "b": range(8, 22)}.items():
+        measure(100, wrong_on(numbers), out, North=(0, 0))
+    printed = " ".join(cli("report", "a", "b").out.split())
+    # They differ on a fifth of the sources: 2.8² × 0.2 / 0.02² is about 3,900, less the 100.
+    assert "Next: Collect about 3,800 more sentences" in printed
+    assert "disagree on 20 of 100 answers in dialect: a is right in 12, and b in 8" in printed
+
+
+@pytest.mark.slow
+def test_hard_sentences_are_named_beside_the_chart(make_benchmark, cli):
+    rows = [
+        (f"{'maybe' if n < 15 else gold} {n}", gold, f"{'maybe' if n < 17 else gold} {n} x")
+        for n in range(120)
+        for gold in [("no", "yes")[n % 2]]
+    ]
+    data = make_benchmark("own", rows)
+    named = [replace(v, dialect="Isle" if v.standard < 30 else "Main") for v in data.variants]
+    run = dialectgap.evaluate(replace(data, variants=tuple(named)), says).folder
+    said = "The sentences of Isle are hard in the standard too: they score 50.0% there"
+    assert said in " ".join(cli("report", run).out.split())
+    page = (run / "report" / "report.html").read_text("utf-8")
+    assert said in page.partition('id="dialects"')[2].partition('id="why"')[0]
 
 
 def test_the_commands_for_a_model_run_when_pasted(measure, cli, server):

@@ -36,7 +36,8 @@ def test_systems_are_ranked_by_accuracy_in_dialect_and_not_by_their_gap(run, cli
 
     shown = cli("leaderboard", "runs").out
     interval = "[{low:.1f}, {high:.1f}]".format(**alone["gap"])
-    assert f"1–2 strong 98.0 88.0 10.0 {interval} North (18.0*)" in " ".join(shown.split())
+    assert f"1–2 strong 98.0 88.0 10.0 {interval} 1–2" in " ".join(shown.split())
+    assert "strong and near: the gap is largest in North." in shown
     assert max(map(len, shown.splitlines())) <= 80
     frame = leaderboard([strong]).to_frame()
     assert dict(zip(frame.dialect, frame.points, strict=True)) == pytest.approx(

@@ -22,7 +22,9 @@ from dialectgap.report.render.formats import (
 
 _BOARDS_A_TABLE = 2
 # In points: the page, a letter, a benchmark's columns, and what seeds and intervals add to those.
-_PAGE, _LETTER, _FIGURES, _SEEDS, _INTERVAL = 345, 4.6, 114, 26, 104
+_PAGE, _LETTER, _FIGURES, _SEEDS, _INTERVAL = 345, 4.6, 106, 26, 62
+_SECOND_DECIMALS, _GAP_RANK = 8, 42
+_GAP_RANK_HEADING = "Gap rank"
 _LOOK = r"\footnotesize\setlength{\tabcolsep}{3pt}"
 _GAP_COLUMNS = (
     "Std., Dial.: the score in the standard and in dialect, which is ranked. Gap: the paired loss, "
@@ -53,6 +55,8 @@ def _table(boards: Sequence[Board]) -> str:
             cells += rows.get(system, ["--"] * len(own))
     seeded = sum(any(each.accuracy_sd is not None for each in b.standings) for b in boards)
     taken = _FIGURES * len(boards) + _SEEDS * seeded + _INTERVAL * (len(boards) == 1)
+    taken += _SECOND_DECIMALS * sum(wording.decimals_on(board) == 2 for board in boards)
+    taken += _GAP_RANK * (_GAP_RANK_HEADING in headings)
     lines = sum(ceil(_LETTER * len(system) / (_PAGE - taken)) for system in systems)
     wraps = lines > len(systems)
     start = r"\raggedright\hangindent=1em " if wraps else ""
@@ -81,7 +85,7 @@ def _cells(standing: Standing, board: Board, *, is_alone: bool) -> dict[str, str
     if is_alone:
         cells[words.interval] = latex_number(interval(gap.low, gap.high))
     if is_alone and wording.ranks_gaps(board):
-        cells["Gap rank"] = wording.places(standing.gap_rank, standing.gap_worst_rank)
+        cells[_GAP_RANK_HEADING] = wording.places(standing.gap_rank, standing.gap_worst_rank)
     return cells
 
 
@@ -97,9 +101,7 @@ def _caption(boards: Sequence[Board], systems: int) -> str:
     parts.append("Bold: no system is clearly ahead.")
     for words in {w.gap: w for b in boards if b.paired for w in [wording.words_on(b)]}.values():
         parts.append(_GAP_COLUMNS if words.has_verdicts else f"{words.legend} {words.limit}")
-    parts += [wording.NO_GAP_RANK] * any(
-        not each.gap_rank for b in boards if wording.ranks_gaps(b) for each in b.standings
-    )
+    parts += [wording.NO_GAP_RANK] * (len(boards) == 1 and wording.lacks_gap_ranks(boards[0]))
     parts += [wording.SEEDS] * any(each.accuracy_sd is not None for each in standings)
     parts += wording.marks_in(standings)
     parts += ["–: not run."] * (len(standings) < systems * len(boards))

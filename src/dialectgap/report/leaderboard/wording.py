@@ -65,10 +65,20 @@ def places(best: int | None, worst: int | None) -> str:
     return "–".join(map(str, dict.fromkeys([best, worst]))) if best else "none"
 
 
+def lacks_gap_ranks(board: Board) -> bool:
+    """Tell whether a board ranks gaps, but not all of them."""
+    return ranks_gaps(board) and not all(each.gap_rank for each in board.standings)
+
+
+def decimals_on(board: Board) -> int:
+    """Return the decimals with which a board's scores add up to its gaps."""
+    gaps = [each.gap for each in board.standings if each.gap and words_on(board).standard]
+    return decimals(*((gap.standard_accuracy, gap.variant_accuracy) for gap in gaps))
+
+
 def scores_of(standing: Standing, board: Board) -> tuple[str, str]:
     """Return the standard score and the ranked one, such as `71.2 ±0.4` for several seeds."""
-    gaps = [each.gap for each in board.standings if each.gap and words_on(board).standard]
-    n = decimals(*((gap.standard_accuracy, gap.variant_accuracy) for gap in gaps))
+    n = decimals_on(board)
     standard = f"{standing.gap.standard_accuracy:.{n}f}" if standing.gap else ""
     spread = "" if standing.accuracy_sd is None else f" ±{standing.accuracy_sd:.1f}"
     return standard, f"{standing.accuracy:.{n}f}{spread}"
@@ -162,7 +172,7 @@ def legend(board: Board) -> Iterator[str]:
     else:
         yield f"This benchmark has no variants, so it gives {words.measure} and no gap."
     yield RANKS
-    if ranks_gaps(board) and not all(each.gap_rank for each in board.standings):
+    if lacks_gap_ranks(board):
         yield NO_GAP_RANK
     if any(each.accuracy_sd is not None for each in board.standings):
         yield f"{SEEDS} The ranks allow for it; an interval is over sources alone."
