@@ -110,11 +110,11 @@ def test_a_gate_in_python_is_false_when_it_fails(results):
 
 
 def test_a_small_dialect_cannot_hide_in_the_total(results, cli, tmp_path):
-    decision = results.gate(max_gap=5, min_accuracy=90, dialects=True)
+    decision = results.gate(max_gap=7, min_accuracy=90, dialects=True)
     failed = {(c.dialect, c.outcome) for c in decision.checks if c.outcome != "passed"}
     assert failed == {("Small", "proven_gap"), ("Small", "low_accuracy")}
     files = set(tmp_path.rglob("*"))
-    outcome = cli("gate", "run", "--max-gap", 5)
+    outcome = cli("gate", "run", "--max-gap", 7)
     assert (outcome.code, "FAIL standard · Small" in outcome.out) == (3, True)
     assert set(tmp_path.rglob("*")) == files
     assert cli("gate", "run").code == cli("gate", "run", "--gate-dialects").code == 2
