@@ -153,7 +153,8 @@ def _gaps(result: Result, overall: Gap) -> Iterator[Table | Paragraph]:
         reach = " to ".join(points(end) for end in (gap.low, gap.high) if end is not None)
         said = {"range": reach or "cannot tell", "verdict": label(result, gap)}
         rows.append(vars(gap) | {"dialect": name, **said})
-    columns = [Column("dialect", "", "text"), Column("pairs", "Pairs", "count"), *words.sides(rows)]
+    columns = [Column("dialect", "Dialect", "text"), Column("pairs", "Pairs", "count")]
+    columns += words.sides(rows)
     columns += [Column("points", words.heading), Column("range", "Likely range", "written")]
     columns += [Column("verdict", "Verdict", "text")] * words.has_verdicts
     yield table_of(rows, columns, bold=[0])

@@ -28,7 +28,7 @@ class Words:
 
     # Column headings. There is no `standard` where that side is 100 by definition.
     standard: str = "Standard"
-    variant: str = "Dialect"
+    variant: str = "In dialect"
     heading: str = "Gap"
     interval: str = INTERVAL.heading
     axis: str = "Points lost in dialect, with the 95% interval"
@@ -38,7 +38,7 @@ class Words:
     )
 
     # Templates for `say`.
-    legend: str = "Standard, Dialect: {measure}. Gap: the points lost in dialect."
+    legend: str = "Standard, In dialect: {measure}. Gap: the points lost in dialect."
     size: str = "{Metric} is {difference} in dialect."
     scores: str = "{standard} {score} in the standard and {variant} in {where}."
     title: str = ""

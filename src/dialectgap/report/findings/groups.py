@@ -73,7 +73,7 @@ def span_types(rows: list[Row], clear: list[str], scored: ScoredRun, words: Word
     if clear:
         text = f"The gap differs clearly from zero for {listed(clear)}."
     note = (
-        f"Standard and Dialect give {words.measure} over the spans of one type, in the sources "
+        f"Both sides give {words.measure} over the spans of one type, in the sources "
         "that have such a span, expected or predicted. Spans counts those expected in dialect. "
         "Below All, each p is Holm-corrected."
     )
