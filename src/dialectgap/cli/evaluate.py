@@ -17,6 +17,7 @@ from dialectgap.systems.model import Model
 
 if TYPE_CHECKING:
     from dialectgap.evaluation.cost import Cost
+    from dialectgap.systems.opening import SystemLike
 
 _SERVER = ("base_url", "api_key_env", "request_options")
 _TRANSLATE = ("engine", "source", "target", "max_new_tokens", *_SERVER)
@@ -82,8 +83,6 @@ def evaluate(
     from dialectgap.evaluation.evaluate import run_evaluation
     from dialectgap.evaluation.prepare import prepare
     from dialectgap.report.gate import Gate
-    from dialectgap.systems.opening import SystemLike
-    from dialectgap.systems.prediction_file import Predictions
 
     gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
     if dry_run and gate != Gate():
@@ -92,19 +91,8 @@ def evaluate(
     if translate and "engine" not in translate:
         raise InputError("The --translate-… flags need --translate ENGINE.")
     translation = Translate(**translate, **shared) if translate else None
-    system: SystemLike = Model(**model)
     own = {option: value for option, value in model.items() if option not in shared}
-    if predictions and (own or function):
-        raise InputError(systems.ONE_SYSTEM)
-    if match_by and not predictions:
-        raise InputError("--match-by does not apply: there is no --predictions.")
-    files: tuple[Path, ...] = ()
-    if predictions:
-        encoding = tables.get("encoding")
-        system = Predictions(*predictions, encoding=encoding, match_by=match_by or "text")
-        files = system.files
-    elif function:
-        system = systems.function_from(function, own)
+    system, files = _system(model, own, function, predictions, match_by, tables)
 
     is_scored = bool(scorer or judge or metric)
     labelled = systems.has_labels(no_labels, scorer or judge)
@@ -137,6 +125,29 @@ def evaluate(
     else:
         results = run_evaluation(evaluation, out, fresh=fresh, reuse=reuse)
         print_results(results, gate, as_json=as_json)
+
+
+def _system(
+    model: Given,
+    own: Given,
+    function: str | None,
+    predictions: list[str] | None,
+    match_by: Literal["text", "id", "position"] | None,
+    tables: Given,
+) -> "tuple[SystemLike, tuple[Path, ...]]":
+    """Return the system with its files. `own` are the model's flags that no translator shares."""
+    from dialectgap.systems.prediction_file import Predictions
+
+    if predictions and (own or function):
+        raise InputError(systems.ONE_SYSTEM)
+    if match_by and not predictions:
+        raise InputError("--match-by does not apply: there is no --predictions.")
+    if predictions:
+        read = Predictions(
+            *predictions, encoding=tables.get("encoding"), match_by=match_by or "text"
+        )
+        return read, read.files
+    return systems.function_from(function, own) if function else Model(**model), ()
 
 
 def _print_costs(found: "list[Cost]", *, as_json: bool) -> None:
