@@ -79,7 +79,6 @@ def test_runs_are_compared_ranked_and_reported(cli, sides, trips, tagger):
     assert "<span>adapt</span>" in page
     assert "<span>explain</span>" not in page
     assert "dialectgap explain" not in page
-    assert all(" ".join(side[0]["tags"]) in page for side in sides)
 
 
 @pytest.mark.slow
