@@ -100,7 +100,7 @@ def _method(scored: ScoredRun) -> Iterator[str]:
     if benchmark.by_agreement:
         yield (
             "There are no labels, so each answer in dialect is compared with the answer in the "
-            "standard. The gap is the percentage of answers that change, for better or for worse."
+            "standard. The figure is the percentage of answers that change, for better or worse."
         )
     else:
         yield (
@@ -111,8 +111,8 @@ def _method(scored: ScoredRun) -> Iterator[str]:
         "Items that share a source sentence are averaged first, so that each source counts once. "
         "An interval is a 95% t interval over sources."
         if benchmark.metric.is_mean
-        else f"{scored.metric} is taken over all pairs together. Its 95% interval is a jackknife "
-        "that leaves out one source at a time."
+        else f"The {scored.metric} is taken over all pairs together. Its 95% interval is a "
+        "jackknife that leaves out one source at a time."
     )
     yield f"{interval} It is widened where few sources differ, and left out where too few do."
     if benchmark.simulation:

@@ -162,12 +162,17 @@ def _charts(board: Board, subject: str) -> Section:
     pairs = "Pairs", [Cell(f"{gap.pairs:,}") for gap in standings[0].dialects.values()]
     key = f"In points. Orange is worse in dialect, and blue better. {wording.CLEAR}"
     note = " ".join([key if words.has_verdicts else "In percent of the answers.", *unsure, *marks])
-    gap_map = HeatMap(note, headings, [*gaps, pairs])
+    title = f"The {words.gap} in each dialect"
+    gap_map = Chart(
+        [HeatMap(note, headings, [*gaps, pairs])], (), f"{name}-dialects", title, subject
+    )
+    if not words.has_verdicts:  # Without labels, the other charts would say the same again.
+        return Section(gap_map, role="columns")
     note = "Compare systems within a column. Two dialects may have different sentences."
     score_map = HeatMap(note, headings, [*scores, pairs])
     plot = Plot(" ".join([capitalised(words.measure), *marks]), both)
     return Section(
-        Chart([gap_map], (), f"{name}-dialects", f"The {words.gap} in each dialect", subject),
+        gap_map,
         Chart([score_map], title=f"{metric} in each dialect"),
         Chart([plot], BOTH_SIDES, f"{name}-accuracy", "Standard against dialect", subject),
         role="columns",

@@ -20,9 +20,9 @@ function noteFolds() {
 
 // Write `place` and `view` into the address. An entry that has a state has been seen before.
 function keep({ isNewEntry = false } = {}) {
-  const address = place || view.size ? `#${place}${view.size ? "?" : ""}${view}` : "";
+  const address = Object.assign(new URL(location), { hash: view.size ? `${place}?${view}` : place });
   if (isNewEntry) history.pushState({}, "", address);
-  else history.replaceState(history.state ?? {}, "", address || location.href);
+  else history.replaceState(history.state ?? {}, "", address);
 }
 
 function showAddress() {

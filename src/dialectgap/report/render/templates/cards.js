@@ -108,7 +108,7 @@ const sideNames = (set) => ["Standard", set.is_simulated ? "Simulated dialect" :
 
 // A named row with a cell for each side, or one for both. A cell is a list of nodes.
 function row(set, name, cells) {
-  const [look, sides] = cells[1] ? ["", sideNames(set)] : ["both", ["Both"]];
+  const [look, sides] = cells[1] ? ["", sideNames(set)] : ["both", [""]];
   const values = cells.map((cell, n) => element("dd", look, element("span", "side", sides[n]), element("div", "", ...cell)));
   return [element("dt", "", name), ...values];
 }
@@ -175,7 +175,7 @@ function answerOf(pair, answer) {
   if (answer.restoring) {
     const edits = answer.restoring.flatMap((edit) => ["; ", change(edit)]).slice(1);
     const why = small(` · undoing ${edits.length > 1 ? "any of these" : "this"} restores the answer`);
-    rows.push(...row(set, "broken by", [edits.length ? [...edits, why] : ["no single change"]]));
+    rows.push(...row(set, "caused by", [edits.length ? [...edits, why] : ["no single change"]]));
   }
   return element("div", "answer", heading, element("dl", "", ...rows));
 }

@@ -40,7 +40,7 @@ function showFilters() {
   offer("system", "Any system", data.systems.map(([name]) => [name, name]));
   if (byId("search").value !== chosen("search")) byId("search").value = chosen("search");
   byId("only-pair").firstChild.replaceChildren(`Pair ${chosen("pair")}`);
-  byId("only-edit").firstChild.replaceChildren("Broken by ", change([chosen("standard"), chosen("variant")]));
+  byId("only-edit").firstChild.replaceChildren("Caused by ", change([chosen("standard"), chosen("variant")]));
   for (const [id, names] of Object.entries({ ...LINKED, clear: FILTERS })) byId(id).hidden = !names.some(chosen);
 }
 
