@@ -84,7 +84,7 @@ def steps_for(headline: Headline, detect: float, *, is_explained: bool) -> list[
         return [_CHECK_THE_MODEL if is_constant else _check_the_data(scored)]
     explain = [_explain(scored)] if _can_be_asked_again(scored) and not is_explained else []
     if verdict is Verdict.FORECAST:
-        reason = "Only text that speakers wrote can show the real gap. It needs no labels."
+        reason = "Only text that speakers wrote can show the real gap."
         return [_collecting(Step("Confirm the forecast with speakers", reason), scored), *explain]
     worse = dialects_with(Verdict.WORSE, headline.measured.dialects)
     if is_small(scored.gap) and all(is_small(scored.dialect_gaps[name]) for name in worse):
@@ -101,8 +101,9 @@ def step_to_choose(ranking: Ranking, best: str, other: str, detect: float) -> St
     said, lead = _disagreement(margin, best, other, scored), margin.accuracy
     runs = [_argument(each.scored.run.root) for each in (margin.other, ranking.best)]
     if ranking.is_decided:
+        why = " for consistency" * scored.benchmark.by_agreement
         reason = f"{said} This gives the difference for each dialect."
-        return _with_command(f"Prefer {best}", reason, ["compare", *runs])
+        return _with_command(f"Prefer {best}{why}", reason, ["compare", *runs])
     if lead.low is not None and lead.high is not None and max(-lead.low, lead.high) < detect:
         reason = f"They very likely differ by under {detect:g} points. {said}"
         return _with_command(f"Choose {best} or {other} by cost", reason, ["compare", *runs])

@@ -22,7 +22,7 @@ EFFECT_COLUMNS = (
 )
 
 _EDITS_SHOWN, _PATTERNS_SHOWN = 15, 5
-_LONGEST_PHRASE = 40
+_LONGEST_PHRASE, _LONGEST_LIST = 40, 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +105,12 @@ def edit_name(cause: Cause) -> str:
     )
 
 
+def in_dialects(names: Sequence[str]) -> str:
+    """Return some dialects' names or, if a cell would have to wrap them, their number."""
+    text = listed(names)
+    return counted(len(names), "dialect") if names[1:] and len(text) > _LONGEST_LIST else text
+
+
 def _tables(explanation: Explanation) -> Iterator[Table | Paragraph]:
     where = [Column("where", "In", "text")]
     if edits := [(edit_name(cause), cause) for cause in explanation.edits]:
@@ -127,7 +133,7 @@ def _tables(explanation: Explanation) -> Iterator[Table | Paragraph]:
 def _table(
     heading: str, named: Sequence[tuple[str, Tally]], more: list[Column], preview: int | None = None
 ) -> Table:
-    rows = [vars(t) | {"name": n, "where": listed(t.dialects)} for n, t in named]
+    rows = [vars(t) | {"name": n, "where": in_dialects(t.dialects)} for n, t in named]
     gain = [Column("gain", "Gain")] * any(tally.gain is not None for _, tally in named)
     columns = [Column("name", heading, "text"), *EFFECT_COLUMNS, *gain, *more]
     return table_of(rows, columns, preview=preview)

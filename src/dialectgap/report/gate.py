@@ -149,8 +149,9 @@ def _reason(found: Judgement, limit: float, words: Words) -> str:
     high = gap.high if high is None else high
     ways = "" if round(gap.points - gap.pooled.points, 9) == 0 else " by source and by pair"
     interval = f"interval, {low:z.2f} to {high:z.2f}{words.gap_unit}{ways},"
+    proven = "proven" if words.has_verdicts else "too high"
     return {
         "passed": f"The {words.gap}'s {interval} is below {limit:g}.",
-        "proven_gap": f"The {words.gap} is proven: its {interval} is above {limit:g}.",
+        "proven_gap": f"The {words.gap} is {proven}: its {interval} is above {limit:g}.",
         "sample_too_small": f"{small}: the {words.gap}'s {interval} includes {limit:g}.",
     }[found.outcome] + without

@@ -161,8 +161,8 @@ def certainty(gap: Gap, words: Words) -> str:
     what = "loss" if gap.points > 0 else "gain"
     if may_be_chance(gap):
         return (
-            f"This may be chance. A {what} of {near} to {far} points shows with each sentence "
-            "counted once, but not with each rewrite counted once."
+            f"The {what} shows with each sentence counted once ({near} to {far} points), but not "
+            "with each rewrite counted once, so it may be chance."
         )
     if depends_on_weighting(gap):
         return "A loss that matters is not ruled out with each rewrite counted once."

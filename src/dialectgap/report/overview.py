@@ -166,8 +166,7 @@ def facts(each: AnalysedResult, *, links: bool = True) -> Iterator[Paragraph]:
         if each.result.verdict is Verdict.WORSE and {worst, group_name(worst)} & larger:
             yield Paragraph([Span(worst, "#dialects")], label="Hard hit")
     edits = [_edit(each, cause) for cause in _causes(each)[:_EDITS_ON_A_CARD]]
-    label = f"{words.break_.capitalize()}s on"
-    yield Paragraph([part for edit in edits for part in (", ", edit)][1:], label=label)
+    yield Paragraph([part for edit in edits for part in (", ", edit)][1:], label=words.breaks_on)
 
 
 def hard_sentences(each: AnalysedResult) -> Iterator[str]:
@@ -308,7 +307,7 @@ def _breaking_edits(each: AnalysedResult) -> Section | None:
         Paragraph([_edit(each, cause), Span(counted(cause.sources, "sentence"), role="small")])
         for cause in _causes(each)[:_MOST_EDITS]
     ]
-    note = "In so many sentences, the standard form alone brought the standard's result back. "
+    note = "Ranked by the sentences in which undoing that one edit restored an answer. "
     blocks = (
         Section(*edits, layout="list"),
         Paragraph([note, Span("The whole list", analysis_link(each, "causes"))], "note"),

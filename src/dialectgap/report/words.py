@@ -22,6 +22,7 @@ class Words:
     pair: str = "rewrite"
     break_: str = "break"
     broken: str = "broken"
+    breaks_on: str = "Breaks on"
     gap_unit: str = " points"
     has_verdicts: bool = True
     """Whether a result can be that the system is worse in dialect."""
@@ -119,6 +120,7 @@ _AGREEMENT = Words(
     gap="rate of change",
     break_="change",
     broken="changed",
+    breaks_on="Flips on",
     gap_unit="%",
     has_verdicts=False,
     standard="",

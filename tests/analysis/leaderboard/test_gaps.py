@@ -29,7 +29,7 @@ def test_what_compare_finds_is_said_even_if_the_correction_leaves_the_ranks_open
         listed = rows["a"]["smaller_gap_than"] + rows["a"]["smaller_gap_uncorrected"]
         assert (name in listed) == is_clear
     assert "b" in rows["a"]["smaller_gap_uncorrected"]
-    assert any(note.startswith("Smaller gap in `compare`") for note in board["notes"])
+    assert any(note.startswith("In `compare`, the gap is smaller") for note in board["notes"])
 
 
 def test_a_system_at_chance_has_no_rank_by_its_gap(run):

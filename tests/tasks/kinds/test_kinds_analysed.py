@@ -28,7 +28,7 @@ def test_each_analysis_is_made_or_says_why_not(sets, system):
 
     for name in ("by_label", "recall_by_dialect", "confusion_by_dialect"):
         assert made(name) == {"choice", "label"}
-        assert "open answers" in tables[name].attrs["findings"]["number"]
+        assert "needs fixed labels" in tables[name].attrs["findings"]["number"]
     assert set(tables["by_dialect"].dropna(subset="standard_macro_f1").benchmark) == {"label"}
     assert made("overlap") == {"exact", "f1"}
     assert "an item has 5" in tables["overlap"].attrs["findings"]["choice"]

@@ -30,7 +30,7 @@ from dialectgap.report.headline import informant_note
 from dialectgap.report.phrases import both, capitalised, in_words, listed
 from dialectgap.report.table import INTERVAL, Column
 from dialectgap.report.words import Words
-from dialectgap.stats.intervals import Sign, sign_of
+from dialectgap.stats.intervals import Sign, is_clear, sign_of
 
 _GROUP, _LABEL = Column("group", "", "text"), Column("label", "Label", "text")
 _ITEMS = Column("items", "Items", "count")
@@ -54,6 +54,10 @@ def breakdown(rows: list[Row], clear: list[str], scored: ScoredRun, words: Words
     note = f"{words.say(words.legend, scored.gap)} Each source sentence counts once."
     if words.has_verdicts:
         text += f" It is clear for {listed(clear) or 'none of these groups'}."
+        if rest := [
+            r["group"] for r in rows[1:] if is_clear(r["p_holm"]) and r["group"] not in clear
+        ]:
+            text += f" For {listed(rest)} it may be chance: it fails with each pair counted once."
         note += " Below All, each p is Holm-corrected."
     note += f" {f1}"
     f1s = Column("standard_macro_f1", "F1 std."), Column("variant_macro_f1", "F1 var.")

@@ -17,7 +17,7 @@ from dialectgap.report.document import (
     PlotRow,
     both_sides,
 )
-from dialectgap.report.explanation import EFFECT_COLUMNS, explanation_of
+from dialectgap.report.explanation import EFFECT_COLUMNS, explanation_of, in_dialects
 from dialectgap.report.findings.finding import (
     DIALECT,
     PAIRS,
@@ -113,9 +113,12 @@ def causes(rows: list[Row], diagnosis: Diagnosis, scored: ScoredRun, words: Word
         "again. Restored is how often that brought the standard's result back. Almost any edit "
         "can tip a close call, so the list is ranked by Sources: the sentences in which one did."
     )
-    rows = [row | {"dialects": ", ".join(row["dialects"])} for row in rows]
+    rows = [
+        row | {"dialects": ", ".join(row["dialects"]), "where": in_dialects(row["dialects"])}
+        for row in rows
+    ]
     columns = [Column("standard", "Standard", "text"), Column("variant", "Variant", "text")]
-    columns += [*EFFECT_COLUMNS, Column("dialects", "In", "text")]
+    columns += [*EFFECT_COLUMNS, Column("where", "In", "text")]
     text = " ".join([explanation.conclusion, *explanation.notes])
     examples = [{"standard": row["standard"], "variant": row["variant"]} for row in rows]
     return Finding(text, note, rows, columns, preview=10, examples=examples)

@@ -147,19 +147,19 @@ def _smallest_gap(board: Board) -> Iterator[str]:
 def differences(board: Board) -> Iterator[str]:
     """Yield the differences between two systems that overlapping ranks would hide."""
     by_name = {each.system: each for each in board.standings}
-    for what, keys in {f"higher {board.metric}": SCORE_KEYS, "smaller gap": GAP_KEYS}.items():
+    for what, way, keys in [(board.metric, "higher", SCORE_KEYS), ("the gap", "smaller", GAP_KEYS)]:
         ranks, hidden, alone = attrgetter(*keys), [], []
         for name, each in by_name.items():
             _, worst, beaten, uncorrected = ranks(each)
             overlapping = [other for other in beaten if ranks(by_name[other])[0] <= worst]
-            hidden += [f"{name} than {listed(overlapping)}"] * bool(overlapping)
-            alone += [f"{name} than {listed(uncorrected)}"] * bool(uncorrected)
+            hidden += [f"for {name} than for {listed(overlapping)}"] * bool(overlapping)
+            alone += [f"for {name} than for {listed(uncorrected)}"] * bool(uncorrected)
         if hidden:
-            yield f"Clearly {what}, although the ranks overlap: {'; '.join(hidden)}."
+            yield f"Although the ranks overlap, {what} is clearly {way} {'; '.join(hidden)}."
         if alone:
             yield (
-                f"{capitalised(what)} in `compare`, though among this many systems that may be "
-                f"chance: {'; '.join(alone)}."
+                f"In `compare`, {what} is {way} {'; '.join(alone)}. Among this many systems, that "
+                "may be chance."
             )
 
 
