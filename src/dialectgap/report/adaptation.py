@@ -15,8 +15,9 @@ from dialectgap.errors import counted
 from dialectgap.report.by_benchmark import JSON_FORMAT
 from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.report.headline import result_of, warning
-from dialectgap.report.phrases import capitalised, in_words, listed, points
+from dialectgap.report.phrases import both, capitalised, in_words, listed, points
 from dialectgap.report.table import Column, Table, table_of
+from dialectgap.report.words import words_for
 from dialectgap.runs.adaptation import AdaptationRecord
 from dialectgap.stats.intervals import Estimate, Sign, sign_of
 
@@ -161,24 +162,29 @@ def verdict_on(fix: MeasuredFix) -> Iterator[str]:
         FixVerdict.CANNOT_TELL: "Not recommended: too few answers changed to tell if it helps.",
         FixVerdict.COSTS_MORE: "Not recommended: it loses as much on standard text as it gains.",
     }[fix.verdict]
-    was, now = points(change.before.variant_accuracy), points(change.after.variant_accuracy)
+    words = words_for(metric)
+    was, now = both(change.before.variant_accuracy, change.after.variant_accuracy, words.unit)
     gain = in_words(vars(change.gain))
-    yield f"{capitalised(metric)} in dialect goes from {was}% to {now}%, a change of {gain}."
+    yield f"{capitalised(metric)} in dialect goes from {was} to {now}, a change of {gain}."
     if change.closed is None:
-        yield "There was no clear gap to close."
+        yield f"There was no clear {words.gap} to close."
     elif fix.verdict is FixVerdict.HELPS:
         low, high = change.closed.low, change.closed.high
         reach = "" if low is None else f" ({low:z.0f} to {high:z.0f}%)"
-        yield f"That closes {change.closed.points:z.0f}% of the gap{reach}."
+        verb = "closes" if words.has_verdicts else "removes"
+        yield f"That {verb} {change.closed.points:z.0f}% of the {words.gap}{reach}."
         if round(change.closed.points) > 100:
             yield "Over 100% means that dialect now scores higher than the standard did."
     cost = change.standard_change
+    step = " → ".join(
+        both(change.before.standard_accuracy, change.after.standard_accuracy, words.unit)
+    )
     if sign_of(cost.low, cost.high) is Sign.NEGATIVE:
-        yield f"It has a cost: on standard text, {metric} changes by {in_words(vars(cost))}."
-    elif cost.points:
-        yield f"On standard text, {metric} changes by {in_words(vars(cost))}."
+        yield f"It has a cost on standard text: {step}, a change of {in_words(vars(cost))}."
+    elif cost.low is None:
+        yield f"There is too little standard text to tell whether it has a cost there: {step}."
     else:
-        yield f"On standard text, {metric} stays the same."
+        yield f"No measurable cost on standard text: {step}."
     if fix.harmed_dialects and len(fix.dialects) > 1:
         yield f"It clearly makes things worse for {listed(fix.harmed_dialects)}."
 
@@ -196,8 +202,8 @@ def adaptation_view(found: Adaptation) -> Section:
     if found.curve:
         tables.append(_table("Pairs", {f"{n:,}": each for n, each in found.curve.items()}))
     legend = (
-        f"In dialect, In standard: {found.metric} (%) before → after the fix, each source counted "
-        "once. Closed: the gain as a share of the gap before. In brackets: 95% intervals."
+        f"In dialect, In standard: {words_for(found.metric or '').measure} before → after the fix. "
+        "Closed: the gain as a share of the gap before. In brackets: 95% intervals."
     )
     return Section(
         *tables,

@@ -139,7 +139,9 @@ def use_fix(fix: MeasuredFix) -> list[Step]:
             f"Put the normaliser in front of {model}",
             "Pass every text through it, standard or not: that is what was measured.",
             (f"import dialectgap; normalise = dialectgap.Normaliser.load({folder!r})",),
-            "This is Python. normalise(text) returns the rewritten text.",
+            "This is Python. normalise(text) returns the rewritten text. Ship normaliser.json and "
+            "words.tsv, under the licences that the folder's README.md names. They need only "
+            "requirements-fix.txt, and dialectgap installed with --no-deps.",
         ),
         _with_command(
             "Confirm the gain on your own data",

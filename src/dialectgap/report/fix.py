@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from dialectgap.analysis.adaptation import Change, FixVerdict, MeasuredFix
-from dialectgap.analysis.gap import Row
+from dialectgap.analysis.gap import Gap, Row
+from dialectgap.analysis.headline import Verdict, verdict_of
 from dialectgap.analysis.scored import ALL, group_name
 from dialectgap.report import overview
 from dialectgap.report.adaptation import change_values, method_of, verdict_on
@@ -92,8 +93,8 @@ class FixOverview:
         sure = method_of(self.measured)
         if self.measured.verdict not in (FixVerdict.NOTHING_MEASURED, FixVerdict.CANNOT_TELL):
             sure = f"In brackets is the range to expect on more text of this kind. {sure}"
-        fixed = Span("Answers that it fixes", examples_link(outcome="fixed"))
-        spoiled = Span("answers that it spoils", examples_link(outcome="spoiled"))
+        fixed = Span("Better after the fix", examples_link(outcome="fixed"))
+        spoiled = Span("worse after the fix", examples_link(outcome="spoiled"))
         examples = Paragraph([fixed, ", and ", spoiled], label="Examples")
         facts = Section(Paragraph(sure, label="How sure"), examples, overview.next_step(self.steps))
         return overview.card(self.benchmark, Section(Section(*size), facts, role=f"verdict {tone}"))
@@ -128,7 +129,7 @@ class FixOverview:
 
     def _charts(self, changes: Mapping[str, Change]) -> Iterator[Chart]:
         fix, rows = self.measured, [_before_and_after(*each) for each in changes.items()]
-        plot = Plot(f"{capitalised(self.before.result.metric)} (%)", rows[:MOST_CHART_ROWS])
+        plot = Plot(capitalised(self.before.words.measure), rows[:MOST_CHART_ROWS])
         yield Chart([plot], _LEGEND, "fix-before_and_after", "Before and after, by dialect")
         yield self._gains(changes, "fix-gain", "The gain in each dialect")
         if alone := fix.normaliser_alone:
@@ -136,7 +137,20 @@ class FixOverview:
             yield self._gains(parts, "fix-parts", "The gain from each part of the fix")
         if curve := {f"{n:,} pairs": change for n, change in sorted(fix.curve.items())}:
             yield self._gains(curve, "fix-curve", "The gain, by how much it learned from")
-        yield overview.gap_chart(self.benchmark, "The gap that is left")
+        left = {name: self._left(change.after) for name, change in changes.items()}
+        words = self.before.words
+        title = f"The {words.gap} that is left"
+        yield interval_chart({"": left}, words.axis, f"{self.benchmark.name}-gap", title)
+
+    def _left(self, gap: Gap) -> Row:
+        remark, colour = "cannot tell", "grey"
+        if self.measured.verdict is FixVerdict.NOTHING_MEASURED:
+            remark = ""
+        elif verdict_of(gap) is Verdict.WORSE and self.before.words.has_verdicts:
+            remark, colour = "still below the standard", "orange"
+        elif gap.high is not None:
+            remark = f"at most {points(max(gap.high, 0))}{self.before.words.gap_unit}"
+        return vars(gap) | {"remark": remark, "colour": colour, "hollow": colour == "grey"}
 
     def _gains(self, changes: Mapping[str, Change], name: str, title: str) -> Chart:
         links = {group_name(each): examples_link(dialect=each) for each in self.measured.dialects}
