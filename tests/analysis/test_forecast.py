@@ -7,13 +7,17 @@ import pytest
 
 import dialectgap
 from dialectgap import InputError
+from dialectgap.data.catalogue import load_benchmark
 
 
 @pytest.fixture
 def simulated(write_set):
-    """The tables alone, whose column says how they were made."""
     write_set(["a", "b"] * 100, change_type=["simulated"] * 200, dialect=["x", "y"] * 100)
-    return dialectgap.read_benchmark("s.csv", "v.csv")
+    Path("b.toml").write_text(
+        'format = 2\nstandard = { file = "s.csv" }\nvariants = [{ file = "v.csv" }]\n'
+        'simulation = { like = "pairs", seed = 0, learned = [] }'
+    )
+    return load_benchmark("b.toml")
 
 
 @pytest.fixture
@@ -44,6 +48,8 @@ def test_nothing_decides_or_ranks_by_it(cli, simulated, system):
         lambda: results.gate(max_gap=100),
         lambda: results.gate(min_accuracy=1),
         lambda: dialectgap.leaderboard("runs"),
+        lambda: dialectgap.read_benchmark("s.csv", "v.csv"),
+        lambda: dialectgap.evaluate(simulated, system, no_labels=True),
         lambda: dialectgap.adapt(simulated, out="fix"),
     ):
         with pytest.raises(InputError, match="simulated"):

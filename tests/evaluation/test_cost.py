@@ -77,7 +77,8 @@ def test_stopping_on_the_width_keeps_the_intervals_coverage(worse, better, point
         drops = generator.choice([1, -1, 0], 2000, p=[worse, better, 1 - worse - better])
 
         def answer(size, drops=drops):
-            gap = mean_difference(drops[:size])
+            found = mean_difference(drops[:size])
+            gap = SimpleNamespace(**vars(found), pooled=found)
             return SimpleNamespace(gap=gap, benchmark=SimpleNamespace(gap=gap, notes=()))
 
         gap = until_precise(benchmark, points, 0, answer).gap

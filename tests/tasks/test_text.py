@@ -73,8 +73,11 @@ def test_another_metric_scores_the_stored_replies(cli, lines, server):
     assert (second["metric"], second["run"], len(server.requests)) == ("BLEU", first["run"], 120)
     [earlier] = Path(first["run"], "set-aside").iterdir()
     assert dialectgap.load(earlier)[0].metric == "chrF"
-    cli(*command, "--metric", "bleu")
+    # Calls that take turns, as in a nightly job, must not live on old replies. Nor may a gate.
+    cli(*command)
     assert len(server.requests) == 240
+    cli(*command, "--metric", "bleu", "--max-gap", 50)
+    assert len(server.requests) == 360
 
 
 def test_an_empty_or_cut_reply_is_counted_and_never_asked_again(benchmark, server):

@@ -13,8 +13,8 @@ from dialectgap.adapting.measuring import Experiment
 from dialectgap.adapting.training_pairs import FOLDS, HeldOut, TrainingPairs
 from dialectgap.analysis.adaptation import read_adaptation
 from dialectgap.errors import InputError
-from dialectgap.evaluation.prepare import BenchmarkLike, as_scored, named
-from dialectgap.evaluation.scorers import ScoreFunction, open_scorer
+from dialectgap.evaluation.prepare import BenchmarkLike, as_scored, named, open_scorer
+from dialectgap.evaluation.scorers import ScoreFunction
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.report.adaptation import Adaptation, adaptation_of
 from dialectgap.rewriters.normaliser.normaliser import Normaliser

@@ -51,10 +51,11 @@ class Experiment:
         """
         call = Call(self.folder, digest([self._basis, self.system.card.identity]))
         keep = not fresh and (self.system.pinned or reuse or call.was_interrupted())
+        reuse = reuse or call.was_interrupted()
         replace(record, trial=None).save(self.folder)
         try:
             with call.working([RUNS], keep=keep):
-                record = replace(record, trial=self._run_all())
+                record = replace(record, trial=self._run_all(reuse))
         except _FunctionChangedError:
             log.info(f"{self.system.card.name} has changed, so every item is asked again.")
         else:
@@ -71,7 +72,7 @@ class Experiment:
         test = self.held_out.test
         return [test.name, test.fingerprint(), asdict(test.task.as_asked), self.held_out.fold_of]
 
-    def _run_all(self) -> MeasurementRuns:
+    def _run_all(self, reuse: bool) -> MeasurementRuns:
         held_out, basis, card = self.held_out, self._basis, self.system.card
         word_list = file_digest(self.folder / WORD_LIST)
 
@@ -81,7 +82,7 @@ class Experiment:
         def run(stage: str, card: SystemCard, system: System, rewriter: Rewriter) -> Run:
             log.info(f"Asking {card.name}.")
             folder = self.folder / place(stage, card)
-            return complete_run(folder, card, system, rewriter, held_out.test, self.scorer)
+            return complete_run(folder, card, system, rewriter, held_out.test, self.scorer, reuse)
 
         def path(done: Run) -> str:
             return done.folder.relative_to(self.folder).as_posix()

@@ -102,12 +102,6 @@ def _read_test(benchmark: BenchmarkLike) -> Benchmark:
     test.task.check_use("simulate")
     if not test.task.can_be_asked:
         raise InputError(f"{test.name} holds imported scores. Pass the test set's own table.")
-    test.task.check_use("simulate")
-    if test.task.writes_text:
-        raise InputError(
-            "`simulate` does not work with --task text: the error of a forecast is known only for "
-            "answers that are right or wrong."
-        )
     if test.simulation:
         raise InputError(f"{test.name} is already simulated. Pass the test set it was made from.")
     # The new benchmark file names its columns and labels, which would hide these doubts.

@@ -6,7 +6,7 @@ from enum import Enum
 from pathlib import Path
 
 from dialectgap.analysis.gap import Gap, measure_gap, with_holm
-from dialectgap.analysis.headline import Headline, Verdict, headline_of
+from dialectgap.analysis.headline import Headline, Verdict, cautious_range, headline_of
 from dialectgap.analysis.scored import ScoredRun, scored_in
 from dialectgap.analysis.scores import Scores, align
 from dialectgap.errors import InputError
@@ -145,7 +145,7 @@ def _pairs(before: ScoredRun, after: ScoredRun) -> list[Scores]:
 
 def _change(old: Scores, new: Scores) -> Change:
     before, gain = measure_gap(old), new.figure("variant") - old.figure("variant")
-    had_gap = sign_of(before.low, before.high) is Sign.POSITIVE
+    had_gap = sign_of(*cautious_range(before)) is Sign.POSITIVE
     return Change(
         before=before,
         after=measure_gap(new),

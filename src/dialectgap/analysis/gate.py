@@ -96,7 +96,8 @@ def beats_chance(scored: ScoredRun) -> bool:
     if scored.benchmark.metric.needs_gold:
         # By the task's own metric, so that two missing answers never count as agreeing.
         figure = Scores.of(task.metric, examples, answers.tolist()).figure("standard")
-        shuffles = _shuffled(answers, [task.shape_of(e.texts) for e in examples])
+        times = 1 if task.writes_text else _SHUFFLES  # Texts vary little, and are slow to score.
+        shuffles = _shuffled(answers, [task.shape_of(e.texts) for e in examples], times)
         guesses = as_seeds([Scores.of(task.metric, examples, each) for each in shuffles])
         chance = guesses.figure("standard")
     else:  # Only the scores are known, so a guess is taken to be any of the gold answers.
@@ -107,14 +108,14 @@ def beats_chance(scored: ScoredRun) -> bool:
 
 
 def _shuffled(
-    answers: NDArray[np.object_], choices: Sequence[object]
+    answers: NDArray[np.object_], choices: Sequence[object], times: int
 ) -> Iterator[list[str | None]]:
     """Yield a system's answers in seeded random orders. Each stays among items with its choices."""
     places = defaultdict(list)
     for position, own in enumerate(choices):
         places[own].append(position)
     generator = np.random.default_rng(0)
-    for _ in range(_SHUFFLES):
+    for _ in range(times):
         shuffled = answers.copy()
         for positions in places.values():
             shuffled[positions] = generator.permutation(answers[positions])

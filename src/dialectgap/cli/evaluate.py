@@ -1,7 +1,7 @@
 """`dialectgap evaluate`."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -112,6 +112,7 @@ def evaluate(
         precision=precision,
         sample_seed=sample_seed,
     )
+    evaluation = replace(evaluation, gated=gate != Gate())
     for each in evaluation.benchmarks:
         gate.check_applies(each)
     if show_prompt:

@@ -129,7 +129,8 @@ def find_doubts(rows: PairedRows) -> tuple[tuple[Doubt, ...], list[str]]:
             voids_gap = max(shares.values()) >= check.voids_gap_from
             doubts.append(Doubt(name, f"{summary} See {example} {remedy}", voids_gap))
     unlike = [row for row in rows.variants if row.misfit]
-    if unlike and not rows.layout.reviewed and not any(row.misaligned for row in unlike):
+    is_known = rows.layout.reviewed or rows.layout.simulation
+    if unlike and not is_known and not any(row.misaligned for row in unlike):
         notes.append(
             f'`dialectgap data check` lists {counted(len(unlike), "row")} under "misaligned". They '
             "were kept, because a few like them are normal in a correctly aligned set."

@@ -20,7 +20,7 @@ from dialectgap.data.pairing import (
 )
 from dialectgap.data.rows import SPREADSHEET_DAMAGE, FileRow, Sheet, are_plain_pairs, read_sheets
 from dialectgap.errors import InputError, counted, quoted
-from dialectgap.tasks.benchmark import SIMULATED, Benchmark, Simulation
+from dialectgap.tasks.benchmark import SIMULATED, Benchmark
 from dialectgap.tasks.example import Example, Variant
 from dialectgap.tasks.place import Place
 from dialectgap.tasks.task import Task
@@ -212,8 +212,12 @@ def _places(files: Sequence[Sequence[FileRow]]) -> dict[FileRow, Place]:
 def _benchmark(rows: PairedRows, places: dict[FileRow, Place]) -> Benchmark:
     positions = {row: position for position, row in enumerate(rows.standard)}
     doubts, remarks = find_doubts(rows)
-    # Its tables may be read without the benchmark file that `simulate` wrote.
     is_marked = any(row.columns.get("change_type") == SIMULATED for row in rows.variants)
+    if is_marked and not rows.layout.simulation:
+        raise InputError(
+            f"The variants of {rows.layout.name} are simulated. Name the benchmark.toml that "
+            "`simulate` wrote beside them, so that the result is given as a forecast."
+        )
     return Benchmark(
         name=rows.layout.name,
         # In the conventional order, so that any two benchmarks of a well-known task share a run.
@@ -226,7 +230,7 @@ def _benchmark(rows: PairedRows, places: dict[FileRow, Place]) -> Benchmark:
         language=rows.layout.language,
         notes=(*rows.layout.notes, *notes_on(rows), *remarks),
         doubts=doubts,
-        simulation=rows.layout.simulation or (Simulation("", 0, ()) if is_marked else None),
+        simulation=rows.layout.simulation,
         renumbered=renumbers(rows.layout, rows.task),
         skipped=(len(rows.skipped.standard), len(rows.skipped.variants)),
         places=tuple(places.values()),

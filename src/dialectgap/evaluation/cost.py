@@ -1,13 +1,14 @@
 """Count the requests that an evaluation still needs, without sending or writing anything."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dialectgap.errors import InputError
+from dialectgap.evaluation.judge import Judge
 from dialectgap.evaluation.prepare import Evaluation
-from dialectgap.evaluation.reuse import choose_folder, may_keep
-from dialectgap.evaluation.scorers import Case, Judge, cases_of
+from dialectgap.evaluation.reuse import choose_folder, goes_on, may_keep
+from dialectgap.evaluation.scorers import Case, cases_of
 from dialectgap.runs.records import Prediction
 from dialectgap.runs.run import missing_items, read_predictions
 from dialectgap.runs.writer import task_folder
@@ -35,9 +36,10 @@ class Cost:
 
 def costs(evaluation: Evaluation, out: Path | None, *, fresh: bool, reuse: bool) -> list[Cost]:
     """Return what a call with this run folder would ask. Raises InputError where it would."""
-    options = {"fresh": fresh, "reuse": reuse, "may_ask": False}
-    root = out or choose_folder(evaluation, **options)
-    keep, found = may_keep(evaluation, root, **options), []
+    evaluation = replace(evaluation, dry_run=True)
+    root = out or choose_folder(evaluation, fresh=fresh, reuse=reuse)
+    reuse = reuse or goes_on(evaluation, root)
+    keep, found = may_keep(evaluation, root, fresh=fresh, reuse=reuse), []
     for task, system in evaluation.systems.items():
         folder = task_folder(root, task)
         saved = read_predictions(folder) if keep else {}
@@ -54,9 +56,8 @@ def costs(evaluation: Evaluation, out: Path | None, *, fresh: bool, reuse: bool)
         found.append(_cost("system", system, missing_items(asked, saved), exact))
         if isinstance(judge := evaluation.scorer, Judge):
             for benchmark in asked:
-                call = judge.call(benchmark, folder)
-                kept = keep and (judge.system(benchmark).pinned or reuse or call.was_interrupted())
-                judged = read_predictions(call.folder) if kept else {}
+                kept = keep and judge.keeps(benchmark, folder, reuse)
+                judged = read_predictions(judge.call(benchmark, folder).folder) if kept else {}
                 items = [i for i in _judge_items(judge, benchmark, saved) if i not in judged]
                 is_known = exact and not missing_items([benchmark], saved)
                 found.append(_cost("judge", judge.system(benchmark), items, is_known))

@@ -11,7 +11,7 @@ from dialectgap.errors import counted
 from dialectgap.evaluation.asking import ask
 from dialectgap.evaluation.precision import until_precise
 from dialectgap.evaluation.prepare import BenchmarkLike, Evaluation, prepare
-from dialectgap.evaluation.reuse import choose_folder, finished_read_only, may_keep
+from dialectgap.evaluation.reuse import choose_folder, finished_read_only, goes_on, may_keep
 from dialectgap.evaluation.scorers import Score, ScoreFunction, Scorer, with_scores
 from dialectgap.report.results import Results
 from dialectgap.rewriters.protocol import Rewriter
@@ -114,8 +114,12 @@ def complete_run(
     rewriter: Rewriter,
     benchmark: Benchmark,
     scorer: Scorer | None,
+    reuse: bool,
 ) -> Run:
-    """Return the run in a folder, once it has all of a benchmark. Its saved answers are kept."""
+    """Return the run in a folder, once it has all of a benchmark. Its saved answers are kept.
+
+    So are a served judge's, with `reuse`.
+    """
     evaluation = Evaluation(
         systems={benchmark.task: system},
         rewriter=rewriter,
@@ -124,12 +128,14 @@ def complete_run(
         unsampled=[benchmark],
         scorer=scorer,
     )
-    [run] = _complete(evaluation, folder, fresh=False, reuse=True)
+    # A pinned system's answers are kept in any case.
+    [run] = _complete(evaluation, folder, fresh=False, reuse=reuse or not evaluation.pinned)
     return run
 
 
 def _complete(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -> list[Run]:
     with OutputFolder(root).locked():
+        reuse = reuse or (not fresh and goes_on(evaluation, root))
         if not (keep := may_keep(evaluation, root, fresh=fresh, reuse=reuse)):
             # A missing key or a wrong signature is found at no cost, before anything is moved.
             for system in evaluation.systems.values():

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from dialectgap.analysis.headline import cautious_range
 from dialectgap.analysis.scored import ScoredRun
 from dialectgap.errors import counted
 from dialectgap.tasks.benchmark import Benchmark
@@ -24,10 +25,9 @@ def until_precise(
     while True:
         scored = answer(benchmark.sample(size, seed))
         gap, done = scored.gap, replace(scored.benchmark, precision=points)
-        reach = None
-        if gap.low is not None and gap.high is not None:
-            reach = max(gap.high - gap.points, gap.points - gap.low)
-        is_precise = reach is not None and reach <= points
+        is_precise = all(
+            end is not None and abs(end - gap.points) <= points for end in cautious_range(gap)
+        )
         if is_precise or size >= sources:
             used = f"{min(size, sources):,} of {counted(sources, 'source')}"
             note = f"With {used}, the gap is {'' if is_precise else 'not '}known to within"

@@ -8,7 +8,8 @@ from os import PathLike
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.data.catalogue import load_benchmark
 from dialectgap.errors import InputError
-from dialectgap.evaluation.scorers import ScoreFunction, Scorer, open_scorer
+from dialectgap.evaluation.judge import Judge
+from dialectgap.evaluation.scorers import FunctionScorer, ScoreFunction, Scorer
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.rewriters.translation import open_rewriter
@@ -39,6 +40,10 @@ class Evaluation:
     precision: float | None = None
     """The points to within which each gap must be known, if fewer items than all may do."""
     sample_seed: int = 0
+    gated: bool = False
+    """Whether a gate will judge it, so that it never goes on from earlier answers unasked."""
+    dry_run: bool = False
+    """Whether nothing may be asked, not even to check a function's saved answers."""
 
     @property
     def pinned(self) -> bool:
@@ -103,6 +108,13 @@ def prepare(
     )
 
 
+def open_scorer(function: ScoreFunction | None, judge: StrPath | None) -> Scorer | None:
+    """Return the scorer that a user names, if any. Raises InputError for two."""
+    if function and judge:
+        raise InputError("--scorer and --judge both score the replies. Use one.")
+    return FunctionScorer(function) if function else Judge(judge) if judge else None
+
+
 def as_scored(
     benchmark: Benchmark,
     system: SystemLike,
@@ -113,6 +125,11 @@ def as_scored(
     """Return a benchmark with the way to score it. Raises InputError if that cannot work."""
     if metric and scorer:
         raise InputError("--scorer or --judge takes the place of --metric. Use one.")
+    if benchmark.simulation and (no_labels or scorer):
+        raise InputError(
+            f"{benchmark.name} is simulated, and a forecast's error is known only for answers that "
+            "are scored against their labels. Leave out --no-labels, --scorer and --judge."
+        )
     benchmark = benchmark.without_labels() if no_labels else benchmark
     if metric:
         benchmark = replace(benchmark, task=benchmark.task.with_metric(metric))
@@ -129,10 +146,8 @@ def as_scored(
 def _check_precision(points: float, benchmarks: Sequence[Benchmark]) -> None:
     if not 0 < points <= 100:
         raise InputError(f"--precision is in points, above 0 and up to 100, not {points:g}.")
-    for benchmark in (each for each in benchmarks if not each.variants):
-        raise InputError(
-            f"--precision does not apply: {benchmark.name} has no variants, so no gap."
-        )
+    for benchmark in (each for each in benchmarks if each.simulation or not each.variants):
+        raise InputError(f"--precision does not apply: {benchmark.name} has no real variants.")
 
 
 def named(card: SystemCard, name: str | None) -> SystemCard:

@@ -37,13 +37,11 @@ _SAMPLE_SIZE = 32
 _SAME_PROBABILITY = 1e-3
 
 
-def choose_folder(
-    evaluation: Evaluation, *, fresh: bool, reuse: bool, may_ask: bool = True
-) -> Path:
+def choose_folder(evaluation: Evaluation, *, fresh: bool, reuse: bool) -> Path:
     """Return the run folder for a call that names none. No other call's result there is replaced.
 
     A pinned system keeps one folder. Any other gets a new one, unless it resumes its latest run, or
-    is told to reuse one. Without `may_ask`, a function is trusted to repeat its saved answers.
+    is told to reuse one.
     """
     task = evaluation.benchmarks[0].task
     # A pinned system's folder does not depend on `--name`, so that renaming loses no answers.
@@ -56,12 +54,10 @@ def choose_folder(
                 return folder
     elif reuse and not fresh:
         for folder in sorted(earlier, key=lambda each: _lacks_a_benchmark(evaluation, each)):
-            if not name_clash(evaluation, folder) and _is_same_function(
-                evaluation, folder, may_ask
-            ):
+            if not name_clash(evaluation, folder) and _is_same_function(evaluation, folder):
                 return folder
     elif (earlier and _can_resume(evaluation, earlier[0])) or (
-        earlier and not fresh and _continues(evaluation, earlier[0], may_ask)
+        earlier and not fresh and goes_on(evaluation, earlier[0])
     ):
         return earlier[0]
     return usual.with_name(f"{usual.name}-{secrets.token_hex(4)}")
@@ -79,10 +75,14 @@ def finished_read_only(evaluation: Evaluation, out: Path | None) -> list[Run]:
         if manifests and all(_differs_only_in_reading(each, evaluation) for each in manifests):
             with suppress(DialectgapError):
                 runs = load_runs(root)
-                held = {n: b.fingerprint() for run in runs for n, b in run.benchmarks.items()}
-                if all(held.get(b.name) == b.fingerprint() for b in evaluation.benchmarks):
+                held = {n: _result_key(b) for run in runs for n, b in run.benchmarks.items()}
+                if all(held.get(b.name) == _result_key(b) for b in evaluation.benchmarks):
                     return runs
     return []
+
+
+def _result_key(benchmark: Benchmark) -> tuple[str, str]:
+    return benchmark.fingerprint(), benchmark.scoring_key
 
 
 def _differs_only_in_reading(stored: Manifest, evaluation: Evaluation) -> bool:
@@ -96,9 +96,7 @@ def _differs_only_in_reading(stored: Manifest, evaluation: Evaluation) -> bool:
     )
 
 
-def may_keep(
-    evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool, may_ask: bool = True
-) -> bool:
+def may_keep(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -> bool:
     """Tell whether the answers in a locked folder are to be used. If not, all of them must go.
 
     Raises InputError if they are another system's, or would be lost to a benchmark of one name.
@@ -119,28 +117,31 @@ def may_keep(
                 "run aside with --fresh."
             )
         return True
-    if Call(root, evaluation.key).was_interrupted():
-        return _is_same_function(evaluation, root, may_ask)
-    return _continues(evaluation, root, may_ask)
+    return Call(root, evaluation.key).was_interrupted() and _is_same_function(evaluation, root)
 
 
-def _continues(evaluation: Evaluation, root: Path, may_ask: bool) -> bool:
-    """Tell whether a call only scores a finished run's answers anew, or asks for more precision."""
+def goes_on(evaluation: Evaluation, root: Path) -> bool:
+    """Tell whether a call asks a finished run for more precision, or scores it in a new way.
 
-    def goes_on(old: Benchmark | None, new: Benchmark) -> bool:
-        if not (old and old.task == new.task and new.covers(old)):
+    A way that its answers have had before is not new, so calls that take turns ask again.
+    """
+
+    def follows(new: Benchmark) -> bool:
+        run = next((run for run in runs if new.name in run.benchmarks), None)
+        if not (run and run.manifest.task == new.task and new.covers(run.benchmarks[new.name])):
             return False
-        finer = (evaluation.precision or math.inf) < (old.precision or 0)
-        return finer or old.scoring_rules != new.scoring_rules
+        is_finer = (evaluation.precision or math.inf) < (run.benchmarks[new.name].precision or 0)
+        known = {*run.manifest.scorings, run.benchmarks[new.name].scoring_key}
+        return is_finer or new.scoring_key not in known
 
-    if not any(each.task.has_open_answers or evaluation.precision for each in evaluation.unsampled):
+    may = (each.task.has_open_answers or evaluation.precision for each in evaluation.unsampled)
+    if evaluation.gated or not any(may):
         return False
     try:
-        stored = {name: b for run in load_runs(root) for name, b in run.benchmarks.items()}
+        runs = load_runs(root)
     except DialectgapError:
         return False
-    continues = all(goes_on(stored.get(each.name), each) for each in evaluation.unsampled)
-    return continues and _is_same_function(evaluation, root, may_ask)
+    return all(map(follows, evaluation.unsampled)) and _is_same_function(evaluation, root)
 
 
 def name_clash(evaluation: Evaluation, root: Path) -> str | None:
@@ -199,13 +200,13 @@ def _can_resume(evaluation: Evaluation, folder: Path) -> bool:
     return False
 
 
-def _is_same_function(evaluation: Evaluation, root: Path, may_ask: bool) -> bool:
+def _is_same_function(evaluation: Evaluation, root: Path) -> bool:
     """Tell whether a function repeats a sample of its saved answers. Any other system passes.
 
     Two objects of one class, or two closures, have one identity, and no server names their model.
     """
     for task, system in evaluation.systems.items():
-        if not (system.card.is_function and may_ask):
+        if evaluation.dry_run or not system.card.is_function:
             continue
         saved = read_predictions(task_folder(root, task))
         system.load()

@@ -104,6 +104,8 @@ class Manifest:
     benchmarks: Mapping[str, str] = field(default_factory=dict)
     """Each benchmark's file, by its name."""
     sittings: tuple[Attempt, ...] = ()
+    scorings: tuple[str, ...] = ()
+    """The `scoring_key` of each result that another way of scoring has replaced."""
     read_only: Annotated[bool, Field(exclude=True)] = False
     """Whether its answers were made in a way that is no longer used, so that none may be added."""
 

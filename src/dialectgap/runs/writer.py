@@ -120,6 +120,8 @@ class RunWriter:
             if stored := self._finished(path):
                 if stored.scoring_rules != benchmark.scoring_rules:
                     log.info(f"{benchmark.name} was scored by other rules before.")
+                    earlier = (*self.manifest.scorings, stored.scoring_key)
+                    self._save(replace(self.manifest, scorings=earlier))
                     self._set_result_aside(benchmark.name, file)
                 elif _is_sample_of(benchmark, stored):
                     log.info(f"The run keeps its fuller result on {benchmark.name}, for `report`.")

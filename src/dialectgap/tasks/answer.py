@@ -15,7 +15,14 @@ from dialectgap.tasks.matching import Match, similarity, stored_form
 from dialectgap.tasks.metric import MeanScore, Metric
 from dialectgap.tasks.numbers import DecimalMark
 from dialectgap.tasks.replies.stated import answer_in_tag, open_answer_stated
-from dialectgap.tasks.task import NO_GOLD, NO_PROMPT_DEFAULTS, Gold, GoldTable, PromptDefaults, Task
+from dialectgap.tasks.task import (
+    NO_GOLD,
+    NO_PROMPT_DEFAULTS,
+    Gold,
+    GoldTable,
+    OpenTask,
+    PromptDefaults,
+)
 
 _UNANSWERABLE = (
     "it has no gold answer. If the question cannot be answered, write the reply that is right "
@@ -24,7 +31,7 @@ _UNANSWERABLE = (
 
 
 @dataclass(frozen=True)
-class AnswerTask(Task):
+class AnswerTask(OpenTask):
     """The names of an item's texts, and how an answer is compared with a gold one."""
 
     kind: ClassVar[str] = "answer"
@@ -38,14 +45,6 @@ class AnswerTask(Task):
     asking: PromptDefaults = NO_PROMPT_DEFAULTS
     decimal_known: bool = field(default=True, compare=False)
     """Whether the benchmark shows its decimal mark. If not, the answer `1.200` is unclear."""
-
-    @property
-    def questions(self) -> tuple[str, ...]:
-        return self.fields
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return ()
 
     @classmethod
     def from_tables(cls, standard: GoldTable, variants: Sequence[GoldTable]) -> Self:

@@ -17,7 +17,7 @@ from dialectgap.tasks.place import Place
 
 SIMULATED = "simulated"
 """The `change_type` of every variant that `simulate` writes."""
-_NEWER_FORMAT = 5
+_FORMAT_WITH_SCORING = 5
 
 
 @dataclass(frozen=True)
@@ -97,10 +97,16 @@ class Benchmark:
         return rules | ({"variants": SIMULATED} if self.simulation else {})
 
     @property
+    def scoring_key(self) -> str:
+        """A hash of its name and its scoring rules, without the version of any library."""
+        rules = {key: value for key, value in self.scoring_rules.items() if key != "sacrebleu"}
+        return digest([self.name, rules])[:16]
+
+    @property
     def run_format(self) -> int:
         """The oldest format of a run that can hold it. An older release would misread the rest."""
         is_plain = not (self.by_agreement or self.simulation or self.scorer)
-        return max(self.task.run_format, 1 if is_plain else _NEWER_FORMAT)
+        return max(self.task.run_format, 1 if is_plain else _FORMAT_WITH_SCORING)
 
     def with_golds(self, standard: Sequence[str]) -> "Benchmark":
         """Return it with other gold answers: one for each standard example and its variants."""
@@ -141,7 +147,9 @@ class Benchmark:
 
         def rows(benchmark: Benchmark) -> Counter[tuple[object, ...]]:
             examples = benchmark.examples()
-            return Counter((e.item, e.label, e.source, getattr(e, "dialect", "")) for e in examples)
+            return Counter(
+                (e.texts, e.label, e.source, getattr(e, "dialect", "")) for e in examples
+            )
 
         return rows(self) > rows(other)
 

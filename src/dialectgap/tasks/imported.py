@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from dialectgap.errors import quoted
 from dialectgap.tasks.metric import MEAN_SCORE, MeanScore, Metric
-from dialectgap.tasks.task import NO_PROMPT_DEFAULTS, PromptDefaults, Task
+from dialectgap.tasks.task import NO_PROMPT_DEFAULTS, OpenTask, PromptDefaults
 
 NOT_ASKABLE = (
     "holds scores that were imported from another tool, not questions that dialectgap can ask "
@@ -14,7 +14,7 @@ NOT_ASKABLE = (
 
 
 @dataclass(frozen=True)
-class ImportedTask(Task):
+class ImportedTask(OpenTask):
     """A task whose stored answer is the item's score, from 0 to 1, written as text.
 
     What the model said is in `Prediction.reply`. An example's label is the gold answer as the log
@@ -33,14 +33,6 @@ class ImportedTask(Task):
     @property
     def fields(self) -> tuple[str, ...]:
         return ("text",) if self.has_text else ()
-
-    @property
-    def questions(self) -> tuple[str, ...]:
-        return self.fields
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return ()
 
     @property
     def asking(self) -> PromptDefaults:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from dialectgap.errors import counted, quoted
-from dialectgap.tasks.task import NO_PROMPT_DEFAULTS, PromptDefaults, Task
+from dialectgap.tasks.task import NO_PROMPT_DEFAULTS, OpenTask, PromptDefaults
 
 
 @dataclass(frozen=True)
-class RetrievalTask(Task):
+class RetrievalTask(OpenTask):
     """What an embedding model is asked on pairs without labels. An answer is a candidate's text."""
 
     kind: ClassVar[str] = "retrieval"
@@ -20,14 +20,6 @@ class RetrievalTask(Task):
     @property
     def fields(self) -> tuple[str, ...]:
         return ("text",)
-
-    @property
-    def questions(self) -> tuple[str, ...]:
-        return self.fields
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return ()
 
     @property
     def asking(self) -> PromptDefaults:

@@ -18,8 +18,8 @@ from dialectgap.tasks.task import (
     NO_PROMPT_DEFAULTS,
     Gold,
     GoldTable,
+    OpenTask,
     PromptDefaults,
-    Task,
     Use,
 )
 
@@ -67,7 +67,7 @@ class SpanF1(Metric):
 
 
 @dataclass(frozen=True)
-class SpanTask(Task):
+class SpanTask(OpenTask):
     """The types of span that the gold tags have."""
 
     kind: ClassVar[str] = "spans"
@@ -91,14 +91,6 @@ class SpanTask(Task):
     @property
     def fields(self) -> tuple[str, ...]:
         return ("tokens",)
-
-    @property
-    def questions(self) -> tuple[str, ...]:
-        return self.fields
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return ()
 
     @classmethod
     def from_tables(cls, standard: GoldTable, variants: Sequence[GoldTable]) -> Self:

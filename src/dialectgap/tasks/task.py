@@ -270,6 +270,19 @@ class Task(ABC):
         return literal(f" Put your answer between <{tag}> and </{tag}>.") if tag else ""
 
 
+@dataclass(frozen=True)
+class OpenTask(Task):
+    """A kind of task that has neither a list of answers nor options."""
+
+    @property
+    def questions(self) -> tuple[str, ...]:
+        return self.fields
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return ()
+
+
 def literal(text: str) -> str:
     """Return a text as a part of a template, in which its braces mark no field."""
     return text.replace("{", "{{").replace("}", "}}")

@@ -11,7 +11,15 @@ from dialectgap.errors import InputError, quoted
 from dialectgap.storage.cells import listed_in, structure_in
 from dialectgap.storage.text import clean
 from dialectgap.tasks.example import Texts, field_names
-from dialectgap.tasks.task import NO_GOLD, NO_PROMPT_DEFAULTS, Gold, GoldTable, PromptDefaults, Task
+from dialectgap.tasks.task import (
+    NO_GOLD,
+    NO_PROMPT_DEFAULTS,
+    Gold,
+    GoldTable,
+    OpenTask,
+    PromptDefaults,
+    Use,
+)
 
 if TYPE_CHECKING:
     from dialectgap.tasks.text_metrics import TextMetric
@@ -21,7 +29,7 @@ _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Comple
 
 
 @dataclass(frozen=True)
-class TextTask(Task):
+class TextTask(OpenTask):
     """The names of an item's texts, and how a reply is compared with its references."""
 
     kind: ClassVar[str] = "text"
@@ -29,6 +37,9 @@ class TextTask(Task):
     own_keys: ClassVar[tuple[str, ...]] = ("metric", "languages")
     has_open_answers: ClassVar[bool] = True
     writes_text: ClassVar[bool] = True
+    refusals: ClassVar[Mapping[Use, str]] = {
+        "simulate": "the error of a forecast is known only for answers that are right or wrong."
+    }
 
     fields: tuple[str, ...]
     compared_by: MetricName = field(compare=False)
@@ -39,14 +50,6 @@ class TextTask(Task):
     """How many references each item has, or 0 if that varies."""
     unspaced: bool = field(default=False, compare=False)
     """Whether the references are in a script without spaces, which BLEU must split by character."""
-
-    @property
-    def questions(self) -> tuple[str, ...]:
-        return self.fields
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return ()
 
     @classmethod
     def from_tables(cls, standard: GoldTable, variants: Sequence[GoldTable]) -> Self:

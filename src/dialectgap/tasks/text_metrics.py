@@ -22,11 +22,16 @@ class TextMetric(Metric):
 
     counter: Any = field(compare=False, repr=False)
     signature: str
+    _known: dict[tuple[str, ...], list[int]] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     def statistics(self, reference: Example, answer: str | None) -> Sequence[float]:
-        references = [[gold] for gold in (reference.label, *reference.alternatives)]
-        [counts] = self.counter._extract_corpus_statistics([answer or ""], references)
-        return list(counts)
+        key = answer or "", reference.label, *reference.alternatives
+        if key not in self._known:  # Growing samples and several analyses ask for the same ones.
+            references = [[gold] for gold in key[1:]]
+            [self._known[key]] = self.counter._extract_corpus_statistics(key[:1], references)
+        return self._known[key]
 
 
 class ChrF(TextMetric):
