@@ -32,7 +32,7 @@ FORBIDDEN = {
     "BLEU": NO_ACCURACY,
     "scorer": NO_ACCURACY,
 }
-ALLOWED = r"--[a-z-]+|upper bound on the gap|How it was measured"
+ALLOWED = r"--[a-z-]+|upper bound on the gap|Lost in Variation|How it was measured"
 
 
 def number(text):
@@ -104,7 +104,6 @@ def text_of(page):
     """Return what a page shows without its script. The example browser has its own tests."""
     markup = Path(page).read_text("utf-8")
     markup = re.sub(r"(?s)<(script|style)\b.*?</\1>", " ", markup)
-    markup = re.sub(r'(?s)<details[^>]*id="method".*?</details>', " ", markup)
     markup = re.sub(r'(?s)<section[^>]*id="examples".*?</section>', " ", markup)
     return html.unescape(re.sub(r"<[^>]*>", " ", markup))
 

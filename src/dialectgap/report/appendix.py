@@ -100,7 +100,7 @@ def _method(scored: ScoredRun) -> Iterator[str]:
     if benchmark.by_agreement:
         yield (
             "There are no labels, so each answer in dialect is compared with the answer in the "
-            "standard. The figure is the percentage of answers that change, for better or worse."
+            "standard. The figure is the percentage of answers that change."
         )
     else:
         yield (
@@ -124,7 +124,8 @@ def _method(scored: ScoredRun) -> Iterator[str]:
     if not benchmark.by_agreement:
         yield (
             f"A gap is “small” if its whole interval lies below {SMALL_GAP} points. A dialect's "
-            "gap is “clear” only if it also passes Holm's correction for the number of dialects."
+            "gap is “clear” only if it also passes Holm's correction for the number of dialects. "
+            "Either must hold with each pair counted once, too."
         )
     yield (
         "The analyses follow the error analysis of the paper “Lost in Variation?”, in paired form. "
