@@ -91,13 +91,22 @@ def test_an_interrupted_judge_resumes_and_the_system_is_not_asked_again(chats, b
 
 
 def test_a_grade_that_cannot_be_read_is_no_score(chats, bot, judge):
-    judge.respond = lambda prompt, body: "Hard to say." if "Sorry?" in prompt else "4"
+    judge.respond = lambda prompt, body: (
+        "Hard to say." if "Sorry?" in prompt else "45"["1" in prompt.split("<reply>")[1][:12]]
+    )
     results = dialectgap.evaluate(chats, bot, judge="judge.toml")
     assert (results[0].gap.pairs, results[0].gap.points) == (60, 0)
     assert "0 standard and 20 variant" in results[0].doubts[0].message
     assert not results.gate(max_gap=50)
     with pytest.raises(InputError, match="Nothing remains"):
         dialectgap.evaluate(chats, bot, scorer=lambda item, reply, gold: None)
+
+
+def test_a_judge_with_one_middling_grade_for_all_proves_nothing(chats, bot, judge):
+    judge.respond = lambda prompt, body: "Answer: 3"
+    results = dialectgap.evaluate(chats, bot, judge="judge.toml")
+    assert results[0].verdict == "nothing_measured" and len(judge.requests) == 100
+    assert not results.gate(max_gap=50) and not results.gate(min_accuracy=10)
 
 
 @pytest.mark.parametrize("value", [5, -0.1, "good", [1]])

@@ -57,9 +57,11 @@ def test_the_terminal_does_not_call_it_accuracy_or_worse(cli, texts, write_table
         assert "ccuracy" not in said and "worse" not in said
 
 
-def test_an_answer_that_is_missing_on_both_sides_has_not_changed(pairs):
-    [result] = dialectgap.evaluate(pairs, lambda text: "x" if text.endswith("gut") else None)
+def test_pairs_that_are_unanswered_on_both_sides_pass_no_gate(pairs):
+    [result] = dialectgap.evaluate(pairs, lambda t: "x" if t.endswith("gut") else None, out="run")
     assert (result.gap.points, result.standard.unanswered) == (25, 100)
+    assert result.verdict == "nothing_measured" and "100 of 200 pairs" in result.conclusion
+    assert not dialectgap.load("run").gate(max_gap=90)
 
 
 @pytest.mark.parametrize("answer", ["same", None])

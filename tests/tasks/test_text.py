@@ -42,7 +42,7 @@ def shout(text):
 @pytest.mark.parametrize("name", PEERS)
 @given(st.lists(st.tuples(*[st.text("ab c.", max_size=25)] * 3), min_size=1, max_size=5))
 def test_any_corpus_gets_sacrebleus_figure(name, rows):
-    metric, (replies, *references) = text_metric(name, 2, unspaced=False), zip(*rows, strict=True)
+    metric, (replies, *references) = text_metric(name, 2, "13a"), zip(*rows, strict=True)
     examples = [Example(texts=(), label=a, alternatives=(b,), source="") for _, a, b in rows]
     sums = np.sum(list(map(metric.statistics, examples, replies)), axis=0, dtype=float)
     expected = PEERS[name]().corpus_score(replies, references).score
@@ -103,12 +103,14 @@ def test_references_may_be_columns_lists_or_several_files(lines, write_table):
     assert result.gap.standard_accuracy == pytest.approx(100) and "nrefs:2" in result.signature
 
 
-def test_bleu_splits_a_script_without_spaces_by_character(write_table):
-    rows = [(f"frage {n}", f"frog {n}", f"今天的天气很好{n}") for n in range(10)]
+def test_bleu_splits_chinese_by_character(write_table):
+    rows = [(f"frage {n}", f"frog {n}", f"今天的天气很好 Google Chrome {n}") for n in range(10)]
     write_table("zh.csv", ("text", "v", "reference"), *rows)
     chinese = dialectgap.read_benchmark("zh.csv", dialect_columns="v", task="text")
-    [result] = dialectgap.evaluate(chinese, lambda t: f"今天的天气很冷{t[-1]}", metric="bleu")
-    assert result.gap.standard_accuracy > 50 and "tok:char" in result.signature
+    [result] = dialectgap.evaluate(
+        chinese, lambda t: f"今天的天气很冷 Google Chrome {t[-1]}", metric="bleu"
+    )
+    assert result.gap.standard_accuracy > 50 and "tok:zh" in result.signature
 
 
 def test_what_cannot_work_is_refused(cli, lines, tiny_encoder):
@@ -153,7 +155,7 @@ def test_copying_ntrexs_input_gives_the_published_chrf(catalogue):
 @pytest.mark.slow
 @pytest.mark.parametrize("sources", [40, 200])
 def test_the_interval_of_a_chrf_gap_covers_the_true_one(sentences, sources):
-    choose, metric = random.Random(0), text_metric("chrf", 1, unspaced=False)
+    choose, metric = random.Random(0), text_metric("chrf", 1, "13a")
     examples = [Example(texts=(), label=t, source=str(n)) for n, t in enumerate(sentences)]
 
     def scores(lost):
@@ -170,3 +172,32 @@ def test_the_interval_of_a_chrf_gap_covers_the_true_one(sentences, sources):
         found = sample.gap().estimate()
         covered += found.low <= truth <= found.high
     assert 930 <= covered <= 970
+
+
+def test_references_in_the_wrong_rows_leave_no_conclusion(lines):
+    references = lines[2]
+    Path("r.txt").write_text("\n".join([*references[:40], *references[41:], "THE END"]))
+    shifted = dialectgap.read_benchmark("s.txt", "v.txt", references="r.txt")
+    [result] = dialectgap.evaluate(shifted, shout)
+    assert (result.verdict, result.doubts[0].check) == ("nothing_measured", "misaligned")
+
+
+def test_garbled_references_are_a_doubt(lines):
+    Path("r.txt").write_text("\n".join(f"{text} cafÃ©" for text in lines[2]))
+    [doubt] = dialectgap.read_benchmark("s.txt", "v.txt", references="r.txt").doubts
+    assert doubt.check == "garbled"
+
+
+def test_copying_the_input_passes_no_gate(lines):
+    Path("r.txt").write_text("\n".join(text.replace("a", "e") for text in lines[0]))
+    close = dialectgap.read_benchmark("s.txt", "v.txt", references="r.txt")
+    [check] = dialectgap.evaluate(close, lambda text: text).gate(max_gap=50).checks
+    assert check.outcome == "at_chance"
+
+
+def test_replies_may_be_lines_of_text_of_which_some_are_empty(benchmark, lines):
+    Path("a.txt").write_text("\n".join(lines[2]) + "\n")
+    Path("b.txt").write_text("\r\n".join(["", *lines[2][1:]]))
+    files = dialectgap.Predictions("standard=a.txt", "v=b.txt", match_by="position")
+    [result] = dialectgap.evaluate(benchmark, files)
+    assert (result.gap.broken, result.variant.unanswered) == (1, 1)

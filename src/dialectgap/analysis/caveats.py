@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import pandas as pd
+from rapidfuzz.distance.Indel import normalized_similarity
 
 from dialectgap.analysis.scored import ScoredRun
 from dialectgap.analysis.scores import SIDES
@@ -17,6 +18,8 @@ from dialectgap.tasks.example import Example
 _NEARLY_ALL, _NEARLY_ALL_OTHERS = 0.95, 0.9
 _ENOUGH_TO_CALL_CONSTANT = 6
 _FEW_UNREADABLE = 0.01
+_FEW, _MANY = 0.02, 0.2
+_MUCH_MORE_ALIKE = 0.1
 
 Fault = Literal["truncated", "unreadable", "out_of_tokens", "refused"]
 
@@ -68,7 +71,7 @@ Caveat = ConstantAnswer | UnchangedVariants | FaultyItems | UnknownLabels | Doub
 
 def find_caveats(scored: ScoredRun) -> Iterator[Caveat]:
     """Yield the caveats of a result."""
-    yield from scored.benchmark.doubts
+    yield from doubts_of(scored)
     yield from constant_answers(scored)
     yield from filter(None, [_unchanged_variants(scored), _unknown_labels(scored)])
     items = len(scored.benchmark.standard) + len(scored.benchmark.variants)
@@ -77,6 +80,12 @@ def find_caveats(scored: ScoredRun) -> Iterator[Caveat]:
         if sum(counts) > (_FEW_UNREADABLE * items if fault == "unreadable" else 0):
             excess = _excess(scored, fault) if fault == "refused" else None
             yield FaultyItems(fault, counts[0], counts[1], excess)
+
+
+def doubts_of(scored: ScoredRun) -> list[Doubt]:
+    """Return the doubts on a benchmark's data, and those that only its answers can raise."""
+    found = _unanswered_pairs(scored), _one_score(scored), _shifted_references(scored)
+    return [*scored.benchmark.doubts, *filter(None, found)]
 
 
 def voids_gap(caveat: Caveat) -> bool:
@@ -142,6 +151,55 @@ def _constant_answer(scored: ScoredRun, examples: Sequence[Example]) -> Constant
     if missed.total() >= _NEARLY_ALL_OTHERS * len(others) > 0:
         return ConstantAnswer(label, times, len(examples), None, tuple(dict(missed.most_common())))
     return None
+
+
+def _unanswered_pairs(scored: ScoredRun) -> Doubt | None:
+    """Without labels, a pair that has no answer on either side passes for one that agrees."""
+    if not (scored.benchmark.by_agreement and scored.benchmark.variants):
+        return None
+    silent, pairs = int(pd.isna(scored.scores.answers[0]).all(axis=1).sum()), len(scored.scores)
+    if not _FEW * pairs < silent < pairs:  # With none answered, the system is a constant one.
+        return None
+    message = (
+        f"{silent:,} of {pairs:,} pairs have no answer on either side, and so count as unchanged. "
+        "If no answer is a valid outcome, have the system give a label for it."
+    )
+    return Doubt("unanswered", message, voids_gap=silent > _MANY * pairs)
+
+
+def _one_score(scored: ScoredRun) -> Doubt | None:
+    """A scorer that gives every reply the same score, unless a perfect one, tells none apart."""
+    examples = list(scored.benchmark.examples())
+    scores = {example.score for example in examples}
+    if len(scores) > 1 or scores & {None, 1} or len(examples) < _ENOUGH_TO_CALL_CONSTANT:
+        return None
+    message = (
+        f"Every reply got the score {scores.pop():g}. Check the scorer, or the judge's rubric."
+    )
+    return Doubt("one-score", message, voids_gap=True)
+
+
+def _shifted_references(scored: ScoredRun) -> Doubt | None:
+    """References in the wrong rows lower both sides' scores, which hides a gap."""
+    if not (scored.benchmark.task.writes_text and scored.benchmark.labelled):
+        return None
+    golds = [example.label for example in scored.benchmark.standard]
+    replies = [each.label or "" for each in scored.predictions[0]]
+    own = list(map(normalized_similarity, replies, golds))
+
+    def fitting(others: list[str]) -> int:
+        """Count the replies that are much more like another reference than like their own."""
+        alike = map(normalized_similarity, replies, others)
+        return sum(other > mine + _MUCH_MORE_ALIKE for other, mine in zip(alike, own, strict=False))
+
+    fewer, more = sorted((fitting(golds[1:]), fitting(["", *golds])))
+    if more <= max(_FEW * len(golds), 3 * (fewer + 1)):
+        return None
+    message = (
+        f"{more:,} of {len(golds):,} standard replies fit the reference of the row before or after "
+        "better than their own. Look for a missing line, or a header, in the references or replies."
+    )
+    return Doubt("misaligned", message, voids_gap=True)
 
 
 def _unchanged_variants(scored: ScoredRun) -> UnchangedVariants | None:

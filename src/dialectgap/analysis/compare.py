@@ -7,7 +7,7 @@ from pathlib import Path
 
 import scipy  # It loads scipy.stats, which is slow, only when that is used.
 
-from dialectgap.analysis.caveats import ConstantAnswer, constant_answers
+from dialectgap.analysis.caveats import ConstantAnswer, constant_answers, doubts_of
 from dialectgap.analysis.gap import with_holm
 from dialectgap.analysis.headline import Headline, Verdict
 from dialectgap.analysis.scored import ScoredRun
@@ -115,6 +115,11 @@ def _same_benchmarks(runs: Sequence[ByName]) -> Iterator[list[ScoredRun]]:
 
 
 def _check_scored_alike(runs: Sequence[ScoredRun]) -> None:
+    if len({bool(each.benchmark.simulation) for each in runs}) > 1:
+        raise InputError(
+            "One run is on simulated variants and another on real ones, so they have no pairs in "
+            "common. `dialectgap report` shows both."
+        )
     rules = {
         " and ".join(f'{key} = "{value}"' for key, value in own.items()): each.run.root
         for each in runs
@@ -188,7 +193,7 @@ def _verdict(runs: Sequence[ScoredRun], in_a: int, a: Scores, b: Scores) -> Comp
         larger_runs=tuple((folder, size) for folder, size in sizes if size > figures.items),
         constant_answers=tuple((s.run.root, c) for s in runs for c in constant_answers(s)),
         benchmark_notes=runs[0].benchmark.notes,
-        doubts=tuple(dict.fromkeys(doubt for each in runs for doubt in each.benchmark.doubts)),
+        doubts=tuple(dict.fromkeys(doubt for each in runs for doubt in doubts_of(each))),
     )
 
 

@@ -103,7 +103,20 @@ def beats_chance(scored: ScoredRun) -> bool:
     else:  # Only the scores are known, so a guess is taken to be any of the gold answers.
         golds = {example.label for example in examples}
         chance = Figure.of([1 / len(golds) if len(golds) > 1 else 0] * len(figure), figure.sources)
-    lead = contrast(figure, chance)
+    return _is_ahead(figure, chance) and _beats_copying(scored)
+
+
+def _beats_copying(scored: ScoredRun) -> bool:
+    """Tell whether generated text in dialect clearly scores more than its input would."""
+    benchmark, variants = scored.benchmark, scored.benchmark.variants
+    if not (benchmark.task.writes_text and benchmark.metric.needs_gold and variants):
+        return True
+    copies = Scores.of(benchmark.metric, variants, [variant.texts[-1] for variant in variants])
+    return _is_ahead(scored.scores.figure("variant"), copies.figure("standard"))
+
+
+def _is_ahead(figure: Figure, baseline: Figure) -> bool:
+    lead = contrast(figure, baseline)
     return sign_of(lead.low, lead.high) is Sign.POSITIVE
 
 

@@ -103,7 +103,7 @@ def headline_of(scored: ScoredRun) -> Headline:
         },
         skipped=dict(zip(SIDES, scored.benchmark.skipped, strict=True)),
         learned=dict(zip(SIDES, scored.benchmark.learned, strict=True)),
-        doubts=scored.benchmark.doubts,
+        doubts=tuple(each for each in caveats if isinstance(each, Doubt)),
         tokens=_tokens(scored),
     )
     return Headline(scored, measured, verdict, caveats)

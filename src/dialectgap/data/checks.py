@@ -71,6 +71,7 @@ CHECKS = {
     "single-label": Check(
         suspects.single_label, "have only one possible answer", counts=suspects.single_class
     ),
+    "span-counts": Check(suspects.lost_spans, "have other spans than their standard rows"),
     "no-gold": Check(suspects.without_gold, "are dropped for having no gold label", 0.2),
     "conflicting-labels": Check(
         suspects.conflicting_labels, "repeat a text with another label", 0.05

@@ -79,7 +79,7 @@ def text_columns(table: TextTable, names: tuple[str, ...] | None = None) -> tupl
         raise InputError(
             f"{table.name}: no text columns. Expected premise and hypothesis, sentence1 and "
             f"sentence2, or text. Found: {table.columns_found()}. {_REMEDY} For questions, pass "
-            "--task choice or --task answer."
+            "--task choice or --task answer, and for tagged tokens --task spans."
         )
     return tuple(table.column([name], _REMEDY) for name in names)
 

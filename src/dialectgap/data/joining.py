@@ -36,7 +36,7 @@ def _by_line(table: TextTable, file: Path, encoding: Encodings) -> list[str]:
     if len(lines) != len(table.rows):
         raise InputError(
             f"{file} has {counted(len(lines), 'line')} and {table.name} has "
-            f"{counted(len(table.rows), 'row')}. It needs one line for each, and no header."
+            f"{counted(len(table.rows), 'row')}. Each row needs one line that is not empty."
         )
     # Empty lines in one file alone are only spacing. In both, they must be at the same places.
     ours, theirs = ([n - rows[0][0] for n, _ in rows] for rows in (table.rows, lines))

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from unicodedata import normalize
 
 from rapidfuzz import process
@@ -18,6 +19,7 @@ from dialectgap.tasks.example import Texts
 
 _TYPO_IS_RARER_BY = 4
 _COMMONEST_NAMES = 500
+_ENOUGH_SPANS, _SHARE_OF_SPANS = 20, 0.67
 _LANGUAGE_COLUMNS = "language", "lang", "locale", "variety"
 _OPTION_COLUMNS = {"a", "b", "c"}, {"choices"}, {"options"}, {"endings"}, {"choice1"}, {"option_a"}
 
@@ -50,7 +52,8 @@ def _once_per_rewrite(rows: PairedRows, suspects: Iterable[tuple[FileRow, str]])
 def garbled_texts(rows: PairedRows) -> Suspects:
     messages: dict[str, str | None] = {}
     for row in rows.used:
-        for text in filter(None, row.texts):
+        golds = (row.label, *row.alternatives) if rows.task.has_open_answers else ()
+        for text in filter(None, (*row.texts, *golds)):
             if text not in messages:
                 remedy = "looks garbled. Check --encoding, or an earlier export."
                 messages[text] = (trace := garbled(text)) and f"{row.place}: {trace} {remedy}"
@@ -95,6 +98,7 @@ def unused_columns(rows: PairedRows) -> Suspects:
     texts = filled.intersection(QUESTIONS) if task.has_classes else texts
     for name in sorted(texts | options):
         flag = "--task choice" if name in options else "--text-column for each text"
+        flag += ", or list further references in one JSON cell" * task.writes_text
         message = (
             f"{layout.standard.file}: the model is shown {', '.join(task.fields)}, and not the "
             f"column {quoted(name)}. If it needs that too, pass {flag}."
@@ -151,6 +155,25 @@ def label_typos(rows: PairedRows) -> Suspects:
 
 def dialect_typos(rows: PairedRows) -> Suspects:
     return _typos("dialect", [(row, row.dialect) for row in rows.variants or rows.standard])
+
+
+def lost_spans(rows: PairedRows) -> Suspects:
+    """Suspect a dialect whose gold has far fewer or far more spans of a type than its originals."""
+    dialects = defaultdict(list)
+    for row in rows.variants if rows.task.has_tokens else ():
+        dialects[row.dialect].append(row)
+    for own in dialects.values():
+        counts = {row: [rows.task.types_in(r.label) for r in (row.original, row)] for row in own}
+        before, after = (Counter(chain(*side)) for side in zip(*counts.values(), strict=True))
+        for name in sorted(before | after):
+            fewer, more = sorted((before[name], after[name]))
+            if more >= _ENOUGH_SPANS and fewer < _SHARE_OF_SPANS * more:
+                message = (
+                    f"{own[0].file}: {own[0].dialect} has {after[name]:,} spans of {quoted(name)} "
+                    f"where the standard has {before[name]:,}. Finish or correct its tags."
+                )
+                differ = (r for r, (a, b) in counts.items() if a.count(name) != b.count(name))
+                yield from ((row, message) for row in differ)
 
 
 def single_label(rows: PairedRows) -> Suspects:

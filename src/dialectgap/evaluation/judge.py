@@ -123,10 +123,10 @@ class Judge(Scorer):
         if len(set(fields)) < len(fields):
             raise InputError(f'{benchmark.name} has a text named "reply" or "gold". Rename it.')
         known = ", ".join(f"{{{field}}}" for field in fields)
-        remedy = f"It may hold {known}; write any other brace twice."
+        remedy = f"With {benchmark.name}, it may hold {known}. Write any other brace twice."
         placed = template_fields(self._file.rubric, fields, f"{self._path}: the rubric", remedy)
         shown = "".join(f"<{f}>\n{{{f}}}\n</{f}>\n\n" for f in fields if f not in placed)
         grades = self._file.grades
         request = f"Grade the reply, from worst to best, as one of: {', '.join(grades)}."
         prompt = f"{self._file.rubric.strip()}\n\n{shown}{literal(request)} Give the grade alone."
-        return LabelTask(fields, grades, PromptDefaults(prompt=f"{prompt}\nGrade:"))
+        return LabelTask(fields, grades, PromptDefaults(prompt=f"{prompt}\nAnswer:"))

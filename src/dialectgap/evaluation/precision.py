@@ -31,5 +31,7 @@ def until_precise(
         if is_precise or size >= sources:
             used = f"{min(size, sources):,} of {counted(sources, 'source')}"
             note = f"With {used}, the gap is {'' if is_precise else 'not '}known to within"
-            return replace(done, notes=(*done.notes, f"{note} {points:g} points."))
+            return replace(
+                done, notes=(*done.notes, f"{note} {points:g} point{'s' * (points != 1)}.")
+            )
         size += max(_SMALLEST_STEP, round(_GROWTH * size))

@@ -91,6 +91,8 @@ def prepare(
     loaded = [as_scored(b, system, no_labels, metric, opened) for b in _load_benchmarks(benchmarks)]
     if precision is not None:
         _check_precision(precision, loaded)
+        if isinstance(system, Predictions):
+            raise InputError("--precision saves requests, and a file of predictions needs none.")
     for benchmark in loaded if translate else ():
         benchmark.task.check_use("--translate")
     systems = open_systems(system, (benchmark.task for benchmark in loaded), checkpoint)

@@ -160,8 +160,10 @@ def _gaps(result: Result, overall: Gap) -> Iterator[Table | Paragraph]:
     yield table_of(rows, columns, bold=[0])
     yield Paragraph(words.say(words.legend, overall), "note")
     interval = " Likely range: the 95% interval." * (words.interval == INTERVAL.heading)
-    sources = counted(overall.sources, "source sentence")
-    yield Paragraph(f"Each of {sources} counts once.{interval}", "note")
+    sources = counted(overall.sources, "source")
+    is_mean = overall.standard_correct is not None
+    basis = f"Each of {sources} counts once" if is_mean else f"Over all pairs, from {sources}"
+    yield Paragraph(f"{basis}.{interval}", "note")
     decided = [(n, gap) for n, gap in named if words.has_verdicts and depends_on_weighting(gap)]
     for name, gap in decided[:1]:
         which = "" if gap is overall else f" in {name}"

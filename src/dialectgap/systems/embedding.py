@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dialectgap.backends.checkpoint import Checkpoint
+from dialectgap.data.suspects import garbled
 from dialectgap.errors import InputError, counted, quoted, require
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.files import digest
@@ -28,7 +29,6 @@ MODULES = "modules.json"
 """The file by which sentence-transformers lists a model's parts."""
 _IDS = "id", "label", "intent", "faq_id", "doc_id"
 _TEXTS = "text", "question", "sentence", "utterance", "passage", "answer"
-_MOST_CANDIDATES = 1_000_000
 
 Candidates = Sequence[tuple[str, str]]
 """Each answer with a text. An answer may have several."""
@@ -123,13 +123,13 @@ def _read_candidates(file: Path, task: Task) -> Candidates:
     table = read_table(file, (*_IDS, *_TEXTS))
     remedy = "--candidates takes a table with the columns id and text."
     id_at, text_at = table.column(_IDS, remedy), table.column(_TEXTS, remedy)
-    if len(table.rows) > _MOST_CANDIDATES:
-        raise InputError(f"{file} has over {_MOST_CANDIDATES:,} candidates. Use fewer.")
     owners: dict[str, str] = {}
     for number, cells in table.rows:
         answer, text = label_key(cells[id_at]), cells[text_at]
         if not (answer and text):
             raise InputError(f"{file}, row {number}: the id or the text is empty. Fill it in.")
+        if trace := garbled(text):
+            raise InputError(f"{file}, row {number}: {trace} looks garbled. Export it as UTF-8.")
         if owners.setdefault(text, answer) != answer:
             raise InputError(
                 f"{file}, row {number}: this text is also that of {quoted(owners[text])}, so "

@@ -15,8 +15,8 @@ from dialectgap.errors import InputError, quoted, suggestion
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.conll import TAGS
 from dialectgap.storage.files import StrPath, digest
-from dialectgap.storage.tables import TextTable, read_table
-from dialectgap.storage.text import Encodings
+from dialectgap.storage.tables import TextTable, read_table, require_file
+from dialectgap.storage.text import Encodings, clean, read_text
 from dialectgap.systems.answers import NO_ANSWER, are_probabilities, misread_label
 from dialectgap.systems.join import KeyedRows, dialect_and_file
 from dialectgap.systems.protocol import System
@@ -86,7 +86,13 @@ class PredictionFile(System):
         self._answers: dict[Item, PredictedRow] = {}
         expected = {*USUAL_NAMES, *_PREDICTION, *task.fields}
         expected.update((*TOKEN_LISTS, TAGS) if task.has_tokens else ())
-        tables = [read_table(file, expected, encoding=source.encoding) for file in source.files]
+        by_line = task.writes_text and source.match_by == "position"
+        tables = [
+            _lines(file, source.encoding)
+            if by_line and file.suffix.lower() == ".txt"
+            else read_table(file, expected, encoding=source.encoding)
+            for file in source.files
+        ]
         self.card = SystemCard(source.name, self._read(tables))
 
     def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
@@ -195,6 +201,13 @@ class PredictionFile(System):
             raise InputError(f"{answers[fault[0]].where}: {fault[1]}")
         self._answers |= answers
         return benchmark
+
+
+def _lines(file: Path, encoding: Encodings) -> TextTable:
+    """Return a file with one reply on each line as a table. An empty line is an empty reply."""
+    require_file(file)
+    lines = read_text(file, encoding).removesuffix("\n").split("\n")
+    return TextTable(str(file), _PREDICTION[:1], [(n, [clean(t)]) for n, t in enumerate(lines, 1)])
 
 
 def side_of(row: object) -> str:

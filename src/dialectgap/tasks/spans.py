@@ -148,8 +148,11 @@ class SpanTask(OpenTask):
     def unknown_label(self, raw: str) -> str:
         return _not_bio(raw)
 
+    def types_in(self, answer: str) -> list[str]:
+        return [span[0] for span in spans_in(answer)]
+
     def unknown_in(self, answer: str | None) -> list[str]:
-        return sorted({span[0] for span in spans_in(answer or "")}.difference(self.span_types))
+        return sorted(set(self.types_in(answer or "")).difference(self.span_types))
 
     def shape_of(self, texts: Texts) -> object:
         return len(texts[0].split())

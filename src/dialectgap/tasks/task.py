@@ -222,6 +222,10 @@ class Task(ABC):
     def unknown_label(self, raw: str) -> str:
         """Return the message for a text that `by_name` cannot read."""
 
+    def types_in(self, answer: str) -> list[str]:
+        """Return the type of each span in an answer, if it has spans."""
+        return []
+
     def unknown_in(self, answer: str | None) -> list[str]:
         """Return the labels in an answer that the benchmark lacks."""
         return [answer] if self.labels and answer and answer not in self.labels else []

@@ -25,7 +25,11 @@ if TYPE_CHECKING:
     from dialectgap.tasks.text_metrics import TextMetric
 
 MetricName = Literal["chrf", "bleu"]
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]")
+_SCRIPTS = (
+    ("char", regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]")),
+    ("zh", regex.compile(r"\p{Han}")),
+)
+"""BLEU's tokeniser where most references have such a letter. Japanese has Han letters too."""
 
 
 @dataclass(frozen=True)
@@ -48,19 +52,22 @@ class TextTask(OpenTask):
     asking: PromptDefaults = NO_PROMPT_DEFAULTS
     references: int = field(default=1, compare=False)
     """How many references each item has, or 0 if that varies."""
-    unspaced: bool = field(default=False, compare=False)
-    """Whether the references are in a script without spaces, which BLEU must split by character."""
+    tokeniser: str = field(default="13a", compare=False)
+    """How BLEU splits the references' script into words, by sacreBLEU's name."""
 
     @classmethod
     def from_tables(cls, standard: GoldTable, variants: Sequence[GoldTable]) -> Self:
         golds = [_gold(cell).answers for cell in standard.cells]
-        counts, text = set(map(len, golds)) - {0}, "".join(each[0] for each in golds if each)
+        counts, firsts = set(map(len, golds)) - {0}, [each[0] for each in golds if each]
+        most = (
+            name for name, s in _SCRIPTS if 2 * sum(map(bool, map(s.search, firsts))) > len(firsts)
+        )
         return cls(
             field_names(standard.columns),
             standard.keys.get("metric", "chrf"),
             standard.keys.get("languages"),
             references=max(counts, default=1) if len(counts) < 2 else 0,
-            unspaced=2 * len(_UNSPACED.findall(text)) > len(text),
+            tokeniser=next(most, "13a"),
         )
 
     def read_golds(self, table: GoldTable, standard: GoldTable) -> list[Gold]:
@@ -72,7 +79,7 @@ class TextTask(OpenTask):
 
     @property
     def as_asked(self) -> Self:
-        return replace(self, compared_by="chrf", references=1, unspaced=False)
+        return replace(self, compared_by="chrf", references=1, tokeniser="13a")
 
     @property
     def translates(self) -> tuple[str, str] | None:
@@ -108,7 +115,7 @@ class TextTask(OpenTask):
     def metric(self) -> "TextMetric":
         from dialectgap.tasks.text_metrics import text_metric
 
-        return text_metric(self.compared_by, self.references, unspaced=self.unspaced)
+        return text_metric(self.compared_by, self.references, self.tokeniser)
 
     @property
     def scoring_rules(self) -> dict[str, str]:

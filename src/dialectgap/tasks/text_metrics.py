@@ -61,10 +61,10 @@ class Bleu(TextMetric):
         return np.where(matched.any(axis=-1), brevity * mean, 0)
 
 
-def text_metric(name: str, references: int, *, unspaced: bool) -> TextMetric:
+def text_metric(name: str, references: int, tokeniser: str) -> TextMetric:
     """Return `chrf` or `bleu` with sacreBLEU's defaults. `references` is 0 if it varies."""
     is_bleu = name == "bleu"
-    counter = BLEU(tokenize="char" if unspaced else None, force=True) if is_bleu else CHRF()
+    counter = BLEU(tokenize=tokeniser, force=True) if is_bleu else CHRF()
     counter.num_refs = references or -1
     signature = counter.get_signature().format()
     return Bleu("BLEU", counter, signature) if is_bleu else ChrF("chrF", counter, signature)
