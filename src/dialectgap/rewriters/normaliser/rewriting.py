@@ -124,12 +124,14 @@ class Decoder:
     def _spares_standard(self, option: _Option) -> bool:
         """Tell whether a change is safe in a sentence that may be standard.
 
-        It must respell a word that is clearly dialect. Another word may be the writer's choice.
+        It must respell a word that is clearly dialect. Another word may be the writer's choice,
+        so one that the standard's list has too may change only slightly.
         """
         if option.standard is None:
             return True
         old = phrase(option.tokens)
-        respells = len(old) <= _TINY or similarity(old, option.standard) >= ALIKE
+        least = SLIGHT if self._detector.standard_share(old) else ALIKE
+        respells = len(old) <= _TINY or similarity(old, option.standard) >= least
         return respells and all(map(self._detector.is_surely_dialect, old.split()))
 
     def _spares_name(self, option: _Option) -> bool:
