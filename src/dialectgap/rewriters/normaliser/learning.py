@@ -2,11 +2,12 @@
 
 import tomllib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from functools import cache
 from importlib.resources import files
 from itertools import chain, pairwise
 from math import log
+from typing import NamedTuple
 
 from dialectgap.edits.words import is_plain, sentences, tokenise
 from dialectgap.rewriters.normaliser.alignment import Phrases, count_phrases
@@ -36,6 +37,16 @@ _COMMON, _KNOWN, _RARE = 40, 50, 60
 _COVERED = 0.8  # A list is the standard's if it has this share of the standard's running words.
 
 
+class StandardText(NamedTuple):
+    """What text in the standard shows, under the names of `LearnedModel` and `Languages`."""
+
+    bigrams: Counts
+    capitals: dict[str, str]
+    words: Counter[str]
+    code: str
+    negations: tuple[str, ...]
+
+
 def learn(pairs: Iterable[Pair], *, standard_text: Iterable[str] = ()) -> Normaliser:
     """Return a normaliser for all the dialects of the pairs. Their order makes no difference.
 
@@ -43,12 +54,22 @@ def learn(pairs: Iterable[Pair], *, standard_text: Iterable[str] = ()) -> Normal
     Raises InputError, before any costly work, for pairs that are empty, too few or too many.
     """
     further, by_dialect = usable_text(standard_text), usable_pairs(pairs)
-    paired = {pair.standard for own in by_dialect.values() for pair in own}
-    bigrams, capitals = _read_standard(paired | further)
-    words = Counter(token.folded for text in paired for token in tokenise(text) if token.is_plain)
+    standard = read_standard({p.standard for own in by_dialect.values() for p in own}, further)
+    phrases = {name: count_phrases(own, standard.negations) for name, own in by_dialect.items()}
+    return from_phrases(phrases, standard)
+
+
+def read_standard(texts: Set[str], further: Set[str] = frozenset()) -> StandardText:
+    """Return what some texts show of the standard. Further ones add only words and context."""
+    words = Counter(token.folded for text in texts for token in tokenise(text) if token.is_plain)
     code = _language_of(words)
     negations = tuple(token.folded for token in tokenise(_negations().get(code, "")))
-    dialects = _dialects({name: count_phrases(own, negations) for name, own in by_dialect.items()})
+    return StandardText(*_bigrams_and_capitals(texts | further), words, code, negations)
+
+
+def from_phrases(phrases: dict[str, Phrases], text: StandardText) -> Normaliser:
+    """Return the normaliser for what each dialect's phrases stood for."""
+    (bigrams, capitals, words, code, negations), dialects = text, _dialects(phrases)
     seen = set(words).union(*(dialect.phrases for dialect in dialects.values()))
     written = " ".join(new for one in dialects.values() for c in one.phrases.values() for new in c)
     needed = set(written.split())  # Other words with digits or marks may be private codes.
@@ -59,6 +80,17 @@ def learn(pairs: Iterable[Pair], *, standard_text: Iterable[str] = ()) -> Normal
         FORMAT, dialects, bigrams, dict(sorted(words.items())), capitals, languages
     )
     return Normaliser(model, Corrections())
+
+
+def listed_words(code: str) -> dict[str, float]:
+    """Return the share of a language's text that each word makes up, if there is a list of it."""
+    return probabilities(_word_list(code, _RARE)) if code else {}
+
+
+def foreign_words(standard: str) -> list[set[str]]:
+    """Return the better-known words of each other language that there is a list of."""
+    codes = _negations().keys() - {standard}
+    return [set(probabilities(_word_list(code, _KNOWN))) for code in codes]
 
 
 @cache
@@ -86,7 +118,7 @@ def _language_of(words: Counter[str]) -> str:
         shares, least = probabilities(_word_list(code, _KNOWN)), 10 ** (-_RARE / 10)
         return sum(n * log(shares.get(word.casefold(), least)) for word, n in words.items())
 
-    listed = probabilities(_word_list(best := max(_negations(), key=fit), _RARE))
+    listed = listed_words(best := max(_negations(), key=fit))
     covered = sum(n for word, n in words.items() if word.casefold() in listed)
     return best if covered > _COVERED * words.total() else ""
 
@@ -130,7 +162,7 @@ def _dialects(phrases: dict[str, Phrases]) -> dict[str, Dialect]:
     return dialects
 
 
-def _read_standard(texts: Iterable[str]) -> tuple[Counts, dict[str, str]]:
+def _bigrams_and_capitals(texts: Iterable[str]) -> tuple[Counts, dict[str, str]]:
     """Return the bigrams of standard text, and the words that mostly have a capital."""
     bigrams: Counter[tuple[str, str]] = Counter()
     spellings: Counter[tuple[str, str]] = Counter()

@@ -31,7 +31,7 @@ _OFTEN = 4  # The weight that a common word's replacements need, between them.
 
 _AGREED = 0.8  # The share of the weight that a risky replacement needs.
 _SURE_NEGATION = 0.6  # A negation that was seen once has this weight if it is spelled alike.
-_SHORT = 5  # A word of up to so many letters may be a negation, however it is spelled.
+SHORT = 5  # A word of up to so many letters may be a negation, however it is spelled.
 _STEM = 3  # Replacements that begin with so many equal letters count as forms of one word.
 _LIKE_NEGATION = 0.5  # A new word with so much of a negation's spelling may be a form of it.
 
@@ -104,7 +104,7 @@ class Lexicon:
         """Tell whether a replacement from the pairs can neither lose nor invent a negation."""
         model = self._model
         if not model.languages.negations:
-            is_short = min(len(old), len(new)) <= _SHORT
+            is_short = min(len(old), len(new)) <= SHORT
             others = {other: weight for other, weight in weights.items() if other != old}
             is_agreed = _with_forms(new, others) >= _AGREED * sum(others.values())
             return old not in self._known and (is_agreed or not is_short)
@@ -136,9 +136,9 @@ class Lexicon:
         if is_unspaced(word) or not is_plain(word) or self._detector.is_listed(word):
             return False
         if not self._model.languages.negations:
-            return len(word) > _SHORT
+            return len(word) > SHORT
         return not any(
-            len(word) <= _SHORT or Levenshtein.normalized_similarity(word, form) >= _LIKE_NEGATION
+            len(word) <= SHORT or Levenshtein.normalized_similarity(word, form) >= _LIKE_NEGATION
             for form in self._model.negation_forms
             if form[0] == word[0]
         )

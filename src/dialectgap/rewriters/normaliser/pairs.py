@@ -22,14 +22,14 @@ class Pair:
     dialect: str = ""
 
 
-def usable_text(standard_text: Iterable[str]) -> set[str]:
-    """Return the distinct sentences of further standard text. Raises InputError for too many."""
+def usable_text(given: Iterable[str], kind: str = "standard text") -> set[str]:
+    """Return the distinct sentences of unpaired text. Raises InputError for too many."""
     texts, characters = set(), 0
-    for text in [standard_text] if isinstance(standard_text, str) else standard_text:
+    for text in [given] if isinstance(given, str) else given:
         texts.add(text)
         if (characters := characters + len(text)) > MAX_CHARACTERS:
             raise InputError(
-                f"The standard text has over {MAX_CHARACTERS:,} characters. Use a sample of it."
+                f"The {kind} has over {MAX_CHARACTERS:,} characters. Use a sample of it."
             )
     return texts
 
