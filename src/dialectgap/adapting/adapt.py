@@ -1,19 +1,27 @@
 """Learn a fix from pairs of standard and dialect text, and measure it on held-out pairs."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from dialectgap.adapting.distilling import Distillation, teacher_from
 from dialectgap.adapting.folder import credit_for, store_licence, store_normaliser, write_card
 from dialectgap.adapting.inputs import own_splits, read_lines, read_pairs, read_test
 from dialectgap.adapting.measuring import Experiment
+from dialectgap.adapting.raw_text import (
+    Lines,
+    RawText,
+    with_answers_changed,
+    with_corrections,
+    with_rewrites,
+)
 from dialectgap.adapting.training_pairs import FOLDS, HeldOut, TrainingPairs
 from dialectgap.analysis.adaptation import read_adaptation
 from dialectgap.errors import InputError
-from dialectgap.evaluation.prepare import BenchmarkLike, as_scored, named, open_scorer
+from dialectgap.evaluation.prepare import BenchmarkLike, as_scored, named, open_scorer, prepare
 from dialectgap.evaluation.scorers import ScoreFunction
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.report.adaptation import Adaptation, adaptation_of
@@ -37,7 +45,7 @@ _MEASURED_EARLIER = (
 
 
 def adapt(
-    benchmark: BenchmarkLike,
+    benchmark: BenchmarkLike | None = None,
     system: SystemLike | None = None,
     *,
     out: StrPath,
@@ -47,7 +55,8 @@ def adapt(
     metric: str | None = None,
     scorer: ScoreFunction | None = None,
     judge: StrPath | None = None,
-    standard_text: StrPath | Iterable[str] = (),
+    dialect_text: Lines | Mapping[str, Lines] | None = None,
+    standard_text: Lines | Benchmark = (),
     encoding: Encodings = None,
     distil: bool = False,
     epochs: float | None = None,
@@ -64,6 +73,9 @@ def adapt(
     benchmark's test split, or else by cross-validation. `standard_text` is a file of standard
     sentences, or those sentences. Each other option is the `adapt` flag of the same name.
 
+    In place of the pairs, `dialect_text` may give messages, or each dialect's: a file, or the
+    texts. `standard_text` may then be a table or a benchmark too, and only `test` shows a gain.
+
     Raises InputError for bad input, before a model is loaded wherever that is possible, and
     IncompleteError if the work stopped early; calling again resumes it.
     """
@@ -71,15 +83,21 @@ def adapt(
     _check_options(system, False, metric=metric, scorer=scorer, judge=judge)
     own_scorer = open_scorer(scorer, judge)
     output = OutputFolder(folder := Path(out).expanduser())
-    benchmark, own_test = own_splits(benchmark) if folds is None else (benchmark, None)
+    _check_unpaired(dialect_text, benchmark, folds=folds is not None, curve=curve, distil=distil)
+    benchmark, own_test = (
+        own_splits(benchmark) if benchmark and folds is None else (benchmark, None)
+    )
     test = own_test if test is None else test
-    training = TrainingPairs(read_pairs(benchmark), read_lines(standard_text, encoding))
+    training = _read_training(benchmark, dialect_text, standard_text, encoding)
     scored = None if test is None else read_test(test)
-    if scored:
-        training = training.without_text_of(scored)
-    elif system is not None and (training.benchmark.labelled or not distil):
+    training = training.without_text_of(scored) if scored else training
+    messages = _messages_to_ask(training, None if scored else system)
+    if (
+        system is not None
+        and not (scored or messages)
+        and (training.benchmark.labelled or not distil)
+    ):
         scored, folds = training.benchmark, FOLDS if folds is None else folds
-    usable_pairs(training.pairs)  # So that a fault of all pairs is not blamed on holding some out.
     for each in filter(None, (training.benchmark, scored)) if distil else ():
         each.task.check_use("--distil")
     teacher = teacher_from(system) if distil else None
@@ -100,7 +118,7 @@ def adapt(
             held_out = None
         credit = credit_for(training.benchmark, store_licence(output, licence))
         distillation = Distillation(teacher, epochs, credit) if teacher else None
-        if distillation:
+        if distillation and isinstance(training, TrainingPairs):
             distillation.train(training, folder / MODEL)
         fix = None
         if opened and held_out:
@@ -113,6 +131,12 @@ def adapt(
             fix = read_adaptation(folder)
         found = adaptation_of(folder, record, fix, folder / MODEL if distil else None)
         earlier = None if fix else _earlier_result(folder, record)
+        if messages and system is not None:
+            paired = with_rewrites(messages, Normaliser.load(folder))
+            scoring: dict[str, Any] = {"metric": metric, "scorer": scorer, "judge": judge}
+            asked = prepare(paired, system, name=name, limit=limit, **scoring)
+            found = with_answers_changed(found, asked, folder, fresh=fresh, reuse=reuse)
+        found = with_corrections(found, folder)
         write_card(output, training, earlier or found, credit)
     if earlier:
         found = replace(found, conclusion=_MEASURED_EARLIER)
@@ -135,16 +159,54 @@ def _check_options(system: SystemLike | None, distil: bool, **options: object) -
         )
 
 
+def _read_training(
+    benchmark: BenchmarkLike | None,
+    dialect_text: Lines | Mapping[str, Lines] | None,
+    standard_text: Lines | Benchmark,
+    encoding: Encodings,
+) -> TrainingPairs | RawText:
+    if dialect_text is not None:
+        return RawText.read(dialect_text, standard_text, encoding)
+    if benchmark is None:
+        raise InputError("Name what to learn from: pairs, or --dialect-text.")
+    training = TrainingPairs(read_pairs(benchmark), read_lines(standard_text, encoding))
+    usable_pairs(training.pairs)  # So that a fault of all pairs is not blamed on holding some out.
+    return training
+
+
+def _messages_to_ask(
+    training: TrainingPairs | RawText, system: SystemLike | None
+) -> Benchmark | None:
+    """Return the raw messages for a system. Raises InputError if it cannot answer them."""
+    if system is None or not isinstance(training, RawText):
+        return None
+    open_system(system, (messages := training.as_benchmark()).task)
+    return messages
+
+
+def _check_unpaired(dialect_text: object, benchmark: object, **given: bool) -> None:
+    if dialect_text is None:
+        return
+    if benchmark is not None:
+        raise InputError(
+            "--dialect-text takes the place of pairs. To measure on some, pass --test."
+        )
+    for flag in (name for name, is_given in given.items() if is_given):
+        raise InputError(f"--{flag} needs pairs to learn from, and --dialect-text has none.")
+
+
 def _hold_out(
-    training: TrainingPairs, scored: Benchmark, folds: int | None, limit: int | None
+    training: TrainingPairs | RawText, scored: Benchmark, folds: int | None, limit: int | None
 ) -> HeldOut:
     if folds is None:
         scored = without_learned(scored, training.hashes, "the normaliser")
     scored = scored if limit is None else scored.sample(limit)
+    if isinstance(training, RawText):
+        return HeldOut(scored, (), {})
     return HeldOut(scored, (training,), {}) if folds is None else training.in_folds(scored, folds)
 
 
-def _is_as_learned(folder: Path, training: TrainingPairs) -> bool:
+def _is_as_learned(folder: Path, training: TrainingPairs | RawText) -> bool:
     """Tell whether cross-validation, which learns its own normalisers, speaks for a stored one."""
     if Normaliser.load(folder).identity == training.learn().identity:
         return True
@@ -159,5 +221,6 @@ def _is_as_learned(folder: Path, training: TrainingPairs) -> bool:
 def _earlier_result(folder: Path, record: AdaptationRecord) -> Adaptation | None:
     """Return what an earlier call measured, unless its word list or its runs have changed since."""
     with suppress(InputError):
-        return adaptation_of(folder, record, read_adaptation(folder), None)
+        found = adaptation_of(folder, record, read_adaptation(folder), None)
+        return with_corrections(found, folder)
     return None

@@ -1,18 +1,18 @@
 """The folder of a fix: its normaliser, the hashes of what that learned from, and its card."""
 
 import logging
-from dataclasses import replace
 
+from dialectgap.adapting.raw_text import RawText
 from dialectgap.adapting.training_pairs import TrainingPairs
 from dialectgap.data.catalogue.entries import ENTRIES
 from dialectgap.errors import InputError, counted
-from dialectgap.report.adaptation import Adaptation
+from dialectgap.report.adaptation import Adaptation, source_of, unpaired_findings
 from dialectgap.rewriters.normaliser.learning import CREDIT
 from dialectgap.rewriters.normaliser.normaliser import MODEL_FILE, Normaliser
 from dialectgap.runs.adaptation import RECORD, WORD_LIST, AdaptationRecord, read_adaptation_record
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.markdown import escape
-from dialectgap.storage.model_folder import LEARNED, read_learned, sample_of, save_learned
+from dialectgap.storage.model_folder import LEARNED, read_learned, save_learned
 from dialectgap.storage.text import read_text
 from dialectgap.tasks.benchmark import Benchmark
 
@@ -21,21 +21,22 @@ log = logging.getLogger(__name__)
 _CARD, _NEW_CARD, _LICENCE = "README.md", "README.new.md", "licence.txt"
 
 
-def store_normaliser(out: OutputFolder, training: TrainingPairs) -> tuple[AdaptationRecord, bool]:
+def store_normaliser(
+    out: OutputFolder, training: TrainingPairs | RawText
+) -> tuple[AdaptationRecord, bool]:
     """Learn a normaliser into a locked folder. Return its record, and whether it is a new one.
 
     A stored one is never replaced, since its word list may have been corrected. Raises InputError
     if that does not load, if the folder holds anything else, or if the pairs are unusable.
     """
-    folder, origin, pairs = out.path, training.benchmark.name, len(training.pairs)
-    wanted = AdaptationRecord(origin=origin, pairs=pairs, data=training.fingerprint())
-    wanted = replace(wanted, dialect_sample=sample_of(training.dialect_hashes))
+    folder = out.path
     out.require_empty_or(RECORD)
+    wanted = training.record()
     record = read_adaptation_record(folder) or wanted
     if record.data != wanted.data:
         raise InputError(
             f"{folder} holds a normaliser that was learned from other text "
-            f"({counted(record.pairs, 'pair')} of {record.origin}). Choose another --out."
+            f"({source_of(record)}). Choose another --out."
         )
     if is_new := not (folder / MODEL_FILE).exists():
         out.check([WORD_LIST])
@@ -76,7 +77,9 @@ def credit_for(benchmark: Benchmark, licence: str | None) -> str:
     return escape(" ".join(filter(None, parts)) or unknown)
 
 
-def write_card(out: OutputFolder, training: TrainingPairs, found: Adaptation, credit: str) -> None:
+def write_card(
+    out: OutputFolder, training: TrainingPairs | RawText, found: Adaptation, credit: str
+) -> None:
     """Write the README that goes with the folder. One that was edited stays, beside the new one."""
     if CREDIT in read_text(out.path / MODEL_FILE):  # A normaliser of format 1 has no such words.
         credit += f"\n\n{escape(CREDIT)}"
@@ -95,12 +98,18 @@ def write_card(out: OutputFolder, training: TrainingPairs, found: Adaptation, cr
     )
 
 
-def _card(training: TrainingPairs, found: Adaptation, credit: str) -> str:
-    dialects = ", ".join(sorted({pair.dialect for pair in training.pairs}))
-    source = f"{counted(found.pairs, 'pair')} of sentences from {found.learned_from} ({dialects})"
-    if training.standard_text:
-        source += f", and {counted(len(training.standard_text), 'line')} of other standard text"
-    measured = [f"With {found.system}. {found.notes[0]}"] if found.system else []
+def _card(training: TrainingPairs | RawText, found: Adaptation, credit: str) -> str:
+    if isinstance(training, RawText):
+        source = (
+            f"{source_of(training.record())}. There were no pairs, so each replacement is a guess "
+            "from a word's spelling, frequency and neighbours"
+        )
+    else:
+        names = ", ".join(sorted({pair.dialect for pair in training.pairs}))
+        source = f"{counted(found.pairs, 'pair')} of sentences from {found.learned_from} ({names})"
+        if training.standard_text:
+            source += f", and {counted(len(training.standard_text), 'line')} of other standard text"
+    measured = [f"With {found.system}. {found.notes[0]}"] if found.gain else []
     blocks = [
         f"# A normaliser for {escape(found.learned_from)}",
         "It rewrites dialect text in the standard language. `dialectgap adapt` learned it from "
@@ -109,7 +118,7 @@ def _card(training: TrainingPairs, found: Adaptation, credit: str) -> str:
         f"A speaker can correct its word list, `{WORD_LIST}`. `{LEARNED}` tells `dialectgap "
         "evaluate` which sentences it must not be scored on.",
         "## Does it help?",
-        *map(escape, [*measured, found.conclusion]),
+        *map(escape, [*measured, found.conclusion, *unpaired_findings(found)]),
         "## Licence",
         "This folder holds words and sentences of the data, so the data's terms apply to it.",
         credit,

@@ -70,9 +70,11 @@ def _refuse_simulated(benchmark: Benchmark) -> None:
         )
 
 
-def read_lines(text: StrPath | Iterable[str], encoding: Encodings) -> tuple[str, ...]:
-    """Return the sentences in a file, or those that were given, without empty ones."""
-    if isinstance(text, str | PathLike):
+def read_lines(text: StrPath | Iterable[str] | Benchmark, encoding: Encodings) -> tuple[str, ...]:
+    """Return a file's sentences, a benchmark's standard ones or those given, but no empty one."""
+    if isinstance(text, Benchmark):
+        text = [sentence for example in text.standard for sentence in example.texts]
+    elif isinstance(text, str | PathLike):
         text = read_sentences(Path(text).expanduser(), encoding)
     return tuple(filter(None, map(clean, text)))
 

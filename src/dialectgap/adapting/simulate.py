@@ -125,6 +125,11 @@ def _read_dialects(like: BenchmarkLike) -> _Dialects:
             f"{folder} is not a fix. --like takes a name from `dialectgap data list`, a .toml "
             "benchmark file, or a folder that `dialectgap adapt` wrote."
         )
+    if record.unpaired:
+        raise InputError(
+            f"{folder} was learned without pairs, and knows too little of the dialect to imitate "
+            "it. Pass --like a benchmark, or a fix that was learned from pairs."
+        )
     name, terms = f"the fix {folder.resolve().name}", _terms(record.origin)
     if (licence := folder / "licence.txt").exists():
         terms.append(f"The licence of {name}, as its maker states it: {read_text(licence).strip()}")

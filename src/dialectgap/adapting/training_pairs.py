@@ -11,8 +11,9 @@ from dialectgap.rewriters.normaliser.learning import learn
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.normaliser.pairs import Pair
 from dialectgap.rewriters.normalising import Normalising
+from dialectgap.runs.adaptation import AdaptationRecord
 from dialectgap.storage.files import digest
-from dialectgap.storage.model_folder import sentence_hash
+from dialectgap.storage.model_folder import sample_of, sentence_hash
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Texts
 
@@ -63,18 +64,22 @@ class TrainingPairs:
         """Return a hash of all that a normaliser learns from."""
         return digest([sorted(map(astuple, self.pairs)), self.vocabulary])
 
+    def record(self) -> AdaptationRecord:
+        """Return the record of a fix that was learned from these pairs."""
+        return AdaptationRecord(
+            origin=self.benchmark.name,
+            pairs=len(self.pairs),
+            data=self.fingerprint(),
+            dialect_sample=sample_of(self.dialect_hashes),
+        )
+
     def learn(self, most: int | None = None) -> Normaliser:
         """Return the normaliser of all pairs, or of `most`. Raises InputError for too few."""
         return learn(self.pairs[:most], standard_text=self.vocabulary)
 
     def without_text_of(self, test: Benchmark) -> Self:
         """Return these pairs without the lines of standard text that a test set has too."""
-        theirs = set().union(*own_sentences(test).values())
-        kept = tuple(line for line in self.standard_text if sentence_hash(line) not in theirs)
-        if dropped := len(self.standard_text) - len(kept):
-            lines = counted(dropped, "line")
-            log.info(f"Not learned from, since {test.name} has them: {lines} of --standard-text.")
-        return replace(self, standard_text=kept)
+        return replace(self, standard_text=not_in_test(self.standard_text, test))
 
     def in_folds(self, test: Benchmark, folds: int) -> "HeldOut":
         """Return a cross-validation in which each source of `test` is held out once."""
@@ -112,19 +117,30 @@ class TrainingPairs:
         return [(standard, texts) for standard, v in pairs for texts in (v.texts, v.seen)]
 
 
+def not_in_test(standard_text: tuple[str, ...], test: Benchmark) -> tuple[str, ...]:
+    """Return the lines of standard text that a test set does not have."""
+    theirs = set().union(*own_sentences(test).values())
+    kept = tuple(line for line in standard_text if sentence_hash(line) not in theirs)
+    if dropped := len(standard_text) - len(kept):
+        lines = counted(dropped, "line")
+        log.info(f"Not learned from, since {test.name} has them: {lines} of --standard-text.")
+    return kept
+
+
 @dataclass(frozen=True)
 class HeldOut:
     """Items to score and, for each fold of them, the pairs that its fix may learn from."""
 
     test: Benchmark
     training: tuple[TrainingPairs, ...]
+    """Empty for a fix that was learned without pairs."""
     fold_of: dict[str, int]
     """Each source's fold. It is empty without cross-validation."""
 
     @property
     def pairs(self) -> int:
         """The fewest pairs that any fold learns from."""
-        return min(len(part.pairs) for part in self.training)
+        return min(len(part.pairs) for part in self.training) if self.training else 0
 
     def normalising(self, most: int | None = None) -> Normalising:
         """Learn each fold's normaliser, from at most some pairs, and return them as a rewriter."""

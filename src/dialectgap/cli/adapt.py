@@ -27,9 +27,20 @@ def adapt(
     ] = None,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the fix.")],
     tables: options.Tables,
+    dialect_text: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[DIALECT=]FILE",
+            help="With no pairs: messages to learn from, one on each line. Repeatable.",
+        ),
+    ] = None,
     standard_text: Annotated[
         Path | None,
-        Option(metavar="FILE", help="More standard sentences, one on each line, as vocabulary."),
+        Option(
+            metavar="FILE",
+            help="More standard sentences, one on each line. --dialect-text needs them, and "
+            "takes a table too.",
+        ),
     ] = None,
     licence: Annotated[
         str | None, Option(metavar="TEXT", help="The licence of your data, for the fix's card.")
@@ -67,18 +78,27 @@ def adapt(
     reuse: systems.Reuse = False,
     as_json: options.Json = False,
 ) -> None:
-    """Learn a fix from sentence pairs. With --model or --function, measure whether it helps."""
+    """Learn a fix from pairs or from messages. With a system, measure whether it helps."""
     from dialectgap.adapting.adapt import adapt as run
     from dialectgap.report.adaptation import adaptation_view
+    from dialectgap.storage.tables import read_sentences
 
-    if (benchmark is None) == ("standard" not in tables):
-        raise InputError("Name the pairs once: as a benchmark, or as --standard and --variant.")
+    if sum(map(bool, (benchmark, "standard" in tables, dialect_text))) != 1:
+        raise InputError(
+            "Name what to learn from once: a benchmark, --standard and --variant, or "
+            "--dialect-text, repeated for each file."
+        )
     system = systems.function_from(function, model) if function else None
     tables = systems.for_a_scorer(tables) if scorer or judge or metric else tables
     labelled = systems.has_labels(no_labels, scorer or judge)
-    pairs, test_set = _read_data(benchmark, test or [], tables, standard_text, labelled)
+    files = _dialect_files(dialect_text or [])
+    texts = [standard_text, *(file for _, file in files)]
+    pairs, test_set = _read_data(benchmark, test or [], tables, texts, labelled)
+    messages: dict[str, list[str]] = {}
+    for dialect, file in files:
+        messages.setdefault(dialect, []).extend(read_sentences(file, tables.get("encoding")))
     found = run(
-        pairs,
+        None if files else pairs,
         Model(**model) if model and system is None else system,
         out=out,
         test=test_set,
@@ -87,7 +107,8 @@ def adapt(
         metric=metric,
         scorer=systems.scorer_from(scorer),
         judge=judge,
-        standard_text=standard_text or (),
+        dialect_text=messages or None,
+        standard_text=(pairs if files else None) or standard_text or (),
         encoding=tables.get("encoding"),
         distil=distil,
         epochs=epochs,
@@ -107,14 +128,23 @@ def adapt(
     tell("note", f"The fix is in {out}.{use if found.recommended or not found.gain else ''}")
 
 
+def _dialect_files(given: list[str]) -> list[tuple[str, Path]]:
+    """Return each file with its dialect, which is "" if none is named."""
+    split = (
+        each.split("=", 1) if "=" in each and not Path(each).exists() else ("", each)
+        for each in given
+    )
+    return [(dialect.strip(), Path(file).expanduser()) for dialect, file in split]
+
+
 def _read_data(
-    name: str | None,
-    test: list[str],
-    flags: Given,
-    standard_text: Path | None,
-    labelled: bool | None,
-) -> tuple["BenchmarkLike", "BenchmarkLike | None"]:
-    """Return the pairs and the test set. The flags on columns describe the tables of both."""
+    name: str | None, test: list[str], flags: Given, texts: list[Path | None], labelled: bool | None
+) -> tuple["BenchmarkLike | None", "BenchmarkLike | None"]:
+    """Return the pairs and the test set. The flags on columns describe the tables of both.
+
+    `texts` are the standard text and any dialect messages. With those, the standard text's table
+    takes the place of the pairs.
+    """
     from dialectgap.adapting.inputs import read_pairs, refuse_too_many_rows
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.data.catalogue import NAMES, read_named
@@ -127,20 +157,24 @@ def _read_data(
     if test[1:] and not tables:
         raise InputError("--test takes one benchmark, or else tables: the standard one first.")
     own = [*filter(None, [flags.get("standard")]), *flags.get("variants", ())]
-    others = [standard_text, *own, *tables]
+    others = [*texts, *own, *tables]
     check_encodings(flags.get("encoding"), others)
 
     def read(paths: list[Path], *, need_labels: bool) -> "BenchmarkLike":
         given = {**flags, "standard": paths[0], "variants": paths[1:]}
-        if tables and paths[1:]:
+        if tables and (paths[1:] or (texts[1:] and not need_labels)):
             given.pop("dialect_columns", None)
         if tables and not need_labels and "task" not in flags:
             given.pop("label_column", None)
         has_labels = labelled if need_labels or not labelled else None
         return read_arguments(None, given, others, labelled=has_labels)[0].checked()
 
-    pairs: BenchmarkLike
-    if name is None:
+    pairs: BenchmarkLike | None
+    if texts[1:]:
+        if own:
+            raise InputError("--variant does not apply: --dialect-text learns without pairs.")
+        pairs = texts[0] and read([texts[0]], need_labels=False)
+    elif name is None:
         first, *rest = (Part(file=f, encoding=encoding_of(f, flags.get("encoding"))) for f in own)
         refuse_too_many_rows(first, rest, flags.get("dialect_columns", ()))
         pairs = read(own, need_labels=False)

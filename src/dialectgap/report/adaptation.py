@@ -18,9 +18,10 @@ from dialectgap.report.headline import result_of, warning
 from dialectgap.report.phrases import both, capitalised, in_words, listed, points
 from dialectgap.report.table import Column, Table, table_of
 from dialectgap.report.words import words_for
-from dialectgap.runs.adaptation import AdaptationRecord
+from dialectgap.runs.adaptation import WORD_LIST, AdaptationRecord, Unpaired
 from dialectgap.stats.intervals import Estimate, Sign, sign_of
 
+_SHOWN_WORDS = 20
 _IN_DIALECT = (
     Column("in_dialect", "In dialect", "written"),
     Column("gain_points", "Gain"),
@@ -48,6 +49,9 @@ class Adaptation:
     model: str | None = None
     learned_from: str
     pairs: int
+    unpaired: Unpaired | None = None
+    dialect_share: float | None = None
+    answers_changed: Estimate | None = None
     benchmark: str | None = None
     system: str | None = None
     metric: str | None = None
@@ -110,8 +114,11 @@ def adaptation_of(
     """Return the result of `adapt`. `model` is the folder of the distilled one."""
     known: dict[str, Any] = {"folder": str(folder), "model": model and str(model)}
     known |= {"learned_from": record.origin, "pairs": record.pairs}
+    if text := record.unpaired:
+        known |= {"unpaired": text, "dialect_share": 100 * text.in_dialect / text.messages}
     if fix is None:
-        unmeasured = "Whether it helps was not measured: that takes a system."
+        needs = "a system, and pairs to --test it on" if text else "a system"
+        unmeasured = f"Whether it helps was not measured: that takes {needs}."
         return Adaptation(**known, conclusion=unmeasured)
     results = {"before": result_of(fix.before), "after": result_of(fix.after)}
     figures = {name: each for name, each in vars(fix.overall).items() if name != "p_holm"}
@@ -135,6 +142,37 @@ def adaptation_of(
     )
 
 
+def source_of(record: "AdaptationRecord | Adaptation") -> str:
+    """Return what a fix learned from, as a phrase."""
+    origin = record.learned_from if isinstance(record, Adaptation) else record.origin
+    if text := record.unpaired:
+        sentences = counted(text.standard_sentences, "unrelated standard sentence")
+        return f"{counted(text.messages, 'message')} of {origin} and {sentences}"
+    return f"{counted(record.pairs, 'pair')} of {origin}"
+
+
+def unpaired_findings(found: Adaptation) -> Iterator[str]:
+    """Yield paragraphs on the messages, if the fix was learned without pairs."""
+    if (text := found.unpaired) is None:
+        return
+    yield (
+        f"{found.dialect_share:.0f}% of the distinct messages look like dialect "
+        f"({text.in_dialect:,} of {text.messages:,})."
+    )
+    if changed := found.answers_changed:
+        reach = "" if changed.low is None else f" ({changed.low:.1f} to {changed.high:.1f}%)"
+        yield (
+            f"The fix changes {changed.points:.1f}% of the answers{reach} that {found.system} "
+            "gives to the messages. Without labels, nothing shows whether the new ones are better."
+        )
+    if words := list(text.unplaced.items())[:_SHOWN_WORDS]:
+        yield (
+            "The commonest words that it could not place are: "
+            f"{', '.join(f'{word} ({count:,})' for word, count in words)}. To teach it one, add a "
+            f"row to {WORD_LIST} with the word and its standard form."
+        )
+
+
 def method_of(fix: MeasuredFix) -> str:
     """Return a sentence on what the fix learned from, and what it was measured on."""
     record, gap = fix.record, fix.overall.before
@@ -144,7 +182,7 @@ def method_of(fix: MeasuredFix) -> str:
             f"Measured by cross-validation on {tested}: each of {fix.trial.folds} parts of the "
             "sentences was scored with a fix that had learned from the other parts only."
         )
-    return f"Learned from {counted(record.pairs, 'pair')} of {record.origin}; measured on {tested}."
+    return f"Learned from {source_of(record)}; measured on {tested}."
 
 
 def verdict_on(fix: MeasuredFix) -> Iterator[str]:
@@ -191,9 +229,10 @@ def verdict_on(fix: MeasuredFix) -> Iterator[str]:
 
 def adaptation_view(found: Adaptation) -> Section:
     """Return the tables, the notes and signatures and, last, the verdict."""
+    findings = paragraphs(list(unpaired_findings(found)))
     if (overall := found._overall) is None:
-        learned = f"Learned from {counted(found.pairs, 'pair')} of {found.learned_from}."
-        return Section(Paragraph(found.conclusion), title=learned)
+        learned = f"Learned from {source_of(found)}."
+        return Section(*findings, Paragraph(found.conclusion), title=learned)
     dialects = {group_name(name): each for name, each in found.dialects.items()}
     rows = {ALL: overall, **(dialects if len(dialects) > 1 else {})}
     tables = [_table("Dialect", rows), _table("Dialect", rows, _IN_STANDARD)]
@@ -209,6 +248,7 @@ def adaptation_view(found: Adaptation) -> Section:
         *tables,
         Paragraph(legend, "note"),
         *paragraphs(found.notes),
+        *findings,
         *(Paragraph(line, "signature", when) for when, line in (found.signatures or {}).items()),
         Paragraph(found.conclusion, "conclusion"),
         title=f"{found.benchmark} · {found.system}",

@@ -30,17 +30,30 @@ class MeasurementRuns:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Unpaired:
+    """What a fix that had no pairs learned from. It counts distinct texts."""
+
+    messages: int
+    in_dialect: int
+    """The messages that look like dialect. Only those were learned from."""
+    standard_sentences: int
+    unplaced: Mapping[str, int]
+    """The commonest dialect words for which no standard word was found, with their counts."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class AdaptationRecord:
     """The contents of `RECORD`, which docs/reference.md describes."""
 
     format: int = FORMAT
     origin: str
-    """The name of the benchmark that the pairs come from."""
+    """The name of the benchmark that the pairs come from, or else of the dialects."""
     pairs: int
     data: str
     """A hash of the pairs and of any further standard text."""
     dialect_sample: tuple[str, ...] = ()
     """A sample of the hashes of the dialect sentences, for a benchmark that imitates them."""
+    unpaired: Unpaired | None = None
     trial: MeasurementRuns | None = None
 
     def save(self, folder: Path) -> None:

@@ -57,7 +57,9 @@ _OWN, _NEW = 1.0, 0.03  # Weights for a word of the dialect's own, and an unknow
 _NEIGHBOURS = 30  # The commonest neighbours that a word is judged by,
 _PLAUSIBLE = 8.0  # for the readings that are within these log odds of its best.
 _SURE = 0.5  # The probability that a guess needs.
+_OFTEN, _CLOSE = 4, 0.7  # A word that is seen less often must be spelled so like its guess.
 _MAY_NEGATE = 0.001  # A word stays if it is a negation with this probability.
+_MAY_NEGATE_EARLIER = 0.02  # An unlike guess is dropped if any round gave a negation so much.
 _DIALECT_ODDS = 10  # A listed word is guessed at only if the messages have it this much more often.
 
 
@@ -177,7 +179,10 @@ class _Standard:
         """Return for each word: itself, the negations, and the standard words most like it."""
         negations = self.text.negations
         listed = (w for w, p in self._listed.items() if p >= _LEAST_LISTED and w.isalpha())
-        pools = {_NEAREST: set(self.text.words), _NEAREST_LISTED: set(listed) - set(self.text.words)}
+        pools = {
+            _NEAREST: set(self.text.words),
+            _NEAREST_LISTED: set(listed) - set(self.text.words),
+        }
         rows = [[word, *negations] for word in words]
         for most, members in pools.items():
             pool = sorted(members - {*negations}, key=lambda w: (-self.share(w), w))[:_MOST_WORDS]
@@ -203,22 +208,27 @@ def _guess(words: _Words, standard: _Standard) -> tuple[dict[str, str], set[str]
     if not common:
         raise InputError("Learning without pairs needs a script that has spaces between words.")
     rows, negations = standard.candidates(common), standard.text.negations
-    chances = _chances(rows, words, standard)
-    negating = chances[:, 1 : 1 + len(negations)].sum(axis=1) > _MAY_NEGATE
+    doubted = np.zeros(len(rows), dtype=bool)
+    for chances in _rounds(rows, words, standard):
+        negating = chances[:, 1 : 1 + len(negations)].sum(axis=1)
+        doubted |= negating > _MAY_NEGATE_EARLIER
     guesses, kept = {}, set()
-    for word, row, own, may_negate in zip(common, rows, chances, negating, strict=True):
-        best = row[own.argmax()] if own.max() > _SURE else ""
-        if may_negate if negations else len(word) <= SHORT:
+    for at, (word, row) in enumerate(zip(common, rows, strict=True)):
+        best = row[chances[at].argmax()] if chances[at].max() > _SURE else ""
+        is_close = Indel.normalized_similarity(word, best) >= _CLOSE
+        may_negate = negating[at] > _MAY_NEGATE or (doubted[at] and not is_close)
+        is_risky = may_negate if negations else len(word) <= SHORT
+        is_clear = is_close or words.counts[word] >= _OFTEN
+        is_name = word in words.capitalised and best not in standard.text.capitals
+        if is_risky or best == word or not standard.may_be_dialect(word, words):
             kept.add(word)
-        elif best == word or not standard.may_be_dialect(word, words):
-            kept.add(word)
-        elif best and (word not in words.capitalised or best in standard.text.capitals):
+        elif best and is_clear and not is_name:
             guesses[word] = best
     return guesses, kept
 
 
-def _chances(rows: list[list[str]], words: _Words, standard: _Standard) -> Floats:
-    """Return the probability of each candidate. The rest is for a word of the dialect's own."""
+def _rounds(rows: list[list[str]], words: _Words, standard: _Standard) -> Iterator[Floats]:
+    """Yield each round's probability of each candidate. The rest is for a dialect's own word."""
     common, edits = [row[0] for row in rows], _Edits(rows)
     numbers: dict[str, int] = defaultdict(count().__next__)
     candidate = np.array([[numbers[word] for word in row] for row in rows])
@@ -250,8 +260,7 @@ def _chances(rows: list[list[str]], words: _Words, standard: _Standard) -> Float
             plausible[:, negations] = True
             _add_context(scores, plausible, rows, sure, words, standard.model)
         total = np.logaddexp(np.logaddexp.reduce(scores, axis=1), as_own)
-        chances = np.exp(scores - total[:, None])
-    return chances
+        yield (chances := np.exp(scores - total[:, None]))
 
 
 def _add_context(

@@ -1,0 +1,136 @@
+"""A fix from dialect messages and standard text that are no translations of each other."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+import dialectgap
+from dialectgap import InputError, Normaliser
+
+# Model-written. An entry is "standard/dialect", or the same in both.
+ASKING = ["bitte/bittschee", "heute/heit", "morgen/morgn", "später/spada", "jetzt/jetzad"]
+VERBS = {
+    "buy": ["bestelle/bschtelle", "kaufe/koufe", "besorge/bsorge"],
+    "cancel": ["storniere/schtorniere", "lösche/lesche", "entferne/entfeane"],
+}
+WHOSE = ["meine/moine", "unsere/unsare", "diese/diase", "keine/koine"]
+THINGS = ["Karten/Kartn", "Blumen/Bluamen", "Bücher/Biacher", "Kartoffeln/Grumbian", "Lampen/Lampn"]
+WHERE = ["für Anna/fiar Anna", "für Montag/fiar Mondag", "im Laden/im Lodn", "wieder/wiada"]
+
+
+def sentences():
+    chance, found = random.Random(0), {}
+    while len(found) < 500:
+        label = chance.choice(sorted(VERBS))
+        entries = list(map(chance.choice, (ASKING, VERBS[label], WHOSE, THINGS, WHERE)))
+        both = (" ".join(entry.split("/")[side] for entry in entries) for side in (0, -1))
+        found[tuple(both)] = label
+    return [(*both, label) for both, label in found.items()]
+
+
+ALL = sentences()
+STANDARD = [standard for standard, _, _ in ALL[:200] if "Kartoffeln" not in standard]
+MESSAGES = [dialect for _, dialect, _ in ALL[200:350]]
+HELD_OUT = ALL[400:]
+pytestmark = pytest.mark.slow
+
+
+def intent(text):
+    return "cancel" if {"storniere", "lösche", "entferne"} & set(text.split()) else "buy"
+
+
+def lines(name, texts):
+    Path(name).write_text("\n".join(texts), encoding="utf-8")
+    return name
+
+
+@pytest.fixture
+def flags(write_table):
+    table = write_table(
+        "train.csv", ["text", "label"], *([text, intent(text)] for text in STANDARD)
+    )
+    return "--dialect-text", f"South={lines('south.txt', MESSAGES)}", "--standard-text", table
+
+
+@pytest.fixture
+def function(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    return "--function", "test_raw_text:intent"
+
+
+def test_it_finds_respelled_words_and_leaves_negations_names_and_the_standard():
+    dialectgap.adapt(dialect_text=MESSAGES, standard_text=STANDARD, out="fix")
+    fix = Normaliser.load("fix")
+    assert fix("morgn lesche unsare Bluamen fiar Anna") == "morgen lösche unsere Blumen für Anna"
+    assert fix("morgn koufe koine Kartn fiar Karl") == "morgen kaufe koine Karten für Karl"
+    assert all(fix(standard) == standard for standard, _, _ in HELD_OUT)
+
+
+def test_standard_and_foreign_messages_are_counted_and_not_learned_from():
+    english = [f"please send me the {n} tickets that we have already paid for" for n in range(50)]
+    mixed = [*MESSAGES, *(standard for standard, _, _ in HELD_OUT), *english]
+    found = dialectgap.adapt(dialect_text=mixed, standard_text=STANDARD, out="fix")
+    assert found.dialect_share == pytest.approx(50, abs=2)
+    assert "please" not in found.unpaired.unplaced
+    assert Normaliser.load("fix")(english[0]) == english[0]
+
+
+def test_without_a_test_set_it_reports_changed_answers_and_claims_no_gain(cli, flags, function):
+    found = cli("adapt", *flags, *function, "--out", "fix", "--json").json
+    found, fix = found["adaptation"], Normaliser.load("fix")
+    changed = sum(intent(fix(text)) != intent(text) for text in MESSAGES)
+    assert changed > 50
+    assert found["answers_changed"]["points"] == pytest.approx(100 * changed / len(MESSAGES))
+    assert (found["gain"], found["recommended"], found["dialect_share"]) == (None, False, 100)
+    card = Path("fix/README.md").read_text(encoding="utf-8")
+    assert all(part in card for part in ("no pairs", "of the answers", "grumbian", "not measured"))
+
+
+def test_a_word_that_it_could_not_place_can_be_added_to_the_word_list(cli, flags):
+    assert "grumbian" in cli("adapt", *flags, "--out", "fix").out
+    with Path("fix/words.tsv").open("a", encoding="utf-8") as file:
+        file.write("grumbian\tKartoffeln\nkoine\tkeine\tSouth\n")
+    assert Normaliser.load("fix")("koufe koine Grumbian wiada") == "kaufe keine Kartoffeln wieder"
+    assert "grumbian" not in cli("adapt", *flags, "--out", "fix").out
+
+
+def test_a_test_set_shows_the_gain_without_the_messages_that_were_learned(
+    cli, flags, function, write_table
+):
+    test = write_table("test.csv", ["text", "South", "label"], *map(list, ALL[340:]))
+    measure = "--test", test, "--dialect-column", "South", *function
+    found = cli("adapt", *flags, *measure, "--out", "fix", "--json").json["adaptation"]
+    assert found["before"]["pairs"] == 150
+    assert found["recommended"]
+    assert found["after"]["variant_accuracy"] > 95
+    assert "150 messages" in " ".join(cli("report", "fix").out.split())
+
+
+def test_the_order_of_the_texts_makes_no_difference():
+    dialectgap.adapt(dialect_text=MESSAGES, standard_text=STANDARD, out="one")
+    dialectgap.adapt(dialect_text=MESSAGES[::-1], standard_text=STANDARD[::-1], out="two")
+    assert Normaliser.load("one").identity == Normaliser.load("two").identity
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"standard_text": ()}, "--standard-text"),
+        ({"standard_text": STANDARD[:10]}, "10 distinct standard sentences"),
+        ({"dialect_text": [standard for standard, _, _ in HELD_OUT]}, "0 look like dialect"),
+        ({"benchmark": "xsid-de"}, "--test"),
+        ({"system": intent, "folds": 3}, "--folds needs pairs"),
+    ],
+)
+def test_what_cannot_be_learned_from_is_refused(options, said):
+    given = {"dialect_text": MESSAGES, "standard_text": STANDARD} | options
+    with pytest.raises(InputError, match=said):
+        dialectgap.adapt(**given, out="fix")
+    assert not Path("fix/normaliser.json").exists()
+
+
+def test_such_a_fix_is_no_model_for_a_simulation(flags):
+    dialectgap.adapt(dialect_text=MESSAGES, standard_text=flags[-1], out="fix")
+    with pytest.raises(InputError, match="without pairs"):
+        dialectgap.simulate(dialectgap.read_benchmark(flags[-1]), like="fix", out="simulated")
