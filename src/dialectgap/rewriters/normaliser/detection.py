@@ -116,8 +116,14 @@ class Detector:
         self, sentence: Sequence[Token], varieties: int
     ) -> tuple[list[float], list[list[Token]]]:
         """Return each variety's log probability, and the foreign words that it would quote."""
-        words = dict(self._score_words(sentence))
-        plain = _added([[0.0] * varieties, *words.values()])
+        words, against_standard = {}, 0.0
+        for token, (standard, *others) in self._score_words(sentence):
+            if self.is_surely_dialect(token.folded):  # It cannot be explained away as a quotation.
+                against_standard += self._absence(token)
+            else:
+                standard -= self._absence(token)
+            words[token] = standard, *others
+        plain = _added([[-against_standard, *[0.0] * (varieties - 1)], *words.values()])
         scores, quoted = plain.copy(), [list[Token]() for _ in plain]
         # A title is mostly in English, or else in the language that it makes the sentence seem.
         sources = [at for code, at in self._columns.items() if code == "en" or at == _best(plain)]
@@ -133,8 +139,7 @@ class Detector:
         for position, token in enumerate(words):
             if token.is_plain or token.folded in self._in_dialects:
                 weight = _NAME_WEIGHT if cased and position and token.has_capital else 1
-                standard, *others = (weight * score for score in self._word_scores(token.folded))
-                yield token, (standard - self._absence(token), *others)
+                yield token, [weight * score for score in self._word_scores(token.folded)]
 
     def _times_missed(self, word: str) -> float | None:
         """Return how often the standard texts would have had a word, were it as frequent there as
