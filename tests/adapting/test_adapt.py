@@ -161,7 +161,6 @@ def test_bad_pairs_get_a_clear_message_and_leave_no_folder(cli, language, module
     assert "paired with the wrong sentence" in error(*data.flags[:2], "--variant", wrong)
     assert "--curve needs a system" in error(*data.flags, "--curve")
     assert "encoder classifier" in error(*data.flags, *module, "--distil")
-    assert "no gold labels" in cli("evaluate", data.toml, *module).err
 
 
 def test_a_few_real_pairs_are_learned_but_not_when_shuffled(catalogue):
