@@ -156,7 +156,7 @@ def unpaired_findings(found: Adaptation) -> Iterator[str]:
     if (text := found.unpaired) is None:
         return
     yield (
-        f"{found.dialect_share:.0f}% of the distinct messages look like dialect "
+        f"{found.dialect_share:.1f}% of the distinct messages look like dialect "
         f"({text.in_dialect:,} of {text.messages:,})."
     )
     if changed := found.answers_changed:

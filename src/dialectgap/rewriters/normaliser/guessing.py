@@ -43,7 +43,9 @@ _BLOCK = 200  # Words that are compared with all candidates at a time.
 # A message is dialect if it has more unknown words than a standard one would.
 _UNKNOWN_IN_STANDARD = 0.04  # At least this share, for typing errors and titles.
 _MORE_IN_DIALECT = 0.15
-_FOREIGN = 0.8  # A foreign language's list has at least this share of a message in that language.
+# A message is foreign if another language's share of its words, plus its lead over the standard's
+# share, is so high.
+_FOREIGN = 1.0
 
 _NEAREST, _NEAREST_LISTED = 40, 4  # Candidates from the standard text, and from the list.
 _LEAST_LISTED = 1e-5  # A rarer word of the list is no candidate.
@@ -159,7 +161,8 @@ class _Standard:
             words = [w for sentence in sentences(message) for w in _ordinary_words(sentence)]
             known = sum(self.share(word) > 0 for word in words)
             elsewhere = max(sum(word in listed for word in words) for listed in foreign)
-            if words and (elsewhere <= known or elsewhere < _FOREIGN * len(words)):
+            is_foreign = elsewhere > known and 2 * elsewhere - known >= _FOREIGN * len(words)
+            if words and not is_foreign:
                 counts[message] = known, len(words) - known
         if not counts:
             return []
