@@ -221,7 +221,7 @@ def test_a_pickled_adapter_loads_only_on_request(tiny_encoder, tokenizer, measur
         ({"target_modules": ["query", "key", "value"]}, "missing adapter keys"),
         ({"r": 4}, "size mismatch"),
         ({"peft_type": "PROMPT_TUNING"}, "of type PROMPT_TUNING"),
-        ({"task_type": "TOKEN_CLS"}, "an adapter for TOKEN_CLS"),
+        ({"task_type": "TOKEN_CLS"}, "is a token classifier"),
     ],
 )
 def test_an_adapter_that_cannot_be_applied_is_refused(change, message, tiny_encoder, measured):

@@ -42,7 +42,9 @@ def test_fetch_copies_the_named_sets_and_then_all(cli, outside_data):
     assert "CC BY-NC 4.0" in outcome.err
     assert [name for name, state in states(cli).items() if state == "cached"] == ["xnli-es"]
     cli("data", "fetch", "--from", outside_data / "xnlivar")
-    assert list(states(cli).values()) == ["bundled"] + ["cached"] * 4 + ["absent"] * 14
+    assert list(states(cli).values()) == ["bundled"] + ["cached"] * 4 + ["absent"] * 16 + [
+        "bundled"
+    ]
 
 
 @pytest.mark.slow
@@ -52,7 +54,9 @@ def test_fetch_copies_all_splits_from_a_clone_or_a_folder_of_clones(cli, outside
     assert cached == ["sib200-ar", "sib200-it"]
     assert cli("data", "check", "sib200-it:dev", "--json").json["benchmarks"][0]["items"] == 99
     cli("data", "fetch", "--from", outside_data / "catalogue")
-    assert list(states(cli).values()) == ["bundled"] + ["absent"] * 4 + ["cached"] * 14
+    assert list(states(cli).values()) == ["bundled"] + ["absent"] * 4 + ["cached"] * 16 + [
+        "bundled"
+    ]
 
 
 def test_fetch_without_names_needs_no_network_where_a_local_copy_is_set(cli, release, monkeypatch):

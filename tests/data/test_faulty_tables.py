@@ -82,7 +82,7 @@ def test_the_source_is_the_text_that_was_rewritten(write_table, sentences, cli):
         write_table(name, ("id", "text1", "text2", "label"), *rows)
     Path("mine.py").write_text("def answer(question, reply): return 'abc'[len(reply) % 3]")
     outcome = cli("evaluate", "--standard", "s.csv", "--variant", "v.csv", "--function=mine:answer")
-    assert "over 90 source sentences" in outcome.out
+    assert "Each of 90 sources" in outcome.out
 
 
 @pytest.mark.parametrize("text", ["Ça coûte {}", "Это стоит {}", "这个{}块", "यह {} है", "Kaç {}"])

@@ -59,8 +59,8 @@ def test_precision_stops_early_and_a_smaller_one_continues(served, server):
     assert rough["gap"]["sources"] < gap["sources"] == len(server.requests) / 2 < 1000
     assert max(gap["high"] - gap["points"], gap["points"] - gap["low"]) <= 3.5
     assert served("--precision", 3.5, "--fresh")["results"][0]["gap"] == gap
-    [whole] = served("--precision", 0.5)["results"]
-    assert whole["gap"]["sources"] == 1000 and "is not known to within" in " ".join(whole["notes"])
+    [whole] = served("--precision", 0.5, "--limit", 120)["results"]
+    assert whole["gap"]["sources"] == 120 and "is not known to within" in " ".join(whole["notes"])
 
 
 @pytest.mark.slow

@@ -80,7 +80,7 @@ def test_the_reply_is_the_option_that_was_scored_and_no_key_is_stored(logs, api_
     [run] = load_runs(Path("run"))
     for example in run.benchmarks["choice_standard"].examples():
         gold = example.texts[0].split("\n")[1 + int(example.label)]
-        assert (run.prediction(example).reply == gold) == (run.score(example) == 1)
+        assert (run.prediction(example).reply == gold) == (run.prediction(example).label == "1")
     assert api_key in next(logs[0].parent.glob("results_*")).read_text()
     assert not any(api_key in file.read_text() for file in Path("run").rglob("*.*"))
     assert run.manifest.format == 3

@@ -141,7 +141,7 @@ def test_an_adaptation_leads_with_the_fix_and_shows_the_normalised_text(visit, f
     assert "the fix helps" in page.inner_text("h1")
     assert page.inner_text(".headline") == "50.0 points gained in dialect"
     assert "50.0 → 100.0" in page.inner_text("#dialects")
-    page.click("text=Answers that it fixes")
+    page.click("a:has-text('Better after the fix')")
     matches(page, "15 of 30")
     first = page.locator(".pair").first
     assert "Better after the fix" in first.inner_text()

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -66,7 +68,8 @@ def test_the_pooled_interval_keeps_its_coverage_or_cannot_tell(sizes, is_told):
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
 def test_holm_is_statsmodels_and_counts_a_test_that_was_not_made(p_values):
-    expected = multipletests([*p_values, 1], method="holm")[1][:-1]
+    with patch("gc.collect"):  # statsmodels collects garbage, which is slow after other tests.
+        expected = multipletests([*p_values, 1], method="holm")[1][:-1]
     assert holm([*p_values, None]) == pytest.approx([*expected, None])
 
 

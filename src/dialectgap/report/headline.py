@@ -286,8 +286,8 @@ def _faulty(caveat: FaultyItems) -> str:
     text = {
         "truncated": f"{inputs} were too long for the model and were cut. Cuts on one side can "
         "pass for an effect of dialect.",
-        "unreadable": f"The tokenizer cannot read some characters of {inputs}, which can pass "
-        "for an effect of dialect.",
+        "unreadable": f"The tokenizer cannot read some characters of {inputs}, so part of a gap "
+        "may be lost characters.",
         "out_of_tokens": f"For {counted(caveat.standard + caveat.variant, 'item')} the reply "
         "reached the token limit before its answer was complete. Raise --max-new-tokens.",
         "refused": f"The server refused {inputs}, which count as unanswered.",

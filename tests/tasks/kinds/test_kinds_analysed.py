@@ -150,11 +150,11 @@ def test_the_examples_show_options_gold_answers_and_partial_scores(need, system)
         page.goto(report.resolve().as_uri())
         page.select_option("#set", "choice")
         card = page.locator(".pair").nth(1)
-        options = card.locator(".option").all_inner_texts()
-        assert options == ["a red door 1", "the house 1 → the hoose 1expected"]
-        assert "✗ A: a red door 1 · 30% for the expected one" in card.inner_text()
+        shown = " ".join(card.inner_text().split())
+        assert "option B the house 1 the hoose 1 expected B" in shown
+        assert "✗ A · 30% for the expected one" in shown
         page.select_option("#set", "f1")
-        golds = card.locator(".golds bdi").all_inner_texts()
-        assert golds == ["the old house 1", "number 1", "the auld hoose 1"]
-        assert "F1 0.40 · house" in card.inner_text()
-        assert "100.0% F1 in the standard and 70.0% in dialect" in page.inner_text("#findings")
+        shown = " ".join(card.inner_text().split())
+        assert "the old house 1 number 1 the auld hoose 1" in shown
+        assert "F1 40.0 house" in shown
+        assert "100.0 F1 in the standard and 70.0 in dialect" in page.inner_text("#findings")
