@@ -56,6 +56,11 @@ def test_a_choice_set_goes_from_a_spreadsheet_to_a_report():
     assert dialectgap.load("runs/quiz")[0].gap.pairs == 4
 
 
+def test_the_tutorial_on_starting_with_less_runs(catalogue):
+    follow("less-data.md", offline=False)
+    assert dialectgap.Normaliser.load("fix")("Weck mi moang") != "Weck mi moang"
+
+
 def test_the_tutorial_on_a_fix_ends_in_a_passing_gate_and_the_readme_shows_its_output(
     catalogue, cli
 ):

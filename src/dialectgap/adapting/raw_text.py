@@ -19,7 +19,7 @@ from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.runs.adaptation import RUNS, AdaptationRecord, Unpaired
 from dialectgap.stats.intervals import Estimate
 from dialectgap.storage.files import StrPath, digest
-from dialectgap.storage.model_folder import sentence_hash
+from dialectgap.storage.model_folder import sample_of, sentence_hash
 from dialectgap.storage.text import Encodings
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
@@ -93,7 +93,12 @@ class RawText:
         )
         data = digest([self.messages, self.standard_text])
         origin = ", ".join(filter(None, self.messages)) or "dialect text"
-        return AdaptationRecord(origin=origin, pairs=0, data=data, unpaired=found)
+        own = sample_of(
+            {*map(sentence_hash, self.all_messages)} - {*map(sentence_hash, self.standard_text)}
+        )
+        return AdaptationRecord(
+            origin=origin, pairs=0, data=data, dialect_sample=own, unpaired=found
+        )
 
     def as_benchmark(self) -> Benchmark:
         """Return the messages as items. Raises InputError if the task needs more than a text."""

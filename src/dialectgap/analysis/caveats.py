@@ -55,6 +55,8 @@ class FaultyItems:
     variant: int
     excess: Estimate | None = None
     """For refusals: how much more often a variant is refused than its standard item."""
+    is_scored: bool = False
+    """Whether a reply that was cut off still counts, as generated text does."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,9 @@ def find_caveats(scored: ScoredRun) -> Iterator[Caveat]:
         counts = count_faults(scored, fault)
         if sum(counts) > (_FEW_UNREADABLE * items if fault == "unreadable" else 0):
             excess = _excess(scored, fault) if fault == "refused" else None
-            yield FaultyItems(fault, counts[0], counts[1], excess)
+            yield FaultyItems(
+                fault, counts[0], counts[1], excess, scored.benchmark.task.writes_text
+            )
 
 
 def doubts_of(scored: ScoredRun) -> list[Doubt]:

@@ -283,13 +283,14 @@ def _constant(caveat: ConstantAnswer) -> str:
 
 def _faulty(caveat: FaultyItems) -> str:
     inputs = f"{caveat.standard:,} standard and {caveat.variant:,} variant inputs"
+    loss = "and was scored as far as it got" if caveat.is_scored else "before it gave a label"
     text = {
         "truncated": f"{inputs} were too long for the model and were cut. Cuts on one side can "
         "pass for an effect of dialect.",
         "unreadable": f"The tokenizer cannot read some characters of {inputs}, so part of a gap "
         "may be lost characters.",
         "out_of_tokens": f"For {counted(caveat.standard + caveat.variant, 'item')} the reply "
-        "reached the token limit before its answer was complete. Raise --max-new-tokens.",
+        f"reached the token limit {loss}. A higher --max-new-tokens may help.",
         "refused": f"The server refused {inputs}, which count as unanswered.",
     }[caveat.fault]
     if (excess := caveat.excess) and sign_of(excess.low, excess.high) is Sign.POSITIVE:

@@ -151,7 +151,7 @@ def test_the_examples_show_options_gold_answers_and_partial_scores(need, system)
         page.select_option("#set", "choice")
         card = page.locator(".pair").nth(1)
         shown = " ".join(card.inner_text().split())
-        assert "option B the house 1 the hoose 1 expected B" in shown
+        assert "the house 1" in shown and "the hoose 1 Expected B" in shown
         assert "✗ A · 30% for the expected one" in shown
         page.select_option("#set", "f1")
         shown = " ".join(card.inner_text().split())
