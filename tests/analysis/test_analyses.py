@@ -43,6 +43,7 @@ def hears_casa(text):
     return "yes" if "casa" in text else "no"
 
 
+@pytest.mark.slow
 def test_the_reference_figures_are_reproduced(reference):
     tables = analyse("xnlivar-eu", dialectgap.Predictions(reference))
 
@@ -259,6 +260,7 @@ def test_with_many_dialects_the_largest_gap_is_corrected_for_every_possible_cont
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_any_small_run_gives_finite_numbers_and_a_sentence_for_every_analysis(seed):
     rng = random.Random(seed)
 

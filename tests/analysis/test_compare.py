@@ -124,6 +124,7 @@ def test_items_are_matched_by_text_whatever_their_order_and_names():
     assert "a has 160" in found.notes[0]
 
 
+@pytest.mark.slow
 def test_a_translated_run_is_paired_with_an_untranslated_one(reference):
     a = evaluate("xnlivar-eu", Predictions(reference))
     b = evaluate("xnlivar-eu", lambda premise, hypothesis: "neutral", translate="released")

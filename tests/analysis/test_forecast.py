@@ -41,6 +41,7 @@ def test_the_range_is_wider_than_a_measurements_and_there_is_no_test(simulated, 
     assert "variants:simulated" in result.signature
 
 
+@pytest.mark.slow
 def test_nothing_decides_or_ranks_by_it(cli, simulated, system):
     results = dialectgap.evaluate(simulated, system, out="runs/a")
     dialectgap.evaluate(simulated, lambda text: system(text.replace("h", "")), out="runs/b")

@@ -35,6 +35,7 @@ def files(write_table):
         (0, "sample_too_small"),
     ],
 )
+@pytest.mark.slow
 def test_the_reference_interval_decides_the_gate(reference, limit, outcome):
     results = evaluate("xnlivar-eu", Predictions(reference))  # [1.55, 6.71]; by pair, [-0.4, 5.3]
     verdict = results.gate(max_gap=limit)

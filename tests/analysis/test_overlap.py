@@ -1,8 +1,11 @@
+import pytest
+
 import dialectgap
 from dialectgap.data.catalogue import load_benchmark
 from dialectgap.storage.files import digest
 
 
+@pytest.mark.slow
 def test_overlap_gets_no_credit_for_a_gap_that_goes_with_a_label(release):
     benchmark = load_benchmark("xnlivar-eu")
     gold = {example.texts: example.label for example in benchmark.examples()}

@@ -50,6 +50,7 @@ def by_length(premise, hypothesis):
 
 @settings(max_examples=8)
 @given(st.randoms(use_true_random=True))
+@pytest.mark.slow
 def test_shuffling_rows_never_changes_a_result(write_table, random):
     sample = load_benchmark("sample")
     standard = [(*e.texts, e.label) for e in sample.standard]

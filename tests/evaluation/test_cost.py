@@ -28,6 +28,7 @@ def served(cli, write_set, sentences, server):
     return lambda *flags: cli("evaluate", *TABLES, *model, *flags).json
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_what_the_real_one_sends(served, server):
     [cost] = served("--limit", 30, "--dry-run")["dry_run"]
     assert not server.requests and not Path("run").exists()

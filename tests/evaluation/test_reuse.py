@@ -235,6 +235,7 @@ def test_a_corrected_benchmark_stays_in_its_run_and_its_earlier_result_is_kept(m
 @pytest.mark.parametrize(
     ("readers", "parser"), [([], "1"), (["2"], "2"), (["1", "2-ab"], "1+2-ab")]
 )
+@pytest.mark.slow
 def test_a_run_of_an_earlier_reader_opens_and_is_never_continued(
     make_set, served, server, readers, parser
 ):

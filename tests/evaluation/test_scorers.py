@@ -60,6 +60,7 @@ def test_a_judge_grades_each_distinct_reply_once_and_never_sees_the_dialect(chat
     assert [row.benchmark for row in dialectgap.leaderboard("run")] == ["v"]
 
 
+@pytest.mark.slow
 def test_another_scorer_reuses_the_replies_and_is_not_compared_with_the_first(
     cli, chats, bot, judge, server
 ):
@@ -75,6 +76,7 @@ def test_another_scorer_reuses_the_replies_and_is_not_compared_with_the_first(
         dialectgap.compare("run", next(Path("run/set-aside").iterdir()))
 
 
+@pytest.mark.slow
 def test_an_interrupted_judge_resumes_and_the_system_is_not_asked_again(chats, bot, judge, server):
     server.respond, working = lambda prompt, body: bot(prompt), judge.respond
     judge.respond = lambda prompt, body: (429, {}) if "Sorry?" in prompt else "5"

@@ -47,6 +47,7 @@ def test_the_gap_is_the_percentage_of_answers_that_change(pairs):
     assert json.loads(Path("run/manifest.json").read_text())["format"] == 5
 
 
+@pytest.mark.slow
 def test_the_terminal_does_not_call_it_accuracy_or_worse(cli, texts, write_table):
     rows = [(text, mood(text)) for side in texts for text in side]
     write_table("p.csv", ("text", "prediction"), *rows)
@@ -65,6 +66,7 @@ def test_pairs_that_are_unanswered_on_both_sides_pass_no_gate(pairs):
 
 
 @pytest.mark.parametrize("answer", ["same", None])
+@pytest.mark.slow
 def test_a_constant_system_proves_nothing(pairs, answer):
     results = dialectgap.evaluate(pairs, lambda text: answer, out="runs/constant")
     assert results[0].verdict == "nothing_measured"

@@ -32,6 +32,7 @@ def imported(write_table):
 
 @settings(max_examples=10)
 @given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1)), min_size=1, max_size=9), st.randoms())
+@pytest.mark.slow
 def test_the_gap_is_the_mean_difference_in_any_row_order(imported, scores, chance):
     standard, variant = ([(f"q{n}", row[side]) for n, row in enumerate(scores)] for side in (0, 1))
     chance.shuffle(variant)

@@ -55,6 +55,7 @@ def test_a_finished_study_starts_no_job(stored, as_released, cli, server, snapsh
     assert server.requests == []
 
 
+@pytest.mark.slow
 def test_a_job_that_the_release_queued_runs_and_loses_nothing(stored, cli, server):
     """Slurm starts `study-job FILE` with whichever release is installed by then."""
     before = {file.read_bytes() for file in STUDY.glob("runs/*/*.jsonl")}
@@ -77,6 +78,7 @@ def test_a_job_that_the_release_queued_runs_and_loses_nothing(stored, cli, serve
             assert {key: new[key] for key in old} == pytest.approx(old, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_a_studys_report_has_the_same_figures(stored, cli, server):
     tables = {file: read_csv(file) for file in STUDY.glob("report/**/*.csv")}
     shutil.rmtree(STUDY / "report")

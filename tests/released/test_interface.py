@@ -147,6 +147,7 @@ def test_options_are_frozen_dataclasses(as_released, options):
         options.concurrency = 2
 
 
+@pytest.mark.slow
 def test_python_callers_find_the_runs_of_the_command_line(stored, server):
     """With paths, lists and whole numbers where the release took them."""
     encoder, url = Path("models/encoder"), server.url

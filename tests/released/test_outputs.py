@@ -25,6 +25,7 @@ def describe_frame(frame, rows=0):
     return {"columns": columns, "length": len(frame), "first": first}
 
 
+@pytest.mark.slow
 def test_the_report_gives_every_analysis_and_file(stored, as_released, cli):
     folder = stored["function"]["folder"]
     printed = cli("report", folder, "--by", "genre", "--detect", "5", "--json").json
@@ -149,6 +150,7 @@ def test_the_papers_prompts_keep_their_hashes(as_released, server, release):
         *((name, "released") for name in ("xnlivar-eu", "xnlivar-es")),
     ],
 )
+@pytest.mark.slow
 def test_a_built_in_benchmark_keeps_its_fingerprint(as_released, request, name, translate):
     def by_hash(*texts):
         return ("entailment", "neutral", "contradiction")[zlib.crc32("".join(texts).encode()) % 3]

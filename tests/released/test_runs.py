@@ -71,6 +71,7 @@ def test_an_apertium_run_is_not_translated_again(stored, as_released, cli, serve
 
 
 @pytest.mark.parametrize("name", ALIKE)
+@pytest.mark.slow
 def test_a_new_run_stores_the_same(stored, cli, name):
     outcome = cli(*stored[name]["command"], "--out", "new")
     assert outcome.code == 0, outcome.err

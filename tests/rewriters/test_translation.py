@@ -176,6 +176,7 @@ def test_the_options_can_be_read_from_a_table_of_a_study_file():
 
 
 @pytest.mark.parametrize("language", ["eu", "es"])
+@pytest.mark.slow
 def test_released_gives_the_model_the_authors_english_rows(release, language):
     run("released", f"xnlivar-{language}", lambda premise, hypothesis: "neutral")
     benchmark = load_runs(Path("run"))[0].benchmarks[f"xnlivar-{language}"]
@@ -188,6 +189,7 @@ def test_released_gives_the_model_the_authors_english_rows(release, language):
     assert benchmark.fingerprint() == load_benchmark(f"xnlivar-{language}").fingerprint()
 
 
+@pytest.mark.slow
 def test_released_can_be_sampled(release):
     result = run("released", "xnlivar-eu", lambda premise, hypothesis: "neutral", limit=5)
     assert result["gap"]["sources"] == 5

@@ -10,6 +10,7 @@ import dialectgap
 HERE = Path(__file__).parent
 
 
+@pytest.mark.slow
 def test_a_fix_of_format_1_rewrites_knows_its_sentences_and_reports(cli, write_table):
     folder = shutil.copytree(HERE / "fix-format-1", "fix")
     assert (

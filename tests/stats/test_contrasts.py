@@ -92,6 +92,7 @@ def test_with_many_changes_the_interval_is_fiellers():
 
 
 @pytest.mark.parametrize(("sources", "share"), [(60, 0.97), (150, 0.5), (150, 0.03)])
+@pytest.mark.slow
 def test_the_interval_covers_the_true_share(sources, share):
     random, missed, trials = np.random.default_rng(1), 0, 60
     for _ in range(trials):

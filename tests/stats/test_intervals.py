@@ -110,6 +110,7 @@ def assert_coverage(population):
     assert max(misses[21], misses[13]) <= 0.08
 
 
+@pytest.mark.slow
 def test_the_interval_keeps_its_coverage_on_resampled_real_sources(reference):
     pairs = dialectgap.evaluate("xnlivar-eu", dialectgap.Predictions(reference)).pairs()
     lost = pairs.standard_correct.astype(int) - pairs.variant_correct
@@ -117,6 +118,7 @@ def test_the_interval_keeps_its_coverage_on_resampled_real_sources(reference):
 
 
 @pytest.mark.parametrize("percent", [3, 5, 10, 20])
+@pytest.mark.slow
 def test_the_interval_keeps_its_coverage_on_rare_one_way_changes(percent):
     assert_coverage([1 / 3] * percent + [0] * (100 - percent))
 
@@ -141,6 +143,7 @@ def f1_differences(zero, nudged, lost, redrawn, size=20_000):
     "shares",
     [(0.6, 0.3, 0.05, 0), (0.3, 0.6, 0.02, 0), (0.3, 0.6, 0.1, 0), (0.3, 0, 0.15, 0.2)],
 )
+@pytest.mark.slow
 def test_the_interval_keeps_its_coverage_on_partial_scores(shares):
     population = f1_differences(*shares)
     truth = 100 * population.mean()

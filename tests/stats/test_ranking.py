@@ -25,6 +25,7 @@ def systems(rng, abilities, sources, rewrites=1, seeds=1, spread=0.0):
     ],
     ids=["many rewrites", "few sources", "seeds that vary more than sources"],
 )
+@pytest.mark.slow
 def test_equally_good_systems_are_seldom_ranked_apart(shape):
     rng = np.random.default_rng(0)
     trials = (rank(systems(rng, [0] * 4, **shape)) for _ in range(200))
@@ -32,6 +33,7 @@ def test_equally_good_systems_are_seldom_ranked_apart(shape):
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 8])
+@pytest.mark.slow
 def test_one_run_is_seldom_ranked_apart_from_seeds_of_its_own_method(seeds):
     rng, apart = np.random.default_rng(0), []
     for _ in range(300):

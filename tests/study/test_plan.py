@@ -36,6 +36,7 @@ def test_every_cell_of_the_papers_grid_has_its_published_figure_and_no_other():
     }
 
 
+@pytest.mark.slow
 def test_a_dry_run_lists_jobs_and_writes_nothing(cli):
     jobs = cli("study", STUDIES / "laptop.toml", "--dry-run", "--json").json["jobs"]
     assert {job["state"] for job in jobs} == {"to do"}

@@ -63,6 +63,7 @@ def test_a_result_has_the_corpus_figures_and_the_signature(benchmark, lines, met
     assert results.pairs()["variant_reply"].tolist() == list(map(shout, lines[1]))
 
 
+@pytest.mark.slow
 def test_another_metric_scores_the_stored_replies(cli, lines, server):
     server.respond = lambda prompt, body: f"<think>Hm.</think> {prompt.splitlines()[-1].upper()}"
     command = "evaluate", *FILES, "--languages", "de,en", "--model", "m", "--base-url", server.url

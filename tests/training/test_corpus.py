@@ -146,6 +146,7 @@ def test_the_labels_and_columns_of_several_files_must_agree(data, write_table):
         read([data, full])
 
 
+@pytest.mark.slow
 def test_the_splits_of_a_built_in_benchmark_serve_without_a_warning(catalogue, caplog):
     corpus = read("nusax:train", dev="nusax:dev", side="both")
     assert (len(corpus.train), len(corpus.dev)) == (500 + 4978, 100 + 995)

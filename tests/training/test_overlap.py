@@ -16,6 +16,7 @@ def overlap(data, **more):
     return find_overlap(read_corpus(options), options)
 
 
+@pytest.mark.slow
 def test_premises_of_the_release_are_found_in_dialect_and_in_english(
     release, write_table, nli_rows
 ):
@@ -59,6 +60,7 @@ def test_only_built_in_sets_that_fit_the_corpus_are_read(catalogue, data, monkey
     assert overlap(data) == []
 
 
+@pytest.mark.slow
 def test_a_built_in_dev_split_may_be_learned_from_and_its_test_split_may_not(catalogue):
     warnings = overlap("xsid-it:dev")
     assert any(warning.startswith("xsid-it has the text of 70 ") for warning in warnings)

@@ -93,6 +93,7 @@ def test_two_unclear_replies_are_unanswered(reading, server):
 
 
 @pytest.mark.parametrize("status", [429, 500, 400])
+@pytest.mark.slow
 def test_a_failed_second_request_leaves_the_run_incomplete(evaluate, server, status):
     def respond(prompt, body):
         return (status, {}) if is_second(body) else "Hm." if "dialect" in prompt else "red"

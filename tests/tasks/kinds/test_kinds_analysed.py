@@ -55,6 +55,7 @@ def test_small_changes_in_f1_leave_room_for_a_lost_answer(write_table):
         assert plain.high < 100 * 3 / 60 < found.high
 
 
+@pytest.mark.slow
 def test_explain_finds_the_edit_in_every_task_of_a_run(sets, system, server):
     server.respond = lambda prompt, body: prompt.partition("\n\n")[2].upper()
     capitals = Translate("caps", base_url=server.url, target="es")
@@ -99,6 +100,7 @@ def test_an_interrupted_run_of_several_tasks_resumes(sets, system):
 
 
 @pytest.mark.parametrize("kind", ["choice", "number", "exact", "f1"])
+@pytest.mark.slow
 def test_exported_items_are_predicted_and_gated(cli, system, kind):
     cli("data", "export", f"{kind}.toml", "--items", "--out", "items.csv")
     items = pd.read_csv("items.csv", keep_default_na=False).drop(columns="prediction")
@@ -119,6 +121,7 @@ def test_exported_items_are_predicted_and_gated(cli, system, kind):
         dialectgap.explain(dialectgap.evaluate(f"{kind}.toml", Predictions("p.csv")))
 
 
+@pytest.mark.slow
 def test_runs_that_were_scored_by_different_rules_are_kept_apart(system):
     for match in ("exact", "f1"):
         dialectgap.evaluate(read_benchmark("f1-s.csv", "f1-v.csv", match=match), system, out=match)
@@ -142,6 +145,7 @@ def test_compare_matches_items_by_their_options_and_all_gold_answers(system):
     assert (found.items, found.variant.points, found.metric) == (23, 0, "F1")
 
 
+@pytest.mark.slow
 def test_the_examples_show_options_gold_answers_and_partial_scores(need, system):
     need(shutil.which("chromium"), "Chromium")
     report = dialectgap.write_report(dialectgap.evaluate(["choice.toml", "f1.toml"], system))

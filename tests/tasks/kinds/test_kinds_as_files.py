@@ -130,6 +130,7 @@ def test_fine_tuning_leaves_out_the_tasks_without_labels(sets, caplog):
         jobs_of(f'{study}benchmarks = ["label.toml", "f1.toml"]')
 
 
+@pytest.mark.slow
 def test_a_study_reports_benchmarks_of_different_tasks(sets, system, server, monkeypatch):
     monkeypatch.setattr(
         "dialectgap.systems.opening.open_system", lambda _, task: Function(system, task)
