@@ -108,7 +108,7 @@ def _method(scored: ScoredRun) -> Iterator[str]:
             "items, in points. An item without an answer stays in, and earns nothing."
         )
     interval = (
-        "Items that share a source sentence are averaged first, so that each source counts once. "
+        "Items that share a source text are averaged first, so that each source counts once. "
         "An interval is a 95% t interval over sources."
         if benchmark.metric.is_mean
         else f"The {scored.metric} is taken over all pairs together. Its 95% interval is a "

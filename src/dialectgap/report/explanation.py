@@ -119,7 +119,7 @@ def _tables(explanation: Explanation) -> Iterator[Table | Paragraph]:
         yield Paragraph(
             f"The first row says that undoing “{name}” restored {first.restored:,} of the "
             f"{counted(first.tried, f'{_words(explanation).broken} answer')} with that edit, in "
-            f"{counted(first.sources, 'source sentence')}. The rows are ranked by Sources."
+            f"{counted(first.sources, 'source text')}. The rows are ranked by Sources."
         )
     if patterns := list(explanation.patterns.items()):
         yield _table("Respellings with", patterns[:_PATTERNS_SHOWN], where)

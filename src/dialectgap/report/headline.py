@@ -67,7 +67,7 @@ def result_of(headline: Headline) -> Result:
     notes = [*map(warning, filter(is_note, headline.caveats)), *benchmark.notes]
     notes.append(informant_note(with_one_informant(measured.dialects)) or "")
     if benchmark.sampling:
-        notes.append(f"This is a sample of {counted(benchmark.sampling[0], 'source sentence')}.")
+        notes.append(f"This is a sample of {counted(benchmark.sampling[0], 'source text')}.")
     warnings = [warning(caveat) for caveat in headline.caveats if not is_note(caveat)]
     if unfinished := headline.scored.run.unfinished:
         warnings.append(f"Left out because the run has not finished them: {listed(unfinished)}.")
@@ -150,7 +150,7 @@ def title(result: Result) -> str:
 def certainty(gap: Gap, words: Words) -> str:
     """Return what the interval says of the gap beyond this sample."""
     if gap.low is None or gap.high is None:
-        sources = counted(gap.sources, "source sentence")
+        sources = counted(gap.sources, "source text")
         return f"With {sources}, too few answers differ to give a range. {words.limit}".strip()
     if not words.has_verdicts:
         return f"{words.say(words.expect, gap)} {words.limit}"

@@ -143,7 +143,7 @@ def _basis(each: AnalysedResult) -> Paragraph | None:
     (_, gap), dialects = headline.leading_gap(each.result), list(each.result.dialects)
     if gap is None:
         return None
-    text = f"From {counted(gap.pairs, each.words.pair)} of {counted(gap.sources, 'sentence')}"
+    text = f"From {counted(gap.pairs, each.words.pair)} of {counted(gap.sources, 'source text')}"
     if gap is each.result.gap:
         text += f", in {counted(len(dialects), 'dialect') if dialects[1:] else dialects[0]}."
     else:

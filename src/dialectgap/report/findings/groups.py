@@ -51,7 +51,7 @@ def breakdown(rows: list[Row], clear: list[str], scored: ScoredRun, words: Words
         columns = [_GROUP, score, _ITEMS, Column("standard_macro_f1", "F1")]
         return Finding(text, f1, rows, columns)
     text = f"The {words.gap} {_range(rows, 'points')}."
-    note = f"{words.say(words.legend, scored.gap)} Each source sentence counts once."
+    note = f"{words.say(words.legend, scored.gap)} Each source text counts once."
     if words.has_verdicts:
         text += f" It is clear for {listed(clear) or 'none of these groups'}."
         if rest := [
@@ -182,7 +182,7 @@ def contrasts(rows: list[Row], clear: _Pairs, scored: ScoredRun, words: Words) -
 
 @finding("The same, on the sentences that two dialects share")
 def shared_contrasts(rows: list[Row], clear: _Pairs, scored: ScoredRun, words: Words) -> Finding:
-    note = "Here both dialects have the same source sentences, so the contrast is paired."
+    note = "Here both dialects have the same source texts, so the contrast is paired."
     opening = f"On {counted(rows[0]['shared'], 'shared source')}, the"
     return _contrasts(rows, clear, note, opening, words)
 
@@ -222,7 +222,7 @@ def pooled(rows: list[Row], gap: Gap, scored: ScoredRun, words: Words) -> Findin
     text = f"With each pair counted once, the {words.gap} is {words.amount(vars(gap.pooled))}."
     if abs(gap.points - gap.pooled.points) >= 0.05:
         text += (
-            f" With each source sentence counted once, it is {words.amount(vars(gap))}."
+            f" With each source text counted once, it is {words.amount(vars(gap))}."
             + " A verdict must hold both ways." * words.has_verdicts
         )
     note = (

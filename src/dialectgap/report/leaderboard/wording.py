@@ -167,7 +167,7 @@ def legend(board: Board) -> Iterator[str]:
     """Yield how to read a board's table."""
     words = words_on(board)
     if gap := board.standings[0].gap:
-        yield f"{words.say(words.legend, gap)} Each source sentence counts once."
+        yield f"{words.say(words.legend, gap)} Each source text counts once."
         yield from filter(None, [words.limit])
     else:
         yield f"This benchmark has no variants, so it gives {words.measure} and no gap."
