@@ -10,7 +10,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count, pairwise, zip_longest
-from math import log, sqrt
+from math import inf, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ from dialectgap.rewriters.normaliser.learning import (
     listed_words,
     read_standard,
 )
-from dialectgap.rewriters.normaliser.lexicon import SHORT
+from dialectgap.rewriters.normaliser.lexicon import SHORT, SLIGHT
 from dialectgap.rewriters.normaliser.model import LetterModel, StandardModel, context_word
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.normaliser.pairs import MAX_DIALECTS, usable_text
@@ -61,7 +61,9 @@ _PLAUSIBLE = 8.0  # for the readings that are within these log odds of its best.
 _SURE = 0.5  # The probability that a guess needs.
 _OFTEN, _CLOSE = 4, 0.7  # A word that is seen less often must be spelled so like its guess.
 _MAY_NEGATE = 0.001  # A word stays if it is a negation with this probability.
-_MAY_NEGATE_EARLIER = 0.02  # An unlike guess is dropped if any round gave a negation so much.
+# If the messages lack so many negations, a word with this share of their number may be one of
+# them, and changes only slightly.
+_MANY_MISSING, _OF_MISSING = 20, 0.15
 _DIALECT_ODDS = 10  # A listed word is guessed at only if the messages have it this much more often.
 
 
@@ -150,6 +152,13 @@ class _Standard:
             return is_frequent and word not in words.capitalised and word not in self.text.words
         return word not in self.text.words
 
+    def count_of_a_negation(self, words: _Words) -> float:
+        """Return how frequent a word must be to account for negations that the messages lack."""
+        negations = self.text.negations
+        expected = sum(self.text.words[word] for word in negations) * words.total / self._total
+        missing = expected - sum(words.counts[word] for word in negations)
+        return _OF_MISSING * missing if missing >= max(_MANY_MISSING, expected / 4) else inf
+
     def dialect_among(self, messages: Sequence[str]) -> list[str]:
         """Return the messages that look like dialect, by a mixture of two binomial distributions.
 
@@ -211,17 +220,15 @@ def _guess(words: _Words, standard: _Standard) -> tuple[dict[str, str], set[str]
     if not common:
         raise InputError("Learning without pairs needs a script that has spaces between words.")
     rows, negations = standard.candidates(common), standard.text.negations
-    doubted = np.zeros(len(rows), dtype=bool)
-    for chances in _rounds(rows, words, standard):
-        negating = chances[:, 1 : 1 + len(negations)].sum(axis=1)
-        doubted |= negating > _MAY_NEGATE_EARLIER
-    guesses, kept = {}, set()
+    chances = _chances(rows, words, standard)
+    negating = chances[:, 1 : 1 + len(negations)].sum(axis=1)
+    guesses, kept, frequent = {}, set(), standard.count_of_a_negation(words)
     for at, (word, row) in enumerate(zip(common, rows, strict=True)):
         best = row[chances[at].argmax()] if chances[at].max() > _SURE else ""
-        is_close = Indel.normalized_similarity(word, best) >= _CLOSE
-        may_negate = negating[at] > _MAY_NEGATE or (doubted[at] and not is_close)
+        alike, seen = Indel.normalized_similarity(word, best), words.counts[word]
+        may_negate = negating[at] > _MAY_NEGATE or (seen >= frequent and alike < SLIGHT)
         is_risky = may_negate if negations else len(word) <= SHORT
-        is_clear = is_close or words.counts[word] >= _OFTEN
+        is_clear = alike >= _CLOSE or seen >= _OFTEN
         is_name = word in words.capitalised and best not in standard.text.capitals
         if is_risky or best == word or not standard.may_be_dialect(word, words):
             kept.add(word)
@@ -230,8 +237,8 @@ def _guess(words: _Words, standard: _Standard) -> tuple[dict[str, str], set[str]
     return guesses, kept
 
 
-def _rounds(rows: list[list[str]], words: _Words, standard: _Standard) -> Iterator[Floats]:
-    """Yield each round's probability of each candidate. The rest is for a dialect's own word."""
+def _chances(rows: list[list[str]], words: _Words, standard: _Standard) -> Floats:
+    """Return the probability of each candidate. The rest is for a word of the dialect's own."""
     common, edits = [row[0] for row in rows], _Edits(rows)
     numbers: dict[str, int] = defaultdict(count().__next__)
     candidate = np.array([[numbers[word] for word in row] for row in rows])
@@ -263,7 +270,8 @@ def _rounds(rows: list[list[str]], words: _Words, standard: _Standard) -> Iterat
             plausible[:, negations] = True
             _add_context(scores, plausible, rows, sure, words, standard.model)
         total = np.logaddexp(np.logaddexp.reduce(scores, axis=1), as_own)
-        yield (chances := np.exp(scores - total[:, None]))
+        chances = np.exp(scores - total[:, None])
+    return chances
 
 
 def _add_context(
