@@ -14,7 +14,7 @@ VERBS = {
     "buy": ["bestelle/bschtelle", "kaufe/koufe", "besorge/bsorge"],
     "cancel": ["storniere/schtorniere", "lösche/lesche", "entferne/entfeane"],
 }
-WHOSE = ["meine/moine", "unsere/unsare", "diese/diase", "keine/koine"]
+WHOSE = [*["meine/moine", "unsere/unsare", "diese/diase"] * 5, "keine/koine"]
 THINGS = ["Karten/Kartn", "Blumen/Bluamen", "Bücher/Biacher", "Kartoffeln/Grumbian", "Lampen/Lampn"]
 WHERE = ["für Anna/fiar Anna", "für Montag/fiar Mondag", "im Laden/im Lodn", "wieder/wiada"]
 
@@ -134,3 +134,11 @@ def test_such_a_fix_is_no_model_for_a_simulation(flags):
     dialectgap.adapt(dialect_text=MESSAGES, standard_text=flags[-1], out="fix")
     with pytest.raises(InputError, match="without pairs"):
         dialectgap.simulate(dialectgap.read_benchmark(flags[-1]), like="fix", out="simulated")
+
+
+def test_a_frequent_word_stays_if_it_may_be_the_negation_that_the_messages_lack():
+    # The dialect's "kaufa" negates, though it looks like "kaufen" and stands where that does.
+    standard = [f"{text} {('nicht', 'kaufen')[n % 2]}" for n, text in enumerate(STANDARD)]
+    messages = [f"{text} {('kaufa', 'poln')[n % 2]}" for n, text in enumerate(MESSAGES)]
+    dialectgap.adapt(dialect_text=messages, standard_text=standard, out="fix")
+    assert Normaliser.load("fix")("morgn lesche unsare Kartn kaufa").endswith("unsere Karten kaufa")
