@@ -11,6 +11,7 @@ from typing import Any
 from dialectgap.analysis.adaptation import MeasuredFix
 from dialectgap.analysis.caveats import ConstantAnswer
 from dialectgap.analysis.compare import Margin, Ranking
+from dialectgap.analysis.gap import Gap
 from dialectgap.analysis.gate import beats_chance
 from dialectgap.analysis.headline import SMALL_GAP, Headline, Verdict, dialects_with, is_small
 from dialectgap.analysis.scored import ScoredRun
@@ -90,7 +91,8 @@ def steps_for(headline: Headline, detect: float, *, is_explained: bool) -> list[
     if is_small(scored.gap) and all(is_small(scored.dialect_gaps[name]) for name in worse):
         return [_guard(scored) if beats_chance(scored) else _CHECK_THE_MODEL]
     if verdict not in (Verdict.WORSE, Verdict.ANSWERS_CHANGE) and not worse:
-        return [_more_data(scored, scored.scores.gap(), detect, words_of(scored).gap)]
+        gap, extra = scored.scores.gap(), _cost_of_pooling(scored.gap)
+        return [_more_data(scored, gap, detect, words_of(scored).gap, extra)]
     can_adapt = scored.benchmark.task.can_be_asked and not _is_rewritten(scored)
     return [*explain, _adapt(scored) if can_adapt else _try_another(scored)]
 
@@ -237,17 +239,23 @@ def _can_be_asked_again(scored: ScoredRun) -> bool:
     )
 
 
-def _sources_to_add(difference: Figure, detect: float) -> tuple[int, float] | None:
+def _cost_of_pooling(gap: Gap) -> float:
+    """Return how many times more sources it takes that a verdict must also hold by pairs."""
+    pooled = gap.pooled
+    if gap.low is None or gap.high is None or pooled.low is None or pooled.high is None:
+        return 1.0
+    return max((pooled.high - pooled.low) / (gap.high - gap.low), 1.0) ** 2
+
+
+def _sources_to_add(difference: Figure, detect: float, extra: float) -> tuple[int, float] | None:
     """Return how many more sources would detect a difference, and its size in points.
 
     It is `detect`, unless the sample is large enough for that already: then it is a small gap,
     or else the one that was measured.
     """
     for target in (detect, SMALL_GAP, round(difference.points, 1)):
-        if (
-            target > 0
-            and (more := sources_needed(difference.by_source, target) - len(difference)) > 0
-        ):
+        needed = round(extra * sources_needed(difference.by_source, target)) if target > 0 else 0
+        if (more := needed - len(difference)) > 0:
             return more, target
     return None
 
@@ -266,23 +274,25 @@ def _explain(scored: ScoredRun) -> Step:
     return _with_command(title, reason, ["explain", _argument(scored.run.root), *flags])
 
 
-def _more_data(scored: ScoredRun, difference: Figure, detect: float, what: str) -> Step:
+def _more_data(
+    scored: ScoredRun, difference: Figure, detect: float, what: str, extra: float = 1.0
+) -> Step:
     """Return the step that narrows the range of a gap, or of a difference between systems."""
     step = (
         _use_all(scored)
         if scored.benchmark.sampling
-        else _collect(scored, difference, detect, what)
+        else _collect(scored, difference, detect, what, extra)
     )
     return replace(step, adds_data=True)
 
 
-def _collect(scored: ScoredRun, difference: Figure, detect: float, what: str) -> Step:
+def _collect(scored: ScoredRun, difference: Figure, detect: float, what: str, extra: float) -> Step:
     title = "Collect more sentences"
     reason = "New sentences narrow the range; more rewrites of the same ones do little."
     if difference.estimate().low is None:
         title = f"Collect at least {_ENOUGH_FOR_A_RANGE} more sentences"
         reason = "These are too few for a range, or to estimate how many it would take."
-    elif needed := _sources_to_add(difference, detect):
+    elif needed := _sources_to_add(difference, detect, extra):
         more, target = needed
         rounded = round(more, min(0, 2 - len(str(more))))
         title = f"Collect about {rounded:,} more sentences"

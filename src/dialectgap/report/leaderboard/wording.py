@@ -90,12 +90,12 @@ def star(standing: Standing, gap: Gap) -> str:
 
 
 def worst_dialects(board: Board) -> Iterator[str]:
-    """Yield the dialect in which each system's gap is largest, if there are several."""
+    """Yield the dialect in which each system's gap is largest, if that gap is clear."""
     said = (
         (each, f"the {words_on(board).gap} is largest in {each.worst_dialect}.")
         for each in board.standings
         if each.worst_dialect and len(each.dialects) > 1 and not each.nothing_measured
-        if each.dialects[each.worst_dialect].points > 0
+        if (gap := each.dialects[each.worst_dialect]).points > 0 and is_clear_gap(gap)
     )
     yield from _by_systems(board, said)
 
