@@ -107,6 +107,23 @@ def test_a_test_set_shows_the_gain_without_the_messages_that_were_learned(
     assert "150 messages" in " ".join(cli("report", "fix").out.split())
 
 
+def test_a_stored_fix_can_be_measured_later_on_a_test_set_that_overlaps_its_text(
+    cli, flags, function, write_table
+):
+    cli("adapt", *flags, "--out", "fix")
+    seen = [row for row in ALL[:40] if row[0] in STANDARD]
+    test = write_table("test.csv", ["text", "South", "label"], *map(list, [*seen, *HELD_OUT]))
+    measure = "--test", test, "--dialect-column", "South", *function
+    found = cli("adapt", *flags, *measure, "--out", "fix", "--json").json["adaptation"]
+    assert found["before"]["pairs"] == len(HELD_OUT)
+
+
+def test_a_table_that_is_saved_as_txt_is_not_taken_for_messages():
+    table = lines("export.txt", ["ID;Message", *(f"{n};{m}" for n, m in enumerate(MESSAGES))])
+    with pytest.raises(InputError, match="seems to be a table"):
+        dialectgap.adapt(dialect_text=table, standard_text=STANDARD, out="fix")
+
+
 def test_the_order_of_the_texts_makes_no_difference():
     dialectgap.adapt(dialect_text=MESSAGES, standard_text=STANDARD, out="one")
     dialectgap.adapt(dialect_text=MESSAGES[::-1], standard_text=STANDARD[::-1], out="two")
@@ -119,6 +136,7 @@ def test_the_order_of_the_texts_makes_no_difference():
         ({"standard_text": ()}, "--standard-text"),
         ({"standard_text": STANDARD[:10]}, "10 distinct standard sentences"),
         ({"dialect_text": [standard for standard, _, _ in HELD_OUT]}, "0 look like dialect"),
+        ({"dialect_text": STANDARD, "standard_text": MESSAGES + STANDARD}, "swapped"),
         ({"benchmark": "xsid-de"}, "--test"),
         ({"system": intent, "folds": 3}, "--folds needs pairs"),
     ],

@@ -28,7 +28,7 @@ from dialectgap.report.adaptation import Adaptation, adaptation_of
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.normaliser.pairs import usable_pairs
 from dialectgap.rewriters.normalising import Normalising
-from dialectgap.runs.adaptation import MODEL, AdaptationRecord
+from dialectgap.runs.adaptation import MODEL, AdaptationRecord, read_adaptation_record
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.folder import OutputFolder
 from dialectgap.storage.text import Encodings
@@ -90,7 +90,7 @@ def adapt(
     test = own_test if test is None else test
     training = _read_training(benchmark, dialect_text, standard_text, encoding)
     scored = None if test is None else read_test(test)
-    training = training.without_text_of(scored) if scored else training
+    training = _apart_from(scored, training, folder) if scored else training
     messages = _messages_to_ask(training, None if scored else system)
     if (
         system is not None
@@ -172,6 +172,18 @@ def _read_training(
     training = TrainingPairs(read_pairs(benchmark), read_lines(standard_text, encoding))
     usable_pairs(training.pairs)  # So that a fault of all pairs is not blamed on holding some out.
     return training
+
+
+def _apart_from(
+    test: Benchmark, training: TrainingPairs | RawText, folder: Path
+) -> TrainingPairs | RawText:
+    """Return what to learn without a test set's standard text, unless a stored fix has learned it.
+
+    In that case the test set's items are left out instead, when it is scored.
+    """
+    stored = read_adaptation_record(folder)
+    is_learned = stored is not None and stored.data == training.fingerprint()
+    return training if is_learned else training.without_text_of(test)
 
 
 def _messages_to_ask(

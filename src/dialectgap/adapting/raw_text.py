@@ -19,7 +19,7 @@ from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.runs.adaptation import RUNS, AdaptationRecord, Unpaired
 from dialectgap.stats.intervals import Estimate
 from dialectgap.storage.files import StrPath, digest
-from dialectgap.storage.model_folder import sample_of, sentence_hash
+from dialectgap.storage.model_folder import sentence_hash
 from dialectgap.storage.text import Encodings
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
@@ -83,6 +83,10 @@ class RawText:
         """Return this without the standard sentences that a test set has too."""
         return replace(self, standard_text=not_in_test(self.standard_text, test))
 
+    def fingerprint(self) -> str:
+        """Return a hash of all that a normaliser learns from."""
+        return digest([self.messages, self.standard_text])
+
     def record(self) -> AdaptationRecord:
         """Return the record of a fix that was learned from this text. Raises as `guessed` does."""
         found = Unpaired(
@@ -91,14 +95,8 @@ class RawText:
             standard_sentences=len(self.standard_text),
             unplaced=dict(self.guessed.unplaced.most_common(_STORED_WORDS)),
         )
-        data = digest([self.messages, self.standard_text])
         origin = ", ".join(filter(None, self.messages)) or "dialect text"
-        own = sample_of(
-            {*map(sentence_hash, self.all_messages)} - {*map(sentence_hash, self.standard_text)}
-        )
-        return AdaptationRecord(
-            origin=origin, pairs=0, data=data, dialect_sample=own, unpaired=found
-        )
+        return AdaptationRecord(origin=origin, pairs=0, data=self.fingerprint(), unpaired=found)
 
     def as_benchmark(self) -> Benchmark:
         """Return the messages as items. Raises InputError if the task needs more than a text."""

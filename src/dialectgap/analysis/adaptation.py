@@ -85,7 +85,7 @@ def read_adaptation(folder: Path) -> MeasuredFix | None:
     if (trial := record.trial) is None:
         raise InputError(
             f"{folder} holds a normaliser, but no finished measurement of it. Repeat the "
-            "`dialectgap adapt` command with a system."
+            "`dialectgap adapt` command with a system, and with --test if it has no pairs."
         )
     if file_digest(folder / WORD_LIST) != trial.word_list:
         raise InputError(

@@ -26,6 +26,7 @@ _HEADER_WITHIN = 50
 _SEPARATORS = "\t,;|"
 _UNSUPPORTED = {".xls", ".ods", ".numbers", ".gz", ".zip", ".docx", ".pdf", ".arrow", ".pkl"}
 
+_USUAL_COLUMNS = {"id", "text", "message", "sentence", "label", "intent", "date", "user"}
 _HEADING_WITHIN = 5
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx"}
 
@@ -221,7 +222,9 @@ def _workbook(path: Path, keys: set[str], sheet: str | None) -> list[NumberedRow
 
 def read_sentences(path: Path, encoding: Encodings = None) -> list[str]:
     """Return each line that is not empty. Raises InputError if there is none, or it is a table."""
-    if path.suffix.lower() in _TABLES or _has_columns(lines := read_lines(path, encoding)):
+    if path.suffix.lower() in _TABLES or _is_table(
+        lines := read_lines(path, encoding), _USUAL_COLUMNS
+    ):
         raise InputError(
             f"{path} seems to be a table. Save the sentences alone in a .txt file, one on each "
             "line, with no ids or labels."
@@ -234,14 +237,10 @@ def plain_table(path: Path, expected: Collection[str], encoding: Encodings) -> T
     if path.suffix.lower() != ".txt":
         return None
     lines, keys = read_lines(path, encoding), set(map(column_key, expected))
-    if _has_columns(lines):
+    if _is_table(lines, keys):
         return None
-    for position, (_, line) in enumerate(lines[:_HEADING_WITHIN]):
-        names = [column_key(cell.strip('" ')) for cell in re.split("[\t,;|]", line)]
-        if len(keys.intersection(names)) >= 2:
-            return None
-        if position == 0 and keys.issuperset(names):  # A heading above the sentences.
-            return table_of_rows(str(path), ((number, [text]) for number, text in lines))
+    if keys >= _names_in(lines[0][1]):  # A heading above the sentences.
+        return table_of_rows(str(path), ((number, [text]) for number, text in lines))
     return table_of_rows(str(path), [(0, ["text"]), *((number, [text]) for number, text in lines)])
 
 
@@ -255,6 +254,11 @@ def read_lines(path: Path, encoding: Encodings) -> list[tuple[int, str]]:
     return filled
 
 
-def _has_columns(lines: list[tuple[int, str]]) -> bool:
-    """Tell whether most lines have a tab, as when a spreadsheet is saved as text."""
-    return 2 * sum("\t" in line for _, line in lines) > len(lines)
+def _is_table(lines: list[tuple[int, str]], keys: set[str]) -> bool:
+    """Tell whether a first line names two columns, or most lines have a tab as a saved sheet's."""
+    has_header = any(len(keys & _names_in(line)) >= 2 for _, line in lines[:_HEADING_WITHIN])
+    return has_header or 2 * sum("\t" in line for _, line in lines) > len(lines)
+
+
+def _names_in(line: str) -> set[str]:
+    return {column_key(cell.strip('" ')) for cell in re.split("[\t,;|]", line)}

@@ -46,6 +46,7 @@ _MORE_IN_DIALECT = 0.15
 # A message is foreign if another language's share of its words, plus its lead over the standard's
 # share, is so high.
 _FOREIGN = 1.0
+_SAME_LANGUAGE = 0.4  # A dialect has at least this share of its words in its standard's list.
 
 _NEAREST, _NEAREST_LISTED = 40, 4  # Candidates from the standard text, and from the list.
 _LEAST_LISTED = 1e-5  # A rarer word of the list is no candidate.
@@ -94,6 +95,11 @@ def learn_unpaired(messages: Mapping[str, Iterable[str]], standard_text: Iterabl
     phrases: dict[str, Phrases] = {}
     unplaced: Counter[str] = Counter()
     for name, own in distinct.items():
+        if _are_swapped(standard.text, read_standard(own)):
+            raise InputError(
+                "The standard text has far more unknown words than the dialect messages. Check "
+                "whether --dialect-text and --standard-text are swapped."
+            )
         chosen = standard.dialect_among(sorted(own))
         if len(chosen) < MIN_TEXTS:
             raise InputError(
@@ -110,6 +116,16 @@ def learn_unpaired(messages: Mapping[str, Iterable[str]], standard_text: Iterabl
         unknown = (w for w in words.counts.keys() - guesses if standard.may_be_dialect(w, words))
         unplaced.update({word: words.counts[word] for word in sorted(unknown)})
     return Guessed(from_phrases(phrases, standard.text), in_dialect, unplaced)
+
+
+def _are_swapped(standard: StandardText, messages: StandardText) -> bool:
+    """Tell whether the standard text is in the messages' language, with far more unlisted words."""
+    listed = listed_words(standard.code or messages.code)
+    in_standard, in_messages = (
+        sum(n for word, n in words.items() if word.casefold() in listed) / max(words.total(), 1)
+        for words in (standard.words, messages.words)
+    )
+    return _SAME_LANGUAGE < in_standard < in_messages - _MORE_IN_DIALECT
 
 
 class _Words:
