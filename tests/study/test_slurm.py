@@ -43,7 +43,7 @@ def last_step():
 
 def test_a_study_survives_a_kill_and_a_preemption_and_equals_a_local_one(study, cli):
     def run(*arguments):
-        outcome = cli("study", study, "--json", "--set", "training.epochs=100", *arguments)
+        outcome = cli("study", study, "--json", "--set", "training.epochs=300", *arguments)
         assert outcome.code == 0, outcome.err
         return {job["name"]: job for job in json.loads(outcome.out)["jobs"]}
 
