@@ -4,9 +4,11 @@ import random
 from pathlib import Path
 
 import pytest
+from rapidfuzz.distance import Indel
 
 import dialectgap
 from dialectgap import InputError, Normaliser
+from dialectgap.data.catalogue import load_benchmark
 
 # Model-written. An entry is "standard/dialect", or the same in both.
 ASKING = ["bitte/bittschee", "heute/heit", "morgen/morgn", "später/spada", "jetzt/jetzad"]
@@ -160,3 +162,14 @@ def test_a_frequent_word_stays_if_it_may_be_the_negation_that_the_messages_lack(
     messages = [f"{text} {('kaufa', 'poln')[n % 2]}" for n, text in enumerate(MESSAGES)]
     dialectgap.adapt(dialect_text=messages, standard_text=standard, out="fix")
     assert Normaliser.load("fix")("morgn lesche unsare Kartn kaufa").endswith("unsere Karten kaufa")
+
+
+def test_a_dialect_with_negations_of_its_own_is_only_respelled(catalogue):
+    pairs = load_benchmark("nusax:train")
+    standard = [example.texts[0] for example in pairs.standard[:300]]
+    messages = [v.texts[0] for v in pairs.variants if v.dialect == "Sundanese" and v.standard > 299]
+    dialectgap.adapt(dialect_text=messages, standard_text=standard, out="fix")
+    rows = Path("fix/words.tsv").read_text(encoding="utf-8").splitlines()[1:]
+    guesses = dict(row.split("\t")[:2] for row in rows)
+    assert guesses["rasana"] == "rasanya"
+    assert min(Indel.normalized_similarity(*guess) for guess in guesses.items()) >= 0.7

@@ -63,7 +63,7 @@ _SURE = 0.5  # The probability that a guess needs.
 _OFTEN, _CLOSE = 4, 0.7  # A word that is seen less often must be spelled so like its guess.
 _MAY_NEGATE = 0.001  # A word stays if it is a negation with this probability.
 # If the messages lack so many negations, a word with this share of their number may be one of
-# them, and changes only slightly.
+# them, and changes only slightly. Any other word must then be close to its guess, too.
 _MANY_MISSING, _OF_MISSING = 20, 0.15
 _DIALECT_ODDS = 10  # A listed word is guessed at only if the messages have it this much more often.
 
@@ -244,7 +244,7 @@ def _guess(words: _Words, standard: _Standard) -> tuple[dict[str, str], set[str]
         alike, seen = Indel.normalized_similarity(word, best), words.counts[word]
         may_negate = negating[at] > _MAY_NEGATE or (seen >= frequent and alike < SLIGHT)
         is_risky = may_negate if negations else len(word) <= SHORT
-        is_clear = alike >= _CLOSE or seen >= _OFTEN
+        is_clear = alike >= _CLOSE or (seen >= _OFTEN and frequent == inf)
         is_name = word in words.capitalised and best not in standard.text.capitals
         if is_risky or best == word or not standard.may_be_dialect(word, words):
             kept.add(word)
