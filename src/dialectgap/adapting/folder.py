@@ -31,9 +31,8 @@ def store_normaliser(
     """
     folder = out.path
     out.require_empty_or(RECORD)
-    wanted = training.record()
-    record = read_adaptation_record(folder) or wanted
-    if record.data != wanted.data:
+    record = read_adaptation_record(folder) or training.record()
+    if record.data != training.fingerprint():
         raise InputError(
             f"{folder} holds a normaliser that was learned from other text "
             f"({source_of(record)}). Choose another --out."
@@ -101,7 +100,7 @@ def write_card(
 def _card(training: TrainingPairs | RawText, found: Adaptation, credit: str) -> str:
     if isinstance(training, RawText):
         source = (
-            f"{source_of(training.record())}. There were no pairs, so each replacement is a guess "
+            f"{source_of(found)}. There were no pairs, so each replacement is a guess "
             "from a word's spelling, frequency and neighbours"
         )
     else:
