@@ -25,6 +25,7 @@ from dialectgap.rewriters.normaliser.learning import (
     StandardText,
     foreign_words,
     from_phrases,
+    listed_share,
     listed_words,
     read_standard,
 )
@@ -120,11 +121,8 @@ def learn_unpaired(messages: Mapping[str, Iterable[str]], standard_text: Iterabl
 
 def _are_swapped(standard: StandardText, messages: StandardText) -> bool:
     """Tell whether the standard text is in the messages' language, with far more unlisted words."""
-    listed = listed_words(standard.code or messages.code)
-    in_standard, in_messages = (
-        sum(n for word, n in words.items() if word.casefold() in listed) / max(words.total(), 1)
-        for words in (standard.words, messages.words)
-    )
+    code = standard.code or messages.code
+    in_standard, in_messages = (listed_share(each.words, code) for each in (standard, messages))
     return _SAME_LANGUAGE < in_standard < in_messages - _MORE_IN_DIALECT
 
 

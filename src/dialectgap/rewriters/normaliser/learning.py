@@ -87,6 +87,12 @@ def listed_words(code: str) -> dict[str, float]:
     return probabilities(_word_list(code, _RARE)) if code else {}
 
 
+def listed_share(words: Counter[str], code: str) -> float:
+    """Return the share of some counted words that a language's list has."""
+    listed = listed_words(code)
+    return sum(n for word, n in words.items() if word.casefold() in listed) / max(words.total(), 1)
+
+
 def foreign_words(standard: str) -> list[set[str]]:
     """Return the better-known words of each other language that there is a list of."""
     codes = _negations().keys() - {standard}
@@ -118,9 +124,8 @@ def _language_of(words: Counter[str]) -> str:
         shares, least = probabilities(_word_list(code, _KNOWN)), 10 ** (-_RARE / 10)
         return sum(n * log(shares.get(word.casefold(), least)) for word, n in words.items())
 
-    listed = listed_words(best := max(_negations(), key=fit))
-    covered = sum(n for word, n in words.items() if word.casefold() in listed)
-    return best if covered > _COVERED * words.total() else ""
+    best = max(_negations(), key=fit)
+    return best if listed_share(words, best) > _COVERED else ""
 
 
 def _foreign(standard: str, seen: set[str]) -> dict[str, Frequencies]:

@@ -26,7 +26,7 @@ _LEAST_ODDS = 0.03  # if they have these odds against the best.
 SLIGHT = 0.8  # Words that are so alike differ by about one letter in five.
 ALIKE = 0.5  # Words that are less alike are different words, and not two spellings of one.
 _USUAL = 0.3  # The share of a standard word's weight that a different word needs.
-_COMMON = 1e-4  # A common word makes up at least this share of standard text.
+COMMON = 1e-4  # A common word makes up at least this share of standard text.
 _OFTEN = 4  # The weight that a common word's replacements need, between them.
 
 _AGREED = 0.8  # The share of the weight that a risky replacement needs.
@@ -125,11 +125,11 @@ class Lexicon:
         share, total = self._detector.standard_share, sum(weights.values())
         lost, gained = set(old.split()) - set(new.split()), set(new.split()) - set(old.split())
         is_usual = similarity(old, new) >= ALIKE or _with_forms(new, weights) >= _USUAL * total
-        if all(share(word) < _COMMON for word in lost):
+        if all(share(word) < COMMON for word in lost):
             return is_usual or old not in self._known
         is_agreed = weights[new] >= _AGREED * total
         is_often = total - weights.get(old, 0) >= _OFTEN
-        return is_often and is_usual and (is_agreed or all(share(w) >= _COMMON for w in gained))
+        return is_often and is_usual and (is_agreed or all(share(w) >= COMMON for w in gained))
 
     def _may_guess(self, word: str) -> bool:
         """Tell whether the spelling rules may be tried on a word that the pairs leave open."""

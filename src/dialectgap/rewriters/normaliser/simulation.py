@@ -24,20 +24,18 @@ from dialectgap.edits.words import (
     tokenise,
     words,
 )
+from dialectgap.rewriters.normaliser.lexicon import ALIKE, COMMON, SHORT
 from dialectgap.rewriters.normaliser.model import LearnedModel, probabilities
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.storage.files import digest
 
 T = TypeVar("T")
 
-_ALIKE = 0.5  # A form that is less like its standard word, and was seen once, may be misaligned.
-_SHORT = 5  # Where negations are not listed, any word of up to so many letters may be one.
 _SHORTEST_RESPELLED = 3  # A shorter word that was never seen may be a symbol or a unit.
 _PEERS = 15  # An unseen word takes after one of twice so many rare words of about its length.
 _SHARPNESS = 3  # An exponent on each rule's probability, which favours the regular ones.
 _LONGEST_RULE = 6  # Letters on the standard's side.
 
-_COMMON = 1e-4  # A word with this share of a language's text is among its commonest.
 _FAMILIAR = 0.2  # A model knows at least this share of the words of a text in its language,
 _CLEARLY_MORE = 0.05  # and no other language's commonest words make up so much more of it.
 
@@ -108,9 +106,10 @@ class Simulator:
             return True
         if not standard or not all(map(is_plain, f"{standard} {form}".split())):
             return False
-        is_sure = meanings[standard] > 1 or _change(standard, form) <= 1 - _ALIKE
+        # A form that is unlike its standard word, and was seen once, may be misaligned.
+        is_sure = meanings[standard] > 1 or _change(standard, form) <= 1 - ALIKE
         if not model.languages.negations:
-            return is_sure or min(map(len, f"{standard} {form}".split())) > _SHORT
+            return is_sure or min(map(len, f"{standard} {form}".split())) > SHORT
         negated = sum(count for other, count in meanings.items() if model.negates(other))
         negates = model.negates(form) or 2 * negated > meanings.total() - meanings[""]
         return negates and is_sure if model.negates(standard) else not negates
@@ -158,7 +157,7 @@ class Simulator:
     def _respelled(self, word: str, chance: Random) -> str:
         """Return an unseen word with as many of its letters changed as a rare word had."""
         may_negate = self._model.negates(word) or (
-            not self._model.languages.negations and len(word) <= _SHORT
+            not self._model.languages.negations and len(word) <= SHORT
         )
         if may_negate or len(word) < _SHORTEST_RESPELLED or is_unspaced(word) or not self._rare:
             return word
@@ -200,7 +199,7 @@ def other_language(model: LearnedModel, texts: Iterable[str], *, is_stated: bool
 
     lists = {model.languages.code: model.languages.standard, **model.languages.foreign}
     common = {
-        code: {word for word, p in probabilities(listed).items() if p > _COMMON}
+        code: {word for word, p in probabilities(listed).items() if p > COMMON}
         for code, listed in lists.items()
     }
     own = common.pop(model.languages.code) or model.bigrams.keys()
