@@ -18,7 +18,7 @@ from dialectgap.tasks.benchmark import Benchmark
 
 log = logging.getLogger(__name__)
 
-_CARD, _NEW_CARD, _LICENCE = "README.md", "README.new.md", "licence.txt"
+_CARD, _NEW_CARD, LICENCE = "README.md", "README.new.md", "licence.txt"
 
 
 def store_normaliser(
@@ -53,13 +53,13 @@ def store_normaliser(
 
 def store_licence(out: OutputFolder, licence: str | None) -> str | None:
     """Store a stated licence in a locked folder, or else return the one that was stated before."""
-    file = out.path / _LICENCE
+    file = out.path / LICENCE
     stored = read_text(file).strip() if file.exists() else None
     if licence is None or licence == stored:
         return stored
-    if not out.may_replace(_LICENCE):
-        out.set_aside([_LICENCE])
-    out.write({_LICENCE: f"{licence}\n".encode()})
+    if not out.may_replace(LICENCE):
+        out.set_aside([LICENCE])
+    out.write({LICENCE: f"{licence}\n".encode()})
     return licence
 
 

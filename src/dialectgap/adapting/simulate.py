@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from dialectgap.adapting.folder import LICENCE
 from dialectgap.adapting.inputs import own_splits, read_pairs
 from dialectgap.adapting.training_pairs import TrainingPairs
 from dialectgap.data.catalogue import load_labelled
@@ -131,7 +132,7 @@ def _read_dialects(like: BenchmarkLike) -> _Dialects:
             "it. Pass --like a benchmark, or a fix that was learned from pairs."
         )
     name, terms = f"the fix {folder.resolve().name}", _terms(record.origin)
-    if (licence := folder / "licence.txt").exists():
+    if (licence := folder / LICENCE).exists():
         terms.append(f"The licence of {name}, as its maker states it: {read_text(licence).strip()}")
     learned = record.dialect_sample or sample_of(read_learned(folder / LEARNED))
     language = ENTRIES[record.origin].language if record.origin in ENTRIES else None

@@ -56,8 +56,8 @@ def choose_folder(evaluation: Evaluation, *, fresh: bool, reuse: bool) -> Path:
         for folder in sorted(earlier, key=lambda each: _lacks_a_benchmark(evaluation, each)):
             if not name_clash(evaluation, folder) and _is_same_function(evaluation, folder):
                 return folder
-    elif (earlier and _can_resume(evaluation, earlier[0])) or (
-        earlier and not fresh and goes_on(evaluation, earlier[0])
+    elif earlier and (
+        _can_resume(evaluation, earlier[0]) or (not fresh and goes_on(evaluation, earlier[0]))
     ):
         return earlier[0]
     return usual.with_name(f"{usual.name}-{secrets.token_hex(4)}")

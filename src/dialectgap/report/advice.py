@@ -22,6 +22,7 @@ from dialectgap.runs.adaptation import MODEL
 from dialectgap.stats.contrasts import Figure
 from dialectgap.stats.power import sources_needed
 from dialectgap.storage.files import slug
+from dialectgap.tasks.benchmark import WITHOUT_LABELS
 from dialectgap.tasks.kinds import KINDS
 from dialectgap.tasks.metric import ACCURACY
 
@@ -48,7 +49,6 @@ _BLANKS = {
 # A run may be someone else's, so a pasted command must not send a key where that run says.
 _SERVER_BLANKS = {"base_url": "URL", "api_key_env": "KEY_VARIABLE"}
 _ENOUGH_FOR_A_RANGE = 50
-_NO_LABELS = " (no labels)"
 _INFORMANTS = "informants.csv lists the speakers, with the columns id and dialect."
 
 
@@ -345,7 +345,7 @@ def _benchmark_argument(scored: ScoredRun) -> str:
 
 
 def _name(scored: ScoredRun) -> str:
-    return scored.benchmark.name.removesuffix(_NO_LABELS)
+    return scored.benchmark.name.removesuffix(WITHOUT_LABELS)
 
 
 def _scoring_flags(scored: ScoredRun) -> list[str]:
@@ -356,7 +356,9 @@ def _scoring_flags(scored: ScoredRun) -> list[str]:
         flags = ["--judge", "JUDGE_FILE"] if is_judge else ["--scorer", "SCORER_MODULE:NAME"]
     elif benchmark.task.writes_text and benchmark.labelled:
         flags = ["--metric", benchmark.metric.name.lower()]
-    return ["--no-labels"] * (benchmark.name.endswith(_NO_LABELS) or not _has_golds(scored)) + flags
+    return ["--no-labels"] * (
+        benchmark.name.endswith(WITHOUT_LABELS) or not _has_golds(scored)
+    ) + flags
 
 
 def _has_golds(scored: ScoredRun) -> bool:

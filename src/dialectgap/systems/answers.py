@@ -13,7 +13,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dialectgap.errors import quoted, suggestion
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Item
-from dialectgap.tasks.spans import spans_in
 from dialectgap.tasks.task import Task
 
 NO_ANSWER = "unk"
@@ -67,7 +66,7 @@ def _foreign_types(
     task: Task, examples: Sequence[Example], given: Sequence[str | None]
 ) -> tuple[Item, str] | None:
     """Return an item and the reason, if no predicted span has one of the benchmark's types."""
-    if {span[0] for answer in given for span in spans_in(answer or "")} & task.sub_metrics.keys():
+    if {name for answer in given for name in task.types_in(answer or "")} & task.sub_metrics.keys():
         return None
     at = next(at for at, answer in enumerate(given) if task.unknown_in(answer))
     return examples[at].item, (

@@ -17,6 +17,8 @@ from dialectgap.tasks.place import Place
 
 SIMULATED = "simulated"
 """The `change_type` of every variant that `simulate` writes."""
+WITHOUT_LABELS = " (no labels)"
+"""The end of the name of a benchmark whose labels were taken away."""
 _FORMAT_WITH_SCORING = 5
 
 
@@ -124,7 +126,7 @@ class Benchmark:
         self.task.check_use("--no-labels")
         if not self.labelled:
             return self
-        return replace(self.with_golds([""] * len(self.standard)), name=f"{self.name} (no labels)")
+        return replace(self.with_golds([""] * len(self.standard)), name=self.name + WITHOUT_LABELS)
 
     def examples(self) -> Iterator[Example]:
         """Yield the standard examples, then the variants."""
