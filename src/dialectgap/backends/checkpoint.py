@@ -5,7 +5,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from dialectgap.errors import InputError
 from dialectgap.storage.model_folder import weights_digest
@@ -55,6 +55,10 @@ class Checkpoint:
         if self.base:
             identity |= {f"base_{key}": value for key, value in self.base.identity().items()}
         return identity
+
+    def has_head(self, head: Literal["SequenceClassification", "TokenClassification"]) -> bool:
+        """Tell whether its configuration names an architecture with this head."""
+        return any(name.endswith(f"For{head}") for name in self.config.get("architectures") or ())
 
     def file(self, name: str) -> Path | None:
         """Return one of its files, downloaded if need be, or None if it has no such file."""

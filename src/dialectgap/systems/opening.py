@@ -121,13 +121,9 @@ def _checkpoint_of(options: Model) -> Checkpoint:
         ) from error
 
 
-def _classifies(checkpoint: Checkpoint) -> bool:
-    architectures = checkpoint.config.get("architectures") or ()
-    return any(name.endswith("ForSequenceClassification") for name in architectures)
-
-
 def _embeds(checkpoint: Checkpoint) -> bool:
-    return not (_classifies(checkpoint) or checkpoint.adapter) and bool(checkpoint.file(MODULES))
+    classifies = checkpoint.has_head("SequenceClassification")
+    return not (classifies or checkpoint.adapter) and bool(checkpoint.file(MODULES))
 
 
 def _open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> System:
@@ -141,7 +137,7 @@ def _open_checkpoint(options: Model, checkpoint: Checkpoint, task: Task) -> Syst
     options.refuse("candidates", because=_NO_EMBEDDER)
     if only_translates(checkpoint):
         return TranslationModel(options, checkpoint, task)
-    classifies = _classifies(checkpoint)
+    classifies = checkpoint.has_head("SequenceClassification")
     if checkpoint.adapter is not None:
         check_adapter(checkpoint)
         head = head_size(tensor_shapes(checkpoint, options.allow_pickle))

@@ -27,8 +27,7 @@ def tags_tokens(checkpoint: Checkpoint) -> bool:
     """Tell whether a checkpoint is a token classifier."""
     if checkpoint.adapter and checkpoint.adapter.get("task_type") == "TOKEN_CLS":
         return True
-    architectures = checkpoint.config.get("architectures") or ()
-    return any(name.endswith("ForTokenClassification") for name in architectures)
+    return checkpoint.has_head("TokenClassification")
 
 
 class Tagger(Encoder):

@@ -140,8 +140,7 @@ def _find_teacher(model: Model) -> Checkpoint:
     teacher = find_checkpoint(model.name, model.revision)
     if teacher.adapter is not None:
         raise InputError(f"{_NEEDS}, and {teacher.name} is a PEFT adapter. {MERGE}")
-    architectures = teacher.config.get("architectures") or ()
-    if not any(name.endswith("ForSequenceClassification") for name in architectures):
+    if not teacher.has_head("SequenceClassification"):
         raise InputError(f"{_NEEDS}, and {teacher.name} is no classifier. {_LEAVE_OUT}")
     return teacher
 
