@@ -131,7 +131,9 @@ def constant_answers(scored: ScoredRun) -> list[ConstantAnswer]:
     if len(benchmark.standard) + len(benchmark.variants) < _ENOUGH_TO_CALL_CONSTANT:
         return []
     sides = [side for side in (benchmark.standard, benchmark.variants) if side]
-    found = [_constant_answer(scored, side) for side in sides]
+    found = [
+        _constant_answer(scored, *side) for side in zip(sides, scored.predictions, strict=False)
+    ]
     constant = list(filter(None, found))
     if len(constant) == len(sides) and len({each.label for each in constant}) == 1:
         times, items = sum(c.times for c in constant), sum(c.items for c in constant)
@@ -140,9 +142,10 @@ def constant_answers(scored: ScoredRun) -> list[ConstantAnswer]:
     return [replace(c, side=side) for side, c in alone if c.items >= _ENOUGH_TO_CALL_CONSTANT]
 
 
-def _constant_answer(scored: ScoredRun, examples: Sequence[Example]) -> ConstantAnswer | None:
-    gist = scored.benchmark.task.gist
-    answers = [gist(scored.run.prediction(example).label) for example in examples]
+def _constant_answer(
+    scored: ScoredRun, examples: Sequence[Example], predictions: Sequence[Prediction]
+) -> ConstantAnswer | None:
+    answers = [scored.benchmark.task.gist(each.label) for each in predictions]
     [(label, times)] = Counter(answers).most_common(1)
     if times < _NEARLY_ALL * len(examples):
         return None

@@ -180,7 +180,7 @@ def _totals_by_dialect(scored: ScoredRun) -> dict[str, Totals]:
 
 
 def _tokens(scored: ScoredRun) -> dict[str, int] | None:
-    asked = {e.item.texts: scored.run.prediction(e).tokens for e in scored.benchmark.examples()}
+    asked = {each.texts: each.tokens for side in scored.predictions for each in side}
     counts = [tokens for tokens in asked.values() if tokens]
     totals = {"prompt": sum(p for p, _ in counts), "reply": sum(r for _, r in counts)}
     return totals if counts else None

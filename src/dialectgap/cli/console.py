@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from dialectgap.progress import Advance
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
-_LOG_EVERY_SECONDS = 30
+_DRAW_EVERY_SECONDS, _LOG_EVERY_SECONDS = 0.1, 30
 _WIDTH = 80
 
 
@@ -61,14 +62,17 @@ def progress_bar(title: str, total: int, unit: str) -> Iterator[Advance]:
         TextColumn("{task.fields[pace]}"),
     )
     started = logged = time.monotonic()
-    done = 0
+    done, drawn = 0, -math.inf
     with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
         task = bar.add_task(title, total=total, pace="")
 
         def advance(steps: int) -> None:
-            nonlocal done, logged
+            nonlocal done, drawn, logged
             done += steps
             now = time.monotonic()
+            if now - drawn < _DRAW_EVERY_SECONDS:
+                return
+            drawn = now
             rate = done / max(now - started, 1e-9)
             left = timedelta(seconds=round(max(total - done, 0) / rate)) if rate else "?"
             pace = f"{rate:,.1f} {unit}/s, {left} left"

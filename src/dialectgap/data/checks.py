@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from math import inf
 from typing import Literal
 
@@ -107,8 +108,10 @@ def find_doubts(rows: PairedRows) -> tuple[tuple[Doubt, ...], list[str]]:
     left_out = (row for sides in (rows.skipped, rows.without_gold) for s in sides for row in s)
     standard = {*rows.standard, *rows.skipped.standard, *rows.without_gold.standard}
 
+    named = cache(lambda dialect: f"rows of {quoted(dialect)}")
+
     def group(row: FileRow) -> str:
-        return "standard rows" if row in standard else f"rows of {quoted(row.dialect)}"
+        return "standard rows" if row in standard else named(row.dialect)
 
     sizes = Counter(map(group, (*rows.used, *left_out)))
     doubts, notes = [], []

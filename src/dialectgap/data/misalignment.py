@@ -31,6 +31,8 @@ _RELATED_LENGTHS, _VARIED_LENGTHS = 0.4, 0.1
 _FALSE_ALARMS = 0.05, 0.005
 """The highest rates of misfits, and of confirmed ones, in the sound sets that were tried."""
 _TOKEN = re.compile("[a-z]+|[0-9]+")
+_LETTERS = b" 0123456789abcdefghijklmnopqrstuvwxyz"
+_BASE, _TRIGRAMS = len(_LETTERS), len(_LETTERS) ** 3
 _in_ascii = cache(anyascii)
 
 
@@ -52,14 +54,23 @@ def beyond_chance(misfits: Collection[Misfit], rewrites: int) -> bool:
 
 
 class Rewrites:
-    """One dialect's rewrites, each with the position of its partner among the standard texts."""
+    """One dialect's rewrites, each with the position of its partner among the standard texts.
+
+    `known` is the `_trigrams` of the standard texts, which all dialects share.
+    """
 
     def __init__(
-        self, standard: Sequence[str], rewrites: Sequence[str], partners: Sequence[int]
+        self,
+        standard: Sequence[str],
+        rewrites: Sequence[str],
+        partners: Sequence[int],
+        known: sparse.csr_array | None = None,
     ) -> None:
         self._standard, self._rewrites, self.partners = standard, rewrites, np.asarray(partners)
-        vectors = _vectors([*standard, *rewrites])
-        self._old, self._new = vectors[: len(standard)], vectors[len(standard) :]
+        sides = _trigrams(standard) if known is None else known, _trigrams(rewrites)
+        texts_with = sum(np.bincount(side.indices, minlength=_TRIGRAMS) for side in sides)
+        rarity = np.log((len(standard) + len(rewrites) + 1) / np.maximum(texts_with, 1))
+        self._old, self._new = (_unit_rows(side, rarity) for side in sides)
 
     def similarity(self, partners: NDArray[np.intp]) -> NDArray[np.float64]:
         """Return how near each rewrite is, from 0 to 1, to the standard text at these positions."""
@@ -120,19 +131,21 @@ class Rewrites:
         return bool(alike or np.corrcoef(lengths.T)[0, 1] >= _RELATED_LENGTHS)
 
 
-def _vectors(texts: Sequence[str]) -> sparse.csr_array:
-    """Return a unit row for each text, with the weight of each trigram that it has."""
+def _trigrams(texts: Sequence[str]) -> sparse.csr_array:
+    """Return a row for each text, which marks the trigrams that it has."""
     plain = [f" {' '.join(_TOKEN.findall(_folded(text)))} " for text in texts]
-    letters = np.frombuffer("".join(plain).encode(), dtype=np.uint8).astype(np.int32)
+    numbered = "".join(plain).encode().translate(bytes.maketrans(_LETTERS, bytes(range(_BASE))))
+    letters = np.frombuffer(numbered, dtype=np.uint8).astype(np.int32)
     rows = np.repeat(np.arange(len(plain), dtype=np.int32), [len(text) for text in plain])
     inside = rows[:-2] == rows[2:]
-    trigrams = (letters[:-2] << 14 | letters[1:-1] << 7 | letters[2:])[inside]
-    columns = np.cumsum(np.bincount(trigrams, minlength=1) > 0, dtype=np.int32) - 1
-    shape = len(plain), max(columns[-1] + 1, 1)
-    cells = rows[:-2][inside], columns[trigrams]
-    vectors = sparse.csr_array((np.ones(len(trigrams), dtype=np.float32), cells), shape)
-    texts_with = np.bincount(vectors.indices, minlength=shape[1])
-    vectors.data[:] = np.log((len(plain) + 1) / texts_with[vectors.indices])
+    trigrams = ((letters[:-2] * _BASE + letters[1:-1]) * _BASE + letters[2:])[inside]
+    marks = np.ones(len(trigrams), dtype=bool)
+    return sparse.csr_array((marks, (rows[:-2][inside], trigrams)), (len(plain), _TRIGRAMS))
+
+
+def _unit_rows(trigrams: sparse.csr_array, weights: NDArray[np.float64]) -> sparse.csr_array:
+    cells = weights.astype(np.float32)[trigrams.indices], trigrams.indices, trigrams.indptr
+    vectors = sparse.csr_array(cells, trigrams.shape)
     lengths = np.sqrt(vectors.multiply(vectors).sum(axis=1))
     vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
     return vectors
@@ -151,11 +164,14 @@ def mark_misaligned(
     """
     texts = {row: row.text(fields) for row in (*standard, *variants)}
     originals = list(dict.fromkeys(texts[row] for row in standard))
-    places = {text: position for position, text in enumerate(originals)}
+    places, known = (
+        {text: position for position, text in enumerate(originals)},
+        _trigrams(originals),
+    )
 
     def rewrites(rows: Sequence[FileRow]) -> Rewrites:
         partners = [places[texts[row.original]] for row in rows]
-        return Rewrites(originals, [texts[row] for row in rows], partners)
+        return Rewrites(originals, [texts[row] for row in rows], partners, known)
 
     dialects = defaultdict(list)
     for row in variants:

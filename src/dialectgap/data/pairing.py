@@ -39,7 +39,7 @@ def pair(standard: Sheet, variant: Sheet, by: PairBy | None) -> None:
     unchanged = _unchanged_text(standard, variant)
 
     def kept(row: FileRow) -> str:
-        return " / ".join(filter(None, (row.texts[field] for field in unchanged)))
+        return " / ".join(filter(None, map(row.texts.__getitem__, unchanged)))
 
     what, key = _pairing_key(standard, variant, by, kept if unchanged else None)
     # Duplicate rows count as one candidate, since either gives the same result.
@@ -50,7 +50,7 @@ def pair(standard: Sheet, variant: Sheet, by: PairBy | None) -> None:
     known = set() if by or unchanged in ([], [0]) else {kept(row) for row in standard.rows}
     causes: dict[FileRow, str] = {}
     for row in variant.rows:
-        candidates = index.get(key(row), {}) if all(key(row)) else {}
+        candidates = index.get(own, {}) if all(own := key(row)) else {}
         if len(candidates) == 1:
             [partner] = candidates.values()
             if kept(row) == kept(partner) or kept(row) not in known:
@@ -61,7 +61,7 @@ def pair(standard: Sheet, variant: Sheet, by: PairBy | None) -> None:
                 "different row. If the ids are only row numbers, use --pair-by text."
             )
             continue
-        shown = f"{what} {' and '.join(map(quoted, key(row)))}"
+        shown = f"{what} {' and '.join(map(quoted, own))}"
         if candidates:
             numbers = (str(r.number) for _, r in zip(range(5), candidates.values(), strict=False))
             causes[row] = (

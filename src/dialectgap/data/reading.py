@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache
+from typing import Any
 
 from dialectgap.data.checks import Problem, find_doubts, find_warnings
 from dialectgap.data.columns import ROLES, Vocabulary
@@ -222,9 +223,11 @@ def _benchmark(rows: PairedRows, places: dict[FileRow, Place]) -> Benchmark:
         name=rows.layout.name,
         # In the conventional order, so that any two benchmarks of a well-known task share a run.
         task=rows.task.usual,
-        standard=tuple(_example(row, places[row], row.dialect) for row in rows.standard),
+        standard=tuple(Example(**_cells(row, places[row], row.dialect)) for row in rows.standard),
         variants=tuple(
-            as_variant(_example(row, places[row]), row.dialect, positions[row.original])
+            Variant(
+                **_cells(row, places[row]), dialect=row.dialect, standard=positions[row.original]
+            )
             for row in rows.variants
         ),
         language=rows.layout.language,
@@ -237,17 +240,17 @@ def _benchmark(rows: PairedRows, places: dict[FileRow, Place]) -> Benchmark:
     )
 
 
-def _example(row: FileRow, place: Place, dialect: str = "") -> Example:
-    columns = {**row.columns, "dialect": dialect} if dialect else row.columns
-    return Example(
-        texts=row.texts,
-        label=row.label,
-        alternatives=row.alternatives,
-        source=row.source,
-        id=row.id,
-        columns=columns,
-        place=place,
-    )
+def _cells(row: FileRow, place: Place, dialect: str = "") -> dict[str, Any]:
+    """Return a row as the fields of an example."""
+    return {
+        "texts": row.texts,
+        "label": row.label,
+        "alternatives": row.alternatives,
+        "source": row.source,
+        "id": row.id,
+        "columns": {**row.columns, "dialect": dialect} if dialect else row.columns,
+        "place": place,
+    }
 
 
 def as_variant(example: Example, dialect: str, standard: int) -> Variant:

@@ -87,7 +87,7 @@ class FileRow:
 
     def text(self, fields: Sequence[int]) -> str:
         """Return some of its texts as one."""
-        return " ".join(self.texts[field] for field in fields).strip()
+        return " ".join([self.texts[field] for field in fields]).strip()
 
     def fail(self, cause: str) -> None:
         """Mark the row as unusable, unless it already is for another cause."""
@@ -196,11 +196,12 @@ def _read_table(
     id_at = roles.get("id")
     where = ", ".join(f"{key} = {value}" for key, value in part.where.items())
     row_set = RowSet(table.name, len(selected), len(original.rows), where)
+    kind, named = layout.kind, others | roles
     rows: list[FileRow] = []
     for number, cells in selected:
         position, as_published = published[number]
         own_id = "" if id_at is None else as_published[id_at]
-        values = {name: cells[at] for name, at in (others | roles).items()}
+        values = {name: cells[at] for name, at in named.items()}
         label, dialect = values.pop("label", ""), values.pop("dialect", "")
         if change := values.get("change_type", "").casefold():
             values["change_type"] = vocabulary.change_types.get(change, change)
@@ -213,16 +214,16 @@ def _read_table(
         row = FileRow(
             table.name,
             number,
-            (*(cells[at] for at in texts), *choices),
-            labels.get(label_key(label), label),
+            (*map(cells.__getitem__, texts), *choices),
+            labels.get(label_key(label), label) if labels else label,
             id=values.pop("id", ""),
             source=values.pop("source", ""),
             dialect=part.dialect or dialects.get(dialect.casefold(), dialect),
             columns={name: value for name, value in values.items() if value},
             published=(row_set, len(rows), position, own_id),
-            has_own_gold=not layout.kind.variants_keep_gold,
+            has_own_gold=not kind.variants_keep_gold,
         )
-        rows.append(_with_tokens_joined(row) if layout.kind.has_tokens else row)
+        rows.append(_with_tokens_joined(row) if kind.has_tokens else row)
     rewrites = {name: [cells[at] for _, cells in selected] for name, at in wide.items()}
     return Sheet(part, rows, tuple(table.header[at] for at in texts), roles, rewrites, table.quotes)
 

@@ -150,9 +150,10 @@ class RunWriter:
         with Journal(self.folder / PREDICTIONS, Prediction).appending() as append:
 
             def save(prediction: Prediction) -> None:
-                stamped = replace(prediction, sitting=len(attempts) - 1)
-                append(stamped)
-                self.predictions[stamped.item] = stamped
+                if prediction.sitting != (sitting := len(attempts) - 1):
+                    prediction = replace(prediction, sitting=sitting)
+                append(prediction)
+                self.predictions[prediction.item] = prediction
 
             yield save
 

@@ -162,7 +162,7 @@ def table_of_rows(name: str, raw_rows: Iterable[NumberedRow]) -> TextTable:
     rows = []
     nested: dict[int, NumberedRow] = {}
     for number, raw in raw_rows:
-        cells = [clean(cell) for cell in raw]
+        cells = list(map(clean, raw))
         if not any(cells):
             continue
         _check_cells(name, number, cells)
@@ -184,6 +184,8 @@ def table_of_rows(name: str, raw_rows: Iterable[NumberedRow]) -> TextTable:
 
 def _repeats(header: list[str], cells: list[str]) -> bool:
     """Tell whether a row is the header again, as in files that were joined end to end."""
+    if header[0].casefold() != cells[0].casefold():
+        return False
     return all(a.casefold() == b.casefold() for a, b in zip_longest(header, cells, fillvalue=""))
 
 

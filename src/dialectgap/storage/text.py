@@ -10,6 +10,7 @@ from dialectgap.errors import InputError
 
 Encodings = str | Sequence[str] | None
 """What `--encoding` takes, once or several times: `NAME` for every table, or `FILE=NAME`."""
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 
 def clean(text: str) -> str:
@@ -19,7 +20,7 @@ def clean(text: str) -> str:
 
 def number_key(text: str) -> str:
     """Return the form in which `1.0`, as a spreadsheet or pandas writes it, equals `1`."""
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def column_key(name: str) -> str:

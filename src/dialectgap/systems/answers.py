@@ -34,6 +34,8 @@ def misread_label(
 ) -> tuple[Item, str] | None:
     """Return an item and the reason, if some answers seem to be the labels in another form."""
     task, dialects = benchmark.task, defaultdict(list)
+    if not any(map(task.unknown_in, set(answers.values()))):
+        return None
     for variant in benchmark.variants:
         dialects[variant.dialect].append(variant)
     sides = benchmark.standard, benchmark.variants

@@ -83,7 +83,7 @@ class Function(System):
                 yield prediction
             else:
                 unknown.append(prediction)
-        for benchmark in self._benchmarks if unknown else ():
+        for benchmark in self._benchmarks:
             if fault := misread_label(benchmark, answers):
                 raise self._fault(*fault)
         yield from unknown

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 from dialectgap.data.columns import ROLES, TOKEN_LISTS, USUAL_NAMES, item_texts
 from dialectgap.errors import InputError, quoted, suggestion
@@ -77,6 +77,9 @@ class PredictedRow:
     """What tells it from other rows with these texts, in a run."""
 
 
+_Numbered = TypeVar("_Numbered", bound=PredictedRow | Example)
+
+
 class PredictionFile(System):
     """Answers from the row with an item's texts. Raises InputError for a bad table."""
 
@@ -133,7 +136,7 @@ class PredictionFile(System):
         files: dict[str, dict[Texts, list[PredictedRow]]] = defaultdict(dict)
         for fingerprint in sorted(contents):
             for row in contents[fingerprint]:
-                numbered = replace(row, occurrence=seen[row.texts])
+                numbered = _numbered(row, seen[row.texts])
                 files[fingerprint].setdefault(row.texts, []).append(numbered)
                 seen[row.texts] += 1
         self._files = [files[fingerprint] for fingerprint in fingerprints]
@@ -193,14 +196,19 @@ class PredictionFile(System):
                 "the rows are in another order, or the labels are numbered in another."
             )
         occurrences = (row.occurrence for row in rows)
-        standard = tuple(replace(e, occurrence=next(occurrences)) for e in benchmark.standard)
-        variants = tuple(replace(v, occurrence=next(occurrences)) for v in benchmark.variants)
-        benchmark = replace(benchmark, standard=standard, variants=variants)
+        standard = tuple(_numbered(e, next(occurrences)) for e in benchmark.standard)
+        variants = tuple(_numbered(v, next(occurrences)) for v in benchmark.variants)
+        if (standard, variants) != (benchmark.standard, benchmark.variants):
+            benchmark = replace(benchmark, standard=standard, variants=variants)
         answers = {e.item: row for e, row in zip(benchmark.examples(), rows, strict=True)}
         if fault := misread_label(benchmark, {item: row.label for item, row in answers.items()}):
             raise InputError(f"{answers[fault[0]].where}: {fault[1]}")
         self._answers |= answers
         return benchmark
+
+
+def _numbered(row: _Numbered, occurrence: int) -> _Numbered:
+    return row if row.occurrence == occurrence else replace(row, occurrence=occurrence)
 
 
 def _lines(file: Path, encoding: Encodings) -> TextTable:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress, count, repeat
 from typing import Annotated
 
@@ -135,6 +136,10 @@ class Benchmark:
 
     def fingerprint(self) -> str:
         """Return a hash of everything that affects a result, independent of the row order."""
+        return self._fingerprint
+
+    @cached_property
+    def _fingerprint(self) -> str:
         standard = sorted((e.texts, e.label, e.source, *e.alternatives) for e in self.standard)
         return digest([standard, sorted(map(self._signed_pair, self.variants))])
 
