@@ -5,7 +5,6 @@ import subprocess
 from itertools import pairwise
 
 import openpyxl
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,9 +17,9 @@ TEXTS = ["</script>", "=1+1", "50% & $x_1$", "[a] *b* a|b", r"\input{x} #1 ~^", 
 
 
 def table_of(texts):
-    frame = pd.DataFrame({"name": texts, "points": -1.2345, "low": -3.0, "high": 0.5})
+    rows = [{"name": text, "points": -1.2345, "low": -3.0, "high": 0.5} for text in texts]
     columns = Column("name", "50%", "text"), Column("points", "Gap"), Column("", "CI", "interval")
-    return Table(name="t", title="A & B", note="100%", frame=frame, columns=columns)
+    return Table(name="t", title="A & B", note="100%", records=rows, columns=columns)
 
 
 def typeset(folder, sources, need):

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-import pandas as pd
 from rapidfuzz.distance.Indel import normalized_similarity
 
 from dialectgap.analysis.scored import ScoredRun
@@ -118,6 +117,8 @@ def _excess(scored: ScoredRun, fault: Fault) -> Estimate | None:
     standard, variants = scored.benchmark.standard, scored.benchmark.variants
     if not variants:
         return None
+    import pandas as pd
+
     answers = (map(scored.run.prediction, (v, standard[v.standard])) for v in variants)
     more = pd.Series([_has(new, fault) - _has(old, fault) for new, old in answers])
     return mean_difference(more.groupby(scored.scores.items["source"]).mean())
@@ -164,7 +165,7 @@ def _unanswered_pairs(scored: ScoredRun) -> Doubt | None:
     """Without labels, a pair that has no answer on either side passes for one that agrees."""
     if not (scored.benchmark.by_agreement and scored.benchmark.variants):
         return None
-    silent, pairs = int(pd.isna(scored.scores.answers[0]).all(axis=1).sum()), len(scored.scores)
+    silent, pairs = int(scored.scores.unanswered[0].all(axis=1).sum()), len(scored.scores)
     if not _FEW * pairs < silent < pairs:  # With none answered, the system is a constant one.
         return None
     message = (

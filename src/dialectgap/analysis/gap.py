@@ -54,7 +54,7 @@ def measure_gap(pairs: Scores) -> Gap:
     """Return the gap over at least one pair. With several runs, the counts are their means."""
     standard, variant = map(pairs.figure, SIDES)
     before, after = map(pairs.of_items, SIDES)
-    gap, informants = standard - variant, set(pairs.items["informant"].unique())
+    gap, informants = standard - variant, set(pairs.items["informant"])
     said = pairs.answers[..., None] if pairs.metric.compares_answers else pairs.statistics
     counts = {
         "broken": after < before,

@@ -60,7 +60,7 @@ def check_gap(headline: Headline, limit: float, dialect: str | None = None) -> J
     copies = next((each.dialects for each in caveats if isinstance(each, UnchangedVariants)), ())
     if copies:
         scores = headline.scored.scores
-        rest = measure_gap(scores.at(~scores.items["dialect"].isin(copies)))
+        rest = measure_gap(scores.where("dialect", headline.measured.dialects.keys() - copies))
         # They may also hold a few real rewrites, so the worse of the two gaps counts.
         (_, high), (_, rest_high) = cautious_range(gap), cautious_range(rest)
         is_worse = rest_high is None or (high is not None and rest_high > high)

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.metadata import version
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from dialectgap.analysis.gap import Gap, gaps_of, measure_gap
 from dialectgap.analysis.scores import SIDES, Scores, metric_name
@@ -15,6 +14,9 @@ from dialectgap.runs.records import Prediction
 from dialectgap.runs.run import Run
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ALL = "All"
 PUBLIC_NAMES = {f"{side}_score": f"{side}_correct" for side in SIDES}
@@ -138,7 +140,7 @@ class ScoredRun:
         return [tuple(map(aligned, standard[v.standard].texts, v.texts)) for v in variants]
 
     @cached_property
-    def items(self) -> pd.DataFrame:
+    def items(self) -> "pd.DataFrame":
         """A row for each item of `scores`.
 
         It has `source`, `dialect` and `label`. Then, with `standard_` or `variant_` in front, come
@@ -183,7 +185,9 @@ class ScoredRun:
 
     def _frame(
         self, sides: Sequence[Sequence[Example]], cells: Sequence[Mapping[str, str]]
-    ) -> pd.DataFrame:
+    ) -> "pd.DataFrame":
+        import pandas as pd
+
         columns: dict[str, Sequence[object]] = {
             "source": [example.source for example in sides[-1]],
             "dialect": [row.get("dialect", "") for row in cells],

@@ -1,14 +1,13 @@
 """Scores: a metric's statistics by run, item and side. Every result is a contrast on these."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import InitVar, dataclass, replace
 from functools import cached_property
 from statistics import fmean, stdev
 from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from dialectgap.stats.contrasts import Figure
@@ -18,6 +17,8 @@ from dialectgap.tasks.metric import GIVEN_SCORE, MEAN_SCORE, Metric
 
 Side = Literal["standard", "variant"]
 SIDES: tuple[Side, Side] = "standard", "variant"
+_NAMES = [(name, object) for name in ("source", "dialect", "informant")]
+_ITEM = np.dtype([("position", np.intp), *_NAMES, ("key", np.int64)])
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,9 @@ class Scores:
     """
 
     metric: Metric
-    items: pd.DataFrame
-    """Each item's `source`, `dialect`, `informant` and `key`, indexed by its position in the
-    benchmark. The key is a hash of its content, and lasts for this process."""
+    items: NDArray[Any]
+    """A record for each item: its `position` in the benchmark, `source`, `dialect`, `informant`
+    and `key`. The key is a hash of its content, and lasts for this process."""
     statistics: Floats
     """Indexed by run, item, side and statistic."""
     answers: NDArray[np.object_]
@@ -86,14 +87,9 @@ class Scores:
 
         `references` are what the answers are scored against, if that is not the examples' own gold.
         """
-        items = pd.DataFrame(
-            {
-                "source": [example.source for example in examples],
-                "dialect": dialects or [""] * len(examples),
-                "informant": [example.columns.get("informant", "") for example in examples],
-                "key": list(map(_key, examples, dialects or [""] * len(examples))),
-            }
-        )
+        named = enumerate(zip(examples, dialects or [""] * len(examples), strict=True))
+        rows = [(n, e.source, d, e.columns.get("informant", ""), _key(e, d)) for n, (e, d) in named]
+        items = np.array(rows, _ITEM)
         statistics = np.array([*map(metric.statistics, references or examples, answers)], float)
         return cls(
             metric, items, statistics[None, :, None], np.array(answers, object)[None, :, None]
@@ -105,7 +101,7 @@ class Scores:
         keys = zip(theirs.items["key"].tolist(), self.items["key"].tolist(), strict=True)
         return replace(
             self,
-            items=self.items.assign(key=list(map(hash, keys))),
+            items=_with(self.items, key=list(map(hash, keys))),
             statistics=np.concatenate([theirs.statistics, self.statistics], axis=2),
             answers=np.concatenate([theirs.answers, self.answers], axis=2),
         )
@@ -133,15 +129,19 @@ class Scores:
         chosen: NDArray[Any] = np.arange(len(self))[np.asarray(rows)]
         return replace(
             self,
-            items=self.items.iloc[chosen],
+            items=self.items[chosen],
             statistics=self.statistics[:, chosen],
             answers=self.answers[:, chosen],
         )
 
-    def by(self, groups: ArrayLike) -> dict[str, Self]:
+    def where(self, field: str, values: Container[object]) -> Self:
+        """Return the items that have one of some values in a field of `items`."""
+        return self.at(np.array([value in values for value in self.items[field].tolist()], bool))
+
+    def by(self, groups: Collection[str]) -> dict[str, Self]:
         """Return the items of each group, in sorted order. `groups` names each item's."""
-        codes, names = pd.factorize(np.asarray(groups), sort=True)
-        return {str(name): self.at(codes == code) for code, name in enumerate(names)}
+        codes, names = _numbered(groups)
+        return {name: self.at(codes == code) for code, name in enumerate(names)}
 
     def by_dialect(self) -> dict[str, Self]:
         """Return the items of each dialect."""
@@ -150,6 +150,11 @@ class Scores:
     def of_items(self, side: Side) -> Floats:
         """Return each run's score, from 0 to 1, for each item by itself."""
         return self.metric.aggregate(self.statistics[:, :, SIDES.index(side)])
+
+    @property
+    def unanswered(self) -> NDArray[np.bool_]:
+        """Whether each of `answers` is missing."""
+        return np.asarray(np.equal(self.answers, np.array(None)))
 
     @cached_property
     def is_binary(self) -> bool:
@@ -165,7 +170,7 @@ class Scores:
         """Return each run's counts, in which every item has the same weight."""
         at = SIDES.index(side)
         figures = self.metric.aggregate(self.statistics[:, :, at].sum(axis=1))
-        unanswered = pd.isna(self.answers[:, :, at]).sum(axis=1)
+        unanswered = self.unanswered[:, :, at].sum(axis=1)
         return [
             Totals(len(self), self.right(scores), int(missing), figure)
             for scores, missing, figure in zip(
@@ -198,8 +203,21 @@ class Scores:
 
     @cached_property
     def _sources(self) -> tuple[NDArray[np.intp], NDArray[Any]]:
-        codes, names = pd.factorize(self.items["source"], sort=True)
-        return codes, names.to_numpy(str)
+        codes, names = _numbered(self.items["source"])
+        return codes, np.array(names, str)
+
+
+def _numbered(values: Collection[str]) -> tuple[NDArray[np.intp], list[str]]:
+    """Return each value's position among the distinct ones, and those in sorted order."""
+    positions = {name: position for position, name in enumerate(sorted(set(values)))}
+    return np.array([positions[value] for value in values], np.intp), list(positions)
+
+
+def _with(items: NDArray[Any], **fields: ArrayLike) -> NDArray[Any]:
+    changed = items.copy()
+    for name, values in fields.items():
+        changed[name] = values
+    return changed
 
 
 def whole_if_possible(scores: float) -> float:
@@ -234,9 +252,9 @@ def align(runs: Sequence[Scores]) -> list[Scores]:
     rest = _common({n: key for n, key in enumerate(own) if n not in taken} for own, taken in done)
     places = (np.array(a + b, dtype=int) for a, b in zip(same_dialect, rest, strict=True))
     shared = list(map(Scores.at, runs, places))
-    sources = min((each.items["source"] for each in shared), key=pd.Series.nunique)
-    names = {"source": sources.to_numpy(), "dialect": shared[0].items["dialect"].to_numpy()}
-    return [replace(each, items=each.items.assign(**names)) for each in shared]
+    sources = min((each.items["source"] for each in shared), key=lambda names: len(set(names)))
+    names = {"source": sources, "dialect": shared[0].items["dialect"]}
+    return [replace(each, items=_with(each.items, **names)) for each in shared]
 
 
 def _key(example: Example, dialect: str) -> int:

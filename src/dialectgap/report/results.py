@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from dialectgap.analysis.gap import Gap, Row, gap_values
 from dialectgap.analysis.headline import Headline, depends_on_weighting, headline_of
@@ -14,13 +12,17 @@ from dialectgap.analysis.scores import SIDES
 from dialectgap.errors import InputError, counted
 from dialectgap.report.by_benchmark import JSON_FORMAT, ByBenchmark
 from dialectgap.report.document import Paragraph, Section, paragraphs
-from dialectgap.report.findings.finding import Finding, checked_plan, findings_of
 from dialectgap.report.gate import Gate, GateDecision
 from dialectgap.report.headline import Result, label, reply_notes, result_of, words_in
 from dialectgap.report.phrases import capitalised, count, in_words, points, total_of
 from dialectgap.report.table import INTERVAL, Column, Table, table_of
 from dialectgap.runs.run import Run, load_runs
 from dialectgap.storage.files import StrPath
+
+if TYPE_CHECKING:  # These are slow to import, and printing a result needs neither.
+    import pandas as pd
+
+    from dialectgap.report.findings.finding import Finding
 
 
 class Results(ByBenchmark[Result]):
@@ -45,18 +47,20 @@ class Results(ByBenchmark[Result]):
         results = [{**asdict(result), "run": str(self.folder)} for result in self]
         return {"format": JSON_FORMAT, "results": results}
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """Return a row for each benchmark, whose `dialect` is "all", and one for each dialect."""
         doubts = (", ".join(doubt.check for doubt in result.doubts) for result in self)
         listed = zip(self, doubts, strict=True)
-        return pd.DataFrame([row | {"doubts": d} for result, d in listed for row in _rows(result)])
+        return Table([row | {"doubts": d} for result, d in listed for row in _rows(result)]).frame
 
-    def pairs(self) -> pd.DataFrame:
+    def pairs(self) -> "pd.DataFrame":
         """Return a row for each pair, with its texts, predictions and other columns.
 
         `standard_correct` and `variant_correct` are Booleans, or the scores if any is a fraction.
         `standard_reply` and `variant_reply` hold what a generating system wrote.
         """
+        import pandas as pd
+
         paired = {name: each for name, each in self._scored.items() if each.benchmark.variants}
         if not paired:
             return pd.DataFrame()
@@ -85,13 +89,15 @@ class Results(ByBenchmark[Result]):
 
     def analyses(
         self, *, by: str | Sequence[str] = (), detect: float = 2
-    ) -> dict[str, pd.DataFrame]:
+    ) -> "dict[str, pd.DataFrame]":
         """Return the table of each analysis by its name, with the rows of every benchmark.
 
         `attrs["findings"]` says for each benchmark what its rows show, or why it has none. `by`
         names further columns to break down by, and `detect` is the gap, in points, for which the
         sources needed are given. Raises InputError for an unknown column or a gap out of range.
         """
+        from dialectgap.report.findings.finding import checked_plan, findings_of
+
         chapters = checked_plan(list(self._scored.values()), by, detect)
         found = {name: findings_of(each, chapters) for name, each in self._scored.items()}
         names = (analysis.name for chapter in chapters.values() for analysis in chapter)
@@ -111,7 +117,9 @@ def load(run: StrPath) -> Results:
     return Results(load_runs(Path(run)))
 
 
-def _joined(findings: Mapping[str, Finding]) -> pd.DataFrame:
+def _joined(findings: "Mapping[str, Finding]") -> "pd.DataFrame":
+    import pandas as pd
+
     filled = {name: each.table.frame for name, each in findings.items() if each.rows}
     frame = pd.DataFrame()
     if filled:

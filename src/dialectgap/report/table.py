@@ -1,15 +1,17 @@
 """The one table type, which the terminal, the pages and the file formats all take."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from dialectgap.analysis.gap import Row
 from dialectgap.report.phrases import count, interval, one_line, p_value, points
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Style = Literal["text", "count", "points", "hundredths", "interval", "p", "written"]
 """A `written` cell is a figure that is text already, such as `71.2 ± 0.4`."""
@@ -50,7 +52,7 @@ class Table:
     note: a document says these in paragraphs of its own.
     """
 
-    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    records: Sequence[Row] = ()
     columns: Sequence[Column] = ()
     name: str = ""
     title: str = ""
@@ -62,17 +64,34 @@ class Table:
     """The positions of the rows that stand out, such as a total."""
     links: Sequence[str] = ()
     """For each row, the address to which its name leads."""
+    counts: Collection[str] = ()
+    """The keys whose values stay integers, even where some rows lack them."""
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The keys that any record has."""
+        return list(dict.fromkeys(key for row in self.records for key in row))
+
+    @cached_property
+    def frame(self) -> "pd.DataFrame":
+        """The records, with one type for each key."""
+        import pandas as pd
+
+        values: Row = {key: [row.get(key, np.nan) for row in self.records] for key in self.keys}
+        return pd.DataFrame(values | {key: pd.array(values[key], "Int64") for key in self.counts})
 
     @cached_property
     def rows(self) -> list[Row]:
         """The frame's rows as JSON values."""
-        keys, values = list(map(str, self.frame)), self.frame.to_numpy(object)
-        rows = np.where(pd.isna(values), np.array(None), values).tolist()
+        keys, frame = self.keys, self.frame
+        rows = np.where(frame.isna(), np.array(None), frame.to_numpy(object)).tolist()
         return [dict(zip(keys, row, strict=True)) for row in rows]
 
     def cells(self, limit: int | None = None) -> list[list[str]]:
         """Return the rows as people read them: the chosen columns, rounded."""
-        return [[column.cell(row) for column in self.columns] for row in self.rows[:limit]]
+        empty = dict.fromkeys(self.keys)
+        rows = (empty | {k: v for k, v in row.items() if v == v} for row in self.records[:limit])
+        return [[column.cell(row) for column in self.columns] for row in rows]
 
 
 def table_of(rows: Sequence[Row], columns: Sequence[Column], **others: Any) -> Table:
@@ -81,7 +100,4 @@ def table_of(rows: Sequence[Row], columns: Sequence[Column], **others: Any) -> T
         {key for row in rows for key, value in row.items() if isinstance(value, kind)}
         for kind in (int, float)
     )
-    keys = dict.fromkeys(key for row in rows for key in row)
-    values: Row = {key: [row.get(key, np.nan) for row in rows] for key in keys}
-    counts = {key: pd.array(values[key], dtype="Int64") for key in whole - fractional}
-    return Table(pd.DataFrame(values | counts), columns, **others)
+    return Table(rows, columns, counts=whole - fractional, **others)

@@ -53,7 +53,7 @@ class Measure:
         if not (self.runs and variants):
             return {}
         seeds = as_seeds(align([run.scores for run in self.runs]))
-        pairs = seeds.at(seeds.items.index.isin(variants))
+        pairs = seeds.where("position", set(variants))
         gap = pairs.gap()
         return {
             "pairs": len(pairs),

@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-import pandas as pd
-
 from dialectgap.analysis.caveats import constant_answers, voids_gap
 from dialectgap.analysis.gap import Row
 from dialectgap.analysis.headline import headline_of
@@ -31,7 +29,7 @@ def study_tables(grid: Sequence[Measure], languages: Mapping[str, str]) -> list[
     for subsets in (_ablations, _dialects):
         for name in dict.fromkeys(each.benchmark for each in grid):
             tables.append(subsets([each for each in grid if each.benchmark == name]))
-    return [table for table in (*tables, _signatures(grid)) if not table.frame.empty]
+    return [table for table in (*tables, _signatures(grid)) if table.records]
 
 
 def _headline(measures: Sequence[Measure], language: str) -> Table:
@@ -167,10 +165,8 @@ def _gap_columns(prefix: str) -> list[Column]:
 
 
 def _table(name: str, title: str, rows: list[Row], columns: Sequence[Column], note: str) -> Table:
-    frame = pd.DataFrame(rows)
-    filled = set(frame.dropna(axis="columns", how="all"))
+    filled = {key for row in rows for key, value in row.items() if value is not None}
     shown = [c for c in columns if c.key in filled or not c.key.endswith(_ONLY_IF_FILLED)]
-    absent = [c.key for c in shown if c.style != "interval" and c.key not in frame]
-    frame = frame.reindex(columns=[*frame, *absent])
-    frame = frame.astype({c.key: "Int64" for c in shown if c.style == "count"})
-    return Table(name=name, title=title, note=note, frame=frame, columns=shown, preview=len(rows))
+    empty = dict.fromkeys([*Table(rows).keys, *(c.key for c in shown if c.style != "interval")])
+    rows, counts = [empty | row for row in rows], [c.key for c in shown if c.style == "count"]
+    return Table(rows, shown, name, title, note=note, preview=len(rows), counts=counts)

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product
@@ -322,11 +321,13 @@ def _probability_columns(table: TextTable, task: Task) -> dict[str, int]:
 
 def _probabilities(cells: dict[str, str], task: Task, item: Texts, where: str) -> dict[str, float]:
     # A column such as p_value is not a label's, so the task's own are tried first.
-    for names in ([label for label in cells if label in task.labels], list(cells)):
-        with suppress(ValueError):
+    for names in (filter(task.labels.__contains__, cells), cells):
+        try:
             scores = {label: float(cells[label].replace(",", ".")) for label in names}
-            if are_probabilities(scores, task):
-                return scores | {name: 0.0 for name in task.labels_of(item) if name not in scores}
+        except ValueError:
+            continue
+        if are_probabilities(scores, task):
+            return scores | {name: 0.0 for name in task.labels_of(item) if name not in scores}
     raise InputError(
         f"{where}: the p_ columns must hold a probability for each label, adding up to 1. "
         f"They hold {', '.join(map(quoted, cells.values()))}. Correct them, or remove them."

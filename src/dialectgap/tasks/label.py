@@ -109,7 +109,7 @@ class LabelTask(Task):
 
     @property
     def convention(self) -> "Convention | None":
-        return next((each for each in _CONVENTIONS if each.task.fields == self.fields), None)
+        return _BY_FIELDS.get(self.fields)
 
     @property
     def usual(self) -> Self:
@@ -178,6 +178,7 @@ _CONVENTIONS = (
         no_gold=("-1",),
     ),
 )
+_BY_FIELDS = {each.task.fields: each for each in _CONVENTIONS}
 CONVENTIONAL_COLUMNS = tuple(names for each in _CONVENTIONS for names in each.columns)
 
 

@@ -27,7 +27,7 @@ def probability(scored: ScoredRun) -> Output[Sign]:
         raise NotApplicable("The system gave labels without probabilities.")
     rows = []
     for name, pairs, _ in scored.by_dialect:
-        by_source = scored.items.loc[pairs.items.index].groupby("source")[sides].mean()
+        by_source = scored.items.loc[pairs.items["position"]].groupby("source")[sides].mean()
         standard, variant = 100 * by_source.mean()
         estimate = mean_difference(by_source[sides[0]] - by_source[sides[1]])
         rows.append({"dialect": name, "standard": standard, "variant": variant, **vars(estimate)})

@@ -51,7 +51,7 @@ def contrasts(scored: ScoredRun, *, shared_only: bool = False) -> Output[list[tu
         a, b = scores[first], scores[second]
         shared = set(a.items["source"]) & set(b.items["source"])
         if shared_only:
-            a, b = (each.at(each.items["source"].isin(shared)) for each in (a, b))
+            a, b = (each.where("source", shared) for each in (a, b))
         if len(a):
             rows.append({"first": first, "second": second} | _contrast(a, b, len(shared)))
     if not rows:
@@ -89,7 +89,7 @@ def composition(scored: ScoredRun) -> Output[list[str]]:
         raise NotApplicable("The benchmark has no informant or change_type column.")
     rows = []
     for name, scores, gap in scored.by_dialect[1:]:
-        pairs = scored.items.loc[scores.items.index]
+        pairs = scored.items.loc[scores.items["position"]]
         row: Row = {"pairs": gap.pairs, "sources": gap.sources, "informants": gap.informants}
         if "informant" in pairs:
             row["names"] = sorted(map(group_name, pairs["informant"].unique()))

@@ -110,7 +110,7 @@ def _regress(pairs: pd.DataFrame, terms: ArrayLike, sums: Sequence[ArrayLike]) -
 
 def _means_by_dialect(scored: ScoredRun, measured: pd.DataFrame) -> list[Row]:
     return [
-        {"dialect": name, **measured.loc[pairs.items.index].mean(), **gap_values(gap)}
+        {"dialect": name, **measured.loc[pairs.items["position"]].mean(), **gap_values(gap)}
         for name, pairs, gap in scored.by_dialect
     ]
 

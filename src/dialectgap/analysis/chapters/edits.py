@@ -32,7 +32,7 @@ def edit_mix(scored: ScoredRun) -> Output[None]:
     """Return each dialect's number of edits per pair, and the share of each kind."""
     counts, rows = _counts(scored), []
     for name, pairs, gap in scored.by_dialect:
-        totals = counts.loc[pairs.items.index].sum()
+        totals = counts.loc[pairs.items["position"]].sum()
         shares: Row = {kind: 100 * totals[kind] / max(totals.sum(), 1) for kind in KINDS}
         edits = totals.sum() / len(pairs)
         rows.append({"dialect": name, "edits": edits, **shares, **gap_values(gap)})
@@ -71,7 +71,7 @@ def _commonest(dialect: str, pairs: Scores, scored: ScoredRun) -> list[Row]:
     variants = scored.benchmark.variants
     distinct: set[tuple[object, Edit]] = {
         ((variants[at].source, variants[at].columns.get("informant"), text), edit)
-        for at in pairs.items.index
+        for at in pairs.items["position"].tolist()
         for text, edits in zip(variants[at].texts, scored.edits[at], strict=True)
         for edit in edits
         if edit.kind == "respelling"

@@ -195,7 +195,7 @@ def _higher_in_standard(standings: Sequence[Standing], smallest: str | None) -> 
 
 def _lost_dialects(own: Scores, compared: Scores) -> set[str]:
     dialects = own.items["dialect"]
-    return set(dialects.unique()) - set(dialects[compared.items.index].unique())
+    return set(dialects) - set(dialects[compared.items["position"]])
 
 
 def _worst(dialects: Mapping[str, Gap]) -> str | None:

@@ -13,7 +13,7 @@ from dialectgap.analysis.leaderboard.groups import group_entries
 from dialectgap.errors import InputError
 from dialectgap.report.by_benchmark import JSON_FORMAT
 from dialectgap.report.leaderboard import wording
-from dialectgap.report.leaderboard.page import LeaderboardPage, frame_of
+from dialectgap.report.leaderboard.page import LeaderboardPage, standings_table
 from dialectgap.report.leaderboard.runs import Found, LeftOut, find_systems, read_runs
 from dialectgap.storage.files import StrPath, as_paths
 
@@ -62,7 +62,7 @@ class Leaderboard:
 
     def to_frame(self) -> pd.DataFrame:
         """Return each system's row, whose `dialect` is "all", and one for each of its dialects."""
-        return frame_of(self._boards)
+        return standings_table(self._boards).frame
 
 
 def boards_of(ranked: Leaderboard) -> list[Board]:

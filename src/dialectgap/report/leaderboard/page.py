@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from markupsafe import Markup
 
 from dialectgap.analysis.gap import Gap, Row, gap_values
@@ -95,9 +94,9 @@ def board_section(board: Board, number: int = 1, subject: str = "") -> Section:
     )
 
 
-def frame_of(boards: Sequence[Board]) -> pd.DataFrame:
+def standings_table(boards: Sequence[Board]) -> Table:
     """Return a row for each standing, whose `dialect` is "all", and one for each dialect."""
-    return pd.DataFrame([row for b in boards for each in b.standings for row in _rows(each)])
+    return Table([row for b in boards for each in b.standings for row in _rows(each)])
 
 
 def _rows(standing: Standing) -> Iterator[Row]:
@@ -120,7 +119,7 @@ def _rows(standing: Standing) -> Iterator[Row]:
 def _files(boards: Sequence[Board], values: Mapping[str, Any]) -> Files:
     texts = {
         "tex": leaderboard_latex(boards),
-        "csv": as_csv(Table(frame_of(boards))),
+        "csv": as_csv(standings_table(boards)),
         "md": "\n".join(as_markdown(wording.board_table(each)) for each in boards),
         "json": json.dumps(values, indent=2),
     }

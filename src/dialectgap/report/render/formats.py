@@ -34,7 +34,7 @@ MOST_LINES_A_PAGE = 40
 def as_csv(table: Table) -> str:
     """Return every column, unrounded. A text that a spreadsheet would run gets a `'` before it."""
     file = io.StringIO()
-    for row in [list(table.frame), *(list(row.values()) for row in table.rows)]:
+    for row in [table.keys, *(list(row.values()) for row in table.rows)]:
         csv.writer(file).writerow(
             f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
             for cell in row

@@ -56,7 +56,7 @@ def _parts(block: Block) -> Iterator[RenderableType]:
             yield _paragraph(block)
         case Table():
             yield from (_BLANK, _table(block))
-            if more := len(block.rows) - len(block.rows[: block.preview]):
+            if more := len(block.records) - len(block.records[: block.preview]):
                 yield plain(f"… and {counted(more, 'more row')} in --json.", "dim")
             yield _BLANK
 
@@ -91,10 +91,9 @@ def _table(table: Table) -> RichTable:
 
 def _width(table: Table, headings: list[str]) -> int:
     """Return the columns that a padded table needs, if its long texts are wrapped."""
-    total = -2
-    for column, heading in zip(table.columns, headings, strict=True):
-        cells = [*heading.split("\n"), *map(column.cell, table.rows[: table.preview])]
-        widest = max(map(cell_len, cells))
+    total, rows = -2, table.cells(table.preview)
+    for column, heading, *cells in zip(table.columns, headings, *rows, strict=True):
+        widest = max(map(cell_len, [*heading.split("\n"), *cells]))
         total += 2 + (min(widest, _WRAPPED_TEXT) if column.style == "text" else widest)
     return total
 
