@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Literal, get_args
 
 from rapidfuzz.distance.Indel import normalized_similarity
@@ -103,10 +104,8 @@ def count_faults(scored: ScoredRun, fault: Fault) -> list[int]:
     """Return how many standard and how many variant predictions have a fault."""
     # A reply that gave a short answer before the token limit has lost nothing.
     harmless = fault == "out_of_tokens" and not scored.benchmark.task.writes_text
-    return [
-        sum(_has(each, fault) and not (harmless and each.label is not None) for each in side)
-        for side in scored.predictions
-    ]
+    faulty = (filter(attrgetter(fault), side) for side in scored.predictions)
+    return [sum(not harmless or each.label is None for each in side) for side in faulty]
 
 
 def _has(prediction: Prediction, fault: Fault) -> bool:

@@ -85,7 +85,7 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers, log.propagate = [NoteHandler()], False
     log.setLevel(logging.INFO)
     progress.display.set(progress_bar)
-    gc.set_threshold(50_000)  # Most objects here live to the end, so frequent sweeps find nothing.
+    gc.set_threshold(500_000)  # Most objects here live to the end, so frequent sweeps find nothing.
     atexit.register(gc.freeze)  # Nor does the last sweep.
     try:
         app(arguments, prog_name="dialectgap")

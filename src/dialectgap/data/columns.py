@@ -183,7 +183,7 @@ def item_texts(table: TextTable, task: Task) -> list[Texts]:
     if len(texts) != len(names):
         raise InputError(f"{table.name} needs the text columns {', '.join(task.fields)}.")
     options = _any_options(table, texts, task) if task.has_options else ()
-    rows = ((*(cells[at] for at in texts), *options_in(cells, options)) for _, cells in table.rows)
+    rows = ((*map(row.__getitem__, texts), *options_in(row, options)) for _, row in table.rows)
     return [row + ("",) * (len(task.fields) - len(row)) for row in rows]
 
 

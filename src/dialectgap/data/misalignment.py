@@ -133,21 +133,23 @@ class Rewrites:
 
 def _trigrams(texts: Sequence[str]) -> sparse.csr_array:
     """Return a row for each text, which marks the trigrams that it has."""
-    plain = [f" {' '.join(_TOKEN.findall(_folded(text)))} " for text in texts]
+    distinct = {text: position for position, text in enumerate(dict.fromkeys(texts))}
+    plain = [f" {' '.join(_TOKEN.findall(_folded(text)))} " for text in distinct]
     numbered = "".join(plain).encode().translate(bytes.maketrans(_LETTERS, bytes(range(_BASE))))
     letters = np.frombuffer(numbered, dtype=np.uint8).astype(np.int32)
     rows = np.repeat(np.arange(len(plain), dtype=np.int32), [len(text) for text in plain])
     inside = rows[:-2] == rows[2:]
     trigrams = ((letters[:-2] * _BASE + letters[1:-1]) * _BASE + letters[2:])[inside]
     marks = np.ones(len(trigrams), dtype=bool)
-    return sparse.csr_array((marks, (rows[:-2][inside], trigrams)), (len(plain), _TRIGRAMS))
+    found = sparse.csr_array((marks, (rows[:-2][inside], trigrams)), (len(plain), _TRIGRAMS))
+    return found[[distinct[text] for text in texts]]
 
 
 def _unit_rows(trigrams: sparse.csr_array, weights: NDArray[np.float64]) -> sparse.csr_array:
     cells = weights.astype(np.float32)[trigrams.indices], trigrams.indices, trigrams.indptr
     vectors = sparse.csr_array(cells, trigrams.shape)
     lengths = np.sqrt(vectors.multiply(vectors).sum(axis=1))
-    vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+    vectors.data[:] = vectors.data / np.repeat(lengths, np.diff(vectors.indptr))
     return vectors
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 from math import inf
 from statistics import fmean
@@ -38,6 +39,7 @@ def pair(standard: Sheet, variant: Sheet, by: PairBy | None) -> None:
 
     unchanged = _unchanged_text(standard, variant)
 
+    @cache
     def kept(row: FileRow) -> str:
         return " / ".join(filter(None, map(row.texts.__getitem__, unchanged)))
 
@@ -216,9 +218,10 @@ def assign_sources(
                 f'the source id is "{variant.source}", but its standard partner ({row.place}) '
                 f'belongs to "{row.source}". Correct one of them.'
             )
-    known = dict(sorted((row.text(fields), row.source) for row in standard if row.source))
-    for row in standard:
-        row.source = row.source or known.get(row.text(fields)) or digest(row.text(fields))[:12]
+    if unnamed := [row for row in standard if not row.source]:
+        known = dict(sorted((row.text(fields), row.source) for row in standard if row.source))
+        for row in unnamed:
+            row.source = known.get(text := row.text(fields)) or digest(text)[:12]
     for variant in variants:
         variant.source = variant.original.source
 

@@ -155,7 +155,7 @@ def _fit_options(sheet: Sheet, task: Task) -> None:
 
 
 def _check_texts(rows: Sequence[FileRow], columns: Sequence[str]) -> None:
-    for row in rows:
+    for row in (row for row in rows if "" in row.texts or "" in row.original.texts):
         if row.texts[len(columns) :].count("") != row.original.texts[len(columns) :].count(""):
             row.fail(f"it has another number of options than its partner, {row.original.place}.")
         for column, text in zip(columns, row.texts, strict=False) if row.has_gold else ():

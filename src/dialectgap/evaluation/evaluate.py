@@ -156,6 +156,7 @@ class _TaskRun:
         self._evaluation, self._task, self._root, self._served = evaluation, task, root, served
         self._writer = RunWriter(task_folder(root, task), evaluation.cards[task], task)
         self._score: dict[str, Score] = {}
+        self._listed: list[Benchmark] = []
         self._has_earlier = bool(self._writer.predictions)
 
     def complete(self, *, fresh: bool, reuse: bool) -> Run:
@@ -172,7 +173,8 @@ class _TaskRun:
                 seed = evaluation.sample_seed
                 done = [until_precise(each, points, seed, self._scored) for each in benchmarks]
         for benchmark in done:
-            writer.add_benchmark(benchmark)
+            if benchmark not in self._listed:
+                writer.add_benchmark(benchmark)
         return self._run(done)
 
     def _answered(self, benchmarks: Sequence[Benchmark]) -> list[Benchmark]:
@@ -189,7 +191,8 @@ class _TaskRun:
         def list_them() -> None:
             """Not before the first answer, so that a failure leaves a finished run finished."""
             while unlisted:
-                writer.add_benchmark(unlisted.pop(0))
+                self._listed.append(unlisted.pop(0))
+                writer.add_benchmark(self._listed[-1])
 
         items = missing_items(asked, writer.predictions)
         ask(system, items, writer, self._served, on_answer=list_them)

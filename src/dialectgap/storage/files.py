@@ -46,7 +46,9 @@ def read_versioned(path: Path, record: type[R], newest_format: int, remedy: str)
 
 def digest(value: object) -> str:
     """Return the SHA-256 of a JSON value, the same on every machine."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(
+        json.dumps(value, sort_keys=True, check_circular=False).encode()
+    ).hexdigest()
 
 
 def file_digest(path: Path) -> str:
@@ -85,8 +87,10 @@ class Journal(Generic[R]):
             file.seek(0)
             file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
 
+            to_json = self._adapter.serializer.to_json
+
             def append(record: R) -> None:
-                file.write(self._adapter.dump_json(record, exclude_defaults=True) + b"\n")
+                file.write(to_json(record, exclude_defaults=True) + b"\n")
                 file.flush()
 
             yield append

@@ -174,7 +174,8 @@ def table_of_rows(name: str, raw_rows: Iterable[NumberedRow]) -> TextTable:
                 f'{len(header)}. Wrap a text that holds the separator in ", or fix the header.'
             )
         elif not _repeats(header, cells):
-            rows.append((number, cells[: len(header)] + [""] * (len(header) - len(cells))))
+            cells[len(header) :] = [""] * (len(header) - len(cells))
+            rows.append((number, cells))
             if Nested in map(type, raw):
                 nested = {at: rows[-1] for at, c in enumerate(raw) if type(c) is Nested} | nested
     if not rows:

@@ -23,9 +23,9 @@ _ENOUGH_ITEMS = 5
 def are_probabilities(scores: Mapping[str, float], task: Task) -> bool:
     """Tell whether scores add up to 1 but for rounding, and cover a closed set of labels."""
     return (
-        (not task.convention or set(scores) >= set(task.labels))
-        and all(0 <= score <= 1 for score in scores.values())
-        and math.isclose(sum(scores.values()), 1, abs_tol=0.02)
+        math.isclose(sum(scores.values()), 1, abs_tol=0.02)
+        and 0 <= min(scores.values()) <= max(scores.values()) <= 1
+        and (not task.convention or all(map(scores.__contains__, task.labels)))
     )
 
 

@@ -36,7 +36,7 @@ class KeyedRows(dict[Key, Row], Generic[Key, Row]):
     ) -> None:
         self._describe = describe
         for key, row in rows:
-            if (first := self.setdefault(key, row)) != row:
+            if (first := self.setdefault(key, row)) is not row and first != row:
                 raise InputError(
                     f"{first.where}, and {row.where}, are both for {describe(key)}, but they "
                     f"differ. {remedy}"

@@ -139,7 +139,8 @@ class PlacedPredictions(PredictionFile):
             kept = replace(table, rows=[table.rows[row] for row in match])
             rows = predicted_rows(kept, self._task, [place.texts for place in match.values()])
             for (position, place), row in zip(match.items(), rows, strict=True):
-                yield place, replace(row, occurrence=start + position)
+                row.occurrence = start + position
+                yield place, row
             start += len(table.rows)
 
 

@@ -1,7 +1,7 @@
 """Tables of predictions that were made elsewhere: reading their rows, and matching them by text."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 MatchBy = Literal["text", "id", "position"]
 STANDARD = "standard"
 """The name of the standard side, before `=FILE` or in a `dialect` column."""
+_Side = TypeVar("_Side", bound=Example)
 _PREDICTION = "prediction", "predicted", "predicted_label", "pred"
 
 
@@ -60,7 +61,7 @@ class Predictions:
         return "+".join(sorted(file.stem for file in self.files))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class PredictedRow:
     """One row of a prediction file. Rows are equal if they give the same answer."""
 
@@ -74,9 +75,6 @@ class PredictedRow:
     """Whether the file gives the answer as a label's number."""
     occurrence: int = field(default=0, compare=False)
     """What tells it from other rows with these texts, in a run."""
-
-
-_Numbered = TypeVar("_Numbered", bound=PredictedRow | Example)
 
 
 class PredictionFile(System):
@@ -131,13 +129,13 @@ class PredictionFile(System):
             fingerprints.append(digest([(r.texts, r.label, r.probabilities) for r in ordered]))
             contents[fingerprints[-1]] = rows
         # Counted in the order of the contents, so that the order of the flags changes nothing.
-        seen: Counter[Texts] = Counter()
+        seen: dict[Texts, int] = {}
         files: dict[str, dict[Texts, list[PredictedRow]]] = defaultdict(dict)
         for fingerprint in sorted(contents):
             for row in contents[fingerprint]:
-                numbered = _numbered(row, seen[row.texts])
-                files[fingerprint].setdefault(row.texts, []).append(numbered)
-                seen[row.texts] += 1
+                files[fingerprint].setdefault(row.texts, []).append(row)
+                row.occurrence = seen.get(row.texts, 0)
+                seen[row.texts] = row.occurrence + 1
         self._files = [files[fingerprint] for fingerprint in fingerprints]
         return {"predictions": digest(sorted(contents))}
 
@@ -148,7 +146,8 @@ class PredictionFile(System):
             wanted[example.seen].append(position)
         files = [_found_loosely(file, wanted) for file in self._files]
         side = [side_of(example) for example in examples]
-        only_side = {t: side[n[0]] for t, n in wanted.items() if len({side[at] for at in n}) == 1}
+        shared = {t for t, n in wanted.items() for at in n if side[at] != side[n[0]]}
+        only_side = {t: side[n[0]] for t, n in wanted.items() if t not in shared}
         answered = []
         for file, path, name in zip(files, self._source.files, self._source.sides, strict=True):
             # A file answers the sides whose own texts it has, in the order of their first rows.
@@ -159,11 +158,11 @@ class PredictionFile(System):
                 sides = [named]
             answered.append(sides or list(dict.fromkeys(side)))
         for texts, positions in wanted.items():
-            found = [(f[texts], s) for f, s in zip(files, answered, strict=True) if texts in f]
-            every = [row for rows, _ in found for row in rows]
-            if len(set(every)) == 1:
+            every = [row for file in files for row in file.get(texts, ())]
+            if every and every.count(every[0]) == len(every):
                 yield from product(positions, [min(every, key=lambda row: row.occurrence)])
                 continue
+            found = [(f[texts], s) for f, s in zip(files, answered, strict=True) if texts in f]
             for rows, sides in found:
                 own = [n for n in positions if len(found) == 1 or side[n] in sides]
                 if sides[0] != STANDARD:
@@ -206,8 +205,8 @@ class PredictionFile(System):
         return benchmark
 
 
-def _numbered(row: _Numbered, occurrence: int) -> _Numbered:
-    return row if row.occurrence == occurrence else replace(row, occurrence=occurrence)
+def _numbered(example: _Side, occurrence: int) -> _Side:
+    return example if example.occurrence == occurrence else replace(example, occurrence=occurrence)
 
 
 def _lines(file: Path, encoding: Encodings) -> TextTable:
@@ -268,16 +267,16 @@ def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list
     gold = table.find(ROLES["label"]) if task.has_classes else None
     # Only a well-known task has an order that a number could refer to.
     as_label = cache(task.by_name_or_number if task.convention else task.by_name)
-    rows = []
+    key_of, convention, rows = cache(label_key), task.convention, []
+    # In a closed set of labels, a 3 beside 0, 1 and 2 shows that all the numbers are misread.
+    closed = convention or task.has_options
     for (number, cells), item in zip(table.rows, texts, strict=True):
         raw, where = cells[answer], f"{table.name}, row {number}"
-        is_number = (key := label_key(raw)).isdecimal()
+        is_number = (key := key_of(raw)).isdecimal()
         if task.has_tokens:
             rows.append(PredictedRow(_tags(task, raw, item, where), where, item, None, None, False))
             continue
         label = as_label(raw) if task.has_classes else task.read_given(raw, item)
-        # In a closed set of labels, a 3 beside 0, 1 and 2 shows that all the numbers are misread.
-        closed = task.convention or task.has_options
         if not task.has_open_answers and not label and (not key or (is_number and closed)):
             remedy = f"Write {NO_ANSWER} where the model gave no answer."
             raise InputError(f"{where}: {task.unknown_label(raw)} {remedy}")
@@ -287,7 +286,7 @@ def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list
             label = label or key
         given = {name: cells[at] for name, at in columns.items() if cells[at]}
         scores = _probabilities(given, task, item, where) if given else None
-        numbered = is_number and bool(task.convention)
+        numbered = is_number and bool(convention)
         if numbered and label and scores and scores[label] < max(scores.values()):
             raise InputError(
                 f"{where}: prediction {raw} is {label} in XNLI's order, but another label has the "
@@ -295,8 +294,8 @@ def predicted_rows(table: TextTable, task: Task, texts: Sequence[Texts]) -> list
             )
         own_gold = None if gold is None or gold == answer else as_label(cells[gold])
         rows.append(PredictedRow(label, where, item, scores, own_gold, numbered))
-    if task.convention and any(row.numbered for row in rows):
-        log.info(f"{table.name}: {task.convention.task.numbering()}")
+    if convention and any(row.numbered for row in rows):
+        log.info(f"{table.name}: {convention.task.numbering()}")
     return rows
 
 
@@ -327,7 +326,9 @@ def _probabilities(cells: dict[str, str], task: Task, item: Texts, where: str) -
         except ValueError:
             continue
         if are_probabilities(scores, task):
-            return scores | {name: 0.0 for name in task.labels_of(item) if name not in scores}
+            for name in task.labels_of(item):
+                scores.setdefault(name, 0.0)
+            return scores
     raise InputError(
         f"{where}: the p_ columns must hold a probability for each label, adding up to 1. "
         f"They hold {', '.join(map(quoted, cells.values()))}. Correct them, or remove them."
