@@ -25,11 +25,11 @@ def test_help_imports_nothing_heavy():
 
 
 @pytest.mark.slow
-def test_a_finished_run_is_shown_without_torch(cli, tiny_encoder):
+def test_a_finished_run_is_shown_without_torch_or_pandas(cli, tiny_encoder):
     first = cli("evaluate", "--model", tiny_encoder)
     assert first.code == 0
     assert "model-written" in first.out
-    assert heavy_imports("evaluate", "--model", tiny_encoder) == ["pandas"]
+    assert heavy_imports("evaluate", "--model", tiny_encoder) == []
 
 
 @pytest.mark.parametrize(
