@@ -1,21 +1,18 @@
-"""Time the default model under dialectgap and three peers, on the same Basque items in one run.
+"""Time an NLI classifier under dialectgap and its peers, on the same Basque items in one run.
 
-Usage: python benchmarks/encoder.py [--items N]    (needs the `bench` extra)
+It needs the `bench` extra.
 """
 
 import argparse
 import os
-import resource
-import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import torch
+from models import ENCODERS, Chosen, add_model_flags, alone, chosen_model, peak_memory
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from dialectgap.data.catalogue import load_benchmark
@@ -28,12 +25,13 @@ from dialectgap.tasks.label import NLI
 Predict = Callable[[list[Texts]], list[str]]
 
 
-def plain_model() -> Any:
-    return AutoModelForSequenceClassification.from_pretrained(DEFAULT_MODEL, dtype="float32").eval()
+def plain_model(chosen: Chosen) -> Any:
+    placed = {"dtype": chosen.dtype, "device_map": chosen.device}
+    return AutoModelForSequenceClassification.from_pretrained(chosen.name, **placed).eval()
 
 
-def ours(scratch: Path) -> Predict:
-    system = open_system(Model(device="cpu"), NLI)
+def ours(chosen: Chosen, scratch: Path) -> Predict:
+    system = open_system(Model(chosen.name, device=chosen.device, dtype=chosen.dtype), NLI)
     system.load()
 
     def predict(items: list[Texts]) -> list[str]:
@@ -43,31 +41,34 @@ def ours(scratch: Path) -> Predict:
     return predict
 
 
-def authors(scratch: Path) -> Predict:
-    model, tokenizer = plain_model(), AutoTokenizer.from_pretrained(DEFAULT_MODEL)
+def authors(chosen: Chosen, scratch: Path) -> Predict:
+    model, tokenizer = plain_model(chosen), AutoTokenizer.from_pretrained(chosen.name)
     fixed = {"padding": "max_length", "max_length": 128, "truncation": True, "return_tensors": "pt"}
 
     @torch.inference_mode()
     def predict(items: list[Texts]) -> list[str]:
         batches = (tokenizer(items[n : n + 8], **fixed) for n in range(0, len(items), 8))
-        return [NLI.labels[n] for batch in batches for n in model(**batch).logits.argmax(-1)]
+        best = (model(**batch.to(model.device)).logits.argmax(-1).tolist() for batch in batches)
+        return [NLI.labels[n] for batch in best for n in batch]
 
     return predict
 
 
-def transformers_pipeline(scratch: Path) -> Predict:
-    classify = pipeline("text-classification", DEFAULT_MODEL, dtype="float32", device="cpu")
+def transformers_pipeline(chosen: Chosen, scratch: Path) -> Predict:
+    classify = pipeline(
+        "text-classification", chosen.name, dtype=chosen.dtype, device=chosen.device
+    )
     return lambda items: [
         answer["label"]
         for answer in classify([{"text": p, "text_pair": h} for p, h in items], batch_size=32)
     ]
 
 
-def export_onnx(scratch: Path) -> None:
-    inputs = AutoTokenizer.from_pretrained(DEFAULT_MODEL)([("a b", "c d")] * 2, return_tensors="pt")
+def export_onnx(chosen: Chosen, scratch: Path) -> None:
+    inputs = AutoTokenizer.from_pretrained(chosen.name)([("a b", "c d")] * 2, return_tensors="pt")
     names = ["input_ids", "attention_mask"]
     torch.onnx.export(
-        plain_model(),
+        plain_model(chosen),
         tuple(inputs[name] for name in names),
         scratch / "model.onnx",
         input_names=names,
@@ -77,11 +78,11 @@ def export_onnx(scratch: Path) -> None:
     os.sync()  # Writing a gigabyte in the background would slow the first contender.
 
 
-def onnx_runtime(scratch: Path) -> Predict:
+def onnx_runtime(chosen: Chosen, scratch: Path) -> Predict:
     import onnxruntime
 
     session = onnxruntime.InferenceSession(scratch / "model.onnx")
-    tokenizer = AutoTokenizer.from_pretrained(DEFAULT_MODEL)
+    tokenizer = AutoTokenizer.from_pretrained(chosen.name)
 
     def predict(items: list[Texts]) -> list[str]:
         ordered, labels = sorted(items, key=lambda item: len(tokenizer(*item).input_ids)), {}
@@ -103,27 +104,30 @@ CONTENDERS = {
 }
 
 
-def measure(name: str, items: list[Texts], scratch: Path) -> tuple[float, float, list[str]]:
+def measure(
+    name: str, chosen: Chosen, items: list[Texts], scratch: Path
+) -> tuple[float, float, list[str]]:
     """Return a contender's items a second, its peak memory in GB, and its labels."""
-    predict = CONTENDERS[name](scratch)
+    predict = CONTENDERS[name](chosen, scratch)
     predict(items[:4])
     started = time.perf_counter()
     labels = predict(items)
     rate = len(items) / (time.perf_counter() - started)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return rate, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024), labels
+    return rate, peak_memory(chosen.device), labels
 
 
-def matrix_limit(items: list[Texts]) -> tuple[float, float]:
+def matrix_limit(chosen: Chosen, items: list[Texts]) -> tuple[float, float]:
     """Return torch's GFLOP/s, and the items a second if only the dense layers took time."""
-    config, tokenizer = (c.from_pretrained(DEFAULT_MODEL) for c in (AutoConfig, AutoTokenizer))
+    config, tokenizer = (c.from_pretrained(chosen.name) for c in (AutoConfig, AutoTokenizer))
     width, inner = config.hidden_size, config.intermediate_size
-    left, right, times = torch.randn(2048, width), torch.randn(width, inner), []
+    rows, times = 2048 if chosen.device == "cpu" else 65_536, []
+    placed = {"device": chosen.device, "dtype": getattr(torch, chosen.dtype)}
+    left, right = torch.randn(rows, width, **placed), torch.randn(width, inner, **placed)
     for _ in range(20):
         started = time.perf_counter()
-        left @ right
+        (left @ right)[0, 0].item()  # Reading a result waits for a GPU.
         times.append(time.perf_counter() - started)
-    flops = 2 * 2048 * width * inner / min(times)
+    flops = 2 * rows * width * inner / min(times)
     tokens = sum(len(tokenizer(*item).input_ids) for item in items) / len(items)
     for_a_token = 2 * config.num_hidden_layers * (4 * width * width + 2 * width * inner)
     return flops / 1e9, flops / (tokens * for_a_token)
@@ -132,20 +136,25 @@ def matrix_limit(items: list[Texts]) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=144)
-    distinct = {example.texts for example in load_benchmark("xnlivar-eu").examples()}
-    items = sorted(distinct, key=digest)[: parser.parse_args().items]
-    # Each task gets a new process, so that peak memory is its own.
-    pool = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
-    with tempfile.TemporaryDirectory() as scratch, pool:
-        pool.submit(export_onnx, Path(scratch)).result()
-        runs = {n: pool.submit(measure, n, items, Path(scratch)).result() for n in CONTENDERS}
+    add_model_flags(parser, DEFAULT_MODEL, ENCODERS)
+    arguments = parser.parse_args()
+    distinct = sorted({e.texts for e in load_benchmark("xnlivar-eu").examples()}, key=digest)
+    items, texts = distinct[: arguments.items], [" ".join(item) for item in distinct]
+    with chosen_model(arguments, texts) as chosen, tempfile.TemporaryDirectory() as scratch:
+        # The default build of ONNX Runtime is for float32 on a CPU.
+        with_onnx = (chosen.device, chosen.dtype) == ("cpu", "float32")
+        if with_onnx:
+            alone(export_onnx, chosen, Path(scratch))
+        gflops, limit = alone(matrix_limit, chosen, items)
+        names = [name for name, run in CONTENDERS.items() if with_onnx or run is not onnx_runtime]
+        runs = {name: alone(measure, name, chosen, items, Path(scratch)) for name in names}
     our_rate, _, our_labels = runs["dialectgap"]
+    print(f"\n{chosen.title}: {len(items)} items of xnlivar-eu\n")
     print("| | Pairs/s | dialectgap is | Same labels | Peak memory |\n|---|--:|--:|--:|--:|")
     for name, (rate, peak, labels) in runs.items():
         same = sum(a == b for a, b in zip(labels, our_labels, strict=True))
         speed = f"{rate:.1f} | {our_rate / rate:.2f}×"
         print(f"| {name} | {speed} | {same}/{len(items)} | {peak:.1f} GB |")
-    gflops, limit = matrix_limit(items)
     print(
         f"\ntorch multiplies matrices at {gflops:.0f} GFLOP/s here, which allows {limit:.1f} "
         f"pairs/s. dialectgap reaches {our_rate / limit:.0%} of that."

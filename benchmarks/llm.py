@@ -4,13 +4,12 @@ It needs the `bench` extra, and downloads the data unless DIALECTGAP_DATA has it
 """
 
 import argparse
-import resource
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
+
+from models import LANGUAGE_MODELS, Chosen, add_model_flags, alone, chosen_model, peak_memory
 
 from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.data.catalogue import load_benchmark
@@ -25,13 +24,14 @@ TOLERANCE = 1e-3
 
 @dataclass(frozen=True)
 class Job:
-    model: str
+    model: Chosen
     prompt: str
     task: Task
 
     def ours(self, answer):
-        options = Model(self.model, prompt=self.prompt, answer=answer, device="cpu")
-        return LocalLLM(options, find_checkpoint(self.model), self.task)
+        name, device, dtype, _ = self.model
+        options = Model(name, prompt=self.prompt, answer=answer, device=device, dtype=dtype)
+        return LocalLLM(options, find_checkpoint(name), self.task)
 
     def checked_prompt(self):
         return choose_prompt(Model(prompt=self.prompt, answer="score"), self.task)
@@ -57,7 +57,8 @@ def harness(job):
     from lm_eval.api.instance import Instance
     from lm_eval.models.huggingface import HFLM
 
-    model = HFLM(job.model, device="cpu", dtype="float32", batch_size=8)
+    name, device, dtype, _ = job.model
+    model = HFLM(name, device=device, dtype=dtype, batch_size=8 if device == "cpu" else 32)
     prompt = job.checked_prompt()
 
     def run(items):
@@ -73,28 +74,13 @@ def harness(job):
     return run
 
 
-def loop(job):
-    from transformers import AutoModelForCausalLM, AutoTokenizer
-
-    tokenizer, prompt = AutoTokenizer.from_pretrained(job.model), job.checked_prompt()
-    model = AutoModelForCausalLM.from_pretrained(job.model, dtype="float32")
-
-    def ask(texts):
-        inputs = tokenizer(prompt.fill(texts), return_tensors="pt")
-        output = model.generate(**inputs, max_new_tokens=5, do_sample=True, temperature=0.3)
-        return tokenizer.decode(output[0, inputs.input_ids.shape[1] :])
-
-    return lambda items: [ask(texts) for texts in items]
-
-
 TITLES = {
     our_scoring: "dialectgap, `--answer score`",
     our_generating: "dialectgap, `--answer generate`",
-    loop: "One-at-a-time `generate` loop",
     harness: "lm-evaluation-harness",
 }
 CASES = {
-    "chain": ("xnlivar-eu", "paper:chain", (our_scoring, our_generating, loop, harness)),
+    "chain": ("xnlivar-eu", "paper:chain", (our_scoring, our_generating, harness)),
     "copa": ("copa-hr", str(Path(__file__).with_name("copa.toml")), (our_scoring, harness)),
 }
 
@@ -106,8 +92,7 @@ def measure(contender, job, items, clock):
     start = clock()
     results = run(items)
     rate = len(items) / (clock() - start)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return rate, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, results
+    return rate, peak_memory(job.model.device), results
 
 
 def choose_items(benchmark, number):
@@ -119,11 +104,11 @@ def choose_items(benchmark, number):
     return items[:number]
 
 
-def run_case(case, arguments):
+def run_case(case, model, arguments):
     """Print a case's table, and return the largest difference from the harness's scores."""
     name, prompt, contenders = CASES[case]
     benchmark = load_benchmark(name)
-    job = Job(arguments.model, prompt, benchmark.task)
+    job = Job(model, prompt, benchmark.task)
     chosen = choose_items(benchmark, arguments.items)
     clock = time.process_time if arguments.cpu_time else time.perf_counter
     # The harness shares nothing between chain items, so evenly spaced ones give its rate.
@@ -131,15 +116,12 @@ def run_case(case, arguments):
 
     rates, peaks, results = {}, {}, {}
     for contender in contenders:
-        if contender is loop and arguments.no_loop:
-            continue
         print(f"Timing {TITLES[contender]}", file=sys.stderr)
         items = chosen[::step] if contender is harness else chosen
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            measured = process.submit(measure, contender, job, items, clock).result()
+        measured = alone(measure, contender, job, items, clock)
         rates[contender], peaks[contender], results[contender] = measured
 
-    print(f"\n{job.model}, {len(chosen)} items of {name}, `{Path(prompt).name}`, float32, CPU")
+    print(f"\n{model.title}: {len(chosen)} items of {name}, `{Path(prompt).name}`")
     if step > 1:
         print(f"lm-evaluation-harness got one item in {step}.")
     unit = "Items/CPU second" if arguments.cpu_time else "Items/s"
@@ -156,16 +138,18 @@ def run_case(case, arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    add_model_flags(parser, "HuggingFaceTB/SmolLM2-135M-Instruct", LANGUAGE_MODELS)
     add = parser.add_argument
     add("--case", choices=CASES, help="run only this one")
     add("--items", type=int, default=120)
-    add("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    add("--no-loop", action="store_true", help="leave out the one-at-a-time loop")
     add("--harness-every", type=int, default=1, metavar="N", help="give it one chain item in N")
     add("--cpu-time", action="store_true", help="for a busy machine, with OMP_NUM_THREADS=1")
     arguments = parser.parse_args()
-    worst = [run_case(case, arguments) for case in ([arguments.case] if arguments.case else CASES)]
-    if not all(difference <= TOLERANCE for difference in worst):
+    cases = [arguments.case] if arguments.case else CASES
+    texts = [" ".join(e.texts) for case in cases for e in load_benchmark(CASES[case][0]).examples()]
+    with chosen_model(arguments, texts) as model:
+        worst = [run_case(case, model, arguments) for case in cases]
+    if model.dtype == "float32" and not all(difference <= TOLERANCE for difference in worst):
         sys.exit(f"A difference is over {TOLERANCE}.")
 
 

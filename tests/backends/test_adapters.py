@@ -11,6 +11,7 @@ import transformers
 
 import dialectgap
 from dialectgap import InputError, Model
+from dialectgap.systems.llm.generating import Generator
 
 pytestmark = pytest.mark.slow
 
@@ -280,6 +281,7 @@ def test_the_text_side_of_a_multimodal_model_is_prompted(kind, tokenizer, measur
     options = Model(kind, prompt="short.toml", answer="generate", max_new_tokens=3)
     stored = (dialectgap.evaluate(one_pair, options).folder / "predictions.jsonl").read_text()
     assert json.loads(stored)["reply"] == tokenizer.decode(written[0, -3:])
+    assert Generator(model.eval(), None).pads
 
     adapted = adapt(model, "adapter", lora("CAUSAL_LM", target_modules=["q_proj", "v_proj"]))
     assert measured("adapter", prompt="short.toml") == prompted(adapted, tokenizer)

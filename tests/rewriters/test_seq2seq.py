@@ -219,3 +219,19 @@ def test_sentences_end_at_stops_but_not_at_abbreviations(sentences):
 @given(st.text(st.sampled_from('abAB1 .!?"¿\n')))
 def test_splitting_loses_no_word(text):
     assert " ".join(split_sentences(text)).split() == text.split()
+
+
+def test_a_batch_that_fills_the_memory_is_halved(marian, monkeypatch):
+    generate, sizes = transformers.MarianMTModel.generate, []
+
+    def one_at_most(model, input_ids, **settings):
+        sizes.append(len(input_ids))
+        if len(input_ids) > 1:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return generate(model, input_ids, **settings)
+
+    texts = ["Bai.", "Ez.", "Bia.", "Eza."]
+    expected = translate(marian, texts, "eu", "en")
+    monkeypatch.setattr(transformers.MarianMTModel, "generate", one_at_most)
+    assert translate(marian, texts, "eu", "en") == expected
+    assert sizes == [4, 2, 1, 1, 1, 1]

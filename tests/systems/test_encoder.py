@@ -138,7 +138,7 @@ def test_trimming_debertas_positions_changes_nothing(length):
     import torch
     from transformers import DebertaV2Config, DebertaV2Model
 
-    from dialectgap.backends.weights import trim_relative_positions
+    from dialectgap.backends.shortcuts import project_positions_once, trim_relative_positions
 
     torch.manual_seed(0)
     size = {
@@ -148,12 +148,20 @@ def test_trimming_debertas_positions_changes_nothing(length):
         "intermediate_size": 16,
     }
     relative = {"relative_attention": True, "position_buckets": 16, "pos_att_type": ["p2c", "c2p"]}
+    relative |= {"share_att_key": True, "norm_rel_ebd": "layer_norm"}
     model = DebertaV2Model(DebertaV2Config(vocab_size=9, initializer_range=1.0, **size, **relative))
     tokens = torch.randint(1, 9, (2, length))
     whole = model.eval()(tokens).last_hidden_state
     trim_relative_positions(model)
     torch.testing.assert_close(model(tokens).last_hidden_state, whole)
     assert model.encoder.layer[0].attention.self.pos_ebd_size == min(length, 16)
+    project_positions_once(model)
+    projected = []
+    model.encoder.layer[0].attention.self.key_proj.register_forward_hook(
+        lambda *_: projected.append(1)
+    )
+    torch.testing.assert_close(model(tokens).last_hidden_state, whole, atol=1e-4, rtol=0)
+    assert len(projected) == 1
 
 
 @pytest.mark.parametrize("kind", ["bert", "deberta-v2", "roberta", "xlm-roberta"])
@@ -161,7 +169,7 @@ def test_finishing_only_the_first_token_changes_no_logit(kind):
     import torch
     from transformers import AutoConfig, AutoModelForSequenceClassification
 
-    from dialectgap.backends.weights import finish_only_the_first_token
+    from dialectgap.backends.shortcuts import finish_only_the_first_token
 
     torch.manual_seed(0)
     size = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16}

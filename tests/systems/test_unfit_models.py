@@ -86,25 +86,26 @@ def failing(error):
 @pytest.mark.parametrize("command", ["evaluate", "train"])
 @pytest.mark.parametrize("error", FULL)
 def test_no_room_for_the_weights(command, error, commands, tiny_encoder, cli, monkeypatch):
-    monkeypatch.setattr(transformers.BertForSequenceClassification, "to", failing(error))
+    # `evaluate` loads straight onto the device, and a trainer moves the model there.
+    method = {"evaluate": "_load_pretrained_model", "train": "to"}[command]
+    monkeypatch.setattr(transformers.BertForSequenceClassification, method, failing(error))
     assert "ran out of memory" in refusal(cli(*commands[command], tiny_encoder))
 
 
-@pytest.mark.parametrize("command", ["evaluate", "train"])
 @pytest.mark.parametrize("error", FULL[1:])
-def test_no_room_for_a_batch(command, error, commands, tiny_encoder, cli, monkeypatch):
+def test_no_room_for_a_training_batch(error, commands, tiny_encoder, cli, monkeypatch):
     monkeypatch.setattr(transformers.BertModel, "forward", failing(error))
-    message = refusal(cli(*commands[command], tiny_encoder, "--batch-size", 4))
+    message = refusal(cli(*commands["train"], tiny_encoder, "--batch-size", 4))
     assert "ran out of memory" in message
     assert "--batch-size" in message
 
 
-def test_a_full_cuda_device_can_resume_unless_one_item_fills_it(tiny_encoder, cli, monkeypatch):
-    monkeypatch.setattr(transformers.BertModel, "forward", failing(FULL[0]))
-    assert cli("evaluate", "--model", tiny_encoder, "--batch-size", 4).code == 1
-    assert "--batch-size" not in refusal(
-        cli("evaluate", "--model", tiny_encoder, "--batch-size", 1)
-    )
+@pytest.mark.parametrize("error", FULL)
+def test_no_room_for_one_item(error, tiny_encoder, cli, monkeypatch):
+    monkeypatch.setattr(transformers.BertModel, "forward", failing(error))
+    message = refusal(cli("evaluate", "--model", tiny_encoder))
+    assert "ran out of memory" in message
+    assert "single item" in message
 
 
 def test_zero_epochs_are_an_input_error():

@@ -3,6 +3,7 @@
 This module imports torch, so import it only where a model is about to be loaded.
 """
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -14,9 +15,10 @@ import transformers
 from dialectgap.backends.adapter import apply_adapter, check_adapter, head_size, tensor_shapes
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.backends.options import Backend, Dtype
-from dialectgap.errors import IncompleteError, InputError, require
+from dialectgap.errors import InputError
 
-_READ_THE_FIRST_TOKEN = {"bert", "deberta-v2", "roberta", "xlm-roberta"}
+log = logging.getLogger(__name__)
+
 _SMALLER = "a smaller model or another --device"
 
 
@@ -87,10 +89,10 @@ def load_weights(
     Without a `dtype` it is float32 on a CPU, where that is fastest, and else the checkpoint's own.
     """
     device = choose_device(options.device)
-    settings: dict[str, Any] = {"dtype": dtype or ("float32" if device.type == "cpu" else "auto")}
-    if device_map:
-        require("accelerate", "--device-map")
-        settings["device_map"] = device_map
+    settings: dict[str, Any] = {
+        "dtype": dtype or ("float32" if device.type == "cpu" else "auto"),
+        "device_map": device_map or device,
+    }
     if checkpoint.adapter is None:
         model, loaded = load_pretrained(auto_class, checkpoint, options.allow_pickle, **settings)
         missing = loaded["missing_keys"]
@@ -101,8 +103,15 @@ def load_weights(
             f"{checkpoint.name} has no weights for {', '.join(sorted(missing)[:3])}, so its "
             "answers would be random. Use a fine-tuned model, or make one with `dialectgap train`."
         )
-    with loading(checkpoint.name):
-        return (model if device_map else model.to(device)).eval()
+    stored = (checkpoint.base or checkpoint).config.get("quantization_config")
+    if stored and not getattr(model, "is_quantized", False):
+        log.warning(
+            f"{checkpoint.name} has quantised weights, which cannot run as they are on this device "
+            f"with the installed packages. They were expanded to {placement(model)['dtype']}, and "
+            f"take {model.get_memory_footprint() / 1e9:.1f} GB. A server may run them quantised: "
+            "see --base-url."
+        )
+    return model.eval()
 
 
 def load_pretrained(
@@ -171,12 +180,8 @@ def loading(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def running(name: str, smaller_batch: str | None = None) -> Iterator[None]:
-    """Raise InputError if a model cannot compute its answers.
-
-    `smaller_batch` names the option that would need less memory. If there is one, a full CUDA
-    device raises IncompleteError instead.
-    """
+def running(name: str) -> Iterator[None]:
+    """Raise InputError if a model cannot compute its answers, even one at a time."""
     try:
         yield
     except (RuntimeError, IndexError, ValueError, MemoryError) as error:
@@ -185,10 +190,9 @@ def running(name: str, smaller_batch: str | None = None) -> Iterator[None]:
                 f"{name} failed on its input: {_reason(error)} Check that its weights, config and "
                 "tokenizer belong together."
             ) from error
-        resumable = smaller_batch and isinstance(error, torch.OutOfMemoryError)
-        raise (IncompleteError if resumable else InputError)(
-            f"The device ran out of memory while {name} ran. What was done is saved. Repeat the "
-            f"command with {smaller_batch or _SMALLER}."
+        raise InputError(
+            f"The device ran out of memory while {name} ran on a single item. What was done is "
+            f"saved. Use shorter texts, {_SMALLER}."
         ) from error
 
 
@@ -222,32 +226,3 @@ def _reason(error: Exception) -> str:
     first, second, *_ = [*map(str.strip, str(error).strip().splitlines()), "", ""]
     reason = f"{first} {second}" if first.endswith(":") else first or type(error).__name__
     return f"{reason[:399]}…" if len(reason) > 400 else f"{reason.rstrip('.')}."
-
-
-# These skip computations of an encoder whose output is never read. No result changes.
-
-
-def finish_only_the_first_token(classifier: Any) -> None:
-    """Make the last layer drop the other tokens after attention, if the head ignores them."""
-    config = classifier.config
-    if config.model_type in _READ_THE_FIRST_TOKEN and config.num_hidden_layers > 1:
-        after_attention = classifier.base_model.encoder.layer[-1].attention.output
-        after_attention.register_forward_pre_hook(lambda _, args: tuple(a[:, :1] for a in args))
-
-
-def trim_relative_positions(model: Any) -> None:
-    """Make a DeBERTa-v2 or -v3 model compute only the positions it uses; leave others alone.
-
-    Every layer projects all 512 relative positions and multiplies each token with them, though a
-    batch of 40 tokens can only look up the 80 in the middle.
-    """
-    for module in model.modules():
-        if type(module).__name__ == "DisentangledSelfAttention" and hasattr(module, "pos_ebd_size"):
-            module.register_forward_pre_hook(partial(_trim, module.pos_ebd_size), with_kwargs=True)
-
-
-def _trim(
-    whole: int, attention: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    span = attention.pos_ebd_size = min(whole, args[0].size(1))
-    return args, {**kwargs, "rel_embeddings": kwargs["rel_embeddings"][whole - span : whole + span]}

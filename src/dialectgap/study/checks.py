@@ -137,7 +137,6 @@ class _Checker:
 
     def _check_training_once(self, options: Training) -> Task:
         """Return the task that the model will be trained for."""
-        require("accelerate", "Training")
         if self._has_model(options.model, options.revision):
             from dialectgap.training.fitting import checked_tokenizer
 

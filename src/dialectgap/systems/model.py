@@ -71,5 +71,5 @@ class Model(Backend):
     batch_size: Annotated[
         int | None,
         Field(ge=1),
-        Flag("N", "Items in a batch. [default: by length]", affects_answers=False),
+        Flag("N", "The most items in a batch. [default: by device]", affects_answers=False),
     ] = None

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import torch
 import transformers
 from sentence_transformers import SentenceTransformer
 
+from dialectgap.backends.batching import Batcher, padded_sizes, pass_tokens
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.backends.weights import (
     choose_device,
@@ -18,14 +20,13 @@ from dialectgap.errors import InputError
 from dialectgap.systems.model import Model
 
 _AT_ONCE = 256  # Their similarities to every candidate are in memory together.
-_BATCH_SIZE = 32
 
 
 class NearestText:
     """A loaded model with its candidates' embeddings. Raises InputError if it cannot be loaded."""
 
     def __init__(self, checkpoint: Checkpoint, options: Model, candidates: Sequence[str]) -> None:
-        self._name, self._batch_size = checkpoint.name, options.batch_size or _BATCH_SIZE
+        self._name = checkpoint.name
         device = str(choose_device(options.device))
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -41,7 +42,8 @@ class NearestText:
             )
         if options.max_length:
             model.max_seq_length = min(options.max_length, model.max_seq_length)
-        self.settings = {**placement(model), "batch_size": str(self._batch_size)}
+        self._batcher = Batcher(options.batch_size, pass_tokens(model))
+        self.settings = {**placement(model), "batch_size": str(self._batcher)}
         # A sentence and its standard version are texts of one kind, unlike a query and a document.
         self._for_text = model.encode_query if options.candidates else model.encode
         for_candidate = model.encode_document if options.candidates else model.encode
@@ -60,8 +62,16 @@ class NearestText:
 
     def _embed(self, encode: Any, texts: Sequence[str]) -> Any:
         settings = {"convert_to_tensor": True, "show_progress_bar": False}
-        with running(self._name, f"a --batch-size below {self._batch_size}"):
-            vectors = encode(list(texts), batch_size=self._batch_size, **settings).float()
+        tokens = self._model.tokenizer(list(texts))["input_ids"]
+        lengths = [min(len(ids), self._model.max_seq_length) for ids in tokens]
+        order = sorted(range(len(texts)), key=lengths.__getitem__, reverse=True)
+        with running(self._name):
+            rows = self._batcher.run(
+                order,
+                lambda waiting: padded_sizes(lengths[n] for n in waiting),
+                lambda batch: encode([texts[n] for n in batch], batch_size=len(batch), **settings),
+            )
+            vectors = torch.stack(list(rows))[torch.tensor(order).argsort()].float()
         if not vectors.isfinite().all():
             raise InputError(
                 f"{self._name} gave NaN or infinite embeddings in {self.settings['dtype']}. If "

@@ -30,7 +30,10 @@ class TokenClassifier(Classifier):
         A token of which the tokenizer keeps nothing has no output.
         """
         for start in range(0, len(items), _ITEMS_AT_ONCE):
-            windows = {item: self._windows(item) for item in items[start : start + _ITEMS_AT_ONCE]}
+            some = items[start : start + _ITEMS_AT_ONCE]
+            texts = [item.texts[0] for item in some]
+            tokens = self._tokenizer(texts, split_special_tokens=True, return_offsets_mapping=True)
+            windows = {item: self._windows(item, tokens, row) for row, item in enumerate(some)}
             inputs = (window.encoded for own in windows.values() for window in own)
             best = {
                 id(encoded): logits.argmax(dim=-1).tolist()
@@ -53,14 +56,12 @@ class TokenClassifier(Classifier):
             )
         tokenizer.padding_side = "right"
 
-    def _windows(self, item: Item) -> list[_Window]:
+    def _windows(self, item: Item, tokens: Any, row: int) -> list[_Window]:
         [text] = item.texts
-        whole = self._tokenizer(text, split_special_tokens=True, return_offsets_mapping=True)
-        offsets, unreadable = (
-            whole.pop("offset_mapping"),
-            has_unknown_token(self._tokenizer, whole["input_ids"]),
-        )
-        if not (inner := [at for at, part in enumerate(whole.sequence_ids()) if part is not None]):
+        whole = {name: rows[row] for name, rows in tokens.items()}
+        offsets, parts = whole.pop("offset_mapping"), tokens.sequence_ids(row)
+        unreadable = has_unknown_token(self._tokenizer, whole["input_ids"])
+        if not (inner := [at for at, part in enumerate(parts) if part is not None]):
             return []
         begin, end = inner[0], inner[-1] + 1
         size = self._max_length - (len(offsets) - len(inner))

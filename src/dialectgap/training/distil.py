@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dialectgap.backends.adapter import MERGE
 from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
-from dialectgap.errors import InputError, counted, require
+from dialectgap.errors import InputError, counted
 from dialectgap.storage.files import digest
 from dialectgap.storage.model_folder import LEARNED, read_learned
 from dialectgap.systems.model import Model
@@ -147,7 +147,6 @@ def _find_teacher(model: Model) -> Checkpoint:
 
 def _check_encoder(teacher: Checkpoint) -> None:
     """Make the checks that import transformers, which a finished distillation can do without."""
-    require("accelerate", "--distil")
     from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
 
     from dialectgap.backends.weights import load_config

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from dialectgap.backends.adapter import MERGE
 from dialectgap.backends.checkpoint import Checkpoint, find_checkpoint
-from dialectgap.errors import InputError, counted, require
+from dialectgap.errors import InputError, counted
 from dialectgap.storage.files import StrPath
 from dialectgap.storage.markdown import escape, table
 from dialectgap.storage.model_folder import LEARNED, read_learned
@@ -71,7 +71,6 @@ def find_base(options: Training) -> Checkpoint:
 def _train(
     corpus: Corpus, options: Training, folder: TrainingFolder, overlap: list[str]
 ) -> Trained:
-    require("accelerate", "Training")
     from dialectgap.training.fitting import fitted
     from dialectgap.training.from_labels import FromLabels, reusable_head
 

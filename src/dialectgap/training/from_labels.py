@@ -10,7 +10,8 @@ import torch
 from transformers import AutoModelForSequenceClassification, Trainer
 
 from dialectgap.backends.checkpoint import Checkpoint
-from dialectgap.backends.weights import load_pretrained, trim_relative_positions
+from dialectgap.backends.shortcuts import trim_relative_positions
+from dialectgap.backends.weights import load_pretrained
 from dialectgap.errors import InputError
 from dialectgap.tasks.example import Example
 from dialectgap.tasks.task import Task

@@ -9,7 +9,8 @@ import torch
 from transformers import AutoModelForSequenceClassification, Trainer, TrainerCallback
 
 from dialectgap.backends.checkpoint import Checkpoint
-from dialectgap.backends.weights import load_weights, trim_relative_positions
+from dialectgap.backends.shortcuts import trim_relative_positions
+from dialectgap.backends.weights import load_weights
 from dialectgap.progress import progress
 from dialectgap.systems.model import Model
 from dialectgap.tasks.example import Texts

@@ -6,8 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
+from dialectgap.backends import batching
 from dialectgap.backends.decoding import Decoding
-from dialectgap.systems.llm.batches import Draft, SharedPrefixes, WholePrompts
+from dialectgap.systems.llm import tree
+from dialectgap.systems.llm.generating import Draft, Generator, extend_each
+from dialectgap.systems.llm.scoring import SharedPrefixes, WholePrompts
 from dialectgap.systems.llm.tokens import Question
 from dialectgap.systems.llm.tree import ARCHITECTURES, can_share
 from dialectgap.tasks.example import Item
@@ -27,7 +30,13 @@ SETTINGS = {
     "qwen3_moe": WINDOW
     | {"use_sliding_window": True, "num_experts": 8, "moe_intermediate_size": 8},
     "smollm3": MIXED | {"use_sliding_window": True},
+    "gemma4_text": MIXED | {"vocab_size_per_layer_input": 330, "hidden_size_per_layer_input": 8},
+    "gpt_oss": MIXED | {"num_local_experts": 4},
+    "qwen3_5_text": {"layer_types": ["linear_attention", "full_attention"], "head_dim": 32},
+    "rwkv": {"attention_hidden_size": 32},
 }
+PADDED = ("llama", "gemma2", "bloom", "gemma4_text", "gpt_oss", "qwen3_5_text", "t5")
+NEVER_PADDED = ("mamba", "rwkv")
 ANSWERS = ((7, 8, 9, 10), (7, 11), (12,))
 
 
@@ -70,9 +79,10 @@ def assert_scores_are_exact(runner, model, questions):
         assert scores == pytest.approx(expected, abs=1e-3)
 
 
-def assert_replies_are_greedy(runner, model):
+def assert_replies_are_greedy(model, batch_size=None):
     stops = range(0, model.config.vocab_size, 9)  # Some replies then end before others.
-    drafts = list(runner.generate([Draft(q, Decoding(10), stops) for q in QUESTIONS]))
+    drafts = [Draft(each, Decoding(10), stops) for each in QUESTIONS]
+    drafts = list(Generator(model, batch_size).generate(drafts))
     assert len(drafts) == len(QUESTIONS)
     for draft in drafts:
         expected = []
@@ -88,9 +98,8 @@ def assert_replies_are_greedy(runner, model):
 def test_shared_prefixes_change_nothing_past_the_sliding_window_too(make_llm, kind):
     model = load(make_llm(kind, **SETTINGS.get(kind, {})))
     assert can_share(model)
-    runner = SharedPrefixes(model, batch_size=4)
-    assert_scores_are_exact(runner, model, QUESTIONS)
-    assert_replies_are_greedy(runner, model)
+    assert_scores_are_exact(SharedPrefixes(model, batch_size=4), model, QUESTIONS)
+    assert_replies_are_greedy(model, batch_size=4)
 
 
 @pytest.mark.parametrize("kind", ["llama", "qwen3"])
@@ -100,13 +109,64 @@ def test_a_pass_of_many_attention_blocks_changes_nothing(make_llm, kind):
     assert_scores_are_exact(SharedPrefixes(model, batch_size=3), model, questions)
 
 
-@pytest.mark.parametrize("kind", ["llama", "gemma2", "bloom", "mamba", "t5"])
-def test_batches_of_whole_prompts_change_nothing(make_llm, kind):
+@pytest.mark.parametrize("kind", [*PADDED, *NEVER_PADDED])
+def test_batches_of_whole_prompts_change_nothing(make_llm, kind, monkeypatch):
+    monkeypatch.setattr(tree, "ARCHITECTURES", ())
     model = load(make_llm(kind, **SETTINGS.get(kind, {})))
     model.generation_config.repetition_penalty = 5.0
     runner = WholePrompts(model, batch_size=None)
     assert_scores_are_exact(runner, model, [*QUESTIONS, question(range(100, 123))])
-    assert_replies_are_greedy(runner, model)
+    assert_replies_are_greedy(model)
+    assert Generator(model, None).pads == (kind in PADDED)
+
+
+@pytest.mark.parametrize("kind", ["gemma2", "qwen3_5_text"])
+def test_prompts_that_are_read_in_several_passes_get_the_same_replies(make_llm, kind, monkeypatch):
+    monkeypatch.setattr(tree, "_PASS_TOKENS_ON_CPU", 12)
+    monkeypatch.setattr(batching, "_PASS_TOKENS_ON_CPU", 12)
+    assert_replies_are_greedy(load(make_llm(kind, **SETTINGS[kind])))
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("kind", ["bloom", "qwen3_5_text", "mamba"])
+def test_half_precision_is_not_mistaken_for_a_fault_of_padding(make_llm, kind, dtype):
+    model = load(make_llm(kind, initializer_range=0.1, **SETTINGS.get(kind, {}))).to(dtype)
+    assert Generator(model, None).pads == (kind in PADDED)
+
+
+@pytest.mark.parametrize("kind", ["llama", "bloom", "t5"])
+def test_prompts_of_unequal_lengths_share_a_batch_that_finished_replies_leave(make_llm, kind):
+    model, rows = load(make_llm(kind)), []
+    generator = Generator(model, None)
+    model.get_output_embeddings().register_forward_hook(
+        lambda _, __, logits: rows.append(logits.shape[:2].numel())
+    )
+    drafts = [Draft(question(range(20, 60 + n)), Decoding(n + 1), ()) for n in range(4)]
+    assert [len(draft.tokens) for draft in generator.generate(drafts)] == [1, 2, 3, 4]
+    assert rows == [4, 3, 2, 1]
+
+
+LONGROPE = {
+    "rope_type": "longrope",
+    "rope_theta": 1e4,
+    "original_max_position_embeddings": 40,
+    "short_factor": [1.0] * 4,
+    "long_factor": [9.0] * 4,
+}
+
+
+def test_a_long_prompt_does_not_rescale_the_positions_of_a_short_one(make_llm):
+    model = load(make_llm("phi3", rope_parameters=LONGROPE, original_max_position_embeddings=40))
+
+    def reply_to_first(*lengths):
+        drafts = [Draft(question(range(20, 20 + n)), Decoding(5), ()) for n in lengths]
+        list(Generator(model, None).generate(drafts))
+        return drafts[0].tokens
+
+    assert reply_to_first(34, 42) == reply_to_first(34)
+    # This reply crosses the limit, where transformers computes Phi-3's cache again.
+    written = model.generate(torch.arange(20, 58)[None], max_new_tokens=5, eos_token_id=None)
+    assert reply_to_first(38) == written[0, 38:].tolist()
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +186,7 @@ def test_prompts_that_repeat_or_contain_each_other_score_as_alone(gemma, context
 def test_a_reply_may_run_into_another_prompt(gemma):
     def reply_to_first(*questions):
         drafts = [Draft(each, Decoding(4), ()) for each in questions]
-        list(SharedPrefixes(gemma, None).generate(drafts))
+        list(Generator(gemma, None).generate(drafts))
         return drafts[0].tokens
 
     alone = reply_to_first(QUESTIONS[0])
@@ -161,20 +221,24 @@ def test_each_shared_token_is_computed_once(llama, batch_size):
     assert sum(computed) == 20 + 2 * 10 + 6 * (5 + 3)
 
 
-def test_a_sampled_reply_is_the_same_in_any_batch_order_or_path(gemma):
+def test_a_sampled_reply_is_the_same_in_any_batch_order_or_path(gemma, monkeypatch):
     def replies(runner, questions, seed=0):
         drafts = [Draft(q, Decoding(6, temperature=1.0, seed=seed), ()) for q in questions]
         return {draft.question: draft.tokens for draft in runner.generate(drafts)}
 
-    together = replies(SharedPrefixes(gemma, None), QUESTIONS)
-    assert replies(SharedPrefixes(gemma, 1), QUESTIONS[::-1]) == together
-    assert replies(WholePrompts(gemma, None), QUESTIONS) == together
-    assert replies(SharedPrefixes(gemma, None), QUESTIONS, seed=1) != together
+    together = replies(Generator(gemma, None), QUESTIONS)
+    assert replies(Generator(gemma, 1), QUESTIONS[::-1]) == together
+    assert replies(Generator(gemma, None), QUESTIONS, seed=1) != together
+    monkeypatch.setattr(tree, "ARCHITECTURES", ())
+    unlisted = Generator(gemma, None)
+    assert replies(unlisted, QUESTIONS) == together
+    unlisted.pads = False
+    assert replies(unlisted, QUESTIONS) == together
 
 
 def test_sampling_follows_the_tempered_distribution():
     draft = Draft(QUESTIONS[0], Decoding(4000, temperature=0.5), ())
     while not draft.done:
-        draft.extend(torch.tensor([0.0, 0.25, 0.75]).log())
+        extend_each([draft], torch.tensor([[0.0, 0.25, 0.75]]).log())
     assert draft.tokens.count(0) == 0
     assert draft.tokens.count(1) / 4000 == pytest.approx(0.25**2 / (0.25**2 + 0.75**2), abs=0.015)

@@ -10,7 +10,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from dialectgap.backends import weights
 from dialectgap.errors import InputError
-from dialectgap.systems.llm.batches import Draft
+from dialectgap.systems.llm.generating import Draft
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.label import NLI, LabelTask
 
@@ -102,13 +102,11 @@ def scripted(monkeypatch):
     def script(folder, *replies):
         tokenizer, extend, seen = AutoTokenizer.from_pretrained(folder), Draft.extend, []
 
-        def write(draft, logits):
+        def write(draft, _):
             if not draft.tokens:
                 seen.append(draft.question.text)
             tokens = tokenizer.encode(replies[len(seen) - 1], add_special_tokens=False)
-            forced = torch.zeros_like(logits)
-            forced[tokens[len(draft.tokens)]] = 1
-            return extend(draft, forced)
+            extend(draft, tokens[len(draft.tokens)])
 
         monkeypatch.setattr(Draft, "extend", write)
         return seen

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from dialectgap.backends.checkpoint import Checkpoint
@@ -12,8 +12,8 @@ from dialectgap.rewriters.translators.steering import Steering, choose_family
 from dialectgap.rewriters.translators.translator import Translation
 
 _MAX_TOKENS = 512
-_BATCH = 16
-_SAVE_EVERY = 64
+_BATCH_ON_CPU, _BATCH = 16, 128
+_BATCHES_A_SAVE = 4
 _FULL_STOP = re.compile(r"(?<![\w.!?…])(\w*)([.!?…]+)[\"'”’»)]* (?=[\"'“‘«(¿¡]*(\w))")
 _TITLES = {"Mr", "Mrs", "Ms", "Dr", "Dra", "Prof", "St", "Sr", "Sra", "Jr", "vs", "EE"}
 _TITLES |= {"Gen", "Sen", "Rep", "Gov", "Mt", "Lt", "Col", "Capt"}
@@ -63,22 +63,27 @@ class Seq2Seq:
         return self.name
 
     def translate(self, texts: Sequence[str], source: str) -> Iterator[tuple[int, Translation]]:
+        from dialectgap.backends.batching import Batcher, is_accelerated
         from dialectgap.backends.weights import running
 
         steering = self._steering(source)
         if steering.source_code:
             self._tokenizer.src_lang = steering.source_code
         order = sorted(range(len(texts)), key=lambda position: -len(texts[position]))
-        for start in range(0, len(order), _SAVE_EVERY):
-            parts = {at: split_sentences(texts[at]) for at in order[start : start + _SAVE_EVERY]}
+        size = _BATCH if texts and is_accelerated(self._model) else _BATCH_ON_CPU
+        batcher, step = Batcher(None, size), size * _BATCHES_A_SAVE
+        for start in range(0, len(order), step):
+            parts = {at: split_sentences(texts[at]) for at in order[start : start + step]}
             sentences = sorted(
                 {s for part in parts.values() for s in part}, key=lambda s: (len(s), s)
             )
-            made: dict[str, Translation] = {}
-            for first in range(0, len(sentences), _BATCH):
-                batch = sentences[first : first + _BATCH]
-                with running(self.name):
-                    made.update(zip(batch, self._generate(batch, steering), strict=True))
+            with running(self.name):
+                written = batcher.run(
+                    sentences,
+                    lambda waiting: range(1, len(waiting) + 1),
+                    partial(self._generate, steering=steering),
+                )
+                made = dict(zip(sentences, written, strict=True))
             for position, part in parts.items():
                 yield position, _joined([made[sentence] for sentence in part])
 
@@ -88,7 +93,7 @@ class Seq2Seq:
             self._steerings[source] = self._steer(self._checkpoint, self._tokenizer, *languages)
         return self._steerings[source]
 
-    def _generate(self, sentences: list[str], steering: Steering) -> Iterator[Translation]:
+    def _generate(self, sentences: Sequence[str], steering: Steering) -> Iterator[Translation]:
         tokenizer, model = self._tokenizer, self._model
         texts = [steering.prefix + sentence for sentence in sentences]
         read = tokenizer(texts)["input_ids"]

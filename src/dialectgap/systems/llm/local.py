@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from dialectgap.backends.checkpoint import Checkpoint
@@ -15,14 +15,14 @@ from dialectgap.runs.records import Prediction
 from dialectgap.storage.files import digest
 from dialectgap.systems.llm.dialogue import Dialogue
 from dialectgap.systems.llm.prompt import choose_prompt
-from dialectgap.systems.llm.tokens import Framing, Question
+from dialectgap.systems.llm.tokens import Framing, Question, most_positions
 from dialectgap.systems.model import SERVER_OPTIONS, Model
 from dialectgap.systems.protocol import System
 from dialectgap.tasks.example import Item
 from dialectgap.tasks.task import Task
 
 if TYPE_CHECKING:
-    from dialectgap.systems.llm.batches import SharedPrefixes, WholePrompts
+    from dialectgap.systems.llm.generating import Generator
 
 _GENERATIVE = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 _ITEMS_AT_ONCE = 1024
@@ -76,18 +76,20 @@ class LocalLLM(System):
     def predict(self, items: Sequence[Item]) -> Iterator[Prediction]:
         """Yield a prediction for each item.
 
-        Raises InputError if the model's scores are NaN, and IncompleteError if memory runs out.
+        Raises InputError if the model's scores are NaN, or if one item fills the memory.
         """
         from dialectgap.backends.weights import running
 
-        with running(self._checkpoint.name, "a small --batch-size"):
+        with running(self._checkpoint.name):
             yield from self._generate(items) if self._prompt.decoding else self._score(items)
 
     def log_likelihoods(self, items: Sequence[Item]) -> Iterator[tuple[Question, dict[str, float]]]:
         """Yield each item with the total log-likelihood of each label's answer."""
-        from dialectgap.systems.llm.batches import NOT_A_NUMBER
+        from dialectgap.systems.llm.scoring import NOT_A_NUMBER, SharedPrefixes, WholePrompts
+        from dialectgap.systems.llm.tree import can_share
 
-        runner = self._runner()
+        kind = SharedPrefixes if can_share(self._model) else WholePrompts
+        runner = kind(self._model, self._options.batch_size)
         for group in _groups(items, _ITEMS_AT_ONCE):
             for question, scores in runner.score([*map(self._framing.question, group)]):
                 if any(map(math.isnan, scores)) or max(scores) == -math.inf:
@@ -106,25 +108,28 @@ class LocalLLM(System):
             yield self._with_faults(prediction, question)
 
     def _generate(self, items: Sequence[Item]) -> Iterator[Prediction]:
+        from dialectgap.systems.llm.generating import Generator
+
         dialogue = Dialogue(self._prompt, chat=self._framing.chat)
+        replies = partial(self._replies, Generator(self._model, self._options.batch_size), dialogue)
         for group in _groups(items, _GENERATED_AT_ONCE):
             unclear: dict[Item, Prediction] = {}
-            for question, reply in self._replies(dialogue, dict.fromkeys(group, ())):
+            for question, reply in replies(dict.fromkeys(group, ())):
                 first = self._with_faults(dialogue.read_first(question.item, reply), question)
                 if dialogue.asks_again(first):
                     unclear[question.item] = first
                 else:
                     yield first
             turns = {item: dialogue.later_turns(first) for item, first in unclear.items()}
-            for question, reply in self._replies(dialogue, turns):
+            for question, reply in replies(turns):
                 second = dialogue.read_second(unclear[question.item], reply)
                 yield self._with_faults(second, question)
 
     def _replies(
-        self, dialogue: Dialogue, later_turns: Mapping[Item, Conversation]
+        self, generator: "Generator", dialogue: Dialogue, later_turns: Mapping[Item, Conversation]
     ) -> Iterator[tuple[Question, Reply]]:
         """Yield the reply to each item, after the turns that follow its prompt."""
-        from dialectgap.systems.llm.batches import Draft
+        from dialectgap.systems.llm.generating import Draft
 
         framing, tokenizer = self._framing, self._tokenizer
         ends = self._model.generation_config.eos_token_id
@@ -133,9 +138,12 @@ class LocalLLM(System):
         thinks = framing.chat and _THINKS.search(tokenizer.get_chat_template())
         default = _THINKING_TOKENS if thinks else _REPLY_TOKENS
 
+        ends_line = cache(lambda token: "\n" in tokenizer.decode([token]))
+
         def is_complete(item: Item, second: bool, tokens: list[int]) -> bool:
-            ends_line = "\n" in tokenizer.decode(tokens[-1:])
-            return ends_line and dialogue.is_complete(item, tokenizer.decode(tokens), second=second)
+            return ends_line(tokens[-1]) and dialogue.is_complete(
+                item, tokenizer.decode(tokens), second=second
+            )
 
         drafts = []
         for item, turns in later_turns.items():
@@ -144,7 +152,7 @@ class LocalLLM(System):
             limit = min(decoding.max_new_tokens or default, framing.room_after(question))
             ending = partial(is_complete, item, bool(turns))
             drafts.append(Draft(question, replace(decoding, max_new_tokens=limit), stops, ending))
-        for draft in self._runner().generate(drafts):
+        for draft in generator.generate(drafts):
             text = framing.thinking + tokenizer.decode(draft.tokens)
             yield draft.question, Reply(text, out_of_tokens=not draft.stopped)
 
@@ -155,13 +163,6 @@ class LocalLLM(System):
         own = self._tokenizer(" ".join(question.item.texts), add_special_tokens=False)
         unreadable = has_unknown_token(self._tokenizer, own.input_ids)
         return replace(prediction, truncated=question.truncated, unreadable=unreadable)
-
-    def _runner(self) -> "SharedPrefixes | WholePrompts":
-        from dialectgap.systems.llm.batches import SharedPrefixes, WholePrompts
-        from dialectgap.systems.llm.tree import can_share
-
-        kind = SharedPrefixes if can_share(self._model) else WholePrompts
-        return kind(self._model, self._options.batch_size)
 
     @cached_property
     def _config(self) -> Any:
@@ -180,8 +181,7 @@ class LocalLLM(System):
         name, options = self._checkpoint.name, self._options
         if options.chat_template and not self._tokenizer.chat_template:
             raise InputError(f"--chat-template does not apply: {name} has none.")
-        config = self._config.get_text_config()
-        positions = getattr(config, "max_position_embeddings", getattr(config, "max_seq_len", None))
+        positions = most_positions(self._config)
         if positions and options.max_length and options.max_length > positions:
             raise InputError(
                 f"--max-length {options.max_length} is too high: {name} reads {positions} tokens."

@@ -34,6 +34,12 @@ def shared_length(first: Tokens, second: Tokens) -> int:
     return next((n for n, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
+def most_positions(config: Any) -> int | None:
+    """Return the most tokens that a model reads, if its configuration says."""
+    text = config.get_text_config()
+    return getattr(text, "max_position_embeddings", getattr(text, "max_seq_len", None))
+
+
 @dataclass(frozen=True)
 class Question:
     """An item as a model gets it."""

@@ -10,8 +10,9 @@ each block of tokens gets only the keys that one of them can see. The cost then 
 number of items in a pass, and not with its square.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,8 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, DynamicCache
 
-from dialectgap.systems.llm.tokens import Tokens
+from dialectgap.backends.batching import is_accelerated
+from dialectgap.systems.llm.tokens import Tokens, shared_length
 
 _NO_WINDOW = ("cohere", "gemma", "gpt2", "gpt_neox", "granite", "llama", "olmo2")
 _ONE_WINDOW = ("mistral", "mixtral", "phi3", "qwen3_moe")
@@ -31,6 +33,8 @@ _ROOT = -1
 _BLOCK_ATTENTION = "dialectgap_blocks"
 _BLOCK_TOKENS = 64
 """Tokens in a block of attention: about one item."""
+_PASS_TOKENS_ON_CPU, _PASS_TOKENS = 512, 2048
+"""New tokens in a pass. On an accelerator, the cost of attention grows with their square."""
 
 
 def can_share(model: Any) -> bool:
@@ -46,6 +50,18 @@ def can_share(model: Any) -> bool:
         and not getattr(config, "use_bidirectional_attention", False)
         and not rescaled
     )
+
+
+def new_tokens(prompts: Iterable[Tokens]) -> Iterator[int]:
+    """Yield how many nodes a pass computes for the first one, two and more of sorted prompts.
+
+    The first counts as one, since most of it is known from the pass before.
+    """
+    total, previous = 1, None
+    for prompt in prompts:
+        total += 0 if previous is None else len(prompt) - shared_length(previous, prompt)
+        previous = prompt
+        yield total
 
 
 @contextmanager
@@ -73,6 +89,7 @@ class TokenTree:
 
     def __init__(self, model: Any) -> None:
         self._model = model
+        self.pass_tokens = _PASS_TOKENS if is_accelerated(model) else _PASS_TOKENS_ON_CPU
         # Given no config, the cache keeps every token, also those outside a sliding window.
         self._cache = DynamicCache()
         self._computed = 0
@@ -95,27 +112,51 @@ class TokenTree:
         self._paths += [path[: end + 1] for end in range(len(path) - new, len(path))]
         return nodes
 
-    def grow(self, token: int, after: int) -> int:
-        """Return a new node for this token, even if an old one has it: logits are not kept."""
-        self._children.pop((after, token), None)
-        return self.add([token], after)[0]
+    def starting_with(self, prompt: Tokens) -> "TokenTree":
+        """Return a new tree that has the states of as much of a prompt as this one has computed.
 
-    def keep_only(self, tokens: Tokens) -> None:
-        """Keep the cached states of this sequence's longest computed prefix, and drop the rest."""
+        It never has the last token, since logits are not kept. In a sorted batch that begins with
+        this prompt, no other one is a part of it, so each then ends in a new node.
+        """
         kept: list[int] = []
-        for token in tokens:
-            node = self._children.get((kept[-1] if kept else _ROOT, token))
-            if node is None or node >= self._computed:
+        for token in prompt[:-1]:
+            if (node := self._children.get((kept[-1] if kept else _ROOT, token))) is None:
                 break
             kept.append(node)
-        places = torch.tensor(kept, dtype=torch.long)
+        tree = TokenTree(self._model)
+        tree.add(prompt[: len(kept)])
+        tree._computed = len(kept)
+        for number, (keys, values) in enumerate(self._states(torch.tensor([kept]).long())):
+            tree._cache.update(keys, values, number)
+        return tree
+
+    def read_padded(self, prompts: Sequence[Tokens]) -> tuple[DynamicCache, torch.Tensor]:
+        """Return the cache and the last logits of sorted prompts, as in a left-padded batch."""
+        tree, width, logits = self, max(map(len, prompts)), []
+        parts: list[list[tuple[torch.Tensor, torch.Tensor]]] = []
+        while prompts:
+            count = len(list(takewhile(self.pass_tokens.__ge__, new_tokens(prompts))))
+            tree = tree.starting_with(prompts[0])
+            paths = [tree.add(prompt) for prompt in prompts[:count]]
+            logits.append(tree.logits([path[-1] for path in paths]))
+            # Any states will do for the padding, which is masked.
+            padded = [[0] * (width - len(path)) + path for path in paths]
+            parts.append(list(tree._states(torch.tensor(padded))))
+            prompts = prompts[count:]
+        cache = DynamicCache(config=self._model.config)
+        for number in range(len(parts[0])):
+            keys, values = zip(*(layers.pop(0) for layers in parts), strict=True)
+            cache.update(torch.cat(keys), torch.cat(values), number)
+        return cache, torch.cat(logits)
+
+    def _states(self, nodes: torch.Tensor) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+        """Yield each layer's keys and values, as a batch with a sequence for each row of nodes."""
         for layer in self._cache.layers:
-            layer.keys, layer.values = (
-                states.index_select(-2, places.to(states.device))
-                for states in (layer.keys, layer.values)
+            nodes = nodes.to(layer.keys.device)
+            keys, values = (
+                each[0][:, nodes].transpose(0, 1) for each in (layer.keys, layer.values)
             )
-        self._computed, self._tokens, self._paths, self._children = len(kept), [], [], {}
-        self.add(tokens[: len(kept)])
+            yield keys, values
 
     @torch.inference_mode()
     def logits(self, nodes: Sequence[int]) -> torch.Tensor:
@@ -165,7 +206,7 @@ def _attention_in_blocks(model: Any) -> Iterator[dict[str, Any]]:
     """Attend in blocks for one pass on a CPU, and yield the further arguments of that pass."""
     config = model.config
     # On an accelerator, one large call is faster than several small ones.
-    if config._attn_implementation != "sdpa" or model.device.type != "cpu":
+    if config._attn_implementation != "sdpa" or is_accelerated(model):
         yield {}
         return
     config._attn_implementation = _BLOCK_ATTENTION
