@@ -6,7 +6,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from dialectgap import InputError, Predictions, evaluate, import_logs, read_benchmark
+from dialectgap import (
+    DialectgapError,
+    InputError,
+    Predictions,
+    evaluate,
+    import_logs,
+    read_benchmark,
+)
 
 
 @pytest.fixture
@@ -174,3 +181,55 @@ def test_the_report_does_not_advise_a_gate_that_a_guesser_would_fail(cli):
     evaluate(quiz([4] * 600), lambda question, options: int(options[0][1:]) % 4, out="run")
     page = Path(cli("report", "run", "--json").json["report"]).read_text(encoding="utf-8")
     assert ("Check the model" in page, "--max-gap" in page) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("sides", "code"), [("standard north south", 0), ("standard north", 3), ("north south", 3)]
+)
+def test_predictions_that_leave_out_a_side_pass_no_gate(cli, write_table, sides, code):
+    golds, header = ["a", "b"] * 200, ("id", "text", "label")
+    command = ["evaluate", "--match-by", "position", "--out", "run"]
+    for side in ("standard", "north", "south"):
+        table = write_table(
+            f"{side}.csv", header, *((n, f"{side} {n}", g) for n, g in enumerate(golds))
+        )
+        command += ["--standard" if side == "standard" else "--variant", table]
+    answers = write_table("p.csv", ("prediction",), *zip(golds))
+    command += [f"--predictions={side}={answers}" for side in sides.split()]
+    limits = "--min-accuracy", 90, "--gate-dialects"
+    assert cli(*command, *limits).code == cli("gate", "run", *limits).code == code
+
+
+@pytest.mark.parametrize("fault", ["function", "table", "other system"])
+def test_a_run_passes_no_gate_while_its_latest_evaluation_has_failed(
+    cli, write_set, sentences, fault
+):
+    write_set(["a", "b"] * 150)
+    benchmark, answers = read_benchmark("s.csv", "v.csv"), ["a", "b"]
+
+    def system(text):
+        return answers[sentences.index(text.replace("h", "")) % 2]
+
+    assert evaluate(benchmark, system, out="run").gate(max_gap=2)
+    answers.clear()
+    if fault == "table":
+        assert cli("evaluate", "--standard", "absent.csv", "--out", "run").code == 2
+    else:
+        with pytest.raises(DialectgapError):
+            evaluate(benchmark, system if fault == "function" else str.lower, out="run")
+    for command in ("gate", "report"):
+        outcome = cli(command, "run", "--max-gap", 2)
+        assert (outcome.code, "earlier one's" in outcome.err) == (1, True)
+    assert cli("report", "run").code == 0
+
+    assert evaluate(benchmark, system, out="run", reuse=True).gate(max_gap=2)
+    assert cli("gate", "run", "--max-gap", 2).code == 0
+
+
+def test_a_failed_import_does_not_leave_the_earlier_one_to_pass(cli, write_table):
+    rows = [(f"q{n}", "ABCD"[n % 4], int(n % 10 > 0)) for n in range(640)]
+    log = write_table("s.csv", ("id", "label", "score"), *rows)
+    write_table("v.csv", ("id", "label", "score"), *rows)
+    for variant, code in (("v.csv", 0), ("absent.csv", 1), ("v.csv", 0)):
+        cli("import", "--standard", log, "--variant", variant, "--out", "run")
+        assert cli("gate", "run", "--max-gap", 5).code == code

@@ -140,3 +140,14 @@ def test_adapt_and_the_report_take_a_scorer(chats):
     fix = dialectgap.adapt(chats, lambda text: text, scorer=fluent, out="fix")
     assert fix.before.points == 100 and fix.gain.points > 0
     assert dialectgap.write_report("fix").is_file()
+
+
+def test_an_exception_in_a_scorer_names_the_reply_and_keeps_all_replies(chats, bot):
+    def strict(item, reply, gold):
+        return 1 / (reply != "Sorry?")
+
+    expected = r'strict, on ".*" and the reply "Sorry\?".* ZeroDivisionError.*test_scorers.py, line'
+    with pytest.raises(IncompleteError, match=expected) as raised:
+        dialectgap.evaluate(chats, bot, scorer=strict, out="run")
+    assert isinstance(raised.value.__cause__, ZeroDivisionError)
+    assert len(Path("run/predictions.jsonl").read_bytes().splitlines()) == 160

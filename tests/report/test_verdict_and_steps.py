@@ -262,3 +262,27 @@ def test_unanswered_items_and_second_questions_are_counted_for_each_side(measure
 def test_a_long_command_is_printed_on_one_line(measure, cli):
     run = measure(20, out="long" * 30, North=(10, 0)).folder
     assert f"  dialectgap explain {run} --function MODULE:NAME\n" in cli("report", run).out
+
+
+@pytest.mark.slow
+def test_the_gap_left_after_a_fix_is_bounded_under_both_weightings(cli, write_table, sentences):
+    def pairs(name, numbers):
+        # The first 20 sources have 10 items each.
+        rows = [(n, n // 10 if n < 200 else n, sentences[n], "ab"[n % 2]) for n in numbers]
+        header = "id", "source_id", "text", "label"
+        variants = [(n, source, f"{text} {n}", label) for n, source, text, label in rows]
+        tables = write_table(f"s{name}", header, *rows), write_table(name, header, *variants)
+        return dialectgap.read_benchmark(*tables)
+
+    def system(text):
+        if not (last := text.split()[-1]).isdecimal():
+            return "ab"[sentences.index(text) % 2]
+        return "ab"[(int(last) + (int(last) < 20 or int(last) in (300, 301))) % 2]
+
+    train, test = pairs("train.csv", range(600, 700)), pairs("test.csv", range(400))
+    dialectgap.adapt(train, system, test=test, out="fix")
+    report = cli("report", "fix", "--json").json
+    gap = report["results"][-1]["gap"]
+    assert gap["pooled"]["high"] > gap["high"] + 1
+    bounds = re.findall(r"at most ([\d.]+)", Path(report["report"]).read_text(encoding="utf-8"))
+    assert set(bounds) == {f"{gap['pooled']['high']:.1f}"}

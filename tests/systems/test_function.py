@@ -69,3 +69,57 @@ def test_the_command_imports_a_function(cli, monkeypatch, tmp_path, name):
     [result] = cli("evaluate", "--function", name, "--json").json["results"]
     assert (result["system"], result["standard"]["correct"]) == ("predict", 20)
     assert "could not be imported" in cli("evaluate", "--function", f"{name}x").err
+
+
+FAILING = """import json, pathlib, sys
+asked = []
+def predict(text):
+    if text == "dialect 7" and pathlib.Path("broken").exists():
+        return json.loads("")
+    asked.append(text)
+    return "yes"
+def lazily(texts):
+    return map(predict, texts)
+def stop(text):
+    sys.exit(0)
+"""
+
+
+@pytest.fixture
+def run_failing(cli, pairs, monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    (tmp_path / "failing.py").write_text(FAILING)
+    (tmp_path / "broken").touch()
+    tables = "--standard", "standard.tsv", "--variant", "dialect.tsv"
+    yield lambda *flags: cli("evaluate", *tables, "--out", "run", "--function", *flags)
+    sys.modules.pop("failing", None)
+
+
+@pytest.mark.parametrize(
+    ("flags", "parts"),
+    [
+        (["failing:predict"], ['predict, on "dialect 7"', "JSONDecodeError", "failing.py, line 5"]),
+        (["failing:lazily", "--batch-size", 50], ['from "dialect 0"', "failing.py, line 5"]),
+        (["failing:stop"], ['stop, on "standard 0"', "SystemExit", "failing.py, line 11"]),
+    ],
+)
+def test_an_exception_is_one_error_with_the_item_and_the_users_line(run_failing, flags, parts):
+    outcome = run_failing(*flags)
+    [error] = outcome.err.splitlines()
+    assert outcome.code == 1
+    assert [part for part in parts if part not in error] == []
+
+
+def test_the_answers_before_an_exception_are_not_asked_again(run_failing, tmp_path):
+    run_failing("failing:predict")
+    (tmp_path / "broken").unlink()
+    (asked := sys.modules["failing"].asked).clear()
+    assert run_failing("failing:predict").code == 0
+    assert 93 <= len(asked) <= 93 + 32  # What was missing, and a sample to compare.
+
+
+@pytest.mark.parametrize("line", ["model = undefined", "def (", "import absent_package"])
+def test_an_exception_on_import_names_its_line(run_failing, tmp_path, line):
+    (tmp_path / "failing.py").write_text(f"\n{line}")
+    outcome = run_failing("failing:predict")
+    assert (outcome.code, "failing.py, line 2" in outcome.err) == (2, True)

@@ -154,13 +154,13 @@ def test_the_dialects_alone_give_accuracies_and_no_gap(evaluate):
     result = evaluate({"north=": ONE_WRONG, "south=": TWO_WRONG})
     assert {n: s.correct for n, s in result.unpaired_dialects.items()} == {"north": 3, "south": 2}
     assert result.gap is None
-    assert "leave out the standard side" in result.notes[0]
+    assert "leave out the standard side" in result.doubts[0].message
 
 
-def test_a_dialect_without_predictions_is_left_out_with_a_note(evaluate):
+def test_a_dialect_without_predictions_is_left_out_with_a_doubt(evaluate):
     result = evaluate({"standard=": RIGHT, "south=": TWO_WRONG})
     assert right_answers(result) == (4, {"south": 2})
-    assert "leave out north" in result.notes[0]
+    assert "leave out north" in result.doubts[0].message
 
 
 def with_ids(labels, *more):

@@ -83,7 +83,10 @@ def evaluate(
     from dialectgap.evaluation.evaluate import run_evaluation
     from dialectgap.evaluation.prepare import prepare
     from dialectgap.report.gate import Gate
+    from dialectgap.runs.resuming import mark_outdated
 
+    if not (dry_run or show_prompt):
+        mark_outdated(out)
     gate = Gate(max_gap=max_gap, min_accuracy=min_accuracy, dialects=gate_dialects)
     if dry_run and gate != Gate():
         raise InputError("--dry-run measures nothing, so there is nothing for a gate to check.")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from dialectgap.analysis.scored import ScoredRun
@@ -17,7 +18,7 @@ from dialectgap.report.results import Results
 from dialectgap.rewriters.protocol import Rewriter
 from dialectgap.rewriters.translators.options import Translate
 from dialectgap.runs.records import SystemCard
-from dialectgap.runs.resuming import Call
+from dialectgap.runs.resuming import Call, mark_current, mark_outdated
 from dialectgap.runs.run import PARTS, REPORT, Run, all_predictions, missing_items
 from dialectgap.runs.writer import RunWriter, served_models, task_folder
 from dialectgap.storage.files import StrPath
@@ -66,6 +67,7 @@ def evaluate(
     Raises InputError for bad input, before a model is loaded wherever that is possible, and
     IncompleteError if the run stopped early; calling again resumes it.
     """
+    mark_outdated(out)
     evaluation = prepare(
         benchmarks,
         system,
@@ -89,14 +91,18 @@ def run_evaluation(
     """Like `results_of`, but choose the folder if none is given."""
     if reuse and not fresh and (runs := finished_read_only(evaluation, root)):
         log.info(f"Reusing the answers in {runs[0].root}, as another version read them.")
-        return _results(evaluation, runs)
+        mark_current(runs[0].root)
+        return _results(evaluation, [replace(run, outdated=False) for run in runs])
     root = root or choose_folder(evaluation, fresh=fresh, reuse=reuse)
     return results_of(evaluation, root, fresh=fresh, reuse=reuse)
 
 
 def results_of(evaluation: Evaluation, root: Path, *, fresh: bool, reuse: bool) -> Results:
     """Complete an evaluation in a run folder, and return its results. Raises as `evaluate` does."""
-    return _results(evaluation, _complete(evaluation, root, fresh=fresh, reuse=reuse))
+    mark_outdated(root)
+    runs = _complete(evaluation, root, fresh=fresh, reuse=reuse)
+    mark_current(root)
+    return _results(evaluation, runs)
 
 
 def _results(evaluation: Evaluation, runs: Sequence[Run]) -> Results:

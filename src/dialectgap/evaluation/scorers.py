@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from dialectgap.errors import InputError, counted, quoted
 from dialectgap.runs.records import Prediction
-from dialectgap.systems.function import identity_of
+from dialectgap.systems.function import identity_of, users_code
 from dialectgap.tasks.benchmark import Benchmark, Doubt
 from dialectgap.tasks.example import Example, Item, Texts
 from dialectgap.tasks.task import Task
@@ -76,7 +76,9 @@ class FunctionScorer(Scorer):
 
     def _score(self, case: Case, task: Task) -> float | None:
         item = dict(zip(task.fields, case.texts, strict=True))
-        value = self._function(item, case.reply, case.gold or None)
+        given = f"{quoted(case.texts[0])} and the reply {quoted(case.reply)}"
+        with users_code(self._identity["function"].rpartition("<locals>.")[2], given):
+            value = self._function(item, case.reply, case.gold or None)
         value = value.item() if hasattr(value, "item") else value  # A scalar of NumPy or torch.
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return None

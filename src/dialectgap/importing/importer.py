@@ -13,6 +13,7 @@ from dialectgap.importing.pairing import pair_logs
 from dialectgap.importing.reading import doubts_on, logs_at, model_of, read_logs, scoring_in_words
 from dialectgap.report.results import Results
 from dialectgap.runs.records import Prediction, SystemCard
+from dialectgap.runs.resuming import mark_current, mark_outdated
 from dialectgap.runs.run import MANIFEST, PREDICTIONS, Run, read_manifest
 from dialectgap.runs.writer import open_run
 from dialectgap.storage.files import StrPath, digest
@@ -52,9 +53,10 @@ def import_logs(
     may map each dialect to its log. A side may have several logs, such as one for each subtask,
     and a folder or a pattern with `*` names them all.
 
-    Raises InputError, before anything is written, if a log is not whole, the logs do not belong
+    Raises InputError, before any score is written, if a log is not whole, the logs do not belong
     together, or they offer a choice of scores that is not made.
     """
+    mark_outdated(out)
     check_accepted(accept := _listed(accept))
     listed = [standard] if isinstance(standard, str | PathLike) else standard
     paths = [path for each in listed for path in logs_at(Path(each))]
@@ -93,6 +95,7 @@ def import_logs(
     card = _card(logs, _name(name, "--name"), predictions)
     del logs, originals, others, named, pairs  # A large import needs the room.
     results = Results([_store(Path(out), card, built, predictions)])
+    mark_current(out)
     for warning in results[0].warnings:
         log.warning(f"{built.name}: {warning}")
     return results

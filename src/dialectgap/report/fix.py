@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from dialectgap.analysis.adaptation import Change, FixVerdict, MeasuredFix
 from dialectgap.analysis.gap import Gap, Row
-from dialectgap.analysis.headline import Verdict, verdict_of
+from dialectgap.analysis.headline import Verdict, cautious_range, verdict_of
 from dialectgap.analysis.scored import ALL, group_name
 from dialectgap.report import overview
 from dialectgap.report.adaptation import change_values, method_of, verdict_on
@@ -148,8 +148,8 @@ class FixOverview:
             remark = ""
         elif verdict_of(gap) is Verdict.WORSE and self.before.words.has_verdicts:
             remark, colour = "still below the standard", "orange"
-        elif gap.high is not None:
-            remark = f"at most {points(max(gap.high, 0))}{self.before.words.gap_unit}"
+        elif (high := cautious_range(gap)[1]) is not None:
+            remark = f"at most {points(max(high, 0))}{self.before.words.gap_unit}"
         return vars(gap) | {"remark": remark, "colour": colour, "hollow": colour == "grey"}
 
     def _gains(self, changes: Mapping[str, Change], name: str, title: str) -> Chart:

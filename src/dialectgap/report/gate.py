@@ -12,7 +12,7 @@ from dialectgap.analysis.gate import (
     dialects_over,
 )
 from dialectgap.analysis.headline import Headline, cautious_range
-from dialectgap.errors import InputError, counted
+from dialectgap.errors import IncompleteError, InputError, counted
 from dialectgap.report.headline import warning
 from dialectgap.report.phrases import capitalised, listed
 from dialectgap.report.words import Words, words_of
@@ -95,12 +95,20 @@ class Gate:
             )
 
     def judge(self, headlines: Iterable[Headline]) -> GateDecision:
-        """Return a decision that passes only if something was checked and every check passed."""
+        """Return a decision that passes only if something was checked and every check passed.
+
+        Raises IncompleteError for a run that a later evaluation has failed to replace.
+        """
         limits: dict[Option, float | None]
         limits = {"max_gap": self.max_gap, "min_accuracy": self.min_accuracy}
         checks = []
         for each in headlines:
             self.check_applies(each.scored.benchmark)
+            if (run := each.scored.run).outdated and self != Gate():
+                raise IncompleteError(
+                    f"The latest evaluation into {run.root} failed or has not ended, and the "
+                    "results there are an earlier one's. A gate needs it to succeed: repeat it."
+                )
             checks += [
                 _check(each, option, limit, dialect)
                 for dialect in [None, *(_dialects(each) if self.dialects else ())]

@@ -11,11 +11,22 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dialectgap.runs.run import UNFINISHED
-from dialectgap.storage.files import replace_file
+from dialectgap.runs.run import MANIFEST, OUTDATED, UNFINISHED
+from dialectgap.storage.files import StrPath, replace_file
 from dialectgap.storage.folder import OutputFolder
 
 log = logging.getLogger(__name__)
+
+
+def mark_outdated(folder: StrPath | None) -> None:
+    """Keep the gate from a folder's run, if it has one. Call it before anything can fail."""
+    if folder is not None and Path(folder, MANIFEST).is_file():
+        Path(folder, OUTDATED).touch()
+
+
+def mark_current(folder: StrPath) -> None:
+    """Record that the latest evaluation into a folder has succeeded."""
+    Path(folder, OUTDATED).unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)

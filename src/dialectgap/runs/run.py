@@ -32,6 +32,8 @@ PARTS = (
 """All the files and folders that make up a run."""
 UNFINISHED = ".unfinished"
 """Marks a folder whose answers are from a call that has not ended."""
+OUTDATED = ".outdated"
+"""Marks a run from the start of another evaluation into its folder, until that has succeeded."""
 _LONGEST_STORED = 500
 
 
@@ -47,6 +49,8 @@ class Run:
     predictions: Mapping[Item, Prediction]
     unfinished: tuple[str, ...] = ()
     """The names of benchmarks that were left out because they lack predictions."""
+    outdated: bool = False
+    """Whether a later evaluation into its folder has failed, so that no gate may judge it."""
 
     def prediction(self, example: Example) -> Prediction:
         """Return the answer for an example of a complete benchmark, as it fits its own texts."""
@@ -125,7 +129,7 @@ def _read_run(folder: Path, root: Path) -> Run:
     predictions = read_predictions(folder)
     if any(not 0 <= p.sitting < len(manifest.sittings) for p in predictions.values()):
         raise InputError(f"{folder} is damaged: {PREDICTIONS} does not belong to its manifest.")
-    return Run(folder, root, manifest, benchmarks, predictions)
+    return Run(folder, root, manifest, benchmarks, predictions, (), (root / OUTDATED).exists())
 
 
 def read_manifest(folder: Path) -> Manifest:

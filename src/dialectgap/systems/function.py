@@ -2,17 +2,20 @@
 
 import inspect
 import math
+import os
 import pkgutil
 import sys
+import sysconfig
+import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import CodeType
 from typing import Any, TypeGuard
 
-from dialectgap.errors import InputError, counted, quoted
+from dialectgap.errors import DialectgapError, IncompleteError, InputError, counted, quoted
 from dialectgap.runs.records import Prediction, SystemCard
 from dialectgap.storage.files import digest
 from dialectgap.systems.answers import NO_ANSWER, are_probabilities, misread_label
@@ -90,14 +93,18 @@ class Function(System):
 
     def _ask(self, items: Sequence[Item]) -> Iterator[tuple[Item, object]]:
         if (batched := self._batched) is None:
-            yield from ((item, self._function(*self._arguments(item))) for item in items)
+            for item in items:
+                with users_code(self.card.name, quoted(item.texts[0])):
+                    answer = self._function(*self._arguments(item))
+                yield item, answer
             return
         for start in range(0, len(items), batched.size):
             batch = items[start : start + batched.size]
             columns = zip(*map(self._arguments, batch), strict=True)
-            returned = self._function(*map(list, columns))
-            lists = self._task.has_tokens
-            answers = answers_in(returned, len(batch), batched, self.card.name, lists=lists)
+            name, lists = self.card.name, self._task.has_tokens
+            with users_code(name, f"the batch of {len(batch):,} from {quoted(batch[0].texts[0])}"):
+                returned = self._function(*map(list, columns))  # It may be a generator.
+                answers = answers_in(returned, len(batch), batched, name, lists=lists)
             yield from zip(batch, answers, strict=True)
 
     def _arguments(self, item: Item) -> Sequence[object]:
@@ -156,6 +163,32 @@ class Function(System):
         return InputError(f"{self.card.name}, on {quoted(item.texts[0])}: {reason}")
 
 
+@contextmanager
+def users_code(name: str, given: str) -> Iterator[None]:
+    """Raise IncompleteError, with the user's own line, in place of what their function raises."""
+    try:
+        yield
+    except DialectgapError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise IncompleteError(
+            f"{name}, on {given}, raised {_described(error)}. Any answers so far are saved."
+        ) from error
+
+
+def _described(error: BaseException) -> str:
+    """Return an exception with its last line in the user's files, or else its first in a library."""
+    ours, paths = f"{Path(__file__).parents[1]}{os.sep}", sysconfig.get_paths()
+    libraries = paths["purelib"], paths["platlib"]
+    frames = [
+        f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)
+    ]
+    own = [f for f in frames if not f.filename.startswith((*libraries, paths["stdlib"], "<frozen"))]
+    chosen = own[-1:] or [f for f in frames if f.filename.startswith(libraries)][:1]
+    what = f"{type(error).__name__}: {error}".rstrip(":. ")
+    return what + "".join(f" ({frame.filename}, line {frame.lineno})" for frame in chosen)
+
+
 def identity_of(function: Any) -> dict[str, str]:
     """Return a function's name, and a hash of its code if it has any."""
     inner = inspect.unwrap(function.func if isinstance(function, partial) else function)
@@ -181,8 +214,8 @@ def import_function(name: str, flag: str = "--function") -> FunctionLike:
     sys.path.insert(0, str(folder.resolve()))
     try:
         found = pkgutil.resolve_name(f"{Path(module).name.removesuffix('.py')}:{attribute}")
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f'{flag} "{name}" could not be imported: {error}.') from error
+    except (Exception, SystemExit) as error:
+        raise InputError(f'{flag} "{name}" could not be imported: {_described(error)}.') from error
     if not is_function_like(found):
         raise InputError(
             f'{flag} "{name}" is a {type(found).__name__}, not a function or an object with '

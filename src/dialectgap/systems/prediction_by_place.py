@@ -24,7 +24,7 @@ from dialectgap.systems.prediction_file import (
     prediction_column,
     side_of,
 )
-from dialectgap.tasks.benchmark import Benchmark
+from dialectgap.tasks.benchmark import Benchmark, Doubt
 from dialectgap.tasks.example import Example, Texts
 from dialectgap.tasks.place import Place
 
@@ -244,22 +244,23 @@ def _refuse_corrected_ids(table: TextTable, match: Match, benchmark: Benchmark) 
 
 
 def _answered_part(benchmark: Benchmark, sides: set[str]) -> Benchmark:
-    """Return the benchmark without the sides that have no predictions at all."""
+    """Return the benchmark without the sides that have no predictions at all, which is a doubt."""
     if sides <= {STANDARD}:  # Standard answers alone are more likely a mistake than a choice.
         return benchmark
     variants = tuple(variant for variant in benchmark.variants if variant.dialect in sides)
     if absent := sorted({variant.dialect for variant in benchmark.variants} - sides):
-        note = f"The predictions leave out {', '.join(absent)}, and so does this result."
-        notes = note, *benchmark.notes
-        benchmark = replace(benchmark, variants=variants, ablations={}, notes=notes)
+        message = f"The predictions leave out {', '.join(absent)}, and so does this result."
+        doubts = *benchmark.doubts, Doubt("left-out", f"{message} A gate needs every side.")
+        benchmark = replace(benchmark, variants=variants, ablations={}, doubts=doubts)
     if STANDARD in sides:
         return benchmark
     unpaired = []
     for variant in variants:
         example = Example(**{each.name: getattr(variant, each.name) for each in fields(Example)})
         unpaired.append(replace(example, columns={**variant.columns, "dialect": variant.dialect}))
-    notes = "The predictions leave out the standard side. Add it to get the gap.", *benchmark.notes
-    return replace(benchmark, standard=tuple(unpaired), variants=(), ablations={}, notes=notes)
+    message = "The predictions leave out the standard side. Add it to get the gap."
+    doubts = *benchmark.doubts, Doubt("left-out", message)
+    return replace(benchmark, standard=tuple(unpaired), variants=(), ablations={}, doubts=doubts)
 
 
 def _sides(places: Iterable[Place]) -> str:
