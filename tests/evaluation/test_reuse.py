@@ -151,7 +151,7 @@ def test_an_attempt_that_gets_no_answer_leaves_the_run_as_it_was(make_set, serve
     interrupt(west, served, fails=lambda text: True, out="run")
     with pytest.raises(InputError, match="UNSET_KEY"):
         evaluate(west, Model("chat", base_url=server.url, api_key_env="UNSET_KEY"), out="run")
-    assert files_in("run") == before
+    assert files_in("run") == before | {Path("run/.outdated"): b""}
     assert evaluate(west, served(weak=True), out="run")[0].gap.points == 50
 
 
@@ -220,7 +220,7 @@ def test_another_benchmark_of_one_name_replaces_no_result(make_set, pinned):
     before = files_in(folders[0])
     with pytest.raises(InputError, match='another benchmark named "west"'):
         evaluate(second, pinned, out=folders[0])
-    assert files_in(folders[0]) == before
+    assert files_in(folders[0]) == before | {folders[0] / ".outdated": b""}
 
 
 def test_a_corrected_benchmark_stays_in_its_run_and_its_earlier_result_is_kept(make_set, pinned):

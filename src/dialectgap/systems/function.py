@@ -177,7 +177,7 @@ def users_code(name: str, given: str) -> Iterator[None]:
 
 
 def _described(error: BaseException) -> str:
-    """Return an exception with its last line in the user's files, or else its first in a library."""
+    """Return an exception with its last line in the user's files, or its first in a library."""
     ours, paths = f"{Path(__file__).parents[1]}{os.sep}", sysconfig.get_paths()
     libraries = paths["purelib"], paths["platlib"]
     frames = [
