@@ -121,6 +121,7 @@ def _save_random(chosen: Chosen, shape: str, layers: int | None, texts: list[str
     settings |= {"num_hidden_layers": layers} if layers else {}
     kind = "AutoModelForSequenceClassification" if shape in ENCODERS else "AutoModelForCausalLM"
     torch.manual_seed(0)
+    transformers.logging.disable_progress_bar()
     with torch.device(chosen.device):
         config = transformers.AutoConfig.for_model(**settings)
         model = getattr(transformers, kind).from_config(config, dtype=chosen.dtype)

@@ -120,11 +120,11 @@ def test_batches_of_whole_prompts_change_nothing(make_llm, kind, monkeypatch):
     assert Generator(model, None).pads == (kind in PADDED)
 
 
-@pytest.mark.parametrize("kind", ["gemma2", "qwen3_5_text"])
+@pytest.mark.parametrize("kind", ["gemma2", "qwen3_5_text", "t5"])
 def test_prompts_that_are_read_in_several_passes_get_the_same_replies(make_llm, kind, monkeypatch):
     monkeypatch.setattr(tree, "_PASS_TOKENS_ON_CPU", 12)
     monkeypatch.setattr(batching, "_PASS_TOKENS_ON_CPU", 12)
-    assert_replies_are_greedy(load(make_llm(kind, **SETTINGS[kind])))
+    assert_replies_are_greedy(load(make_llm(kind, **SETTINGS.get(kind, {}))))
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from dialectgap.backends.batching import pad
 from dialectgap.systems.llm.tokens import Tokens
@@ -35,8 +36,8 @@ class PaddedBatch:
                 end = start + columns
                 self._continue(self._prompts[:, start:end], self._mask[:, :end])
         else:
-            encoder, settings = self._model.get_encoder(), self._model.generation_config
-            self._encoded = encoder(input_ids=self._prompts, attention_mask=self._mask)
+            self._encode(max(1, tokens_a_pass // width))
+            settings = self._model.generation_config
             start = settings.decoder_start_token_id
             first = settings.bos_token_id if start is None else start
             self._continue(self._prompts.new_full((rows, 1), first), self._mask)
@@ -53,6 +54,15 @@ class PaddedBatch:
         if self._causal:
             self._mask = torch.nn.functional.pad(self._mask, (0, 1), value=1)
         self._continue(torch.tensor(list(tokens.values()), device=device)[:, None], self._mask)
+
+    def _encode(self, rows: int) -> None:
+        """Encode so many prompts at a time, without the padding that all of those have."""
+        encoder, parts = self._model.get_encoder(), []
+        for prompts, mask in zip(self._prompts.split(rows), self._mask.split(rows), strict=True):
+            width = int(mask.sum(dim=1).max())
+            self._encoded = encoder(input_ids=prompts[:, :width], attention_mask=mask[:, :width])
+            parts += self._encoded.last_hidden_state.unbind()
+        self._encoded.last_hidden_state = pad_sequence(parts, batch_first=True)
 
     def _continue(self, tokens: torch.Tensor, mask: torch.Tensor) -> None:
         if self._causal:
