@@ -166,10 +166,8 @@ def mark_misaligned(
     """
     texts = {row: row.text(fields) for row in (*standard, *variants)}
     originals = list(dict.fromkeys(texts[row] for row in standard))
-    places, known = (
-        {text: position for position, text in enumerate(originals)},
-        _trigrams(originals),
-    )
+    places = {text: position for position, text in enumerate(originals)}
+    known = _trigrams(originals)
 
     def rewrites(rows: Sequence[FileRow]) -> Rewrites:
         partners = [places[texts[row.original]] for row in rows]

@@ -1,10 +1,10 @@
-"""The spellings of a language: users and engines write two letters, three letters or a name."""
+"""The spellings of a language: users and engines write two letters, three letters or a name.
+
+Every command imports this module and few use it, so langcodes is imported where it is needed.
+"""
 
 from contextlib import suppress
 from functools import cache
-
-import langcodes
-from langcodes.data_dicts import MACROLANGUAGES
 
 # Format 1 stores these languages by their code, and any other as the user wrote it. The spelling
 # is part of a run's identity, so adding a language here would orphan saved translations.
@@ -17,6 +17,8 @@ _STORED_BY_CODE = (
 @cache
 def language_code(language: str) -> str:
     """Return `eu` for `eu`, `EUS` or `Basque`. What is not one language is returned as it is."""
+    import langcodes
+
     written = language.strip()
     if _is_code(written):
         return langcodes.standardize_tag(written, macro=True)
@@ -34,6 +36,8 @@ def stored_code(language: str) -> str:
 
 def language_name(language: str) -> str:
     """Return `Basque` for `eu`. What is not one language is returned as it is."""
+    import langcodes
+
     code = language_code(language)
     return langcodes.get(code).language_name() if _is_code(code) else language
 
@@ -43,6 +47,8 @@ def contradicts(stated: str, other: str) -> bool:
 
     Only a two-letter code is sure: three letters may name a group of languages, or a dialect.
     """
+    from langcodes.data_dicts import MACROLANGUAGES
+
     first, second = language_code(stated), language_code(other)
     # Bokmål is also Norwegian, and Moroccan Arabic also Arabic.
     related = first in (second, MACROLANGUAGES.get(second)) or MACROLANGUAGES.get(first) == second
@@ -50,4 +56,6 @@ def contradicts(stated: str, other: str) -> bool:
 
 
 def _is_code(text: str) -> bool:
+    import langcodes
+
     return text.isalpha() and len(text) <= 3 and langcodes.tag_is_valid(text)
