@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import torch
@@ -22,6 +23,7 @@ from dialectgap.systems.opening import open_system
 from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.label import NLI
 
+ROUNDS = 3
 Predict = Callable[[list[Texts]], list[str]]
 
 
@@ -107,13 +109,15 @@ CONTENDERS = {
 def measure(
     name: str, chosen: Chosen, items: list[Texts], scratch: Path
 ) -> tuple[float, float, list[str]]:
-    """Return a contender's items a second, its peak memory in GB, and its labels."""
+    """Return a contender's median items a second, its peak memory in GB, and its labels."""
     predict = CONTENDERS[name](chosen, scratch)
     predict(items[:4])
-    started = time.perf_counter()
-    labels = predict(items)
-    rate = len(items) / (time.perf_counter() - started)
-    return rate, peak_memory(chosen.device), labels
+    rates = []
+    for _ in range(ROUNDS):
+        started = time.perf_counter()
+        labels = predict(items)
+        rates.append(len(items) / (time.perf_counter() - started))
+    return median(rates), peak_memory(chosen.device), labels
 
 
 def matrix_limit(chosen: Chosen, items: list[Texts]) -> tuple[float, float]:

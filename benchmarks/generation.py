@@ -42,10 +42,8 @@ def batched(model, prompts, limit, end, arguments):
     causal, size, replies = not model.config.is_encoder_decoder, arguments.batch_size, {}
     order = sorted(range(len(prompts)), key=lambda n: len(prompts[n]))
     for batch in (order[start : start + size] for start in range(0, len(order), size)):
-        rows = pad([prompts[n] for n in batch], "left" if causal else "right", -1).to(model.device)
-        written = model.generate(
-            input_ids=rows.clamp(min=0), attention_mask=(rows >= 0).long(), max_new_tokens=limit
-        )
+        rows, mask = pad([prompts[n] for n in batch], "left" if causal else "right", model.device)
+        written = model.generate(input_ids=rows, attention_mask=mask, max_new_tokens=limit)
         replies.update(
             zip(batch, written[:, rows.shape[1] if causal else 1 :].tolist(), strict=True)
         )
@@ -78,7 +76,11 @@ def measure(contender, chosen, texts, arguments):
     from dialectgap.backends.weights import language_model_class, load_tokenizer, load_weights
 
     checkpoint, options = find_checkpoint(chosen.name), Model(device=chosen.device)
-    model = load_weights(language_model_class(checkpoint, False), checkpoint, options, chosen.dtype)
+    kind = language_model_class(checkpoint, False)
+    if contender in (ours, ours_unlisted):
+        model = load_weights(kind, checkpoint, options, chosen.dtype)
+    else:
+        model = kind.from_pretrained(chosen.name, dtype=chosen.dtype, device_map=chosen.device)
     tokenizer = load_tokenizer(checkpoint)
     end, start = tokenizer.eos_token_id, model.generation_config.decoder_start_token_id
     model.generation_config = GenerationConfig(

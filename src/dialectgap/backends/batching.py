@@ -28,6 +28,7 @@ class Batcher:
     def __init__(self, batch_size: int | None, tokens: int, items: int | None = None) -> None:
         self._tokens = sys.maxsize if batch_size else tokens
         self._items = batch_size or items
+        self.halvings = 0
 
     def __str__(self) -> str:
         return str(self._items or f"{self._tokens} tokens")
@@ -45,38 +46,40 @@ class Batcher:
         parts, and later ones stay that small. If one item fills it, torch's error is raised.
         """
         while todo:
-            fitting = list(takewhile(self._tokens.__ge__, islice(sizes(todo), self._items)))
+            offered = islice(sizes(todo), self._items)
+            fitting = list(takewhile(lambda size: size <= self._tokens, offered))
             batch = todo[: max(len(fitting), 1)]
             try:
                 yield from compute(batch)
             except (RuntimeError, MemoryError) as error:
                 if len(batch) == 1 or not is_out_of_memory(error):
                     raise
-                self._tokens = fitting[-1] // 2
+                self._tokens, self.halvings = fitting[-1] // 2, self.halvings + 1
                 log.info(f"{len(batch)} items at a time filled the memory, so batches are halved.")
             else:
                 todo = todo[len(batch) :]
 
 
-def padded_sizes(lengths: Iterable[int], least_filled: float = 0.95) -> Iterator[int]:
-    """Yield the size of a padded batch as items join it, until they would fill too little of it."""
+def padded_sizes(lengths: Iterable[int], filled: float) -> Iterator[int]:
+    """Yield the size of a padded batch as items join it, while they fill this share of it."""
     own = width = 0
     for count, length in enumerate(lengths, 1):
         own, width = own + length, max(width, length)
-        if own < least_filled * count * width:
+        if own < filled * count * width:
             return
         yield count * width
 
 
 def pad(
-    rows: Sequence[Sequence[int]], side: Literal["left", "right"], value: int = 0
-) -> torch.Tensor:
-    """Return rows of any lengths as one tensor."""
-    padded = np.full((len(rows), max(map(len, rows))), value, dtype=np.int64)
+    rows: Sequence[Sequence[int]], side: Literal["left", "right"], device: torch.device
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return rows of tokens as one tensor, and the mask that tells them from the padding."""
+    padded = np.full((len(rows), max(map(len, rows))), -1, dtype=np.int64)
     for target, row in zip(padded, rows, strict=True):
         start = len(target) - len(row) if side == "left" else 0
         target[start : start + len(row)] = row
-    return torch.from_numpy(padded)
+    tokens = torch.from_numpy(padded).to(device)
+    return tokens.clamp(min=0), (tokens >= 0).long()
 
 
 def is_accelerated(model: Any) -> bool:
@@ -87,6 +90,11 @@ def is_accelerated(model: Any) -> bool:
 def pass_tokens(model: Any) -> int:
     """Return the tokens for a forward pass. A CPU is fastest while their states fit its cache."""
     return _PASS_TOKENS if is_accelerated(model) else _PASS_TOKENS_ON_CPU
+
+
+def least_filled(model: Any) -> float:
+    """Return the share of a pass that must not be padding. On a GPU, small batches cost more."""
+    return 0.75 if is_accelerated(model) else 0.95
 
 
 def cached_tokens(model: Any) -> int:
@@ -101,8 +109,10 @@ def cached_tokens(model: Any) -> int:
     config = model.config.get_text_config(decoder=True)
     heads = getattr(config, "num_attention_heads", 1)
     key_heads = getattr(config, "num_key_value_heads", None) or heads
-    width = model.get_input_embeddings().weight.shape[-1] * key_heads / heads
-    for_a_token = 2 * config.num_hidden_layers * width * model.dtype.itemsize
+    hidden = model.get_input_embeddings().weight.shape[-1]
+    # The stored settings, since asking a config for a size that differs by layer is an error.
+    head = config.to_dict().get("head_dim") or hidden / heads
+    for_a_token = 2 * config.num_hidden_layers * key_heads * head * model.dtype.itemsize
     return int(max(spare, _LEAST_CACHE_BYTES) / for_a_token)
 
 

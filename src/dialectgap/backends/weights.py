@@ -103,13 +103,14 @@ def load_weights(
             f"{checkpoint.name} has no weights for {', '.join(sorted(missing)[:3])}, so its "
             "answers would be random. Use a fine-tuned model, or make one with `dialectgap train`."
         )
-    stored = (checkpoint.base or checkpoint).config.get("quantization_config")
-    if stored and not getattr(model, "is_quantized", False):
+    stored = (checkpoint.base or checkpoint).config.get("quantization_config") or {}
+    # transformers expands this kind in the first forward pass, and still calls it quantised.
+    later = stored.get("quant_method") == "compressed-tensors"
+    if stored and (later or not getattr(model, "is_quantized", False)):
         log.warning(
-            f"{checkpoint.name} has quantised weights, which cannot run as they are on this device "
-            f"with the installed packages. They were expanded to {placement(model)['dtype']}, and "
-            f"take {model.get_memory_footprint() / 1e9:.1f} GB. A server may run them quantised: "
-            "see --base-url."
+            f"{checkpoint.name} has quantised weights, which are expanded to "
+            f"{placement(model)['dtype']} here, and take several times the memory. A server such "
+            "as vLLM may run them as they are: see --base-url."
         )
     return model.eval()
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from dialectgap.backends.batching import Batcher, padded_sizes, pass_tokens
+from dialectgap.backends.batching import Batcher, least_filled, padded_sizes, pass_tokens
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.backends.shortcuts import (
     finish_only_the_first_token,
@@ -18,6 +18,7 @@ from dialectgap.backends.weights import (
     has_unknown_token,
     load_tokenizer,
     load_weights,
+    loading,
     placement,
     running,
 )
@@ -57,7 +58,8 @@ class Classifier:
             options.device_map,
         )
         trim_relative_positions(model)
-        project_positions_once(model)
+        with loading(checkpoint.name):
+            project_positions_once(model)
         self._prepare(model, tokenizer)
         self._max_length = min(options.max_length or 10**6, _longest_input(model, tokenizer))
         # A decoder finds its last token by the padding's id, so both must know the same one.
@@ -93,7 +95,7 @@ class Classifier:
 
     def _in_batches(self, encoded: Iterable[Encoded]) -> Iterator[tuple[Encoded, torch.Tensor]]:
         def sizes(waiting: Sequence[Encoded]) -> Iterator[int]:
-            return padded_sizes(each.length for each in waiting)
+            return padded_sizes((each.length for each in waiting), least_filled(self._model))
 
         # Longest first, so that an item too large for the memory fails at once.
         ordered = sorted(encoded, key=lambda each: each.length, reverse=True)

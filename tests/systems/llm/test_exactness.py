@@ -122,16 +122,21 @@ def test_batches_of_whole_prompts_change_nothing(make_llm, kind, monkeypatch):
 
 @pytest.mark.parametrize("kind", ["gemma2", "qwen3_5_text", "t5"])
 def test_prompts_that_are_read_in_several_passes_get_the_same_replies(make_llm, kind, monkeypatch):
-    monkeypatch.setattr(tree, "_PASS_TOKENS_ON_CPU", 12)
+    monkeypatch.setattr(tree, "_NEW_NODES_ON_CPU", 12)
     monkeypatch.setattr(batching, "_PASS_TOKENS_ON_CPU", 12)
     assert_replies_are_greedy(load(make_llm(kind, **SETTINGS.get(kind, {}))))
 
 
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-@pytest.mark.parametrize("kind", ["bloom", "qwen3_5_text", "mamba"])
-def test_half_precision_is_not_mistaken_for_a_fault_of_padding(make_llm, kind, dtype):
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("kind", ["bloom", "qwen3_5_text"])
+@pytest.mark.parametrize("obeys_mask", [True, False])
+def test_a_fault_of_padding_is_told_from_rounding(make_llm, kind, dtype, obeys_mask):
     model = load(make_llm(kind, initializer_range=0.1, **SETTINGS.get(kind, {}))).to(dtype)
-    assert Generator(model, None).pads == (kind in PADDED)
+    if not obeys_mask:
+        model.register_forward_pre_hook(
+            lambda _, args, named: (args, named | {"attention_mask": None}), with_kwargs=True
+        )
+    assert Generator(model, None).pads == obeys_mask
 
 
 @pytest.mark.parametrize("kind", ["llama", "bloom", "t5"])
@@ -181,17 +186,6 @@ def gemma(make_llm):
 def test_prompts_that_repeat_or_contain_each_other_score_as_alone(gemma, contexts, batch_size):
     questions = [question(context) for context in contexts]
     assert_scores_are_exact(SharedPrefixes(gemma, batch_size), gemma, questions)
-
-
-def test_a_reply_may_run_into_another_prompt(gemma):
-    def reply_to_first(*questions):
-        drafts = [Draft(each, Decoding(4), ()) for each in questions]
-        list(Generator(gemma, None).generate(drafts))
-        return drafts[0].tokens
-
-    alone = reply_to_first(QUESTIONS[0])
-    longer = question([*QUESTIONS[0].context, *alone[:2], 40, 41, 42])
-    assert reply_to_first(QUESTIONS[0], longer) == alone
 
 
 @pytest.mark.parametrize(

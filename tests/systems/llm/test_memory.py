@@ -1,6 +1,8 @@
 """A device with little memory, imitated by an error from the middle of a model's forward pass."""
 
+import gc
 import logging
+import weakref
 from types import SimpleNamespace
 
 import pytest
@@ -96,6 +98,26 @@ def test_sampled_replies_are_the_same_if_memory_runs_out_halfway(llama):
     assert with_little_memory(at_the_fourth_token, replies) == (replies(), 1)
 
 
+@pytest.mark.parametrize("kind", ["llama", "bloom"])
+def test_a_failed_batch_is_freed_before_the_next_is_tried(make_llm, write_prompt, kind):
+    failed, alive = [], []
+
+    def is_too_much(layer, x):
+        alive.extend(each for each in failed if each() is not None)
+        if too_much := over(250)(layer, x):
+            failed.append(weakref.ref(x))
+        return too_much
+
+    options = Model(str(make_llm(kind)), prompt=write_prompt(), answer="generate", max_new_tokens=2)
+    gc.disable()
+    try:
+        with_little_memory(is_too_much, lambda: answers(options))
+    finally:
+        gc.enable()
+    assert failed
+    assert not alive
+
+
 def test_batches_grow_with_the_memory_of_the_gpus(monkeypatch):
     config = transformers.LlamaConfig(
         vocab_size=128_256, intermediate_size=14_336, num_key_value_heads=8
@@ -119,6 +141,8 @@ def test_batches_grow_with_the_memory_of_the_gpus(monkeypatch):
     # The weights take 16 GB, and a token's keys and values 128 KiB.
     assert tokens_on(80) == tokens_on(40, 40) == pytest.approx(32e9 / 2**17, rel=0.01)
     assert tokens_on(24) == pytest.approx(4e9 / 2**17, rel=0.01)
+    llama_8b.config.head_dim = 256  # Not every model's heads add up to its hidden size.
+    assert tokens_on(24) == pytest.approx(4e9 / 2**18, rel=0.01)
 
 
 def test_expanding_quantised_weights_is_said(make_llm, local, caplog):

@@ -1,9 +1,11 @@
 """Write replies in batches, choosing each token on the model's device."""
 
+import logging
 import random
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from transformers import GenerationConfig
@@ -24,13 +26,16 @@ from dialectgap.systems.llm.scoring import NOT_A_NUMBER
 from dialectgap.systems.llm.tokens import Question, Tokens, most_positions
 from dialectgap.systems.llm.tree import TokenTree, can_share
 
+log = logging.getLogger(__name__)
+
 _ROWS_ON_CPU, _ROWS = 64, 256
 _LEAST_FILLED = 0.85
 """More padding pays here than in a classifier, since every batch costs a pass for each token."""
+_can_pad: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 
 
 class Draft:
-    """The reply to one question. It has its own random numbers, so batching cannot change it.
+    """The reply to one question. It has its own random numbers, whatever batch it is in.
 
     It ends before a token in `stops`, or as soon as `is_complete` holds for its tokens.
     """
@@ -74,7 +79,7 @@ def extend_each(drafts: Sequence[Draft], logits: torch.Tensor) -> None:
         drawn = logits.new_tensor([[draft.random.random()] for draft in drafts])
         point = (drawn * mass[:, -1:]).long().minimum(mass[:, -1:] - 1)
         tokens = torch.searchsorted(mass, point, right=True)
-    chosen = tokens.where(best.isfinite(), -1).flatten().tolist()  # The one wait for the device.
+    chosen = tokens.where(best.isfinite(), -1).flatten().tolist()  # One copy for the whole batch.
     if -1 in chosen:
         raise InputError(NOT_A_NUMBER)
     for draft, token in zip(drafts, chosen, strict=True):
@@ -87,7 +92,11 @@ class Generator:
     def __init__(self, model: Any, batch_size: int | None) -> None:
         self._model, self._causal = model, not model.config.is_encoder_decoder
         self._shares = can_share(model)
-        self.pads = self._shares or _padding_changes_nothing(model)
+        if model not in _can_pad:
+            _can_pad[model] = self._shares or _padding_changes_nothing(model)
+            if not _can_pad[model]:
+                log.info("This model cannot be padded, so its batches are small and slow.")
+        self.pads = _can_pad[model]
         """Whether prompts of different lengths share a batch."""
         self._longest_row = (self._causal and _unscaled_positions(model.config)) or sys.maxsize
         rows = _ROWS if is_accelerated(model) else _ROWS_ON_CPU
@@ -137,7 +146,7 @@ class Generator:
         if self._shares:
             batch.cache, batch.logits = TokenTree(self._model).read_padded(prompts)
         else:
-            batch.read(pass_tokens(self._model))
+            batch.read(pass_tokens(self._model) >> self._batcher.halvings)
         while drafts:
             extend_each(drafts, batch.logits)
             yield from (draft for draft in drafts if draft.done)
@@ -176,13 +185,12 @@ def _unscaled_positions(config: Any) -> int | None:
 
 def _with_transformers(model: Any, prompts: Sequence[Tokens], **settings: Any) -> Any:
     """Run `generate` without the checkpoint's own settings, such as a repetition penalty."""
-    padded, own = pad(prompts, "right", -1).to(model.device), model.generation_config
+    (tokens, mask), own = pad(prompts, "right", model.device), model.generation_config
     model.generation_config = GenerationConfig(
         bos_token_id=own.bos_token_id, decoder_start_token_id=own.decoder_start_token_id
     )
     try:
-        mask = (padded >= 0).long()
-        return model.generate(input_ids=padded.clamp(min=0), attention_mask=mask, **settings)
+        return model.generate(input_ids=tokens, attention_mask=mask, **settings)
     finally:
         model.generation_config = own
 
@@ -191,8 +199,8 @@ def _with_transformers(model: Any, prompts: Sequence[Tokens], **settings: Any) -
 def _padding_changes_nothing(model: Any) -> bool:
     """Tell whether a row of a `PaddedBatch` gets the logits that transformers gives it alone.
 
-    It does not for a model that ignores the mask, as Mamba and RWKV do, or that counts padding in
-    its positions. Trying it covers architectures that no list of ours would know.
+    It does not if the model ignores the mask, counts padding in its positions, or takes its cache
+    in another way, as Mamba and RWKV do. Trying it covers architectures that no list would know.
     """
     words = model.get_input_embeddings().weight.shape[0]
     long = tuple(n % words for n in range(1000, 1024))

@@ -23,8 +23,7 @@ class PaddedBatch:
     def __init__(self, model: Any, prompts: Sequence[Tokens]) -> None:
         self._model, self._causal = model, not model.config.is_encoder_decoder
         self._arguments = inspect.signature(model.forward).parameters
-        padded = pad(prompts, "left" if self._causal else "right", -1).to(model.device)
-        self._prompts, self._mask = padded.clamp(min=0), (padded >= 0).long()
+        self._prompts, self._mask = pad(prompts, "left" if self._causal else "right", model.device)
         self.cache: Any = None
 
     def read(self, tokens_a_pass: int) -> None:
@@ -62,6 +61,7 @@ class PaddedBatch:
             width = int(mask.sum(dim=1).max())
             self._encoded = encoder(input_ids=prompts[:, :width], attention_mask=mask[:, :width])
             parts += self._encoded.last_hidden_state.unbind()
+        # The last output holds them all, since a model expects its own encoder's type of output.
         self._encoded.last_hidden_state = pad_sequence(parts, batch_first=True)
 
     def _continue(self, tokens: torch.Tensor, mask: torch.Tensor) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from dialectgap.backends.batching import Batcher, pad, padded_sizes, pass_tokens
-from dialectgap.systems.llm.tokens import Question, Tokens
+from dialectgap.backends.batching import Batcher, least_filled, pad, padded_sizes, pass_tokens
+from dialectgap.systems.llm.tokens import Question
 from dialectgap.systems.llm.tree import TokenTree, new_tokens
 
 NOT_A_NUMBER = "The model's scores are not numbers (NaN). Try --dtype float32, or other weights."
@@ -23,7 +23,7 @@ class SharedPrefixes:
 
     def __init__(self, model: Any, batch_size: int | None) -> None:
         self._tree = TokenTree(model)
-        self._batcher = Batcher(batch_size, self._tree.pass_tokens, _MOST_ITEMS)
+        self._batcher = Batcher(batch_size, self._tree.most_new_nodes, _MOST_ITEMS)
 
     def score(self, questions: Sequence[Question]) -> Scored:
         """Yield each question with the total log-likelihood of each of its answers."""
@@ -69,7 +69,7 @@ class WholePrompts:
 
     def _sizes(self, questions: Sequence[Question]) -> Iterator[int]:
         if not self._causal:
-            return padded_sizes(len(question.context) for question in questions)
+            return padded_sizes((len(q.context) for q in questions), least_filled(self._model))
         # With prompts of one length, logits are needed only for the last few positions.
         alike = takewhile(lambda q: len(q.context) == len(questions[0].context), questions)
         return accumulate(len(question.context) * len(question.answers) for question in alike)
@@ -81,15 +81,17 @@ class WholePrompts:
 
     @torch.inference_mode()
     def _log_likelihoods(self, batch: Sequence[Question]) -> list[float]:
-        targets, counted = self._pad([answer for q in batch for answer in q.answers])
+        device = self._model.device
+        targets, counted = pad([a for q in batch for a in q.answers], "right", device)
         if self._causal:
             # Padding comes last, where no token that counts can see it.
-            rows, _ = self._pad([q.context + answer[:-1] for q in batch for answer in q.answers])
+            wholes = [q.context + answer[:-1] for q in batch for answer in q.answers]
+            rows, _ = pad(wholes, "right", device)
             trims = "logits_to_keep" in inspect.signature(self._model.forward).parameters
             trim = {"logits_to_keep": targets.shape[1]} if trims else {}
             logits = self._model(input_ids=rows, use_cache=False, **trim).logits
         else:
-            contexts, mask = self._pad([question.context for question in batch])
+            contexts, mask = pad([question.context for question in batch], "right", device)
             encoded = self._model.get_encoder()(input_ids=contexts, attention_mask=mask)
             labels = torch.tensor([len(q.answers) for q in batch], device=mask.device)
             states = encoded.last_hidden_state
@@ -103,8 +105,3 @@ class WholePrompts:
         predicted = logits[:, -targets.shape[1] :].float().log_softmax(dim=-1)
         scores = predicted.to(targets.device).gather(-1, targets[..., None])[..., 0]
         return list(scores.where(counted.bool(), 0).sum(dim=-1).tolist())
-
-    def _pad(self, rows: Sequence[Tokens]) -> tuple[torch.Tensor, torch.Tensor]:
-        """Return rows padded on the right, and the mask of their own tokens."""
-        padded = pad(rows, "right", -1).to(self._model.device)
-        return padded.clamp(min=0), (padded >= 0).long()

@@ -12,7 +12,6 @@ number of items in a pass, and not with its square.
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,8 +32,8 @@ _ROOT = -1
 _BLOCK_ATTENTION = "dialectgap_blocks"
 _BLOCK_TOKENS = 64
 """Tokens in a block of attention: about one item."""
-_PASS_TOKENS_ON_CPU, _PASS_TOKENS = 512, 2048
-"""New tokens in a pass. On an accelerator, the cost of attention grows with their square."""
+_NEW_NODES_ON_CPU, _NEW_NODES = 512, 2048
+"""In one pass. On an accelerator, the cost of attention grows with their square."""
 
 
 def can_share(model: Any) -> bool:
@@ -89,7 +88,7 @@ class TokenTree:
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self.pass_tokens = _PASS_TOKENS if is_accelerated(model) else _PASS_TOKENS_ON_CPU
+        self.most_new_nodes = _NEW_NODES if is_accelerated(model) else _NEW_NODES_ON_CPU
         # Given no config, the cache keeps every token, also those outside a sliding window.
         self._cache = DynamicCache()
         self._computed = 0
@@ -135,7 +134,7 @@ class TokenTree:
         tree, width, logits = self, max(map(len, prompts)), []
         parts: list[list[tuple[torch.Tensor, torch.Tensor]]] = []
         while prompts:
-            count = len(list(takewhile(self.pass_tokens.__ge__, new_tokens(prompts))))
+            count = sum(size <= self.most_new_nodes for size in new_tokens(prompts))
             tree = tree.starting_with(prompts[0])
             paths = [tree.add(prompt) for prompt in prompts[:count]]
             logits.append(tree.logits([path[-1] for path in paths]))
