@@ -17,6 +17,7 @@ from models import ENCODERS, Chosen, add_model_flags, alone, chosen_model, peak_
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from dialectgap.data.catalogue import load_benchmark
+from dialectgap.errors import require
 from dialectgap.storage.files import digest
 from dialectgap.systems.model import DEFAULT_MODEL, Model
 from dialectgap.systems.opening import open_system
@@ -148,6 +149,7 @@ def main() -> None:
         # The default build of ONNX Runtime is for float32 on a CPU.
         with_onnx = (chosen.device, chosen.dtype) == ("cpu", "float32")
         if with_onnx:
+            require("onnxruntime", "This script")
             alone(export_onnx, chosen, Path(scratch))
         gflops, limit = alone(matrix_limit, chosen, items)
         names = [name for name, run in CONTENDERS.items() if with_onnx or run is not onnx_runtime]

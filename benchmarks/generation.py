@@ -82,10 +82,9 @@ def measure(contender, chosen, texts, arguments):
     else:
         model = kind.from_pretrained(chosen.name, dtype=chosen.dtype, device_map=chosen.device)
     tokenizer = load_tokenizer(checkpoint)
-    end, start = tokenizer.eos_token_id, model.generation_config.decoder_start_token_id
-    model.generation_config = GenerationConfig(
-        eos_token_id=end, pad_token_id=end, decoder_start_token_id=start
-    )
+    end, own = tokenizer.eos_token_id, model.generation_config
+    starts = {name: getattr(own, name) for name in ("bos_token_id", "decoder_start_token_id")}
+    model.generation_config = GenerationConfig(eos_token_id=end, pad_token_id=end, **starts)
     prompts = tokenizer(texts, add_special_tokens=not tokenizer.chat_template).input_ids
     contender(model, [prompts[0][:8], prompts[0][:9]], 2, end, arguments)
     started = time.perf_counter()

@@ -14,6 +14,12 @@ from contextlib import contextmanager
 from multiprocessing import get_context
 from typing import Any, NamedTuple
 
+import torch
+import transformers
+from tokenizers import ByteLevelBPETokenizer
+
+from dialectgap.backends.weights import choose_device
+from dialectgap.errors import InputError
 from dialectgap.tasks.label import NLI
 
 LANGUAGE_MODELS = {
@@ -67,16 +73,20 @@ class Chosen(NamedTuple):
 
 def add_model_flags(parser: argparse.ArgumentParser, model: str, shapes: Iterable[str]) -> None:
     either = parser.add_mutually_exclusive_group()
-    either.add_argument("--model", default=model)
+    either.add_argument("--model", default=model, help="a name or a folder")
     either.add_argument("--shape", choices=shapes, help="random weights in this model's sizes")
-    parser.add_argument("--layers", type=int, help="cut a shape to so many layers")
-    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--layers", type=int, help="cut a shape to so many (Qwen: 4 or more)")
+    parser.add_argument("--device", default="cpu", help="cpu, cuda, cuda:N or mps")
     parser.add_argument("--dtype", default="float32", choices=["float32", "bfloat16", "float16"])
 
 
 @contextmanager
 def chosen_model(arguments: argparse.Namespace, texts: list[str]) -> Iterator[Chosen]:
     """Yield the model that the flags ask for. A shape's tokenizer is learned from `texts`."""
+    try:
+        choose_device(arguments.device)
+    except InputError as error:
+        sys.exit(str(error))
     placed = arguments.device, arguments.dtype
     if not arguments.shape:
         yield Chosen(arguments.model, *placed, ", ".join((arguments.model, *placed)))
@@ -97,8 +107,6 @@ def alone(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def peak_memory(device: str) -> float:
     """Return the most GB that this process has held: on a CUDA device, or else in main memory."""
-    import torch
-
     if device.startswith("cuda"):
         return torch.cuda.max_memory_allocated(device) / 1e9
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -106,10 +114,6 @@ def peak_memory(device: str) -> float:
 
 
 def _save_random(chosen: Chosen, shape: str, layers: int | None, texts: list[str]) -> None:
-    import torch
-    import transformers
-    from tokenizers import ByteLevelBPETokenizer
-
     special = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>"}
     pieces = ByteLevelBPETokenizer()
     pieces.train_from_iterator(texts, _WORD_PIECES, 2, False, list(special.values()))

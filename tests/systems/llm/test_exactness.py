@@ -35,8 +35,7 @@ SETTINGS = {
     "qwen3_5_text": {"layer_types": ["linear_attention", "full_attention"], "head_dim": 32},
     "rwkv": {"attention_hidden_size": 32},
 }
-PADDED = ("llama", "gemma2", "bloom", "gemma4_text", "gpt_oss", "qwen3_5_text", "t5")
-NEVER_PADDED = ("mamba", "rwkv")
+PADDED = ("llama", "gemma2", "bloom", "gemma4_text", "gpt_oss", "qwen3_5_text", "mamba", "t5")
 ANSWERS = ((7, 8, 9, 10), (7, 11), (12,))
 
 
@@ -81,9 +80,10 @@ def assert_scores_are_exact(runner, model, questions):
 
 def assert_replies_are_greedy(model, batch_size=None):
     stops = range(0, model.config.vocab_size, 9)  # Some replies then end before others.
-    drafts = [Draft(each, Decoding(10), stops) for each in QUESTIONS]
+    questions = [*QUESTIONS, question(range(100, 123))]  # As long as one of the others.
+    drafts = [Draft(each, Decoding(10), stops) for each in questions]
     drafts = list(Generator(model, batch_size).generate(drafts))
-    assert len(drafts) == len(QUESTIONS)
+    assert len(drafts) == len(questions)
     for draft in drafts:
         expected = []
         while len(expected) < 10:
@@ -109,7 +109,7 @@ def test_a_pass_of_many_attention_blocks_changes_nothing(make_llm, kind):
     assert_scores_are_exact(SharedPrefixes(model, batch_size=3), model, questions)
 
 
-@pytest.mark.parametrize("kind", [*PADDED, *NEVER_PADDED])
+@pytest.mark.parametrize("kind", [*PADDED, "rwkv"])
 def test_batches_of_whole_prompts_change_nothing(make_llm, kind, monkeypatch):
     monkeypatch.setattr(tree, "ARCHITECTURES", ())
     model = load(make_llm(kind, **SETTINGS.get(kind, {})))
@@ -120,7 +120,7 @@ def test_batches_of_whole_prompts_change_nothing(make_llm, kind, monkeypatch):
     assert Generator(model, None).pads == (kind in PADDED)
 
 
-@pytest.mark.parametrize("kind", ["gemma2", "qwen3_5_text", "t5"])
+@pytest.mark.parametrize("kind", ["gemma2", "gpt_oss", "mamba", "t5"])
 def test_prompts_that_are_read_in_several_passes_get_the_same_replies(make_llm, kind, monkeypatch):
     monkeypatch.setattr(tree, "_NEW_NODES_ON_CPU", 12)
     monkeypatch.setattr(batching, "_PASS_TOKENS_ON_CPU", 12)
@@ -172,6 +172,13 @@ def test_a_long_prompt_does_not_rescale_the_positions_of_a_short_one(make_llm):
     # This reply crosses the limit, where transformers computes Phi-3's cache again.
     written = model.generate(torch.arange(20, 58)[None], max_new_tokens=5, eos_token_id=None)
     assert reply_to_first(38) == written[0, 38:].tolist()
+
+
+def test_llama_4_is_not_padded_to_where_it_scales_its_attention(make_llm):
+    sizes = {"intermediate_size_mlp": 16, "num_local_experts": 2, "no_rope_layers": [0, 0]}
+    model = load(make_llm("llama4_text", floor_scale=36, attn_scale=5.0, **sizes))
+    assert Generator(model, None).pads
+    assert_replies_are_greedy(model)
 
 
 @pytest.fixture(scope="module")
@@ -236,3 +243,9 @@ def test_sampling_follows_the_tempered_distribution():
         extend_each([draft], torch.tensor([[0.0, 0.25, 0.75]]).log())
     assert draft.tokens.count(0) == 0
     assert draft.tokens.count(1) / 4000 == pytest.approx(0.25**2 / (0.25**2 + 0.75**2), abs=0.015)
+
+
+def test_a_temperature_too_low_for_float32_is_greedy():
+    draft = Draft(QUESTIONS[0], Decoding(1, temperature=1e-50), ())
+    extend_each([draft], torch.tensor([[0.1, 0.6, 0.3]]).log())
+    assert draft.tokens == [1]

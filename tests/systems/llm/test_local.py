@@ -269,3 +269,11 @@ def test_a_task_with_one_text_and_its_own_labels_needs_no_prompt(cli, make_llm, 
         "results"
     ]
     assert (result["standard"]["n"], result["standard"]["unanswered"]) == (2, 0)
+
+
+def test_a_reply_ends_at_the_last_position_of_a_decoder(local, make_llm, write_prompt):
+    sizes = {"encoder_layers": 1, "decoder_layers": 1, "decoder_attention_heads": 4}
+    bart = make_llm("bart", template=None, max_position_embeddings=128, **sizes)
+    system = local(bart, prompt=write_prompt(), answer="generate", max_new_tokens=500)
+    [prediction] = system.predict(ITEMS[1:2])
+    assert prediction.out_of_tokens

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 _ROWS_ON_CPU, _ROWS = 64, 256
 _LEAST_FILLED = 0.85
 """More padding pays here than in a classifier, since every batch costs a pass for each token."""
+_LENGTHS_THAT_COUNT_PADDING = "floor_scale", "keep_window_size"  # Of Llama 4, and of Doge.
 _can_pad: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 
 
@@ -75,7 +76,9 @@ def extend_each(drafts: Sequence[Draft], logits: torch.Tensor) -> None:
     best, tokens = logits.max(dim=1, keepdim=True)
     if temperature := drafts[0].decoding.temperature:
         # Summed as integers, since a GPU adds floats in an order that varies from run to run.
-        mass = (logits - best).div_(temperature).exp_().mul_(2**32).long().cumsum_(dim=1)
+        mass = (
+            (logits - best).div_(max(temperature, 1e-30)).exp_().mul_(2**32).long().cumsum_(dim=1)
+        )
         drawn = logits.new_tensor([[draft.random.random()] for draft in drafts])
         point = (drawn * mass[:, -1:]).long().minimum(mass[:, -1:] - 1)
         tokens = torch.searchsorted(mass, point, right=True)
@@ -90,15 +93,14 @@ class Generator:
     """Runs any model that generates. All drafts of a call must have one temperature."""
 
     def __init__(self, model: Any, batch_size: int | None) -> None:
-        self._model, self._causal = model, not model.config.is_encoder_decoder
+        self._model, self._safe_length = model, _safe_length(model.config)
         self._shares = can_share(model)
         if model not in _can_pad:
             _can_pad[model] = self._shares or _padding_changes_nothing(model)
             if not _can_pad[model]:
-                log.info("This model cannot be padded, so its batches are small and slow.")
+                log.info("This model cannot be padded, so it slowly writes one reply at a time.")
         self.pads = _can_pad[model]
-        """Whether prompts of different lengths share a batch."""
-        self._longest_row = (self._causal and _unscaled_positions(model.config)) or sys.maxsize
+        """Whether prompts can share a batch."""
         rows = _ROWS if is_accelerated(model) else _ROWS_ON_CPU
         self._batcher = Batcher(batch_size, cached_tokens(model), rows)
 
@@ -112,12 +114,13 @@ class Generator:
 
         def write(batch: Sequence[Draft]) -> Iterator[Draft]:
             # After memory ran out, some of a batch are finished and the others are begun.
-            if unfinished := [draft for draft in batch if draft in waiting]:
-                for draft in unfinished:
-                    draft.restart()
-                width = max(len(draft.question.context) for draft in unfinished)
-                may_pad = self._may_pad(width + max(draft.limit for draft in unfinished))
-                yield from self._padded(unfinished) if may_pad else self._unpadded(unfinished)
+            unfinished = [draft for draft in batch if draft in waiting]
+            for draft in unfinished:
+                draft.restart()
+            if self._may_pad(unfinished):
+                yield from self._together(unfinished)
+            else:
+                yield from map(self._alone, unfinished)
 
         for draft in self._batcher.run(ordered, self._sizes, write):
             waiting.remove(draft)
@@ -128,19 +131,16 @@ class Generator:
         if not self._shares:  # Then the padding is computed too.
             wholes = (len(draft.question.context) + draft.limit for draft in drafts)
             drafts = drafts[: len(list(padded_sizes(wholes, _LEAST_FILLED)))]
-        lengths, limit = set(), 0
-        for count, draft in enumerate(drafts, 1):
-            lengths.add(len(draft.question.context))
-            limit = max(limit, draft.limit)
-            if self._causal and len(lengths) > 1 and not self._may_pad(max(lengths) + limit):
+        for count in range(1, len(drafts) + 1):
+            if count > 1 and not self._may_pad(drafts[:count]):
                 return
-            yield count * (max(lengths) + limit)
+            yield count * _longest_row(drafts[:count])
 
-    def _may_pad(self, tokens: int) -> bool:
-        return self.pads and tokens <= self._longest_row
+    def _may_pad(self, drafts: Sequence[Draft]) -> bool:
+        return self.pads and bool(drafts) and _longest_row(drafts) <= self._safe_length
 
     @torch.inference_mode()
-    def _padded(self, drafts: list[Draft]) -> Iterator[Draft]:
+    def _together(self, drafts: list[Draft]) -> Iterator[Draft]:
         prompts = [draft.question.context for draft in drafts]
         batch = PaddedBatch(self._model, prompts)
         if self._shares:
@@ -154,43 +154,47 @@ class Generator:
             if drafts := [drafts[row] for row in going_on]:
                 batch.advance(going_on)
 
-    def _unpadded(self, drafts: list[Draft]) -> list[Draft]:
+    def _alone(self, draft: Draft) -> Draft:
         def choose(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-            rows = [row for row, draft in enumerate(drafts) if not draft.done]
+            if not draft.done:  # On some devices, transformers computes a step more than it keeps.
+                extend_each([draft], logits)
             forced = torch.full_like(logits, -torch.inf)
-            if rows:
-                extend_each([drafts[row] for row in rows], logits[rows])
-            forced[range(len(drafts)), [0 if d.done else d.tokens[-1] for d in drafts]] = 0
+            forced[0, 0 if draft.done else draft.tokens[-1]] = 0
             return forced
 
         def finished(rows: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
-            return torch.tensor([draft.done for draft in drafts], device=rows.device)
+            return torch.tensor([draft.done], device=rows.device)
 
-        _with_transformers(
-            self._model,
-            [draft.question.context for draft in drafts],
-            max_new_tokens=max(draft.limit for draft in drafts),
-            logits_processor=[choose],
-            stopping_criteria=[finished],
-        )
-        return drafts
+        steering = {"logits_processor": [choose], "stopping_criteria": [finished]}
+        _with_transformers(self._model, draft.question.context, draft.limit, **steering)
+        return draft
 
 
-def _unscaled_positions(config: Any) -> int | None:
-    """Return the length past which a model may fail, or rescales the positions of every row."""
-    rope = getattr(config.get_text_config(), "rope_parameters", None) or {}
-    rescales = rope.get("rope_type") == "longrope"
-    return rope["original_max_position_embeddings"] if rescales else most_positions(config)
+def _longest_row(drafts: Sequence[Draft]) -> int:
+    return max(len(d.question.context) for d in drafts) + max(d.limit for d in drafts)
 
 
-def _with_transformers(model: Any, prompts: Sequence[Tokens], **settings: Any) -> Any:
+def _safe_length(config: Any) -> int:
+    """Return the length of a padded row past which a model fails, or attends in another way."""
+    if config.is_encoder_decoder:
+        return sys.maxsize
+    settings = config.get_text_config().to_dict()
+    lengths = [most_positions(config), *map(settings.get, _LENGTHS_THAT_COUNT_PADDING)]
+    if (rope := settings.get("rope_parameters") or {}).get("rope_type") == "longrope":
+        lengths.append(rope["original_max_position_embeddings"])
+    return min(filter(None, lengths), default=sys.maxsize)
+
+
+def _with_transformers(model: Any, prompt: Tokens, limit: int, **settings: Any) -> Any:
     """Run `generate` without the checkpoint's own settings, such as a repetition penalty."""
-    (tokens, mask), own = pad(prompts, "right", model.device), model.generation_config
+    (tokens, mask), own = pad([prompt], "left", model.device), model.generation_config
     model.generation_config = GenerationConfig(
         bos_token_id=own.bos_token_id, decoder_start_token_id=own.decoder_start_token_id
     )
     try:
-        return model.generate(input_ids=tokens, attention_mask=mask, **settings)
+        return model.generate(
+            input_ids=tokens, attention_mask=mask, max_new_tokens=limit, **settings
+        )
     finally:
         model.generation_config = own
 
@@ -200,13 +204,11 @@ def _padding_changes_nothing(model: Any) -> bool:
     """Tell whether a row of a `PaddedBatch` gets the logits that transformers gives it alone.
 
     It does not if the model ignores the mask, counts padding in its positions, or takes its cache
-    in another way, as Mamba and RWKV do. Trying it covers architectures that no list would know.
+    in another way, as RWKV does. Trying it covers architectures that no list would know.
     """
     words = model.get_input_embeddings().weight.shape[0]
     long = tuple(n % words for n in range(1000, 1024))
-    alone = _with_transformers(
-        model, [long[:6]], max_new_tokens=3, output_logits=True, return_dict_in_generate=True
-    )
+    alone = _with_transformers(model, long[:6], 3, output_logits=True, return_dict_in_generate=True)
     first, second, _ = alone.sequences[0, -3:].tolist()
     try:
         batch = PaddedBatch(model, [long, long[:6]])

@@ -145,11 +145,12 @@ class LocalLLM(System):
                 item, tokenizer.decode(tokens), second=second
             )
 
-        drafts = []
+        drafts, positions = [], most_positions(self._config)
         for item, turns in later_turns.items():
             question = framing.question(item, turns)
             decoding = dialogue.decoding(item, second=bool(turns))
             limit = min(decoding.max_new_tokens or default, framing.room_after(question))
+            limit = min(limit, positions or limit)  # A decoder of its own may have few, as BART's.
             ending = partial(is_complete, item, bool(turns))
             drafts.append(Draft(question, replace(decoding, max_new_tokens=limit), stops, ending))
         for draft in generator.generate(drafts):

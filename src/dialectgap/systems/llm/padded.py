@@ -30,7 +30,8 @@ class PaddedBatch:
         """Compute the prompts, in passes of about so many tokens."""
         rows, width = self._prompts.shape
         if self._causal:
-            columns = max(1, tokens_a_pass // rows)
+            # Some recurrent layers forget their state if they get several more tokens at once.
+            columns = width if self._model._is_stateful else max(1, tokens_a_pass // rows)
             for start in range(0, width, columns):
                 end = start + columns
                 self._continue(self._prompts[:, start:end], self._mask[:, :end])
@@ -67,6 +68,8 @@ class PaddedBatch:
     def _continue(self, tokens: torch.Tensor, mask: torch.Tensor) -> None:
         if self._causal:
             positions = (mask.cumsum(dim=1)[:, -tokens.shape[1] :] - 1).clamp(min=0)
+            if self.cache is not None and all(self.cache.is_linear):
+                mask = mask[:, -tokens.shape[1] :]  # A recurrent model never sees the past again.
             optional = {"position_ids": positions, "logits_to_keep": 1}
             inputs = {"input_ids": tokens} | {
                 name: value for name, value in optional.items() if name in self._arguments
