@@ -4,7 +4,6 @@ import random
 from pathlib import Path
 
 import pytest
-from rapidfuzz.distance import Indel
 
 import dialectgap
 from dialectgap import InputError, Normaliser
@@ -164,12 +163,37 @@ def test_a_frequent_word_stays_if_it_may_be_the_negation_that_the_messages_lack(
     assert Normaliser.load("fix")("morgn lesche unsare Kartn kaufa").endswith("unsere Karten kaufa")
 
 
-def test_a_dialect_with_negations_of_its_own_is_only_respelled(catalogue):
-    pairs = load_benchmark("nusax:train")
-    standard = [example.texts[0] for example in pairs.standard[:300]]
-    messages = [v.texts[0] for v in pairs.variants if v.dialect == "Sundanese" and v.standard > 299]
-    dialectgap.adapt(dialect_text=messages, standard_text=standard, out="fix")
+def guesses_for(name, dialect, standard, messages):
+    """Return the word list of a fix from two slices of a set that share no sentence."""
+    pairs = load_benchmark(name)
+    wanted = range(len(pairs.standard))[messages]
+    dialectgap.adapt(
+        dialect_text=[
+            v.texts[0] for v in pairs.variants if v.dialect == dialect and v.standard in wanted
+        ],
+        standard_text=[example.texts[0] for example in pairs.standard[standard]],
+        out="fix",
+    )
     rows = Path("fix/words.tsv").read_text(encoding="utf-8").splitlines()[1:]
-    guesses = dict(row.split("\t")[:2] for row in rows)
-    assert guesses["rasana"] == "rasanya"
-    assert min(Indel.normalized_similarity(*guess) for guess in guesses.items()) >= 0.7
+    return dict(row.split("\t")[:2] for row in rows)
+
+
+def test_a_frequent_word_is_found_though_it_is_spelled_unlike_the_standard(catalogue):
+    guesses = guesses_for("nusax:train", "Sundanese", slice(300), slice(300, 500))
+    expected = {"nu": "yang", "abdi": "saya", "raos": "enak", "rasana": "rasanya"}
+    assert expected.items() <= guesses.items()
+    assert not {"teu", "henteu", "moal"} & guesses.keys()
+
+
+@pytest.mark.parametrize("messages", [slice(300, 400), slice(400, 500)])
+def test_a_rare_negation_stays_when_there_are_few_messages(catalogue, messages):
+    guesses_for("nusax:train", "Sundanese", slice(300), messages)
+    fixed = Normaliser.load("fix")("abdi henteu resep, rasana teu raos, moal ka dieu deui")
+    assert {"henteu", "teu", "moal", "rasanya"} <= set(fixed.split())
+
+
+def test_a_common_standard_word_is_not_replaced_by_an_unlike_one():
+    # The messages have "mach" wherever the standard text has "bitte".
+    messages = [text.replace("bittschee", "mach") for text in MESSAGES]
+    dialectgap.adapt(dialect_text=messages, standard_text=STANDARD, out="fix")
+    assert Normaliser.load("fix")("mach lesche unsare Kartn") == "mach lösche unsere Karten"

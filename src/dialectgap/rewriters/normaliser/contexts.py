@@ -1,0 +1,105 @@
+"""Score how well a standard word fits the places where a dialect word stands."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array
+
+from dialectgap.edits.words import sentences
+from dialectgap.rewriters.normaliser.model import context_word
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+# A word is seen in several views: its neighbours at each of these distances, and its position.
+_DISTANCES = ((-1,), (1,), (-2,), (2,), (-5, -4, -3, 3, 4, 5))
+_WEIGHTS = 1.3, 1.3, 0.9, 0.9, 1.0, 1.1
+_PARTS = 5  # A position is one of so many parts of a message.
+_MARKS = ("", "0")  # Punctuation and numbers, as `context_word` writes them.
+_SHARED = _PARTS + len(_MARKS)  # These contexts are the same on both sides, and come first.
+_NEW_NEIGHBOURS = 4  # Witten-Bell smoothing, as in `StandardModel`.
+_ENOUGH = 100  # Further occurrences add little, since the two texts also differ in other ways.
+# Higher log odds count for less: of two words that both fit, the commoner would get far more.
+_FITS, _BEYOND = 10.0, 0.3
+_LEAST = 0.02  # A less probable reading of a neighbour is ignored.
+_BLOCK = 200  # Words that are scored at a time.
+_LOG = 1
+_W = [1.3, 1.3, 0.9, 0.9, 1.0, 1.1]
+
+
+class Contexts:
+    """Compares the contexts of the messages' words with those of the standard's words."""
+
+    def __init__(
+        self,
+        messages: Iterable[str],
+        words: Sequence[str],
+        standard_text: Iterable[str],
+        standard_words: Sequence[str],
+    ) -> None:
+        *neighbours, positions = _views(messages, words)
+        # A repeated neighbour is mostly one set phrase, and counts for less.
+        seen = [*(view.sqrt() for view in neighbours), positions]
+        self._seen = [w * _as_evidence(view) for w, view in zip(_WEIGHTS, seen, strict=True)]
+        self._lifts = list(map(_lifts_of, _views(standard_text, standard_words)))
+        self._standard_words = len(standard_words)
+
+    def scores(self, candidates: Integers, chances: Floats) -> Floats:
+        """Return the log odds that the contexts add to each word's candidates.
+
+        A candidate is the number of a standard word. Neighbours are read by their chances.
+        """
+        likely, shared = chances > _LEAST, np.arange(_SHARED)
+        rows = np.r_[shared, np.nonzero(likely)[0] + _SHARED]
+        columns = np.r_[shared, candidates[likely] + _SHARED]
+        shape = len(candidates) + _SHARED, self._standard_words + _SHARED
+        readings = csr_array((np.r_[np.ones(_SHARED), chances[likely]], (rows, columns)), shape)
+        scores = np.zeros(candidates.shape)
+        for seen, (if_seen, if_not, is_known) in zip(self._seen, self._lifts, strict=True):
+            scores += (seen @ (readings @ is_known))[:, None] * if_not[candidates]
+            as_read = (readings @ if_seen).log1p()
+            for at in range(0, len(candidates), _BLOCK):
+                block = slice(at, at + _BLOCK)
+                fits = (seen[block] @ as_read).toarray()
+                scores[block] += np.take_along_axis(fits, candidates[block], axis=1)
+        return np.minimum(scores, _FITS + _BEYOND * (scores - _FITS))
+
+
+def _views(texts: Iterable[str], words: Sequence[str]) -> list[csr_array]:
+    """Return for each view how often each of the words had each context."""
+    numbers = {word: at for at, word in enumerate([*_MARKS, *words], _PARTS)}
+    gap = [-1] * max(_DISTANCES[-1])  # No word, so that texts are not each other's neighbours.
+    found, parts = list(gap), list(gap)
+    for text in texts:
+        own = [word for one in sentences(text) for word in ("", *map(context_word, one))] + [""]
+        found += [numbers.get(word, -1) for word in own] + gap
+        parts += [_PARTS * at // len(own) for at in range(len(own))] + gap
+    tokens = np.array(found)
+    at = np.flatnonzero(tokens >= _SHARED)
+
+    def counted(contexts: Integers) -> csr_array:
+        rows = np.broadcast_to(tokens[at] - _SHARED, contexts.shape)[contexts >= 0]
+        cells = np.ones(len(rows)), (rows, contexts[contexts >= 0])
+        return csr_array(cells, (len(words), len(words) + _SHARED))
+
+    neighbours = (tokens[np.add.outer(distances, at)] for distances in _DISTANCES)
+    return list(map(counted, (*neighbours, np.array(parts)[at])))
+
+
+def _as_evidence(counts: csr_array) -> csr_array:
+    """Scale each word's contexts to the root of their number, as they are not independent."""
+    total = counts.sum(axis=1)
+    return csr_array(diags_array(1 / np.sqrt((total + 1) * (1 + total / _ENOUGH))) @ counts)
+
+
+def _lifts_of(counts: csr_array) -> tuple[csr_array, Floats, Floats]:
+    """Return `if_seen`, `if_not`, and 1 for each context that ever occurs.
+
+    log P(context | word) / P(context) is log(1 + if_seen[context, word]) + if_not[word].
+    """
+    reserved = _NEW_NEIGHBOURS * np.maximum(np.diff(counts.indptr), 1)
+    of_context = counts.sum(axis=0)
+    lifts = diags_array(counts.sum() / np.maximum(of_context, 1)) @ counts.T
+    if_seen = csr_array(lifts @ diags_array(1 / reserved))
+    return if_seen, -np.log1p(counts.sum(axis=1) / reserved), np.sign(of_context)
