@@ -24,8 +24,6 @@ _ENOUGH = 100  # Further occurrences add little, since the two texts also differ
 _FITS, _BEYOND = 10.0, 0.3
 _LEAST = 0.02  # A less probable reading of a neighbour is ignored.
 _BLOCK = 200  # Words that are scored at a time.
-_LOG = 1
-_W = [1.3, 1.3, 0.9, 0.9, 1.0, 1.1]
 
 
 class Contexts:

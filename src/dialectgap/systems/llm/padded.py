@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
+from transformers.cache_utils import DynamicCache, LinearAttentionCacheLayerMixin
 
 from dialectgap.backends.batching import pad
 from dialectgap.systems.llm.tokens import Tokens
@@ -31,7 +32,7 @@ class PaddedBatch:
         rows, width = self._prompts.shape
         if self._causal:
             # Some recurrent layers forget their state if they get several more tokens at once.
-            columns = width if self._model._is_stateful else max(1, tokens_a_pass // rows)
+            columns = width if _is_recurrent(self._model) else max(1, tokens_a_pass // rows)
             for start in range(0, width, columns):
                 end = start + columns
                 self._continue(self._prompts[:, start:end], self._mask[:, :end])
@@ -78,3 +79,8 @@ class PaddedBatch:
             inputs = {"decoder_input_ids": tokens, "encoder_outputs": self._encoded}
         output = self._model(**inputs, attention_mask=mask, cache=self.cache, use_cache=True)
         self.cache, self.logits = output.cache, output.logits[:, -1].float()
+
+
+def _is_recurrent(model: Any) -> bool:
+    layers = DynamicCache(config=model.config).layers
+    return any(isinstance(layer, LinearAttentionCacheLayerMixin) for layer in layers)
