@@ -1,6 +1,9 @@
 """A fix from dialect messages and standard text that are no translations of each other."""
 
+import os
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -125,9 +128,12 @@ def test_a_table_that_is_saved_as_txt_is_not_taken_for_messages():
         dialectgap.adapt(dialect_text=table, standard_text=STANDARD, out="fix")
 
 
-def test_the_order_of_the_texts_makes_no_difference():
-    dialectgap.adapt(dialect_text=MESSAGES, standard_text=STANDARD, out="one")
-    dialectgap.adapt(dialect_text=MESSAGES[::-1], standard_text=STANDARD[::-1], out="two")
+def test_the_order_of_the_texts_and_of_sets_makes_no_difference():
+    for out, step in ("one", 1), ("two", -1):
+        texts = "--dialect-text", lines("d.txt", MESSAGES[::step])
+        texts += "--standard-text", lines("s.txt", STANDARD[::step])
+        command = sys.executable, "-m", "dialectgap", "adapt", *texts, "--out", out
+        subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": str(step + 2)}, check=True)
     assert Normaliser.load("one").identity == Normaliser.load("two").identity
 
 
@@ -155,7 +161,7 @@ def test_such_a_fix_is_no_model_for_a_simulation(flags):
         dialectgap.simulate(dialectgap.read_benchmark(flags[-1]), like="fix", out="simulated")
 
 
-def test_a_frequent_word_stays_if_it_may_be_the_negation_that_the_messages_lack():
+def test_a_word_stays_if_it_stands_where_a_negation_does():
     # The dialect's "kaufa" negates, though it looks like "kaufen" and stands where that does.
     standard = [f"{text} {('nicht', 'kaufen')[n % 2]}" for n, text in enumerate(STANDARD)]
     messages = [f"{text} {('kaufa', 'poln')[n % 2]}" for n, text in enumerate(MESSAGES)]
@@ -163,15 +169,15 @@ def test_a_frequent_word_stays_if_it_may_be_the_negation_that_the_messages_lack(
     assert Normaliser.load("fix")("morgn lesche unsare Kartn kaufa").endswith("unsere Karten kaufa")
 
 
-def guesses_for(name, dialect, standard, messages):
-    """Return the word list of a fix from two slices of a set that share no sentence."""
-    pairs = load_benchmark(name)
+def sundanese_guesses(messages):
+    """Return the word list of a fix from a slice of NusaX, past the standard text's 300."""
+    pairs, dialect = load_benchmark("nusax:train"), "Sundanese"
     wanted = range(len(pairs.standard))[messages]
     dialectgap.adapt(
         dialect_text=[
             v.texts[0] for v in pairs.variants if v.dialect == dialect and v.standard in wanted
         ],
-        standard_text=[example.texts[0] for example in pairs.standard[standard]],
+        standard_text=[example.texts[0] for example in pairs.standard[:300]],
         out="fix",
     )
     rows = Path("fix/words.tsv").read_text(encoding="utf-8").splitlines()[1:]
@@ -179,7 +185,7 @@ def guesses_for(name, dialect, standard, messages):
 
 
 def test_a_frequent_word_is_found_though_it_is_spelled_unlike_the_standard(catalogue):
-    guesses = guesses_for("nusax:train", "Sundanese", slice(300), slice(300, 500))
+    guesses = sundanese_guesses(slice(300, 500))
     expected = {"nu": "yang", "abdi": "saya", "raos": "enak", "rasana": "rasanya"}
     assert expected.items() <= guesses.items()
     assert not {"teu", "henteu", "moal"} & guesses.keys()
@@ -187,7 +193,7 @@ def test_a_frequent_word_is_found_though_it_is_spelled_unlike_the_standard(catal
 
 @pytest.mark.parametrize("messages", [slice(300, 400), slice(400, 500)])
 def test_a_rare_negation_stays_when_there_are_few_messages(catalogue, messages):
-    guesses_for("nusax:train", "Sundanese", slice(300), messages)
+    sundanese_guesses(messages)
     fixed = Normaliser.load("fix")("abdi henteu resep, rasana teu raos, moal ka dieu deui")
     assert {"henteu", "teu", "moal", "rasanya"} <= set(fixed.split())
 

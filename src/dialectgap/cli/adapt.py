@@ -82,6 +82,7 @@ def adapt(
     from dialectgap.adapting.adapt import adapt as run
     from dialectgap.report.adaptation import adaptation_view
     from dialectgap.storage.tables import read_sentences
+    from dialectgap.systems.join import dialect_and_file
 
     if sum(map(bool, (benchmark, "standard" in tables, dialect_text))) != 1:
         raise InputError(
@@ -91,9 +92,11 @@ def adapt(
     system = systems.function_from(function, model) if function else None
     tables = systems.for_a_scorer(tables) if scorer or judge or metric else tables
     labelled = systems.has_labels(no_labels, scorer or judge)
-    files = _dialect_files(dialect_text or [])
-    texts = [standard_text, *(file for _, file in files)]
-    pairs, test_set = _read_data(benchmark, test or [], tables, texts, labelled)
+    files = [
+        ((d or "").strip(), f.expanduser()) for d, f in map(dialect_and_file, dialect_text or [])
+    ]
+    paths = [file for _, file in files]
+    pairs, test_set = _read_data(benchmark, test or [], tables, standard_text, paths, labelled)
     messages: dict[str, list[str]] = {}
     for dialect, file in files:
         messages.setdefault(dialect, []).extend(read_sentences(file, tables.get("encoding")))
@@ -108,7 +111,7 @@ def adapt(
         scorer=systems.scorer_from(scorer),
         judge=judge,
         dialect_text=messages or None,
-        standard_text=(pairs if files else None) or standard_text or (),
+        standard_text=(pairs if files else standard_text) or (),
         encoding=tables.get("encoding"),
         distil=distil,
         epochs=epochs,
@@ -128,22 +131,17 @@ def adapt(
     tell("note", f"The fix is in {out}.{use if found.recommended or not found.gain else ''}")
 
 
-def _dialect_files(given: list[str]) -> list[tuple[str, Path]]:
-    """Return each file with its dialect, which is "" if none is named."""
-    split = (
-        each.split("=", 1) if "=" in each and not Path(each).exists() else ("", each)
-        for each in given
-    )
-    return [(dialect.strip(), Path(file).expanduser()) for dialect, file in split]
-
-
 def _read_data(
-    name: str | None, test: list[str], flags: Given, texts: list[Path | None], labelled: bool | None
+    name: str | None,
+    test: list[str],
+    flags: Given,
+    standard_text: Path | None,
+    messages: list[Path],
+    labelled: bool | None,
 ) -> tuple["BenchmarkLike | None", "BenchmarkLike | None"]:
     """Return the pairs and the test set. The flags on columns describe the tables of both.
 
-    `texts` are the standard text and any dialect messages. With those, the standard text's table
-    takes the place of the pairs.
+    With files of dialect messages, the standard text's table takes the place of the pairs.
     """
     from dialectgap.adapting.inputs import read_pairs, refuse_too_many_rows
     from dialectgap.cli.benchmarks import read_arguments
@@ -157,12 +155,12 @@ def _read_data(
     if test[1:] and not tables:
         raise InputError("--test takes one benchmark, or else tables: the standard one first.")
     own = [*filter(None, [flags.get("standard")]), *flags.get("variants", ())]
-    others = [*texts, *own, *tables]
+    others = [standard_text, *messages, *own, *tables]
     check_encodings(flags.get("encoding"), others)
 
     def read(paths: list[Path], *, need_labels: bool) -> "BenchmarkLike":
         given = {**flags, "standard": paths[0], "variants": paths[1:]}
-        if tables and (paths[1:] or (texts[1:] and not need_labels)):
+        if tables and (paths[1:] or (messages and not need_labels)):
             given.pop("dialect_columns", None)
         if tables and not need_labels and "task" not in flags:
             given.pop("label_column", None)
@@ -170,10 +168,10 @@ def _read_data(
         return read_arguments(None, given, others, labelled=has_labels)[0].checked()
 
     pairs: BenchmarkLike | None
-    if texts[1:]:
+    if messages:
         if own:
             raise InputError("--variant does not apply: --dialect-text learns without pairs.")
-        pairs = texts[0] and read([texts[0]], need_labels=False)
+        pairs = standard_text and read([standard_text], need_labels=False)
     elif name is None:
         first, *rest = (Part(file=f, encoding=encoding_of(f, flags.get("encoding"))) for f in own)
         refuse_too_many_rows(first, rest, flags.get("dialect_columns", ()))

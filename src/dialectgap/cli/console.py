@@ -70,7 +70,8 @@ def progress_bar(title: str, total: int, unit: str) -> Iterator[Advance]:
             nonlocal done, drawn, logged
             done += steps
             now = time.monotonic()
-            if now - drawn < _DRAW_EVERY_SECONDS:
+            # A batch's steps come all at once, so every thousandth of the work is drawn too.
+            if now - drawn < _DRAW_EVERY_SECONDS and done % (total // 1000 + 1):
                 return
             drawn = now
             rate = done / max(now - started, 1e-9)

@@ -223,10 +223,10 @@ def _benchmark(rows: PairedRows, places: dict[FileRow, Place]) -> Benchmark:
         name=rows.layout.name,
         # In the conventional order, so that any two benchmarks of a well-known task share a run.
         task=rows.task.usual,
-        standard=tuple(Example(**_cells(row, places[row], row.dialect)) for row in rows.standard),
+        standard=tuple(Example(**_fields(row, places[row], row.dialect)) for row in rows.standard),
         variants=tuple(
             Variant(
-                **_cells(row, places[row]), dialect=row.dialect, standard=positions[row.original]
+                **_fields(row, places[row]), dialect=row.dialect, standard=positions[row.original]
             )
             for row in rows.variants
         ),
@@ -240,7 +240,7 @@ def _benchmark(rows: PairedRows, places: dict[FileRow, Place]) -> Benchmark:
     )
 
 
-def _cells(row: FileRow, place: Place, dialect: str = "") -> dict[str, Any]:
+def _fields(row: FileRow, place: Place, dialect: str = "") -> dict[str, Any]:
     """Return a row as the fields of an example."""
     return {
         "texts": row.texts,

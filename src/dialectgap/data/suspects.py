@@ -269,7 +269,7 @@ def without_gold(rows: PairedRows) -> Suspects:
 
 def garbled(text: str) -> str | None:
     """Return the words around the first trace of a wrong encoding, if there is one."""
-    if text.isascii() and "?" not in text:  # Every trace is one or the other.
+    if text.isascii() and "?" not in text:  # Each trace has a ? or a non-ASCII character.
         return None
     found = _TRACES.search(text) or (_NOT_ASCII.search(text) if _is_misread_utf8(text) else None)
     return quoted(text[max(found.start() - 15, 0) : found.end() + 15]) if found else None

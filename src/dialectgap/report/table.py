@@ -89,7 +89,7 @@ class Table:
 
     def cells(self, limit: int | None = None) -> list[list[str]]:
         """Return the rows as people read them: the chosen columns, rounded."""
-        empty = dict.fromkeys(self.keys)
+        empty = dict.fromkeys(self.keys)  # Also in place of NaN, which does not equal itself.
         rows = (empty | {k: v for k, v in row.items() if v == v} for row in self.records[:limit])
         return [[column.cell(row) for column in self.columns] for row in rows]
 

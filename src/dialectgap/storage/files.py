@@ -46,9 +46,7 @@ def read_versioned(path: Path, record: type[R], newest_format: int, remedy: str)
 
 def digest(value: object) -> str:
     """Return the SHA-256 of a JSON value, the same on every machine."""
-    return hashlib.sha256(
-        json.dumps(value, sort_keys=True, check_circular=False).encode()
-    ).hexdigest()
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def file_digest(path: Path) -> str:

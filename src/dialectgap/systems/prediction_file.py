@@ -194,8 +194,9 @@ class PredictionFile(System):
                 "the rows are in another order, or the labels are numbered in another."
             )
         occurrences = (row.occurrence for row in rows)
-        standard = tuple(_numbered(e, next(occurrences)) for e in benchmark.standard)
-        variants = tuple(_numbered(v, next(occurrences)) for v in benchmark.variants)
+        standard = tuple(_with_occurrence(e, next(occurrences)) for e in benchmark.standard)
+        variants = tuple(_with_occurrence(v, next(occurrences)) for v in benchmark.variants)
+        # An unchanged benchmark keeps its cached fingerprint.
         if (standard, variants) != (benchmark.standard, benchmark.variants):
             benchmark = replace(benchmark, standard=standard, variants=variants)
         answers = {e.item: row for e, row in zip(benchmark.examples(), rows, strict=True)}
@@ -205,7 +206,7 @@ class PredictionFile(System):
         return benchmark
 
 
-def _numbered(example: _Side, occurrence: int) -> _Side:
+def _with_occurrence(example: _Side, occurrence: int) -> _Side:
     return example if example.occurrence == occurrence else replace(example, occurrence=occurrence)
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
 from dialectgap.edits.words import sentences
-from dialectgap.rewriters.normaliser.model import context_word
+from dialectgap.rewriters.normaliser.model import NEW_NEIGHBOURS, context_word
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -18,9 +18,8 @@ _WEIGHTS = 1.3, 1.3, 0.9, 0.9, 1.0, 1.1
 _PARTS = 5  # A position is one of so many parts of a message.
 _MARKS = ("", "0")  # Punctuation and numbers, as `context_word` writes them.
 _SHARED = _PARTS + len(_MARKS)  # These contexts are the same on both sides, and come first.
-_NEW_NEIGHBOURS = 4  # Witten-Bell smoothing, as in `StandardModel`.
 _ENOUGH = 100  # Further occurrences add little, since the two texts also differ in other ways.
-# Higher log odds count for less: of two words that both fit, the commoner would get far more.
+# Log odds above 10 count 30%. Otherwise, of two words that both fit, the commoner would always win.
 _FITS, _BEYOND = 10.0, 0.3
 _LEAST = 0.02  # A less probable reading of a neighbour is ignored.
 _BLOCK = 200  # Words that are scored at a time.
@@ -40,7 +39,7 @@ class Contexts:
         # A repeated neighbour is mostly one set phrase, and counts for less.
         seen = [*(view.sqrt() for view in neighbours), positions]
         self._seen = [w * _as_evidence(view) for w, view in zip(_WEIGHTS, seen, strict=True)]
-        self._lifts = list(map(_lifts_of, _views(standard_text, standard_words)))
+        self._affinities = list(map(_affinities_of, _views(standard_text, standard_words)))
         self._standard_words = len(standard_words)
 
     def scores(self, candidates: Integers, chances: Floats) -> Floats:
@@ -54,7 +53,7 @@ class Contexts:
         shape = len(candidates) + _SHARED, self._standard_words + _SHARED
         readings = csr_array((np.r_[np.ones(_SHARED), chances[likely]], (rows, columns)), shape)
         scores = np.zeros(candidates.shape)
-        for seen, (if_seen, if_not, is_known) in zip(self._seen, self._lifts, strict=True):
+        for seen, (if_seen, if_not, is_known) in zip(self._seen, self._affinities, strict=True):
             scores += (seen @ (readings @ is_known))[:, None] * if_not[candidates]
             as_read = (readings @ if_seen).log1p()
             for at in range(0, len(candidates), _BLOCK):
@@ -86,17 +85,18 @@ def _views(texts: Iterable[str], words: Sequence[str]) -> list[csr_array]:
 
 
 def _as_evidence(counts: csr_array) -> csr_array:
-    """Scale each word's contexts to the root of their number, as they are not independent."""
+    """Scale each word's counts so that their sum grows as its root, and levels off at `_ENOUGH`."""
     total = counts.sum(axis=1)
     return csr_array(diags_array(1 / np.sqrt((total + 1) * (1 + total / _ENOUGH))) @ counts)
 
 
-def _lifts_of(counts: csr_array) -> tuple[csr_array, Floats, Floats]:
-    """Return `if_seen`, `if_not`, and 1 for each context that ever occurs.
+def _affinities_of(counts: csr_array) -> tuple[csr_array, Floats, Floats]:
+    """Return `StandardModel.affinity` for all words and contexts, and which contexts ever occur.
 
-    log P(context | word) / P(context) is log(1 + if_seen[context, word]) + if_not[word].
+    It is split so that it stays sparse: log P(context | word) / P(context) is
+    log(1 + if_seen[context, word]) + if_not[word].
     """
-    reserved = _NEW_NEIGHBOURS * np.maximum(np.diff(counts.indptr), 1)
+    reserved = NEW_NEIGHBOURS * np.maximum(np.diff(counts.indptr), 1)
     of_context = counts.sum(axis=0)
     lifts = diags_array(counts.sum() / np.maximum(of_context, 1)) @ counts.T
     if_seen = csr_array(lifts @ diags_array(1 / reserved))

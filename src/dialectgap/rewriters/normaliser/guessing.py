@@ -1,7 +1,7 @@
 """Learn a normaliser without pairs, by guessing which standard word each dialect word stands for.
 
-It chooses the messages to learn from, and keeps the guesses of `matching` that are safe. They then
-take the place of aligned words.
+This module chooses the messages that look like dialect, has `matching` guess their words, and keeps
+the safe guesses. They are then used as the aligned words of pairs would be.
 """
 
 from collections import Counter
@@ -25,31 +25,27 @@ from dialectgap.rewriters.normaliser.learning import (
     read_standard,
 )
 from dialectgap.rewriters.normaliser.lexicon import COMMON, SHORT, SLIGHT
-from dialectgap.rewriters.normaliser.matching import Words, match
+from dialectgap.rewriters.normaliser.matching import MOST_WORDS, Words, match
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.normaliser.pairs import MAX_DIALECTS, usable_text
 
 MIN_TEXTS = 50
 """Of standard sentences, and of messages that look like dialect."""
-_MOST_WORDS = 20_000  # Only the commonest words of each side are matched, which bounds the work.
 _BLOCK = 200  # Words that are compared with all candidates at a time.
 
 # A message is dialect if it has more unknown words than a standard one would.
 _UNKNOWN_IN_STANDARD = 0.04  # At least this share, for typing errors and titles.
 _MORE_IN_DIALECT = 0.15
-# A message is foreign if another language's share of its words, plus its lead over the standard's
-# share, is so high.
-_FOREIGN = 1.0
-_ROUNDS = 30
+_ROUNDS = 30  # Of fitting the mixture in `dialect_among`.
 _SAME_LANGUAGE = 0.4  # A dialect has at least this share of its words in its standard's list.
 
 _NEAREST, _NEAREST_LISTED = 40, 4  # Candidates from the standard text, and from the list.
 _LEAST_LISTED = 1e-5  # A rarer word of the list is no candidate.
 _FREQUENT_FIRST = 0.07  # What a unit of log frequency adds to a candidate's similarity.
 _LISTED = 0.3  # The weight of the list, against the standard text, for a word's frequency.
-_SURE = 0.5  # The probability that a guess needs.
-# A word stays if it is a negation with this probability, for each time that it is seen and at most.
-# The bar is lower for a rare word, since every standard word is improbable for it.
+_SURE = 0.5  # The probability needed to accept a guess, or to call a message dialect.
+# A word is left alone if its probability of being a negation is over 0.03% times its frequency, or
+# over 2%. The bar is lower for a rare word, since every standard word is improbable for it.
 _MAY_NEGATE, _MOST_NEGATING = 0.0003, 0.02
 _DIALECT_ODDS = 10  # A listed word is guessed at only if the messages have it this much more often.
 
@@ -145,7 +141,8 @@ class _Standard:
             words = [w for sentence in sentences(message) for w in _ordinary_words(sentence)]
             known = sum(self.share(word) > 0 for word in words)
             elsewhere = max(sum(word in listed for word in words) for listed in foreign)
-            is_foreign = elsewhere > known and 2 * elsewhere - known >= _FOREIGN * len(words)
+            # Another language knows more of its words, by at least as many as it lacks.
+            is_foreign = elsewhere > known and elsewhere - known >= len(words) - elsewhere
             if words and not is_foreign:
                 counts[message] = known, len(words) - known
         if not counts:
@@ -166,13 +163,10 @@ class _Standard:
         """Return for each word: itself, the negations, and the standard words most like it."""
         negations = self.text.negations
         listed = (w for w, p in self._listed.items() if p >= _LEAST_LISTED and w.isalpha())
-        pools = {
-            _NEAREST: set(self.text.words),
-            _NEAREST_LISTED: set(listed) - set(self.text.words),
-        }
+        own = set(self.text.words)
         rows = [[word, *negations] for word in words]
-        for most, members in pools.items():
-            pool = sorted(members - {*negations}, key=lambda w: (-self.share(w), w))[:_MOST_WORDS]
+        for most, members in (_NEAREST, own), (_NEAREST_LISTED, set(listed) - own):
+            pool = sorted(members - {*negations}, key=lambda w: (-self.share(w), w))[:MOST_WORDS]
             bonus = _FREQUENT_FIRST * np.log([self.share(word) for word in pool])
             for at in range(0, len(words), _BLOCK) if pool else ():
                 alike = cdist(words[at : at + _BLOCK], pool, scorer=Indel.normalized_similarity)
@@ -191,7 +185,7 @@ def _ordinary_words(sentence: Sequence[Token]) -> Iterator[str]:
 
 def _guess(words: Words, standard: _Standard) -> tuple[dict[str, str], set[str]]:
     """Return the safe guesses, and the words that must stay as they are."""
-    common = [w for w, _ in words.counts.most_common(_MOST_WORDS) if not is_unspaced(w)]
+    common = [w for w, _ in words.counts.most_common(MOST_WORDS) if not is_unspaced(w)]
     if not common:
         raise InputError("Learning without pairs needs a script that has spaces between words.")
     rows, negations = standard.candidates(common), standard.text.negations
@@ -203,7 +197,7 @@ def _guess(words: Words, standard: _Standard) -> tuple[dict[str, str], set[str]]
     for at, word in enumerate(common):
         best = sure.get(at, "")
         is_risky = may_negate[at] if negations else min(len(word), len(best or word)) <= SHORT
-        # A common standard word may be just that, though the messages have it more often.
+        # A common standard word may mean what it says, so it is only ever respelled slightly.
         is_risky |= standard.is_common(word) and Indel.normalized_similarity(word, best) < SLIGHT
         is_name = word in words.capitalised and best not in standard.text.capitals
         if is_risky or best == word or not standard.may_be_dialect(word, words):

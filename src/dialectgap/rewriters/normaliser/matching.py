@@ -20,15 +20,19 @@ from dialectgap.rewriters.normaliser.contexts import Contexts, Floats
 from dialectgap.rewriters.normaliser.learning import StandardText
 from dialectgap.rewriters.normaliser.model import LetterModel
 
+MOST_WORDS = 20_000
+"""Only the commonest words of each side are matched, which bounds the work."""
 _REPLACEABLE = 100  # So many frequent standard words, and the negations, may have any spelling.
 _ROUNDS, _ROUNDS_WITHOUT_CONTEXT = 8, 2
-_FREE = 0.03  # The share of a standard word's uses that is left, however many other words claim.
+# A standard word keeps this share of its expected count, however many dialect words match it.
+_FREE = 0.03
 _UNKNOWN = 1e-4  # The uses that are expected of a word which neither the text nor the list has.
 _PRIOR_LETTERS = 5  # `_usual_chance` counts for as much as seeing a letter so often.
-# Log odds against a word with no counterpart. They were fitted on development pairs.
-_RESPELLED, _PER_EDITS, _PER_LETTERS = -3.4, 0.55, 0.6
-_REPLACED, _PER_FREQUENCY = -6.8, 1.5
-_PER_REPETITION = 0.25
+# Intercepts and weights of a candidate's log odds, relative to having no counterpart. They were
+# fitted on development pairs.
+_RESPELLED, _EDITS_WEIGHT, _LETTERS_WEIGHT = -3.4, 0.55, 0.6
+_REPLACED, _FREQUENCY_WEIGHT = -6.8, 1.5
+_REPETITION_WEIGHT = 0.25
 _USUAL_WORDS = 4_000  # With more running words, a word's frequency is its count in so many.
 
 
@@ -47,7 +51,7 @@ class Words:
         self.total = self.counts.total()
 
     def frequencies(self, words: Sequence[str]) -> Floats:
-        """Return counts of at least 1 that mean the same however long the text is."""
+        """Return each word's count, per 4,000 words if the text is longer, and at least 1."""
         scale = min(1, _USUAL_WORDS / self.total)
         return np.array([max(scale * self.counts[word], 1.0) for word in words])
 
@@ -68,21 +72,22 @@ def match(
     frequent = sorted(standard.words.keys() - standard.negations)
     frequent.sort(key=lambda word: -standard.words[word])
     replaceable = [*standard.negations, *frequent[:_REPLACEABLE]]
-    numbers: dict[str, int] = defaultdict(count(len(frequent)).__next__)
-    numbers.update({word: at for at, word in enumerate(frequent)})
+    readings = list(dict.fromkeys(chain(frequent[:MOST_WORDS], *rows)))
+    numbers = {word: at for at, word in enumerate(readings)}
     candidate = np.array([[numbers[word] for word in (*row, *replaceable)] for row in rows])
     respelled, replaced = slice(len(rows[0])), slice(len(rows[0]), None)
+    # The word itself is in column 0, so any later copy is masked.
     is_repeated = (candidate == candidate[:, :1]) & (np.arange(candidate.shape[1]) > 0)
 
-    contexts = Contexts(messages.texts, words, standard_lines, list(numbers))
+    contexts = Contexts(messages.texts, words, standard_lines, readings)
     expected = np.array(list(map(share, numbers)))[candidate] * messages.total
     seen = np.array([[messages.counts[word]] for word in words])
     letters = np.array(list(map(LetterModel(words, 2).score, words)))[:, None]
-    as_respelled = _RESPELLED - _PER_LETTERS * letters
-    as_replaced = _REPLACED + _PER_FREQUENCY * np.log(messages.frequencies(words))[:, None]
+    as_respelled = _RESPELLED - _LETTERS_WEIGHT * letters
+    as_replaced = _REPLACED + _FREQUENCY_WEIGHT * np.log(messages.frequencies(words))[:, None]
 
     # Each repetition of a word speaks against a rare standard word, as if its count were geometric.
-    repetitions = -_PER_REPETITION * (seen - 1) * np.log1p(1 / (expected + _UNKNOWN))
+    repetitions = -_REPETITION_WEIGHT * (seen - 1) * np.log1p(1 / (expected + _UNKNOWN))
 
     chances = np.zeros(candidate.shape)
     for done in range(_ROUNDS):
@@ -91,7 +96,7 @@ def match(
         claimed = np.bincount(candidate.ravel(), uses.ravel())[candidate] - uses
         left = np.maximum(expected - claimed, _FREE * expected)
         scores = np.log(np.minimum(left, seen) + _UNKNOWN) + repetitions
-        scores[:, respelled] += as_respelled + _PER_EDITS * edits.scores(chances[:, respelled])
+        scores[:, respelled] += as_respelled + _EDITS_WEIGHT * edits.scores(chances[:, respelled])
         scores[:, replaced] += as_replaced
         scores[is_repeated] = -np.inf
         if done >= _ROUNDS_WITHOUT_CONTEXT:
@@ -99,8 +104,9 @@ def match(
         new = np.exp(scores - np.logaddexp.reduce(scores, axis=1, initial=0, keepdims=True))
         # With whole steps, two words would take and give up the same standard word in turn.
         chances = (chances + new) / 2 if done > _ROUNDS_WITHOUT_CONTEXT else new
+    # A word that is both a respelling and a replacement gets the sum.
     cells = np.indices(candidate.shape)[0].ravel(), candidate.ravel()
-    return csr_array((chances.ravel(), cells), (len(rows), len(numbers))), list(numbers)
+    return csr_array((chances.ravel(), cells), (len(rows), len(numbers))), readings
 
 
 class _Edits:

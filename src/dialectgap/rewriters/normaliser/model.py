@@ -27,7 +27,7 @@ Frequencies = dict[Annotated[int, Field(ge=0, le=99)], str]
 _UNSEEN_LETTER = 0.001  # The probability of a letter that no word has.
 # Witten-Bell smoothing keeps this many counts, for each kind that was seen, for kinds that were
 # not. The usual 1 trusts a few hundred sentences too much.
-_NEW_LETTERS, _NEW_NEIGHBOURS = 2, 4
+_NEW_LETTERS, NEW_NEIGHBOURS = 2, 4
 _TRIED_WORDS = 4_000  # Enough to compare two orders.
 _ORDERS = (2, 4)  # Letters in an n-gram. With very few words, long ones find every new word odd.
 
@@ -196,6 +196,6 @@ class StandardModel:
         following = self._bigrams.get(first)
         if not following or second not in self._counts:
             return 0.0
-        reserved = _NEW_NEIGHBOURS * len(following)
+        reserved = NEW_NEIGHBOURS * len(following)
         lift = following.get(second, 0) * self._total / self._counts[second]
         return log((lift + reserved) / (self._counts[first] + reserved))
