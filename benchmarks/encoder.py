@@ -9,11 +9,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import torch
-from models import ENCODERS, Chosen, add_model_flags, alone, chosen_model, peak_memory
+from models import ENCODERS, Chosen, add_model_flags, alone, chosen_model, median_rate, peak_memory
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from dialectgap.data.catalogue import load_benchmark
@@ -24,7 +23,6 @@ from dialectgap.systems.opening import open_system
 from dialectgap.tasks.example import Item, Texts
 from dialectgap.tasks.label import NLI
 
-ROUNDS = 3
 Predict = Callable[[list[Texts]], list[str]]
 
 
@@ -113,12 +111,8 @@ def measure(
     """Return a contender's median items a second, its peak memory in GB, and its labels."""
     predict = CONTENDERS[name](chosen, scratch)
     predict(items[:4])
-    rates = []
-    for _ in range(ROUNDS):
-        started = time.perf_counter()
-        labels = predict(items)
-        rates.append(len(items) / (time.perf_counter() - started))
-    return median(rates), peak_memory(chosen.device), labels
+    rate, labels = median_rate(predict, items)
+    return rate, peak_memory(chosen.device), labels
 
 
 def matrix_limit(chosen: Chosen, items: list[Texts]) -> tuple[float, float]:

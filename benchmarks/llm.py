@@ -9,7 +9,15 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from models import LANGUAGE_MODELS, Chosen, add_model_flags, alone, chosen_model, peak_memory
+from models import (
+    LANGUAGE_MODELS,
+    Chosen,
+    add_model_flags,
+    alone,
+    chosen_model,
+    median_rate,
+    peak_memory,
+)
 
 from dialectgap.backends.checkpoint import find_checkpoint
 from dialectgap.data.catalogue import load_benchmark
@@ -86,12 +94,10 @@ CASES = {
 
 
 def measure(contender, job, items, clock):
-    """Return the items a second, the peak memory in GB and the results, loading aside."""
+    """Return the median items a second, the peak memory in GB and the results, loading aside."""
     run = contender(job)
     run([tuple(f"Warm up {n}." for n in range(len(job.task.fields)))])
-    start = clock()
-    results = run(items)
-    rate = len(items) / (clock() - start)
+    rate, results = median_rate(run, items, clock)
     return rate, peak_memory(job.model.device), results
 
 

@@ -8,10 +8,12 @@ import argparse
 import resource
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import get_context
+from statistics import median
 from typing import Any, NamedTuple
 
 import torch
@@ -103,6 +105,20 @@ def alone(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call a function in a new process, so that its memory is its own and is given back."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(function, *arguments).result()
+
+
+def median_rate(
+    run: Callable[[list[Any]], Any],
+    items: list[Any],
+    clock: Callable[[], float] = time.perf_counter,
+) -> tuple[float, Any]:
+    """Return the median items a second over three rounds, and what the last one returned."""
+    seconds = []
+    for _ in range(3):
+        started = clock()
+        results = run(items)
+        seconds.append(clock() - started)
+    return len(items) / median(seconds), results
 
 
 def peak_memory(device: str) -> float:

@@ -151,6 +151,15 @@ def test_prompts_of_unequal_lengths_share_a_batch_that_finished_replies_leave(ma
     assert rows == [4, 3, 2, 1]
 
 
+def test_a_far_longer_prompt_gets_a_batch_of_its_own(make_llm):
+    model, batches = load(make_llm("bloom")), []
+    generator = Generator(model, None)
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, x: batches.append(x[0].shape))
+    lengths = 20, 300, 21, 22
+    list(generator.generate([Draft(question(range(5, 5 + n)), Decoding(1), ()) for n in lengths]))
+    assert batches == [(1, 300), (3, 22)]
+
+
 LONGROPE = {
     "rope_type": "longrope",
     "rope_theta": 1e4,

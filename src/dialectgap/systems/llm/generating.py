@@ -15,7 +15,6 @@ from dialectgap.backends.batching import (
     cached_tokens,
     is_accelerated,
     pad,
-    padded_sizes,
     pass_tokens,
 )
 from dialectgap.backends.decoding import Decoding
@@ -29,8 +28,9 @@ from dialectgap.systems.llm.tree import TokenTree, can_share
 log = logging.getLogger(__name__)
 
 _ROWS_ON_CPU, _ROWS = 64, 256
-_LEAST_FILLED = 0.85
-"""More padding pays here than in a classifier, since every batch costs a pass for each token."""
+_STEPS_A_PASS = 24
+"""Reading one pass of prompts takes about as long as so many steps of a small batch."""
+_USUAL_REPLY_TOKENS = 128
 _LENGTHS_THAT_COUNT_PADDING = "floor_scale", "keep_window_size"  # Of Llama 4, and of Doge.
 _can_pad: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 
@@ -101,8 +101,8 @@ class Generator:
                 log.info("This model cannot be padded, so it slowly writes one reply at a time.")
         self.pads = _can_pad[model]
         """Whether prompts can share a batch."""
-        rows = _ROWS if is_accelerated(model) else _ROWS_ON_CPU
-        self._batcher = Batcher(batch_size, cached_tokens(model), rows)
+        self._rows = batch_size or (_ROWS if is_accelerated(model) else _ROWS_ON_CPU)
+        self._batcher = Batcher(batch_size, cached_tokens(model), self._rows)
 
     def generate(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
         """Write each draft to its end, and yield it then."""
@@ -128,13 +128,20 @@ class Generator:
 
     def _sizes(self, drafts: Sequence[Draft]) -> Iterator[int]:
         """Yield the most tokens that a batch of the first one, two and more drafts comes to."""
-        if not self._shares:  # Then the padding is computed too.
-            wholes = (len(draft.question.context) + draft.limit for draft in drafts)
-            drafts = drafts[: len(list(padded_sizes(wholes, _LEAST_FILLED)))]
+        if not (self._shares or self._model.config.is_encoder_decoder):
+            drafts = self._before_shorter(drafts[: self._rows])
         for count in range(1, len(drafts) + 1):
             if count > 1 and not self._may_pad(drafts[:count]):
                 return
             yield count * _longest_row(drafts[:count])
+
+    def _before_shorter(self, drafts: Sequence[Draft]) -> Sequence[Draft]:
+        """Leave out shorter prompts, if reading their padding costs more than another batch."""
+        lengths = [len(draft.question.context) for draft in drafts]
+        saved = [(lengths[0] - length) * (len(lengths) - n) for n, length in enumerate(lengths)]
+        steps = min(drafts[0].limit, _USUAL_REPLY_TOKENS)
+        pays = max(saved) > pass_tokens(self._model) * steps / _STEPS_A_PASS
+        return drafts[: saved.index(max(saved))] if pays else drafts
 
     def _may_pad(self, drafts: Sequence[Draft]) -> bool:
         return self.pads and bool(drafts) and _longest_row(drafts) <= self._safe_length
