@@ -7,16 +7,18 @@ test split, and the other half is scored, both ways round, without what the fix 
 """
 
 import argparse
+import random
 import resource
 import sys
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from itertools import accumulate
 from multiprocessing import get_context
 from pathlib import Path
 
-from normaliser import made_up_pairs
+from wordfreq import top_n_list
 
 import dialectgap
 from dialectgap.evaluation.unseen import without_learned
@@ -68,10 +70,17 @@ def measure_closing(name: str) -> str:
 
 
 def measure_learning(count: int) -> str:
-    """Return a row with the cost of `adapt` on made-up messages of 15 words on average."""
-    pairs = made_up_pairs(STANDARD_SENTENCES + 4 * count)
-    standard = [pair.standard for pair in pairs[:STANDARD_SENTENCES]]
-    messages = [pair.variant for pair in pairs[STANDARD_SENTENCES::4]]
+    """Return a row with the cost of `adapt` on messages of about 15 respelled German words."""
+    chance, german = random.Random(0), [w for w in top_n_list("de", 200_000) if w.isalpha()]
+    weights = list(accumulate(1 / rank for rank in range(1, len(german) + 1)))  # Zipf's law.
+    lines = [
+        " ".join(chance.choices(german, cum_weights=weights, k=chance.randint(5, 25)))
+        for _ in range(STANDARD_SENTENCES + count)
+    ]
+    standard = lines[:STANDARD_SENTENCES]
+    messages = [
+        t.replace("ei", "oa").replace("en", "n").replace("a", "o") for t in lines[len(standard) :]
+    ]
     with tempfile.TemporaryDirectory() as out:
         started = time.process_time()
         dialectgap.adapt(dialect_text=messages, standard_text=standard, out=out)

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -144,6 +145,10 @@ def test_the_order_of_the_texts_and_of_sets_makes_no_difference():
         ({"standard_text": STANDARD[:10]}, "10 distinct standard sentences"),
         ({"dialect_text": [standard for standard, _, _ in HELD_OUT]}, "0 look like dialect"),
         ({"dialect_text": STANDARD, "standard_text": MESSAGES + STANDARD}, "swapped"),
+        (
+            {"standard_text": [t[::-1] for t in STANDARD]},
+            "no language that has a published word list",
+        ),
         ({"benchmark": "xsid-de"}, "--test"),
         ({"system": intent, "folds": 3}, "--folds needs pairs"),
     ],
@@ -203,3 +208,20 @@ def test_a_common_standard_word_is_not_replaced_by_an_unlike_one():
     messages = [text.replace("bittschee", "mach") for text in MESSAGES]
     dialectgap.adapt(dialect_text=messages, standard_text=STANDARD, out="fix")
     assert Normaliser.load("fix")("mach lesche unsare Kartn") == "mach lösche unsere Karten"
+
+
+def test_a_name_is_not_replaced_by_another_that_stands_in_its_places():
+    messages = [text.replace("Anna", "Uschi") for text in MESSAGES]
+    dialectgap.adapt(dialect_text=messages, standard_text=STANDARD, out="fix")
+    assert Normaliser.load("fix")("lesche unsare Kartn fiar Uschi").endswith("Karten für Uschi")
+
+
+def test_standard_text_on_other_topics_is_refused(catalogue, outside_data):
+    # Swiss oral history, and commands to a voice assistant.
+    corpus = (outside_data / "corpora/normalisation/archimob/train.norm").read_text("utf-8")
+    sentences = (part.strip().splitlines() for part in re.split(r"\n\s*\n", corpus)[:4000])
+    messages = [" ".join(line.split("\t")[0] for line in lines) for lines in sentences]
+    with pytest.raises(InputError, match="on the same topics"):
+        dialectgap.adapt(
+            dialect_text=messages, standard_text=load_benchmark("xsid-de:dev"), out="f"
+        )

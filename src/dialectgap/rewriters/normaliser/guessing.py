@@ -14,7 +14,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
 from dialectgap.edits.words import Token, is_unspaced, sentences
-from dialectgap.errors import InputError, counted
+from dialectgap.errors import InputError, counted, quoted
 from dialectgap.rewriters.normaliser.alignment import Phrases
 from dialectgap.rewriters.normaliser.learning import (
     StandardText,
@@ -24,7 +24,7 @@ from dialectgap.rewriters.normaliser.learning import (
     listed_words,
     read_standard,
 )
-from dialectgap.rewriters.normaliser.lexicon import COMMON, SHORT, SLIGHT
+from dialectgap.rewriters.normaliser.lexicon import ALIKE, COMMON, SLIGHT
 from dialectgap.rewriters.normaliser.matching import MOST_WORDS, Words, match
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.normaliser.pairs import MAX_DIALECTS, usable_text
@@ -47,6 +47,8 @@ _SURE = 0.5  # The probability needed to accept a guess, or to call a message di
 # A word is left alone if its probability of being a negation is over 0.03% times its frequency, or
 # over 2%. The bar is lower for a rare word, since every standard word is improbable for it.
 _MAY_NEGATE, _MOST_NEGATING = 0.0003, 0.02
+# In trials, up to 4 unlike words shared a guess if the topics matched, and 29 or more if not.
+_MOST_FOR_ONE = 15
 _DIALECT_ODDS = 10  # A listed word is guessed at only if the messages have it this much more often.
 
 
@@ -63,7 +65,8 @@ class Guessed(NamedTuple):
 def learn_unpaired(messages: Mapping[str, Iterable[str]], standard_text: Iterable[str]) -> Guessed:
     """Return a normaliser for each dialect's messages, some of which may be standard or foreign.
 
-    Their order makes no difference. Raises InputError for too little or too much text.
+    Their order makes no difference. Raises InputError for too little or too much text, and for
+    texts from which the guesses would do harm.
     """
     texts = usable_text(standard_text)
     distinct = {name: usable_text(own, "dialect text") for name, own in sorted(messages.items())}
@@ -82,12 +85,17 @@ def learn_unpaired(messages: Mapping[str, Iterable[str]], standard_text: Iterabl
                 "The standard text has far more unknown words than the dialect messages. Check "
                 "whether --dialect-text and --standard-text are swapped."
             )
+        if not standard.text.code:
+            raise InputError(
+                "The standard text is in no language that has a published word list here, so its "
+                "rarer words would be taken for dialect and rewritten. Learn the fix from pairs."
+            )
         chosen = standard.dialect_among(sorted(own))
         if len(chosen) < MIN_TEXTS:
             raise InputError(
                 f"Of {counted(len(own), 'distinct message')}{name and f' in {name}'}, "
-                f"{len(chosen):,} look like dialect, and at least {MIN_TEXTS} must. A few hundred "
-                "work well."
+                f"{len(chosen):,} look like dialect, and at least {MIN_TEXTS} must. Add messages. "
+                "A dialect that is close to the standard may take thousands."
             )
         in_dialect += len(chosen)
         words = Words(chosen)
@@ -119,9 +127,8 @@ class _Standard:
         return self._listed.get(word.casefold(), 0) >= COMMON
 
     def share(self, word: str) -> float:
-        weight = _LISTED if self._listed else 0
         own = self.text.words[word] / self._total
-        return (1 - weight) * own + weight * self._listed.get(word.casefold(), 0)
+        return (1 - _LISTED) * own + _LISTED * self._listed.get(word.casefold(), 0)
 
     def may_be_dialect(self, word: str, words: Words) -> bool:
         """Tell whether a word of the messages is neither a standard word nor a known name."""
@@ -196,12 +203,27 @@ def _guess(words: Words, standard: _Standard) -> tuple[dict[str, str], set[str]]
     guesses, kept = {}, set()
     for at, word in enumerate(common):
         best = sure.get(at, "")
-        is_risky = may_negate[at] if negations else min(len(word), len(best or word)) <= SHORT
+        alike = Indel.normalized_similarity(word, best)
         # A common standard word may mean what it says, so it is only ever respelled slightly.
-        is_risky |= standard.is_common(word) and Indel.normalized_similarity(word, best) < SLIGHT
-        is_name = word in words.capitalised and best not in standard.text.capitals
+        is_risky = may_negate[at] or (standard.is_common(word) and alike < SLIGHT)
+        # A name is at most respelled: another name would fit its places just as well.
+        is_name = word in words.capitalised and not (
+            best in standard.text.capitals and alike >= ALIKE
+        )
         if is_risky or best == word or not standard.may_be_dialect(word, words):
             kept.add(word)
         elif best and not is_name:
             guesses[word] = best
+    _refuse_collapse(guesses)
     return guesses, kept
+
+
+def _refuse_collapse(guesses: Mapping[str, str]) -> None:
+    """Raise InputError if many different words have one guess, as when the topics differ."""
+    unlike = (b for a, b in guesses.items() if Indel.normalized_similarity(a, b) < ALIKE)
+    for guess, words in Counter(unlike).most_common(1):
+        if words > _MOST_FOR_ONE:
+            raise InputError(
+                f"{words} different words of the messages would all become {quoted(guess)}, so the "
+                "guesses cannot be trusted. Give standard text on the same topics as the messages."
+            )
