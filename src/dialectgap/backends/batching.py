@@ -18,6 +18,8 @@ Work = TypeVar("Work")
 Result = TypeVar("Result")
 
 _PASS_TOKENS_ON_CPU, _PASS_TOKENS = 1024, 16_384
+_LEAST_FILLED_ON_CPU, _LEAST_FILLED = 0.95, 0.75
+"""The share of a pass that must not be padding. On a GPU, small batches cost more."""
 _LEAST_CACHE_BYTES, _MOST_CACHE_BYTES_ON_CPU = 2**30, 8 * 2**30
 """A job may get only a part of a large machine's memory, and Linux kills it if it takes more."""
 
@@ -60,8 +62,9 @@ class Batcher:
                 todo = todo[len(batch) :]
 
 
-def padded_sizes(lengths: Iterable[int], filled: float) -> Iterator[int]:
-    """Yield the size of a padded batch as items join it, while they fill this share of it."""
+def padded_sizes(model: Any, lengths: Iterable[int]) -> Iterator[int]:
+    """Yield the size of a padded batch as items join it, until too much of it would be padding."""
+    filled = _LEAST_FILLED if is_accelerated(model) else _LEAST_FILLED_ON_CPU
     own = width = 0
     for count, length in enumerate(lengths, 1):
         own, width = own + length, max(width, length)
@@ -90,11 +93,6 @@ def is_accelerated(model: Any) -> bool:
 def pass_tokens(model: Any) -> int:
     """Return the tokens for a forward pass. A CPU is fastest while their states fit its cache."""
     return _PASS_TOKENS if is_accelerated(model) else _PASS_TOKENS_ON_CPU
-
-
-def least_filled(model: Any) -> float:
-    """Return the share of a pass that must not be padding. On a GPU, small batches cost more."""
-    return 0.75 if is_accelerated(model) else 0.95
 
 
 def cached_tokens(model: Any) -> int:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from dialectgap.backends.batching import Batcher, least_filled, padded_sizes, pass_tokens
+from dialectgap.backends.batching import Batcher, padded_sizes, pass_tokens
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.backends.shortcuts import (
     finish_only_the_first_token,
@@ -95,7 +95,7 @@ class Classifier:
 
     def _in_batches(self, encoded: Iterable[Encoded]) -> Iterator[tuple[Encoded, torch.Tensor]]:
         def sizes(waiting: Sequence[Encoded]) -> Iterator[int]:
-            return padded_sizes((each.length for each in waiting), least_filled(self._model))
+            return padded_sizes(self._model, (each.length for each in waiting))
 
         # Longest first, so that an item too large for the memory fails at once.
         ordered = sorted(encoded, key=lambda each: each.length, reverse=True)

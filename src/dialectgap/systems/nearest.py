@@ -7,7 +7,7 @@ import torch
 import transformers
 from sentence_transformers import SentenceTransformer
 
-from dialectgap.backends.batching import Batcher, least_filled, padded_sizes, pass_tokens
+from dialectgap.backends.batching import Batcher, padded_sizes, pass_tokens
 from dialectgap.backends.checkpoint import Checkpoint
 from dialectgap.backends.weights import (
     choose_device,
@@ -65,11 +65,10 @@ class NearestText:
         tokens = self._model.tokenizer(list(texts))["input_ids"]
         lengths = [min(len(ids), self._model.max_seq_length) for ids in tokens]
         order = sorted(range(len(texts)), key=lengths.__getitem__, reverse=True)
-        filled = least_filled(self._model)
         with running(self._name):
             rows = self._batcher.run(
                 order,
-                lambda waiting: padded_sizes((lengths[n] for n in waiting), filled),
+                lambda waiting: padded_sizes(self._model, (lengths[n] for n in waiting)),
                 lambda batch: encode([texts[n] for n in batch], batch_size=len(batch), **settings),
             )
             vectors = torch.stack(list(rows))[torch.tensor(order).argsort()].float()

@@ -145,12 +145,11 @@ class LocalLLM(System):
                 item, tokenizer.decode(tokens), second=second
             )
 
-        drafts, positions = [], most_positions(self._config)
+        drafts = []
         for item, turns in later_turns.items():
             question = framing.question(item, turns)
             decoding = dialogue.decoding(item, second=bool(turns))
             limit = min(decoding.max_new_tokens or default, framing.room_after(question))
-            limit = min(limit, positions or limit)  # A decoder of its own may have few, as BART's.
             ending = partial(is_complete, item, bool(turns))
             drafts.append(Draft(question, replace(decoding, max_new_tokens=limit), stops, ending))
         for draft in generator.generate(drafts):
@@ -189,7 +188,9 @@ class LocalLLM(System):
             )
         limit = options.max_length or positions or self._tokenizer.model_max_length
         causal = not self._config.is_encoder_decoder
-        return Framing(self._prompt, self._tokenizer, causal=causal, limit=limit)
+        return Framing(
+            self._prompt, self._tokenizer, causal=causal, limit=limit, positions=positions
+        )
 
     @property
     def _model(self) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from dialectgap.backends.batching import Batcher, least_filled, pad, padded_sizes, pass_tokens
+from dialectgap.backends.batching import Batcher, pad, padded_sizes, pass_tokens
 from dialectgap.systems.llm.tokens import Question
 from dialectgap.systems.llm.tree import TokenTree, new_tokens
 
@@ -69,7 +69,7 @@ class WholePrompts:
 
     def _sizes(self, questions: Sequence[Question]) -> Iterator[int]:
         if not self._causal:
-            return padded_sizes((len(q.context) for q in questions), least_filled(self._model))
+            return padded_sizes(self._model, (len(question.context) for question in questions))
         # With prompts of one length, logits are needed only for the last few positions.
         alike = takewhile(lambda q: len(q.context) == len(questions[0].context), questions)
         return accumulate(len(question.context) * len(question.answers) for question in alike)

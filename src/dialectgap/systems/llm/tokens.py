@@ -53,10 +53,22 @@ class Question:
 
 
 class Framing:
-    """Puts items in a prompt and a model's chat template, within `limit` tokens."""
+    """Puts items in a prompt and a model's chat template, within `limit` tokens.
 
-    def __init__(self, prompt: Prompt, tokenizer: Any, *, causal: bool, limit: int) -> None:
+    `positions` is the model's own limit, which also holds for an encoder-decoder's reply.
+    """
+
+    def __init__(
+        self,
+        prompt: Prompt,
+        tokenizer: Any,
+        *,
+        causal: bool,
+        limit: int,
+        positions: int | None = None,
+    ) -> None:
         self._prompt, self._tokenizer, self._causal, self._limit = prompt, tokenizer, causal, limit
+        self._longest_decoded = positions or sys.maxsize
         self.chat = prompt.chat and bool(tokenizer.chat_template)
         adds_bos = tokenizer("a").input_ids[:1] == [tokenizer.bos_token_id]
         self._bos = (tokenizer.bos_token_id,) if causal and adds_bos else ()
@@ -110,7 +122,7 @@ class Framing:
 
     def room_after(self, question: Question) -> int:
         """Return the most tokens that a reply to this question can have."""
-        return self._limit - len(question.context) if self._causal else sys.maxsize
+        return self._limit - len(question.context) if self._causal else self._longest_decoded
 
     def end_of_turn(self) -> set[int]:
         """Return the token that ends a reply in the chat template. It need not be an EOS token."""
