@@ -11,7 +11,7 @@ number of items in a pass, and not with its square.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,8 +30,8 @@ ARCHITECTURES = (*_NO_WINDOW, *_ONE_WINDOW, *_WINDOW_BY_LAYER)
 
 _ROOT = -1
 _BLOCK_ATTENTION = "dialectgap_blocks"
-_BLOCK_TOKENS = 64
-"""Tokens in a block of attention: about one item."""
+_BLOCK_TOKENS = 84
+"""Tokens in a block of attention: one or two items."""
 _NEW_NODES_ON_CPU, _NEW_NODES = 512, 2048
 """In one pass. On an accelerator, the cost of attention grows with their square."""
 
@@ -65,9 +65,9 @@ def new_tokens(prompts: Iterable[Tokens]) -> Iterator[int]:
 
 @contextmanager
 def _finishing_only(model: Any, rows: list[int]) -> Iterator[None]:
-    """Skip the last layer's feed-forward part, but for the tokens whose logits are wanted."""
+    """Have the last layer compute only keys and values for tokens whose logits are not wanted."""
     body = model.base_model
-    last = (body.h if model.config.model_type == "gpt2" else body.layers)[-1].mlp
+    last = (body.h if model.config.model_type == "gpt2" else body.layers)[-1]
     shapes = []
 
     def narrow(_: Any, arguments: tuple[torch.Tensor]) -> torch.Tensor:
@@ -79,7 +79,11 @@ def _finishing_only(model: Any, rows: list[int]) -> Iterator[None]:
         whole[:, rows] = output
         return whole
 
-    with last.register_forward_pre_hook(narrow), last.register_forward_hook(widen):
+    with ExitStack() as hooks:
+        for name, part in last.named_modules():
+            if name in ("mlp", "self_attn.q_proj", "self_attn.o_proj"):
+                hooks.enter_context(part.register_forward_pre_hook(narrow))
+                hooks.enter_context(part.register_forward_hook(widen))
         yield
 
 
