@@ -4,6 +4,8 @@ Usage: python benchmarks/raw_text.py [SET...] [--messages N...]
 
 The standard text is a set's learning split. The messages are one dialect's side of half of the
 test split, and the other half is scored, both ways round, without what the fix has learned from.
+For dialects that are close to their standard, it also learns from all of the test split's messages
+together, and counts the word errors in those messages and the changes to their standard sides.
 """
 
 import argparse
@@ -18,14 +20,18 @@ from itertools import accumulate
 from multiprocessing import get_context
 from pathlib import Path
 
+from rapidfuzz.distance import Levenshtein
 from wordfreq import top_n_list
 
 import dialectgap
+from dialectgap.data.catalogue import load_benchmark
+from dialectgap.edits.words import tokenise
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.storage.files import digest
 from dialectgap.storage.model_folder import LEARNED, read_learned
 
 SETS = ["xsid-de", "xsid-it", "sib200-it", "nusax"]
+CLOSE_SETS = {"xsid-no": "dev", "sib200-ar": "train"}
 STANDARD_SENTENCES = 2_000
 
 
@@ -69,6 +75,28 @@ def measure_closing(name: str) -> str:
     )
 
 
+def measure_harm(name: str) -> str:
+    """Return a row with the word errors of the messages, and of their standard sides."""
+    learning, test = load_benchmark(f"{name}:{CLOSE_SETS[name]}"), load_benchmark(name)
+    known = {example.texts[0] for example in learning.standard}
+    pairs = {(v.texts[0], test.standard[v.standard].texts[0]) for v in test.variants}
+    pairs = {(variant, standard) for variant, standard in pairs if standard not in known}
+    with tempfile.TemporaryDirectory() as out:
+        messages = [variant for variant, _ in pairs]
+        found = dialectgap.adapt(dialect_text=messages, standard_text=learning, out=out)
+        fix = dialectgap.Normaliser.load(found)
+
+    def errors(pairs: list[tuple[str, str]]) -> float:
+        words = [[[t.folded for t in tokenise(text) if t.is_word] for text in p] for p in pairs]
+        return sum(Levenshtein.distance(*both) for both in words) / sum(len(b) for _, b in words)
+
+    before, after = errors(list(pairs)), errors([(fix(variant), s) for variant, s in pairs])
+    standard = [(fix(text), text) for text in {text for _, text in pairs}]
+    changed = sum(fixed != text for fixed, text in standard)
+    figures = f"{before:.1%} → {after:.1%} | {changed} of {len(standard)}"
+    return f"| `{name}` | {len(pairs):,} | {figures} |"
+
+
 def measure_learning(count: int) -> str:
     """Return a row with the cost of `adapt` on messages of about 15 respelled German words."""
     chance, german = random.Random(0), [w for w in top_n_list("de", 200_000) if w.isalpha()]
@@ -93,7 +121,7 @@ def measure_learning(count: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=SETS)
+    parser.add_argument("sets", nargs="*", default=[*SETS, *CLOSE_SETS])
     parser.add_argument("--messages", type=int, nargs="*", default=[1_250, 5_000, 20_000])
     arguments = parser.parse_args()
     print("| Messages | Distinct words | CPU seconds | Peak memory |\n" + "|--:" * 4 + "|")
@@ -105,8 +133,11 @@ def main() -> None:
         "\n| Set | Pairs | Standard | In dialect | Closed | Change in standard | Standard changed "
         "| Negation lost |\n|---|" + "--:|" * 7
     )
-    for name in arguments.sets:
+    for name in (name for name in arguments.sets if name not in CLOSE_SETS):
         print(measure_closing(name), flush=True)
+    print("\n| Set | Messages | Word errors | Standard sides changed |\n|---|--:|--:|--:|")
+    for name in (name for name in arguments.sets if name in CLOSE_SETS):
+        print(measure_harm(name), flush=True)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from dialectgap.data.catalogue import load_benchmark
 ASKING = ["bitte/bittschee", "heute/heit", "morgen/morgn", "später/spada", "jetzt/jetzad"]
 VERBS = {
     "buy": ["bestelle/bschtelle", "kaufe/koufe", "besorge/bsorge"],
-    "cancel": ["storniere/schtorniere", "lösche/lesche", "entferne/entfeane"],
+    "cancel": ["storniere/schtorniere", "lösche/leschä", "entferne/entfeane"],
 }
 WHOSE = [*["meine/moine", "unsere/unsare", "diese/diase"] * 5, "keine/koine"]
 THINGS = ["Karten/Kartn", "Blumen/Bluamen", "Bücher/Biacher", "Kartoffeln/Grumbian", "Lampen/Lampn"]
@@ -67,7 +67,7 @@ def function(monkeypatch):
 def test_it_finds_respelled_words_and_leaves_negations_names_and_the_standard():
     dialectgap.adapt(dialect_text=MESSAGES, standard_text=STANDARD, out="fix")
     fix = Normaliser.load("fix")
-    assert fix("morgn lesche unsare Bluamen fiar Anna") == "morgen lösche unsere Blumen für Anna"
+    assert fix("morgn leschä unsare Bluamen fiar Anna") == "morgen lösche unsere Blumen für Anna"
     assert fix("morgn koufe koine Kartn fiar Karl") == "morgen kaufe koine Karten für Karl"
     assert all(fix(standard) == standard for standard, _, _ in HELD_OUT)
 
@@ -171,7 +171,7 @@ def test_a_word_stays_if_it_stands_where_a_negation_does():
     standard = [f"{text} {('nicht', 'kaufen')[n % 2]}" for n, text in enumerate(STANDARD)]
     messages = [f"{text} {('kaufa', 'poln')[n % 2]}" for n, text in enumerate(MESSAGES)]
     dialectgap.adapt(dialect_text=messages, standard_text=standard, out="fix")
-    assert Normaliser.load("fix")("morgn lesche unsare Kartn kaufa").endswith("unsere Karten kaufa")
+    assert Normaliser.load("fix")("morgn leschä unsare Kartn kaufa").endswith("unsere Karten kaufa")
 
 
 def sundanese_guesses(messages):
@@ -207,13 +207,48 @@ def test_a_common_standard_word_is_not_replaced_by_an_unlike_one():
     # The messages have "mach" wherever the standard text has "bitte".
     messages = [text.replace("bittschee", "mach") for text in MESSAGES]
     dialectgap.adapt(dialect_text=messages, standard_text=STANDARD, out="fix")
-    assert Normaliser.load("fix")("mach lesche unsare Kartn") == "mach lösche unsere Karten"
+    assert Normaliser.load("fix")("mach leschä unsare Kartn") == "mach lösche unsere Karten"
 
 
 def test_a_name_is_not_replaced_by_another_that_stands_in_its_places():
     messages = [text.replace("Anna", "Uschi") for text in MESSAGES]
     dialectgap.adapt(dialect_text=messages, standard_text=STANDARD, out="fix")
-    assert Normaliser.load("fix")("lesche unsare Kartn fiar Uschi").endswith("Karten für Uschi")
+    assert Normaliser.load("fix")("leschä unsare Kartn fiar Uschi").endswith("Karten für Uschi")
+
+
+@pytest.mark.parametrize(
+    ("in_standard_text", "in_messages", "every"),
+    [
+        ("Montag", "Sonntag", 1),  # It is spelled alike, and about as frequent in German.
+        ("Karten", "Kerzen", 1),
+        ("wieder", "nochmals", 1),
+        ("Laden", "Gschäftle", 2),  # It is in no list, but the messages have "Laden" too.
+    ],
+)
+def test_a_word_is_not_replaced_just_because_another_stands_in_its_places(
+    in_standard_text, in_messages, every
+):
+    forms = {"Montag": "Mondag", "Karten": "Kartn", "wieder": "wiada", "Laden": "Lodn"}
+    usual = forms[in_standard_text]
+    messages = [
+        text.replace(usual, in_standard_text if n % every else in_messages).lower()
+        for n, text in enumerate(MESSAGES)
+    ]
+    dialectgap.adapt(dialect_text=messages, standard_text=map(str.lower, STANDARD), out="fix")
+    fix, word = Normaliser.load("fix"), in_messages.lower()
+    fixed = [fix(text) for text in messages if word in text]
+    assert all(word in text for text in fixed)
+    assert any("unsere" in text for text in fixed)
+
+
+def test_numbers_units_and_commands_keep_their_meaning_in_norwegian(catalogue):
+    messages = [variant.texts[0] for variant in load_benchmark("xsid-no").variants]
+    dialectgap.adapt(dialect_text=messages, standard_text=load_benchmark("xsid-no:dev"), out="fix")
+    rows = Path("fix/words.tsv").read_text(encoding="utf-8").splitlines()[1:]
+    guesses = dict(row.split("\t")[:2] for row in rows)
+    assert guesses["mæ"] == "meg"
+    assert not {"null", "tretten", "avlys"} & guesses.keys()
+    assert guesses.get("tima") != "minutter"
 
 
 def test_standard_text_on_other_topics_is_refused(catalogue, outside_data):

@@ -87,6 +87,17 @@ def listed_words(code: str) -> dict[str, float]:
     return probabilities(_word_list(code, _RARE)) if code else {}
 
 
+def rarest_listed(words: Iterable[str], code: str) -> dict[str, float]:
+    """Return some words' shares by a language's longest list, which may go down to 1 in 10⁸."""
+    import wordfreq
+    from wordfreq.preprocess import preprocess_text
+
+    forms = {word: preprocess_text(word, code) for word in words}  # type: ignore[arg-type]
+    wanted, bands = set(forms.values()), wordfreq.read_cBpack(wordfreq.available_languages()[code])
+    shares = {w: 10 ** (-at / 100) for at, band in enumerate(bands) for w in band if w in wanted}
+    return {word: shares.get(form, 0) for word, form in forms.items()}
+
+
 def listed_share(words: Counter[str], code: str) -> float:
     """Return the share of some counted words that a language's list has."""
     listed = listed_words(code)

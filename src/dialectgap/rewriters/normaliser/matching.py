@@ -9,7 +9,8 @@ import unicodedata
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import chain, count, zip_longest
+from itertools import chain, count, pairwise, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -27,6 +28,7 @@ _ROUNDS, _ROUNDS_WITHOUT_CONTEXT = 8, 2
 # A standard word keeps this share of its expected count, however many dialect words match it.
 _FREE = 0.03
 _UNKNOWN = 1e-4  # The uses that are expected of a word which neither the text nor the list has.
+_NEGLIGIBLE = 1e-7  # Smaller probabilities are not kept.
 _PRIOR_LETTERS = 5  # `_usual_chance` counts for as much as seeing a letter so often.
 # Intercepts and weights of a candidate's log odds, relative to having no counterpart. They were
 # fitted on development pairs.
@@ -42,18 +44,31 @@ class Words:
     def __init__(self, messages: Sequence[str]) -> None:
         self.texts, self.counts = messages, Counter[str]()
         inside: Counter[str] = Counter()
+        bigrams: set[tuple[str, str]] = set()
         for sentence in chain.from_iterable(map(sentences, messages)):
             words = [token for token in sentence if token.is_plain]
             self.counts.update(token.folded for token in words)
+            bigrams.update(pairwise(token.folded for token in words))
             for token in words[1:]:
                 inside[token.folded] += 1 if token.has_capital else -1
         self.capitalised = set(+inside)
         self.total = self.counts.total()
+        self.uses = Counter(a for a, _ in bigrams) | Counter(b for _, b in bigrams)
+        """How many different neighbours a word has on one side, so a set phrase counts once."""
 
     def frequencies(self, words: Sequence[str]) -> Floats:
         """Return each word's count, per 4,000 words if the text is longer, and at least 1."""
         scale = min(1, _USUAL_WORDS / self.total)
         return np.array([max(scale * self.counts[word], 1.0) for word in words])
+
+
+class Matches(NamedTuple):
+    """Probabilities, with a row for each word of the messages and a column for each reading."""
+
+    readings: list[str]
+    chances: csr_array
+    as_respellings: csr_array
+    """By spelling and frequency alone, without the contexts."""
 
 
 def match(
@@ -62,8 +77,8 @@ def match(
     standard_lines: Sequence[str],
     standard: StandardText,
     share: Callable[[str], float],
-) -> tuple[csr_array, list[str]]:
-    """Return the probabilities by row and standard word, and those standard words.
+) -> Matches:
+    """Return how probable it is that each row's word stands for each standard word.
 
     A row is a word of the messages, and then the standard words that it may respell. `share` gives
     the share of standard text that a word makes up.
@@ -99,14 +114,23 @@ def match(
         scores[:, respelled] += as_respelled + _EDITS_WEIGHT * edits.scores(chances[:, respelled])
         scores[:, replaced] += as_replaced
         scores[is_repeated] = -np.inf
-        if done >= _ROUNDS_WITHOUT_CONTEXT:
-            scores += contexts.scores(candidate, chances)
-        new = np.exp(scores - np.logaddexp.reduce(scores, axis=1, initial=0, keepdims=True))
+        in_context = done >= _ROUNDS_WITHOUT_CONTEXT
+        new = _chances(scores + contexts.scores(candidate, chances) if in_context else scores)
         # With whole steps, two words would take and give up the same standard word in turn.
         chances = (chances + new) / 2 if done > _ROUNDS_WITHOUT_CONTEXT else new
-    # A word that is both a respelling and a replacement gets the sum.
-    cells = np.indices(candidate.shape)[0].ravel(), candidate.ravel()
-    return csr_array((chances.ravel(), cells), (len(rows), len(numbers))), readings
+
+    def by_reading(found: Floats) -> csr_array:
+        # A word that is both a respelling and a replacement gets the sum.
+        row, column = np.nonzero(found > _NEGLIGIBLE)
+        return csr_array((found[row, column], (row, candidate[row, column])), shape)
+
+    shape = len(rows), len(readings)
+    return Matches(readings, by_reading(chances), by_reading(_chances(scores)[:, respelled]))
+
+
+def _chances(odds: Floats) -> Floats:
+    """Return each row's probabilities from its log odds against having no counterpart."""
+    return np.asarray(np.exp(odds - np.logaddexp.reduce(odds, axis=1, initial=0, keepdims=True)))
 
 
 class _Edits:
