@@ -233,3 +233,19 @@ def test_a_failed_import_does_not_leave_the_earlier_one_to_pass(cli, write_table
     for variant, code in (("v.csv", 0), ("absent.csv", 1), ("v.csv", 0)):
         cli("import", "--standard", log, "--variant", variant, "--out", "run")
         assert cli("gate", "run", "--max-gap", 5).code == code
+
+
+def test_a_sample_that_misses_a_dialect_passes_no_gate():
+    texts = [f"{'yes' if n % 2 else 'no'} says number {n} of {n * 7919}" for n in range(900)]
+    standard = pd.DataFrame({"id": range(900), "text": texts, "label": ["no", "yes"] * 450})
+    large = standard.assign(text=[f"{text} eh" for text in texts])
+    drawn = [int(e.id) for e in read_benchmark(standard, {"Large": large}).sample(300).standard]
+    rare = standard.drop(drawn)[:3].assign(text=lambda rows: rows["text"] + " hard")
+
+    def gate(variants):
+        found = evaluate(read_benchmark(standard, variants), lambda t: t.split()[0], limit=300)
+        return found.gate(max_gap=10, dialects=True)
+
+    assert gate({"Large": large}).passed
+    assert "has nothing in Rare" in gate({"Large": large, "Rare": rare}).checks[0].reason
+    assert not gate({"Large": large, "Rare": rare}).passed

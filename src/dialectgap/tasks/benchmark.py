@@ -167,8 +167,8 @@ class Benchmark:
     def sample(self, limit: int, seed: int = 0) -> "Benchmark":
         """Return `limit` source sentences with all their pairs.
 
-        A larger sample with the same seed contains a smaller one. Raises InputError if
-        `limit` is below 1.
+        A larger sample with the same seed contains a smaller one. One that lacks a dialect has a
+        doubt. Raises InputError if `limit` is below 1.
         """
         if limit < 1:
             raise InputError(f"--limit must be at least 1, not {limit}.")
@@ -176,7 +176,15 @@ class Benchmark:
         if limit >= len(sources):
             return self
         chosen = set(sorted(sources, key=lambda source: digest([seed, source]))[:limit])
-        return replace(self.only(e.source in chosen for e in self.standard), sampling=(limit, seed))
+        sample = self.only(e.source in chosen for e in self.standard)
+        if absent := sorted(self._dialects() - sample._dialects()):
+            message = f"The sample has nothing in {', '.join(absent)}. A gate needs a larger one."
+            sample = replace(sample, doubts=(*self.doubts, Doubt("left-out", message)))
+        return replace(sample, sampling=(limit, seed))
+
+    def _dialects(self) -> set[str]:
+        unpaired = (example.columns.get("dialect", "") for example in self.standard)
+        return ({variant.dialect for variant in self.variants} or set(unpaired)) - {""}
 
     def only(self, kept: Iterable[bool], of_variants: Iterable[bool] | None = None) -> "Benchmark":
         """Return the standard examples for which `kept` is true, with their variants or some."""
