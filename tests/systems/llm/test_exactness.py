@@ -21,12 +21,13 @@ WINDOW = {"sliding_window": 8}
 MIXED = WINDOW | {"layer_types": ["sliding_attention", "full_attention"]}
 SETTINGS = {
     "gemma2": MIXED | {"final_logit_softcapping": 2.0, "attn_logit_softcapping": 1.0},
-    "gemma3_text": MIXED,
+    "gemma3_text": MIXED | {"head_dim": 4},
     "mistral": WINDOW,
     "mixtral": WINDOW,
     "phi3": WINDOW,
     "qwen2": MIXED | {"use_sliding_window": True},
-    "qwen3": MIXED | {"use_sliding_window": True},
+    # As in Qwen3-0.6B, its heads together are wider than its hidden states.
+    "qwen3": MIXED | {"use_sliding_window": True, "head_dim": 16},
     "qwen3_moe": WINDOW
     | {"use_sliding_window": True, "num_experts": 8, "moe_intermediate_size": 8},
     "smollm3": MIXED | {"use_sliding_window": True},

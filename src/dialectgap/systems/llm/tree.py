@@ -68,14 +68,14 @@ def _finishing_only(model: Any, rows: list[int]) -> Iterator[None]:
     """Have the last layer compute only keys and values for tokens whose logits are not wanted."""
     body = model.base_model
     last = (body.h if model.config.model_type == "gpt2" else body.layers)[-1]
-    shapes = []
+    lengths = []
 
     def narrow(_: Any, arguments: tuple[torch.Tensor]) -> torch.Tensor:
-        shapes.append(arguments[0].shape)
+        lengths.append(arguments[0].shape[1])
         return arguments[0][:, rows]
 
     def widen(_: Any, __: Any, output: torch.Tensor) -> torch.Tensor:
-        whole = output.new_zeros(shapes.pop())
+        whole = output.new_zeros(1, lengths.pop(), output.shape[-1])
         whole[:, rows] = output
         return whole
 
