@@ -47,20 +47,20 @@ class NearestText:
         # A sentence and its standard version are texts of one kind, unlike a query and a document.
         self._for_text = model.encode_query if options.candidates else model.encode
         for_candidate = model.encode_document if options.candidates else model.encode
-        self._candidates = self._embed(for_candidate, candidates)
+        self._candidates, _ = self._embed(for_candidate, candidates)
 
     def find(self, texts: Sequence[str]) -> Iterator[tuple[int, dict[str, bool]]]:
         """Yield the position of each text's nearest candidate, and what the tokenizer lost."""
         model = self._model
         for start in range(0, len(texts), _AT_ONCE):
-            some = texts[start : start + _AT_ONCE]
-            nearest = model.similarity(self._embed(self._for_text, some), self._candidates)
-            tokens = model.tokenizer(list(some))["input_ids"]
+            vectors, tokens = self._embed(self._for_text, texts[start : start + _AT_ONCE])
+            nearest = model.similarity(vectors, self._candidates)
             for position, ids in zip(nearest.argmax(dim=1).tolist(), tokens, strict=True):
                 cut, lost = len(ids) > model.max_seq_length, has_unknown_token(model.tokenizer, ids)
                 yield position, {"truncated": cut, "unreadable": lost}
 
-    def _embed(self, encode: Any, texts: Sequence[str]) -> Any:
+    def _embed(self, encode: Any, texts: Sequence[str]) -> tuple[Any, list[list[int]]]:
+        """Return the texts' embeddings, and their tokens before any are cut."""
         settings = {"convert_to_tensor": True, "show_progress_bar": False}
         tokens = self._model.tokenizer(list(texts))["input_ids"]
         lengths = [min(len(ids), self._model.max_seq_length) for ids in tokens]
@@ -77,4 +77,4 @@ class NearestText:
                 f"{self._name} gave NaN or infinite embeddings in {self.settings['dtype']}. If "
                 "float32 does too, its weights are damaged."
             )
-        return vectors
+        return vectors, tokens
