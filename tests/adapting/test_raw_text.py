@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import dialectgap
@@ -123,10 +124,31 @@ def test_a_stored_fix_can_be_measured_later_on_a_test_set_that_overlaps_its_text
     assert found["before"]["pairs"] == len(HELD_OUT)
 
 
-def test_a_table_that_is_saved_as_txt_is_not_taken_for_messages():
-    table = lines("export.txt", ["ID;Message", *(f"{n};{m}" for n, m in enumerate(MESSAGES))])
-    with pytest.raises(InputError, match="seems to be a table"):
-        dialectgap.adapt(dialect_text=table, standard_text=STANDARD, out="fix")
+@pytest.mark.parametrize("name", ["export.txt", "export.csv", "export.xlsx", "export.jsonl"])
+def test_messages_in_a_table_give_the_same_fix(cli, name):
+    table = pd.DataFrame({"ID": range(len(MESSAGES)), "User": "Reto", "Message": MESSAGES})
+    if name.endswith("xlsx"):
+        table.to_excel(name, index=False)
+    elif name.endswith("jsonl"):
+        table.to_json(name, orient="records", lines=True)
+    else:
+        table.to_csv(name, sep=";", index=False)
+    cli("adapt", "--dialect-text", name, "--standard-text", lines("s.txt", STANDARD), "--out", "a")
+    dialectgap.adapt(dialect_text=MESSAGES, standard_text=STANDARD, out="b")
+    assert Normaliser.load("a").identity == Normaliser.load("b").identity
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "said"),
+    [
+        ("chat.txt", "[04.03.26, 10:00:11] Reto: hoi", "begin with a number"),
+        ("tickets.csv", "Ticket,Anfrage", 'no column "message"'),
+    ],
+)
+def test_messages_that_are_mixed_with_other_fields_are_refused(name, first, said):
+    export = lines(name, [first, *(f"{n},{text}" for n, text in enumerate(MESSAGES))])
+    with pytest.raises(InputError, match=said):
+        dialectgap.adapt(dialect_text=export, standard_text=STANDARD, out="fix")
 
 
 def test_the_order_of_the_texts_and_of_sets_makes_no_difference():
@@ -150,6 +172,7 @@ def test_the_order_of_the_texts_and_of_sets_makes_no_difference():
             "no language that has a published word list",
         ),
         ({"benchmark": "xsid-de"}, "--test"),
+        ({"system": intent, "scorer": lambda item, answer: 1}, "--task text"),
         ({"system": intent, "folds": 3}, "--folds needs pairs"),
     ],
 )
@@ -191,7 +214,7 @@ def sundanese_guesses(messages):
 
 def test_a_frequent_word_is_found_though_it_is_spelled_unlike_the_standard(catalogue):
     guesses = sundanese_guesses(slice(300, 500))
-    expected = {"nu": "yang", "abdi": "saya", "raos": "enak", "rasana": "rasanya"}
+    expected = {"nu": "yang", "sareng": "dan", "tuang": "makan", "rasana": "rasanya"}
     assert expected.items() <= guesses.items()
     assert not {"teu", "henteu", "moal"} & guesses.keys()
 
@@ -222,6 +245,7 @@ def test_a_name_is_not_replaced_by_another_that_stands_in_its_places():
         ("Montag", "Sonntag", 1),  # It is spelled alike, and about as frequent in German.
         ("Karten", "Kerzen", 1),
         ("wieder", "nochmals", 1),
+        ("Karten", "Päckli", 1),  # It is in no list, and the other things fit its places too.
         ("Laden", "Gschäftle", 2),  # It is in no list, but the messages have "Laden" too.
     ],
 )
@@ -249,6 +273,23 @@ def test_numbers_units_and_commands_keep_their_meaning_in_norwegian(catalogue):
     assert guesses["mæ"] == "meg"
     assert not {"null", "tretten", "avlys"} & guesses.keys()
     assert guesses.get("tima") != "minutter"
+
+
+def test_a_word_does_not_become_its_opposite_which_is_spelled_almost_alike():
+    # The standard text has only "anmelden" (sign up), and the messages "abmelden" (cancel).
+    standard = [text.replace("besorge", "anmelden") for text in STANDARD]
+    messages = [text.replace("bsorge", "abmeldn") for text in MESSAGES]
+    dialectgap.adapt(dialect_text=messages, standard_text=standard, out="fix")
+    assert Normaliser.load("fix")("morgn abmeldn unsare Kartn").startswith("morgen ab")
+
+
+def test_rare_standard_words_of_arabic_messages_are_left_alone(catalogue):
+    pairs = load_benchmark("sib200-ar:train")
+    standard = [example.texts[0] for example in pairs.standard]
+    messages = [variant.texts[0] for variant in pairs.variants if variant.standard >= 300]
+    dialectgap.adapt(dialect_text=messages, standard_text=standard[:300], out="fix")
+    fix = Normaliser.load("fix")
+    assert sum(fix(text) != text for text in standard[300:]) <= 0.02 * len(standard[300:])
 
 
 def test_standard_text_on_other_topics_is_refused(catalogue, outside_data):

@@ -22,7 +22,7 @@ from dialectgap.adapting.training_pairs import FOLDS, HeldOut, TrainingPairs
 from dialectgap.analysis.adaptation import read_adaptation
 from dialectgap.errors import InputError
 from dialectgap.evaluation.prepare import BenchmarkLike, as_scored, named, open_scorer, prepare
-from dialectgap.evaluation.scorers import ScoreFunction
+from dialectgap.evaluation.scorers import ScoreFunction, Scorer
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.report.adaptation import Adaptation, adaptation_of
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
@@ -91,7 +91,7 @@ def adapt(
     training = _read_training(benchmark, dialect_text, standard_text, encoding)
     scored = None if test is None else read_test(test)
     training = _apart_from(scored, training, folder) if scored else training
-    messages = _messages_to_ask(training, None if scored else system)
+    messages = _messages_to_ask(training, None if scored else system, metric, own_scorer)
     if (
         system is not None
         and not (scored or messages)
@@ -187,12 +187,16 @@ def _apart_from(
 
 
 def _messages_to_ask(
-    training: TrainingPairs | RawText, system: SystemLike | None
+    training: TrainingPairs | RawText,
+    system: SystemLike | None,
+    metric: str | None,
+    scorer: Scorer | None,
 ) -> Benchmark | None:
     """Return the raw messages for a system. Raises InputError if it cannot answer them."""
     if system is None or not isinstance(training, RawText):
         return None
-    open_system(system, (messages := training.as_benchmark()).task)
+    unchanged = with_rewrites(messages := training.as_benchmark(), str)
+    open_system(system, as_scored(unchanged, system, False, metric, scorer).task)
     return messages
 
 

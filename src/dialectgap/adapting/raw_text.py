@@ -1,6 +1,7 @@
 """What a fix learns from when there are no pairs: dialect messages, and other standard text."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -20,6 +21,7 @@ from dialectgap.runs.adaptation import RUNS, AdaptationRecord, Unpaired
 from dialectgap.stats.intervals import Estimate
 from dialectgap.storage.files import StrPath, digest
 from dialectgap.storage.model_folder import sentence_hash
+from dialectgap.storage.tables import read_sentences, read_table, seems_a_table
 from dialectgap.storage.text import Encodings
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
@@ -29,6 +31,7 @@ Lines: TypeAlias = StrPath | Iterable[str]
 """A file with one text on each line, or the texts."""
 _STORED_WORDS = 200
 _MESSAGES = "messages"
+_COLUMNS = "message", "text", "utterance", "sentence"
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class RawText:
     ) -> Self:
         """Return the texts in files, lists or a table. Raises InputError if they are unreadable."""
         named = dialect if isinstance(dialect, Mapping) else {"": dialect}
-        messages = {name: _distinct(read_lines(named[name], encoding)) for name in sorted(named)}
+        messages = {name: read_messages(named[name], encoding) for name in sorted(named)}
         if isinstance(standard, str | PathLike):
             path = Path(standard).expanduser()
             is_plain = path.suffix.lower() == ".txt"
@@ -111,7 +114,24 @@ class RawText:
         return Benchmark(name=_MESSAGES, task=task, standard=tuple(items))
 
 
-def with_rewrites(messages: Benchmark, fix: Normaliser) -> Benchmark:
+def read_messages(given: Lines, encoding: Encodings) -> tuple[str, ...]:
+    """Return the distinct messages. Raises InputError if a file mixes them with other fields."""
+    if isinstance(given, str | PathLike):
+        if seems_a_table(path := Path(given).expanduser(), encoding):
+            table = read_table(path, _COLUMNS, encoding=encoding)
+            at = table.column(_COLUMNS, 'Name the column of the messages "message".')
+            given = [cells[at] for _, cells in table.rows]
+        else:
+            given = read_sentences(path, encoding)
+            if 2 * sum(bool(re.match(r"\W*\d", line)) for line in given) > len(given):
+                raise InputError(
+                    f"Most lines of {path} begin with a number, as an export with ids or times "
+                    'does. Save the messages alone, or as a .csv table with the column "message".'
+                )
+    return _distinct(read_lines(given, encoding))
+
+
+def with_rewrites(messages: Benchmark, fix: Callable[[str], str]) -> Benchmark:
     """Return each message paired with what a fix makes of it."""
     variants = (
         Variant(texts=(fix(e.texts[0]),), label="", source=e.source, dialect="fixed", standard=at)

@@ -31,7 +31,8 @@ def adapt(
         list[str] | None,
         Option(
             metavar="[DIALECT=]FILE",
-            help="With no pairs: messages to learn from, one on each line. Repeatable.",
+            help="With no pairs: messages to learn from, one on each line, or in a table's "
+            "column `message` or `text`. Repeatable.",
         ),
     ] = None,
     standard_text: Annotated[
@@ -80,8 +81,8 @@ def adapt(
 ) -> None:
     """Learn a fix from pairs or from messages. With a system, measure whether it helps."""
     from dialectgap.adapting.adapt import adapt as run
+    from dialectgap.adapting.raw_text import read_messages
     from dialectgap.report.adaptation import adaptation_view
-    from dialectgap.storage.tables import read_sentences
     from dialectgap.systems.join import dialect_and_file
 
     if sum(map(bool, (benchmark, "standard" in tables, dialect_text))) != 1:
@@ -99,7 +100,7 @@ def adapt(
     pairs, test_set = _read_data(benchmark, test or [], tables, standard_text, paths, labelled)
     messages: dict[str, list[str]] = {}
     for dialect, file in files:
-        messages.setdefault(dialect, []).extend(read_sentences(file, tables.get("encoding")))
+        messages.setdefault(dialect, []).extend(read_messages(file, tables.get("encoding")))
     found = run(
         None if files else pairs,
         Model(**model) if model and system is None else system,

@@ -35,9 +35,9 @@ def read_text(path: Path, encoding: Encodings = None) -> str:
         return path.read_text(encoding=name or "utf-8-sig")
     except UnicodeError as error:
         raise InputError(
-            f"{path} is not {name or 'UTF-8'} text. Save it as UTF-8. For a table, you can instead "
-            f"name its encoding (often cp1252 or utf-16): --encoding {shlex.quote(str(path))}"
-            '=cp1252, or encoding = "cp1252" in a benchmark file.'
+            f"{path} is not {name or 'UTF-8'} text. Save it as UTF-8. For a file of data, you can "
+            "instead name its encoding (often cp1252 or utf-16): --encoding "
+            f'{shlex.quote(str(path))}=cp1252, or encoding = "cp1252" in a benchmark file.'
         ) from error
     except LookupError as error:
         raise InputError(f'The encoding "{name}" is unknown. Try cp1252 or utf-16.') from error

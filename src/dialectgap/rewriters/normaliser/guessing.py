@@ -5,7 +5,7 @@ module keeps the safe guesses. They are then used as the aligned words of pairs 
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +21,16 @@ from dialectgap.rewriters.normaliser.learning import (
     rarest_listed,
     read_standard,
 )
-from dialectgap.rewriters.normaliser.lexicon import ALIKE, COMMON, SLIGHT
-from dialectgap.rewriters.normaliser.matching import MOST_WORDS, Words, match
+from dialectgap.rewriters.normaliser.lexicon import ALIKE
+from dialectgap.rewriters.normaliser.matching import Match, match
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.normaliser.pairs import MAX_DIALECTS, usable_text
-from dialectgap.rewriters.normaliser.vocabulary import MORE_IN_DIALECT, Vocabulary
+from dialectgap.rewriters.normaliser.vocabulary import (
+    MORE_IN_DIALECT,
+    MOST_WORDS,
+    Vocabulary,
+    Words,
+)
 
 MIN_TEXTS = 50
 """Of standard sentences, and of messages that look like dialect."""
@@ -33,17 +38,14 @@ _SAME_LANGUAGE = 0.4  # A dialect has at least this share of its words in its st
 # In trials, up to 4 unlike words shared a guess if the topics matched, and 29 or more if not.
 _MOST_FOR_ONE = 15
 
-_SURE = 0.5  # The probability that a guess needs.
 # A word is left alone if its probability of being a negation is over 0.03% times its frequency, or
 # over 2%. The bar is lower for a rare word, since every standard word is improbable for it.
 _MAY_NEGATE, _MOST_NEGATING = 0.0003, 0.02
-_SPELLED = 0.1  # The probability that a respelling needs without its contexts.
 _LONG = 7  # A word of fewer letters is near some listed word by chance.
 # A list has dialect words too, but they are so much rarer in it than their standard forms.
 _RARER_IN_LIST = 100
-# A word that is no respelling needs 4 uses. It can then stand only for a function word, which makes
-# up 0.1% of any text, or for a word that has under a fifth of its expected uses in the messages.
-_USES_IF_UNLIKE, _FUNCTION_WORD, _LACKING = 4, 1e-3, 0.2
+_USES_IF_UNLIKE = 10
+_CLIPPED_ODDS = 4  # As in Bavarian "stell" for "stelle", which the messages then hardly have.
 # If over 15% of the messages' unknown words may be rare standard ones, a word needs 3 uses.
 _CLOSE, _USES_IF_CLOSE = 0.15, 3
 
@@ -116,59 +118,44 @@ def _guess(words: Words, standard: Vocabulary) -> tuple[dict[str, str], set[str]
     common = [w for w, _ in words.counts.most_common(MOST_WORDS) if not is_unspaced(w)]
     if not common:
         raise InputError("Learning without pairs needs a script that has spaces between words.")
-    rows, negations = standard.candidates(common), standard.text.negations
-    readings, chances, spelled = match(rows, words, standard.lines, standard.text, standard.share)
-    negating = chances @ np.array([reading in negations for reading in readings])
-    may_negate = negating > np.minimum(_MAY_NEGATE * words.frequencies(common), _MOST_NEGATING)
-    sure = {int(row): readings[at] for row, at in zip(*(chances > _SURE).nonzero(), strict=True)}
+    bars = np.minimum(_MAY_NEGATE * words.frequencies(common), _MOST_NEGATING)
     likely, kept = {}, set()
-    for at, word in enumerate(common):
-        if may_negate[at] or sure.get(at) == word or not standard.may_be_dialect(word, words):
+    for word, found, bar in zip(common, match(common, words, standard), bars, strict=True):
+        if found.negating > bar or found.guess == word or not standard.may_be_dialect(word, words):
             kept.add(word)
-        elif at in sure:
-            likely[word] = sure[at]
-    _refuse_collapse({word: new for word, new in likely.items() if word not in words.capitalised})
-    respelled = {common[row] for row in ((chances > _SURE) * spelled > _SPELLED).nonzero()[0]}
-    safe = _safe(likely, respelled, words, standard)
+        elif found.guess:
+            likely[word] = found
+    _refuse_collapse({w: found.guess for w, found in likely.items() if w not in words.capitalised})
+    safe = _safe(likely, words, standard)
     return safe, kept | (likely.keys() - safe)
 
 
-def _safe(
-    guesses: Mapping[str, str], respelled: Set[str], words: Words, standard: Vocabulary
-) -> dict[str, str]:
-    """Return the guesses for which there is more evidence than their contexts.
+def _safe(likely: Mapping[str, Match], words: Words, standard: Vocabulary) -> dict[str, str]:
+    """Return the guesses that no other word would explain about as well.
 
-    Contexts alone cannot tell one number, day, command or name from another.
+    A likely guess may only be another day, number or product that stands in the same places.
     """
-    listed = rarest_listed({*guesses, *guesses.values()}, standard.text.code)
+    code = standard.text.code
+    listed = rarest_listed({*likely, *(found.guess for found in likely.values())}, code)
     least_uses = _USES_IF_CLOSE if standard.rare_among(words) > _CLOSE else 0
-    found = words.counts.copy()
-    for word in respelled & guesses.keys():
-        found[guesses[word]] += words.counts[word]
 
     def may_be_standard(word: str, guess: str) -> bool:
-        if standard.in_list(word) >= COMMON and similarity(word, guess) < SLIGHT:
-            return True
-        lacks_last_letter = len(word) > 2 and word == guess[:-1]
-        return listed[guess] < _RARER_IN_LIST * listed[word] and not lacks_last_letter
+        is_usual = words.counts[word] > _CLIPPED_ODDS * words.counts[guess]
+        is_clipped = len(word) > 2 and word == guess[:-1] and is_usual
+        return listed[guess] < _RARER_IN_LIST * listed[word] and not is_clipped
 
-    def respells(word: str, guess: str) -> bool:
-        return word in respelled and not (len(word) >= _LONG and standard.has_nearer(word, guess))
-
-    def replaces(word: str, guess: str) -> bool:
-        is_often = words.uses[word] >= _USES_IF_UNLIKE
-        if listed[guess] >= _FUNCTION_WORD:
-            return is_often or similarity(word, guess) >= ALIKE
-        return is_often and found[guess] <= _LACKING * standard.share(guess) * words.total
-
-    def is_safe(word: str, guess: str) -> bool:
-        if words.uses[word] < least_uses or may_be_standard(word, guess):
+    def is_safe(word: str, found: Match) -> bool:
+        if words.uses[word] < least_uses or may_be_standard(word, found.guess):
             return False
-        if word in words.capitalised:  # It may be a name.
-            return guess in standard.text.capitals and respells(word, guess)
-        return replaces(word, guess) or respells(word, guess)
+        if word in words.capitalised:
+            if code != "de" or word in words.names or found.guess not in standard.text.capitals:
+                return False  # It is a name. Only German gives other nouns a capital too.
+        elif found.by_context and words.uses[word] >= _USES_IF_UNLIKE:
+            return True
+        is_long = len(word) >= _LONG
+        return found.by_spelling and not (is_long and standard.has_nearer(word, found.guess))
 
-    return {word: guess for word, guess in guesses.items() if is_safe(word, guess)}
+    return {word: found.guess for word, found in likely.items() if is_safe(word, found)}
 
 
 def _refuse_collapse(guesses: Mapping[str, str]) -> None:

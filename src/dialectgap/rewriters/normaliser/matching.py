@@ -7,86 +7,56 @@ contexts. Expectation-maximisation learns the edits of single letters, and what 
 
 import unicodedata
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from itertools import chain, count, pairwise, zip_longest
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from scipy.sparse import csr_array
 
-from dialectgap.edits.words import sentences
 from dialectgap.rewriters.normaliser.contexts import Contexts, Floats
-from dialectgap.rewriters.normaliser.learning import StandardText
 from dialectgap.rewriters.normaliser.model import LetterModel
+from dialectgap.rewriters.normaliser.vocabulary import MOST_WORDS, Vocabulary, Words, same_stem
 
-MOST_WORDS = 20_000
-"""Only the commonest words of each side are matched, which bounds the work."""
 _REPLACEABLE = 100  # So many frequent standard words, and the negations, may have any spelling.
 _ROUNDS, _ROUNDS_WITHOUT_CONTEXT = 8, 2
 # A standard word keeps this share of its expected count, however many dialect words match it.
 _FREE = 0.03
 _UNKNOWN = 1e-4  # The uses that are expected of a word which neither the text nor the list has.
-_NEGLIGIBLE = 1e-7  # Smaller probabilities are not kept.
 _PRIOR_LETTERS = 5  # `_usual_chance` counts for as much as seeing a letter so often.
+_VOWELS = "aeiouyæøıаеиоуыэяαεηιουω"
+_CLOSE_SOUNDS = _VOWELS, "bp", "bvw", "fv", "dt", "gkcq", "szc", "mn", "lr", "jiy", "uvw"
 # Intercepts and weights of a candidate's log odds, relative to having no counterpart. They were
 # fitted on development pairs.
 _RESPELLED, _EDITS_WEIGHT, _LETTERS_WEIGHT = -3.4, 0.55, 0.6
 _REPLACED, _FREQUENCY_WEIGHT = -6.8, 1.5
 _REPETITION_WEIGHT = 0.25
-_USUAL_WORDS = 4_000  # With more running words, a word's frequency is its count in so many.
+_SURE = 0.5  # The probability that a guess needs.
+_FREQUENT_SPELLING = 2  # The weight of a candidate's log frequency, against 1 for its edits.
+# Contexts alone prove nothing for a word below this share of the messages, or with a smaller lead.
+_FREQUENT, _LEAD = 0.0025, 2.0
 
 
-class Words:
-    """The plain words of some messages."""
+class Match(NamedTuple):
+    """What is known of a word of the messages."""
 
-    def __init__(self, messages: Sequence[str]) -> None:
-        self.texts, self.counts = messages, Counter[str]()
-        inside: Counter[str] = Counter()
-        bigrams: set[tuple[str, str]] = set()
-        for sentence in chain.from_iterable(map(sentences, messages)):
-            words = [token for token in sentence if token.is_plain]
-            self.counts.update(token.folded for token in words)
-            bigrams.update(pairwise(token.folded for token in words))
-            for token in words[1:]:
-                inside[token.folded] += 1 if token.has_capital else -1
-        self.capitalised = set(+inside)
-        self.total = self.counts.total()
-        self.uses = Counter(a for a, _ in bigrams) | Counter(b for _, b in bigrams)
-        """How many different neighbours a word has on one side, so a set phrase counts once."""
-
-    def frequencies(self, words: Sequence[str]) -> Floats:
-        """Return each word's count, per 4,000 words if the text is longer, and at least 1."""
-        scale = min(1, _USUAL_WORDS / self.total)
-        return np.array([max(scale * self.counts[word], 1.0) for word in words])
+    guess: str
+    """The standard word that it more likely than not stands for, or ""."""
+    negating: float
+    """The probability that it is a negation."""
+    by_spelling: bool
+    """Whether spelling and frequency alone prefer the guess to every other stem."""
+    by_context: bool
+    """Whether it is frequent, and no other stem fits its contexts half as well as the guess."""
 
 
-class Matches(NamedTuple):
-    """Probabilities, with a row for each word of the messages and a column for each reading."""
-
-    readings: list[str]
-    chances: csr_array
-    as_respellings: csr_array
-    """By spelling and frequency alone, without the contexts."""
-
-
-def match(
-    rows: list[list[str]],
-    messages: Words,
-    standard_lines: Sequence[str],
-    standard: StandardText,
-    share: Callable[[str], float],
-) -> Matches:
-    """Return how probable it is that each row's word stands for each standard word.
-
-    A row is a word of the messages, and then the standard words that it may respell. `share` gives
-    the share of standard text that a word makes up.
-    """
-    words, edits = [row[0] for row in rows], _Edits(rows)
-    frequent = sorted(standard.words.keys() - standard.negations)
-    frequent.sort(key=lambda word: -standard.words[word])
-    replaceable = [*standard.negations, *frequent[:_REPLACEABLE]]
+def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[Match]:
+    """Yield what is known of each of the words, which must begin with the commonest."""
+    rows, text = standard.candidates(words), standard.text
+    frequent = sorted(text.words.keys() - text.negations, key=lambda w: (-text.words[w], w))
+    replaceable, edits = [*text.negations, *frequent[:_REPLACEABLE]], _Edits(rows)
     readings = list(dict.fromkeys(chain(frequent[:MOST_WORDS], *rows)))
     numbers = {word: at for at, word in enumerate(readings)}
     candidate = np.array([[numbers[word] for word in (*row, *replaceable)] for row in rows])
@@ -94,8 +64,8 @@ def match(
     # The word itself is in column 0, so any later copy is masked.
     is_repeated = (candidate == candidate[:, :1]) & (np.arange(candidate.shape[1]) > 0)
 
-    contexts = Contexts(messages.texts, words, standard_lines, readings)
-    expected = np.array(list(map(share, numbers)))[candidate] * messages.total
+    contexts = Contexts(messages.texts, words, standard.lines, readings)
+    expected = np.array(list(map(standard.share, readings)))[candidate] * messages.total
     seen = np.array([[messages.counts[word]] for word in words])
     letters = np.array(list(map(LetterModel(words, 2).score, words)))[:, None]
     as_respelled = _RESPELLED - _LETTERS_WEIGHT * letters
@@ -114,23 +84,39 @@ def match(
         scores[:, respelled] += as_respelled + _EDITS_WEIGHT * edits.scores(chances[:, respelled])
         scores[:, replaced] += as_replaced
         scores[is_repeated] = -np.inf
-        in_context = done >= _ROUNDS_WITHOUT_CONTEXT
-        new = _chances(scores + contexts.scores(candidate, chances) if in_context else scores)
+        if done >= _ROUNDS_WITHOUT_CONTEXT:
+            contexts.read_as(candidate, chances)
+            scores += contexts.scores(candidate)
+        new = np.exp(scores - np.logaddexp.reduce(scores, axis=1, initial=0, keepdims=True))
         # With whole steps, two words would take and give up the same standard word in turn.
         chances = (chances + new) / 2 if done > _ROUNDS_WITHOUT_CONTEXT else new
 
-    def by_reading(found: Floats) -> csr_array:
-        # A word that is both a respelling and a replacement gets the sum.
-        row, column = np.nonzero(found > _NEGLIGIBLE)
-        return csr_array((found[row, column], (row, candidate[row, column])), shape)
+    spellings = edits.scores(chances[:, respelled])
+    spellings += _FREQUENT_SPELLING * np.log(expected[:, respelled] + _UNKNOWN)
+    # A word that is both a respelling and a replacement gets the sum.
+    cells = np.indices(candidate.shape)[0].ravel(), candidate.ravel()
+    summed = csr_array((chances.ravel(), cells), (len(rows), len(readings)))
+    guesses = {int(row): readings[at] for row, at in zip(*(summed > _SURE).nonzero(), strict=True)}
+    negating = summed @ np.array([reading in text.negations for reading in readings])
+    often = int((seen >= _FREQUENT * messages.total).sum())
+    fits = contexts.scores(np.tile(np.arange(len(readings)), (often, 1)))
+    for at, row in enumerate(rows):
+        guess = guesses.get(at, "")
+        spelling, other_spelling = _against_others(
+            guess, row, spellings[at], [row[0], *text.negations]
+        )
+        fit, other_fit = _against_others(guess, readings, fits[at], ()) if at < often else (0, 0)
+        by_context = fit >= max(2 * other_fit, other_fit + _LEAD)
+        yield Match(guess, negating[at], spelling > other_spelling, by_context)
 
-    shape = len(rows), len(readings)
-    return Matches(readings, by_reading(chances), by_reading(_chances(scores)[:, respelled]))
 
-
-def _chances(odds: Floats) -> Floats:
-    """Return each row's probabilities from its log odds against having no counterpart."""
-    return np.asarray(np.exp(odds - np.logaddexp.reduce(odds, axis=1, initial=0, keepdims=True)))
+def _against_others(
+    guess: str, words: Sequence[str], scores: Floats, ignored: Iterable[str]
+) -> tuple[float, float]:
+    """Return the score of a guess, and the best score of a word with another stem."""
+    scored = dict(zip(words, scores.tolist(), strict=True))
+    others = (scored[word] for word in scored.keys() - ignored if not same_stem(word, guess))
+    return scored.get(guess, -np.inf), max(others, default=-np.inf)
 
 
 class _Edits:
@@ -161,10 +147,13 @@ class _Edits:
 
 
 def _usual_chance(standard: str, variant: str) -> float:
-    """Return the probability of an edit before anything is learned. Vowels change most."""
+    """Return the probability of an edit before anything is learned."""
     if standard == variant:
         return 0.8
     if not variant:
         return 0.04
-    bare = unicodedata.normalize("NFD", standard)[:1], unicodedata.normalize("NFD", variant)[:1]
-    return 0.02 if all(letter in "aeiouyæøıаеиоуыэяαεηιουω" for letter in bare) else 0.004
+    old, new = (unicodedata.normalize("NFD", letter)[:1] for letter in (standard, variant))
+    if old == new:
+        return 0.05
+    groups = _CLOSE_SOUNDS if old else [_VOWELS]
+    return 0.02 if any(old in group and new in group for group in groups) else 0.004

@@ -1,16 +1,24 @@
-"""The standard's words, and what they tell about messages that have no standard version."""
+"""The words of dialect messages and those of the standard, and how the two compare."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
+from itertools import chain, pairwise
 from math import log
 
 import numpy as np
 from rapidfuzz.distance import Indel, Levenshtein
-from rapidfuzz.process import cdist, extractOne
+from rapidfuzz.process import cdist, extract
 
 from dialectgap.edits.words import Token, sentences
+from dialectgap.rewriters.normaliser.contexts import Floats
 from dialectgap.rewriters.normaliser.learning import foreign_words, listed_words, read_standard
-from dialectgap.rewriters.normaliser.matching import MOST_WORDS, Words
 
+MOST_WORDS = 20_000
+"""Only the commonest words of each side are matched, which bounds the work."""
+_USUAL_WORDS = 4_000  # With more running words, a word's frequency is its count in so many.
+_STEM = 4  # Letters.
+_IN_NAMES = 0.45  # A word that stands beside another capital so often is a name, and no noun.
 _LISTED = 0.3  # The weight of the list, against the standard text, for a word's frequency.
 _DIALECT_ODDS = 10  # A listed word is guessed at only if the messages have it this much more often.
 
@@ -23,6 +31,33 @@ _NEAREST, _NEAREST_LISTED = 40, 4  # Candidates from the standard text, and from
 _LEAST_LISTED = 1e-5  # A rarer word of the list is no candidate.
 _FREQUENT_FIRST = 0.07  # What a unit of log frequency adds to a candidate's similarity.
 _BLOCK = 200  # Words that are compared with all candidates at a time.
+
+
+class Words:
+    """The plain words of some messages."""
+
+    def __init__(self, messages: Sequence[str]) -> None:
+        self.texts, self.counts = messages, Counter[str]()
+        inside, beside = Counter[str](), Counter[str]()
+        bigrams: set[tuple[str, str]] = set()
+        for sentence in chain.from_iterable(map(sentences, messages)):
+            words = [token for token in sentence if token.is_plain]
+            self.counts.update(token.folded for token in words)
+            bigrams.update(pairwise(token.folded for token in words))
+            for token in words[1:]:
+                inside[token.folded] += 1 if token.has_capital else -1
+            for left, right in pairwise(sentence[1:]):
+                if left.has_capital and right.has_capital:
+                    beside.update([left.folded, right.folded])
+        self.capitalised, self.total = set(+inside), self.counts.total()
+        self.names = {word for word, n in beside.items() if n > _IN_NAMES * self.counts[word]}
+        self.uses = Counter(a for a, _ in bigrams) | Counter(b for _, b in bigrams)
+        """How many different neighbours a word has on one side, so a set phrase counts once."""
+
+    def frequencies(self, words: Sequence[str]) -> Floats:
+        """Return each word's count, per 4,000 words if the text is longer, and at least 1."""
+        scale = min(1, _USUAL_WORDS / self.total)
+        return np.array([max(scale * self.counts[word], 1.0) for word in words])
 
 
 class Vocabulary:
@@ -53,11 +88,12 @@ class Vocabulary:
         return word not in self.text.words
 
     def has_nearer(self, word: str, guess: str) -> bool:
-        """Tell whether a listed word is at least two edits nearer to a word than its guess is."""
-        most, listed = Levenshtein.distance(word, guess) - 2, self._listed.keys()
-        return most >= 0 and bool(
-            extractOne(word, listed, scorer=Levenshtein.distance, score_cutoff=most)
-        )
+        """Tell whether a listed word of another stem is fewer edits from a word than its guess."""
+        if (most := Levenshtein.distance(word, guess) - 1) < 1:
+            return False
+        listed = self._listed.keys()
+        found = extract(word, listed, scorer=Levenshtein.distance, score_cutoff=most, limit=None)
+        return any(not same_stem(other, guess.casefold()) for other, _, _ in found if other != word)
 
     def rare_among(self, words: Words) -> float:
         """Return the share of the messages' unknown words that standard text would have too."""
@@ -95,10 +131,16 @@ class Vocabulary:
     def candidates(self, words: Sequence[str]) -> list[list[str]]:
         """Return for each word: itself, the negations, and the standard words most like it."""
         negations = self.text.negations
-        listed = (w for w, p in self._listed.items() if p >= _LEAST_LISTED and w.isalpha())
         own = set(self.text.words)
+        # The list is case-folded, so it has ss for ß, and σ at the end of a word.
+        further = self._listed.keys() - map(str.casefold, own)
+        listed = {
+            re.sub("σ$", "ς", w)
+            for w in further
+            if self._listed[w] >= _LEAST_LISTED and w.isalpha()
+        }
         rows = [[word, *negations] for word in words]
-        for most, members in (_NEAREST, own), (_NEAREST_LISTED, set(listed) - own):
+        for most, members in (_NEAREST, own), (_NEAREST_LISTED, listed):
             pool = sorted(members - {*negations}, key=lambda w: (-self.share(w), w))[:MOST_WORDS]
             bonus = _FREQUENT_FIRST * np.log([self.share(word) for word in pool])
             for at in range(0, len(words), _BLOCK) if pool else ():
@@ -107,6 +149,11 @@ class Vocabulary:
                 for row, columns in zip(rows[at : at + _BLOCK], nearest.tolist(), strict=True):
                     row += (pool[column] for column in columns)
         return rows
+
+
+def same_stem(first: str, second: str) -> bool:
+    """Tell whether two words may be forms of one."""
+    return first.startswith(second[:_STEM]) or second.startswith(first[:_STEM])
 
 
 def _ordinary_words(sentence: Sequence[Token]) -> Iterator[str]:
