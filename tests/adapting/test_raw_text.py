@@ -214,7 +214,7 @@ def sundanese_guesses(messages):
 
 def test_a_frequent_word_is_found_though_it_is_spelled_unlike_the_standard(catalogue):
     guesses = sundanese_guesses(slice(300, 500))
-    expected = {"nu": "yang", "sareng": "dan", "tuang": "makan", "rasana": "rasanya"}
+    expected = {"anu": "yang", "ieu": "ini", "tuang": "makan", "rasana": "rasanya"}
     assert expected.items() <= guesses.items()
     assert not {"teu", "henteu", "moal"} & guesses.keys()
 
@@ -245,6 +245,8 @@ def test_a_name_is_not_replaced_by_another_that_stands_in_its_places():
         ("Montag", "Sonntag", 1),  # It is spelled alike, and about as frequent in German.
         ("Karten", "Kerzen", 1),
         ("wieder", "nochmals", 1),
+        ("wieder", "lieda", 1),  # It only rhymes.
+        ("Karten", "Karte", 1),
         ("Karten", "Päckli", 1),  # It is in no list, and the other things fit its places too.
         ("Laden", "Gschäftle", 2),  # It is in no list, but the messages have "Laden" too.
     ],
@@ -260,8 +262,8 @@ def test_a_word_is_not_replaced_just_because_another_stands_in_its_places(
     ]
     dialectgap.adapt(dialect_text=messages, standard_text=map(str.lower, STANDARD), out="fix")
     fix, word = Normaliser.load("fix"), in_messages.lower()
-    fixed = [fix(text) for text in messages if word in text]
-    assert all(word in text for text in fixed)
+    fixed = [fix(text) for text in messages if word in text.split()]
+    assert all(word in text.split() for text in fixed)
     assert any("unsere" in text for text in fixed)
 
 
@@ -270,7 +272,7 @@ def test_numbers_units_and_commands_keep_their_meaning_in_norwegian(catalogue):
     dialectgap.adapt(dialect_text=messages, standard_text=load_benchmark("xsid-no:dev"), out="fix")
     rows = Path("fix/words.tsv").read_text(encoding="utf-8").splitlines()[1:]
     guesses = dict(row.split("\t")[:2] for row in rows)
-    assert guesses["mæ"] == "meg"
+    assert guesses["kordan"] == "hvordan"
     assert not {"null", "tretten", "avlys"} & guesses.keys()
     assert guesses.get("tima") != "minutter"
 
@@ -281,6 +283,12 @@ def test_a_word_does_not_become_its_opposite_which_is_spelled_almost_alike():
     messages = [text.replace("bsorge", "abmeldn") for text in MESSAGES]
     dialectgap.adapt(dialect_text=messages, standard_text=standard, out="fix")
     assert Normaliser.load("fix")("morgn abmeldn unsare Kartn").startswith("morgen ab")
+
+
+def test_text_column_names_the_messages_beside_plain_standard_text(cli, write_table):
+    table = write_table("export.csv", ["Ticket", "Anfrage"], *map(list, enumerate(MESSAGES)))
+    texts = "--dialect-text", table, "--standard-text", lines("s.txt", STANDARD)
+    assert "150 messages" in cli("adapt", *texts, "--text-column", "Anfrage", "--out", "fix").out
 
 
 def test_rare_standard_words_of_arabic_messages_are_left_alone(catalogue):

@@ -1,7 +1,7 @@
 """What a fix learns from when there are no pairs: dialect messages, and other standard text."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -114,12 +114,14 @@ class RawText:
         return Benchmark(name=_MESSAGES, task=task, standard=tuple(items))
 
 
-def read_messages(given: Lines, encoding: Encodings) -> tuple[str, ...]:
+def read_messages(
+    given: Lines, encoding: Encodings, columns: Sequence[str] = ()
+) -> tuple[str, ...]:
     """Return the distinct messages. Raises InputError if a file mixes them with other fields."""
     if isinstance(given, str | PathLike):
         if seems_a_table(path := Path(given).expanduser(), encoding):
-            table = read_table(path, _COLUMNS, encoding=encoding)
-            at = table.column(_COLUMNS, 'Name the column of the messages "message".')
+            table = read_table(path, names := [*columns, *_COLUMNS], encoding=encoding)
+            at = table.column(names, "Name the column of the messages with --text-column.")
             given = [cells[at] for _, cells in table.rows]
         else:
             given = read_sentences(path, encoding)

@@ -32,7 +32,7 @@ def adapt(
         Option(
             metavar="[DIALECT=]FILE",
             help="With no pairs: messages to learn from, one on each line, or in a table's "
-            "column `message` or `text`. Repeatable.",
+            "column `message`, `text` or --text-column. Repeatable.",
         ),
     ] = None,
     standard_text: Annotated[
@@ -100,7 +100,8 @@ def adapt(
     pairs, test_set = _read_data(benchmark, test or [], tables, standard_text, paths, labelled)
     messages: dict[str, list[str]] = {}
     for dialect, file in files:
-        messages.setdefault(dialect, []).extend(read_messages(file, tables.get("encoding")))
+        own = read_messages(file, tables.get("encoding"), tables.get("text_columns", ()))
+        messages.setdefault(dialect, []).extend(own)
     found = run(
         None if files else pairs,
         Model(**model) if model and system is None else system,
@@ -148,6 +149,7 @@ def _read_data(
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.data.catalogue import NAMES, read_named
     from dialectgap.data.layout import Part
+    from dialectgap.storage.tables import seems_a_table
     from dialectgap.storage.text import check_encodings, encoding_of
 
     lenient = flags.get("skip_bad_rows", False), flags.get("accept", ())
@@ -161,6 +163,9 @@ def _read_data(
 
     def read(paths: list[Path], *, need_labels: bool) -> "BenchmarkLike":
         given = {**flags, "standard": paths[0], "variants": paths[1:]}
+        # --text-column may be meant for a table of messages, beside plain standard text.
+        is_plain = messages and not seems_a_table(paths[0], flags.get("encoding"))
+        given |= {"text_columns": ()} if is_plain and not need_labels else {}
         if tables and (paths[1:] or (messages and not need_labels)):
             given.pop("dialect_columns", None)
         if tables and not need_labels and "task" not in flags:

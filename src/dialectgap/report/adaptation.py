@@ -165,6 +165,7 @@ def unpaired_findings(found: Adaptation) -> Iterator[str]:
             f"The fix changes {changed.points:.1f}% of the answers{reach} that {found.system} "
             "gives to the messages. Without labels, nothing shows whether the new ones are better."
         )
+    yield f"Its words are guesses, and some may be wrong. Have a speaker read {WORD_LIST}."
     if words := list(text.unplaced.items())[:_SHOWN_WORDS]:
         yield (
             "The commonest words that it could not place are: "

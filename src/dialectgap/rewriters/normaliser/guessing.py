@@ -41,11 +41,9 @@ _MOST_FOR_ONE = 15
 # A word is left alone if its probability of being a negation is over 0.03% times its frequency, or
 # over 2%. The bar is lower for a rare word, since every standard word is improbable for it.
 _MAY_NEGATE, _MOST_NEGATING = 0.0003, 0.02
-_LONG = 7  # A word of fewer letters is near some listed word by chance.
 # A list has dialect words too, but they are so much rarer in it than their standard forms.
 _RARER_IN_LIST = 100
 _USES_IF_UNLIKE = 10
-_CLIPPED_ODDS = 4  # As in Bavarian "stell" for "stelle", which the messages then hardly have.
 # If over 15% of the messages' unknown words may be rare standard ones, a word needs 3 uses.
 _CLOSE, _USES_IF_CLOSE = 0.15, 3
 
@@ -140,8 +138,8 @@ def _safe(likely: Mapping[str, Match], words: Words, standard: Vocabulary) -> di
     least_uses = _USES_IF_CLOSE if standard.rare_among(words) > _CLOSE else 0
 
     def may_be_standard(word: str, guess: str) -> bool:
-        is_usual = words.counts[word] > _CLIPPED_ODDS * words.counts[guess]
-        is_clipped = len(word) > 2 and word == guess[:-1] and is_usual
+        # German drops a final e in speech, as in "stell" for "stelle", and means the same.
+        is_clipped = code == "de" and guess == f"{word}e" and len(word) > 2
         return listed[guess] < _RARER_IN_LIST * listed[word] and not is_clipped
 
     def is_safe(word: str, found: Match) -> bool:
@@ -152,8 +150,7 @@ def _safe(likely: Mapping[str, Match], words: Words, standard: Vocabulary) -> di
                 return False  # It is a name. Only German gives other nouns a capital too.
         elif found.by_context and words.uses[word] >= _USES_IF_UNLIKE:
             return True
-        is_long = len(word) >= _LONG
-        return found.by_spelling and not (is_long and standard.has_nearer(word, found.guess))
+        return found.by_spelling and not standard.has_nearer(word, found.guess)
 
     return {word: found.guess for word, found in likely.items() if is_safe(word, found)}
 

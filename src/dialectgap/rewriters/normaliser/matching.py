@@ -8,12 +8,12 @@ contexts. Expectation-maximisation learns the edits of single letters, and what 
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, count, zip_longest
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein
 from scipy.sparse import csr_array
 
 from dialectgap.rewriters.normaliser.contexts import Contexts, Floats
@@ -28,6 +28,8 @@ _UNKNOWN = 1e-4  # The uses that are expected of a word which neither the text n
 _PRIOR_LETTERS = 5  # `_usual_chance` counts for as much as seeing a letter so often.
 _VOWELS = "aeiouyæøıаеиоуыэяαεηιουω"
 _CLOSE_SOUNDS = _VOWELS, "bp", "bvw", "fv", "dt", "gkcq", "szc", "mn", "lr", "jiy", "uvw"
+_OTHER_SOUND = 0.004  # The probability of an edit between letters that are not close.
+_ALIKE_INSIDE = 0.7  # The similarity that a respelling needs if it begins with such an edit.
 # Intercepts and weights of a candidate's log odds, relative to having no counterpart. They were
 # fitted on development pairs.
 _RESPELLED, _EDITS_WEIGHT, _LETTERS_WEIGHT = -3.4, 0.55, 0.6
@@ -37,6 +39,7 @@ _SURE = 0.5  # The probability that a guess needs.
 _FREQUENT_SPELLING = 2  # The weight of a candidate's log frequency, against 1 for its edits.
 # Contexts alone prove nothing for a word below this share of the messages, or with a smaller lead.
 _FREQUENT, _LEAD = 0.0025, 2.0
+_MOST_USES = 2 / 3  # Nor if other words of the messages stand for a third of the guess's uses.
 
 
 class Match(NamedTuple):
@@ -46,10 +49,10 @@ class Match(NamedTuple):
     """The standard word that it more likely than not stands for, or ""."""
     negating: float
     """The probability that it is a negation."""
-    by_spelling: bool
-    """Whether spelling and frequency alone prefer the guess to every other stem."""
-    by_context: bool
-    """Whether it is frequent, and no other stem fits its contexts half as well as the guess."""
+    by_spelling: bool = False
+    """Whether the two look alike, and spelling and frequency prefer the guess to other stems."""
+    by_context: bool = False
+    """Whether it is the messages' word for the guess, and no other stem fits half as well."""
 
 
 def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[Match]:
@@ -93,29 +96,34 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
 
     spellings = edits.scores(chances[:, respelled])
     spellings += _FREQUENT_SPELLING * np.log(expected[:, respelled] + _UNKNOWN)
+    spellings[candidate[:, respelled] == candidate[:, :1]] = -np.inf
     # A word that is both a respelling and a replacement gets the sum.
     cells = np.indices(candidate.shape)[0].ravel(), candidate.ravel()
     summed = csr_array((chances.ravel(), cells), (len(rows), len(readings)))
     guesses = {int(row): readings[at] for row, at in zip(*(summed > _SURE).nonzero(), strict=True)}
     negating = summed @ np.array([reading in text.negations for reading in readings])
+    all_uses = seen.ravel() @ summed
     often = int((seen >= _FREQUENT * messages.total).sum())
     fits = contexts.scores(np.tile(np.arange(len(readings)), (often, 1)))
     for at, row in enumerate(rows):
-        guess = guesses.get(at, "")
-        spelling, other_spelling = _against_others(
-            guess, row, spellings[at], [row[0], *text.negations]
+        if (guess := guesses.get(at)) is None:
+            yield Match("", negating[at])
+            continue
+        spelling, other_spelling = _against_others(guess, row, spellings[at])
+        fit, other_fit = _against_others(guess, readings, fits[at]) if at < often else (0, 0)
+        by_context = fit >= max(2 * other_fit, other_fit + _LEAD) and (
+            messages.counts[row[0]] > _MOST_USES * all_uses[numbers[guess]]
         )
-        fit, other_fit = _against_others(guess, readings, fits[at], ()) if at < often else (0, 0)
-        by_context = fit >= max(2 * other_fit, other_fit + _LEAD)
-        yield Match(guess, negating[at], spelling > other_spelling, by_context)
+        first = row[0][0]  # An apostrophe stands for whatever was dropped.
+        begins_alike = not first.isalpha() or _usual_chance(guess[0], first) > _OTHER_SOUND
+        is_alike = begins_alike or Indel.normalized_similarity(row[0], guess) >= _ALIKE_INSIDE
+        yield Match(guess, negating[at], is_alike and spelling > other_spelling, by_context)
 
 
-def _against_others(
-    guess: str, words: Sequence[str], scores: Floats, ignored: Iterable[str]
-) -> tuple[float, float]:
+def _against_others(guess: str, words: Sequence[str], scores: Floats) -> tuple[float, float]:
     """Return the score of a guess, and the best score of a word with another stem."""
     scored = dict(zip(words, scores.tolist(), strict=True))
-    others = (scored[word] for word in scored.keys() - ignored if not same_stem(word, guess))
+    others = (score for word, score in scored.items() if not same_stem(word, guess))
     return scored.get(guess, -np.inf), max(others, default=-np.inf)
 
 
@@ -156,4 +164,4 @@ def _usual_chance(standard: str, variant: str) -> float:
     if old == new:
         return 0.05
     groups = _CLOSE_SOUNDS if old else [_VOWELS]
-    return 0.02 if any(old in group and new in group for group in groups) else 0.004
+    return 0.02 if any(old in group and new in group for group in groups) else _OTHER_SOUND

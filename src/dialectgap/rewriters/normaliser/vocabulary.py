@@ -1,6 +1,7 @@
 """The words of dialect messages and those of the standard, and how the two compare."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from itertools import chain, pairwise
@@ -17,7 +18,7 @@ from dialectgap.rewriters.normaliser.learning import foreign_words, listed_words
 MOST_WORDS = 20_000
 """Only the commonest words of each side are matched, which bounds the work."""
 _USUAL_WORDS = 4_000  # With more running words, a word's frequency is its count in so many.
-_STEM = 4  # Letters.
+_STEM, _LONG = 4, 7  # Letters.
 _IN_NAMES = 0.45  # A word that stands beside another capital so often is a name, and no noun.
 _LISTED = 0.3  # The weight of the list, against the standard text, for a word's frequency.
 _DIALECT_ODDS = 10  # A listed word is guessed at only if the messages have it this much more often.
@@ -67,6 +68,9 @@ class Vocabulary:
         self.lines, self.text = sorted(texts), read_standard(texts)
         self._listed = listed_words(self.text.code)
         self._total = max(self.text.words.total(), 1)
+        self._by_bare_letters: dict[str, list[str]] = {}
+        for word in self._listed:
+            self._by_bare_letters.setdefault(_bare(word), []).append(word)
         once = (w for w, n in self.text.words.items() if n == 1 and w not in self.text.capitals)
         self._unknown = sum(word.casefold() not in self._listed for word in once) / self._total
         """The share of other standard text that neither would have, by Good-Turing."""
@@ -88,12 +92,18 @@ class Vocabulary:
         return word not in self.text.words
 
     def has_nearer(self, word: str, guess: str) -> bool:
-        """Tell whether a listed word of another stem is fewer edits from a word than its guess."""
-        if (most := Levenshtein.distance(word, guess) - 1) < 1:
+        """Tell whether a listed word of another stem is spelled more like a word than its guess.
+
+        A short word is near some listed word by chance, so for it only accents may differ.
+        """
+        nearer = self._by_bare_letters.get(_bare(word), [])
+        if len(word) >= _LONG and (most := Levenshtein.distance(word, guess) - 1) > 0:
+            listed, distance = self._listed.keys(), Levenshtein.distance
+            found = extract(word, listed, scorer=distance, score_cutoff=most, limit=None)
+            nearer = [other for other, _, _ in found]
+        elif _bare(word) == _bare(guess):
             return False
-        listed = self._listed.keys()
-        found = extract(word, listed, scorer=Levenshtein.distance, score_cutoff=most, limit=None)
-        return any(not same_stem(other, guess.casefold()) for other, _, _ in found if other != word)
+        return any(not same_stem(other, guess.casefold()) for other in nearer if other != word)
 
     def rare_among(self, words: Words) -> float:
         """Return the share of the messages' unknown words that standard text would have too."""
@@ -154,6 +164,10 @@ class Vocabulary:
 def same_stem(first: str, second: str) -> bool:
     """Tell whether two words may be forms of one."""
     return first.startswith(second[:_STEM]) or second.startswith(first[:_STEM])
+
+
+def _bare(word: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
 
 
 def _ordinary_words(sentence: Sequence[Token]) -> Iterator[str]:
