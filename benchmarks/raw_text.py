@@ -24,14 +24,13 @@ from rapidfuzz.distance import Levenshtein
 from wordfreq import top_n_list
 
 import dialectgap
-from dialectgap.data.catalogue import load_benchmark
 from dialectgap.edits.words import tokenise
 from dialectgap.evaluation.unseen import without_learned
 from dialectgap.storage.files import digest
 from dialectgap.storage.model_folder import LEARNED, read_learned
 
 SETS = ["xsid-de", "xsid-it", "sib200-it", "nusax"]
-CLOSE_SETS = {"xsid-no": "dev", "sib200-ar": "train"}
+CLOSE_SETS = ["xsid-no", "sib200-ar"]
 STANDARD_SENTENCES = 2_000
 
 
@@ -77,8 +76,10 @@ def measure_closing(name: str) -> str:
 
 def measure_harm(name: str) -> str:
     """Return a row with the word errors of the messages, and of their standard sides."""
-    learning, test = load_benchmark(f"{name}:{CLOSE_SETS[name]}"), load_benchmark(name)
-    known = {example.texts[0] for example in learning.standard}
+    from normaliser_safety import LEARNING_SPLITS, load, standard_texts
+
+    learning, test = load(f"{name}:{LEARNING_SPLITS[name]}"), load(name)
+    known = standard_texts(learning)
     pairs = {(v.texts[0], test.standard[v.standard].texts[0]) for v in test.variants}
     pairs = {(variant, standard) for variant, standard in pairs if standard not in known}
     with tempfile.TemporaryDirectory() as out:

@@ -21,7 +21,7 @@ from dialectgap.runs.adaptation import RUNS, AdaptationRecord, Unpaired
 from dialectgap.stats.intervals import Estimate
 from dialectgap.storage.files import StrPath, digest
 from dialectgap.storage.model_folder import sentence_hash
-from dialectgap.storage.tables import read_sentences, read_table, seems_a_table
+from dialectgap.storage.tables import plain_sentences, read_table
 from dialectgap.storage.text import Encodings
 from dialectgap.tasks.benchmark import Benchmark
 from dialectgap.tasks.example import Example, Variant
@@ -119,17 +119,17 @@ def read_messages(
 ) -> tuple[str, ...]:
     """Return the distinct messages. Raises InputError if a file mixes them with other fields."""
     if isinstance(given, str | PathLike):
-        if seems_a_table(path := Path(given).expanduser(), encoding):
+        lines = plain_sentences(path := Path(given).expanduser(), encoding)
+        if lines is None:
             table = read_table(path, names := [*columns, *_COLUMNS], encoding=encoding)
             at = table.column(names, "Name the column of the messages with --text-column.")
-            given = [cells[at] for _, cells in table.rows]
-        else:
-            given = read_sentences(path, encoding)
-            if 2 * sum(bool(re.match(r"\W*\d", line)) for line in given) > len(given):
-                raise InputError(
-                    f"Most lines of {path} begin with a number, as an export with ids or times "
-                    'does. Save the messages alone, or as a .csv table with the column "message".'
-                )
+            lines = [cells[at] for _, cells in table.rows]
+        elif 2 * sum(bool(re.match(r"\W*\d", line)) for line in lines) > len(lines):
+            raise InputError(
+                f"Most lines of {path} begin with a number, as an export with ids or times does. "
+                'Save the messages alone, or as a .csv table with the column "message".'
+            )
+        given = lines
     return _distinct(read_lines(given, encoding))
 
 

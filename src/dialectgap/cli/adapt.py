@@ -149,7 +149,7 @@ def _read_data(
     from dialectgap.cli.benchmarks import read_arguments
     from dialectgap.data.catalogue import NAMES, read_named
     from dialectgap.data.layout import Part
-    from dialectgap.storage.tables import seems_a_table
+    from dialectgap.storage.tables import plain_sentences
     from dialectgap.storage.text import check_encodings, encoding_of
 
     lenient = flags.get("skip_bad_rows", False), flags.get("accept", ())
@@ -164,9 +164,10 @@ def _read_data(
     def read(paths: list[Path], *, need_labels: bool) -> "BenchmarkLike":
         given = {**flags, "standard": paths[0], "variants": paths[1:]}
         # --text-column may be meant for a table of messages, beside plain standard text.
-        is_plain = messages and not seems_a_table(paths[0], flags.get("encoding"))
-        given |= {"text_columns": ()} if is_plain and not need_labels else {}
-        if tables and (paths[1:] or (messages and not need_labels)):
+        is_standard_text = messages and not need_labels
+        is_plain = is_standard_text and plain_sentences(paths[0], flags.get("encoding"))
+        given |= {"text_columns": ()} if is_plain else {}
+        if tables and (paths[1:] or is_standard_text):
             given.pop("dialect_columns", None)
         if tables and not need_labels and "task" not in flags:
             given.pop("label_column", None)

@@ -223,19 +223,22 @@ def _workbook(path: Path, keys: set[str], sheet: str | None) -> list[NumberedRow
     return found[titles[0]][1] if titles else []
 
 
-def seems_a_table(path: Path, encoding: Encodings) -> bool:
-    """Tell whether a file that might have one sentence on each line is a table instead."""
-    return path.suffix.lower() in _TABLES or _is_table(read_lines(path, encoding), _USUAL_COLUMNS)
+def plain_sentences(path: Path, encoding: Encodings) -> list[str] | None:
+    """Return each line that is not empty, or None if the file seems to be a table."""
+    if path.suffix.lower() in _TABLES:
+        return None
+    lines = read_lines(path, encoding)
+    return None if _is_table(lines, _USUAL_COLUMNS) else [line for _, line in lines]
 
 
 def read_sentences(path: Path, encoding: Encodings = None) -> list[str]:
     """Return each line that is not empty. Raises InputError if there is none, or it is a table."""
-    if seems_a_table(path, encoding):
+    if (sentences := plain_sentences(path, encoding)) is None:
         raise InputError(
             f"{path} seems to be a table. Save the sentences alone in a .txt file, one on each "
             "line, with no ids or labels."
         )
-    return [line for _, line in read_lines(path, encoding)]
+    return sentences
 
 
 def plain_table(path: Path, expected: Collection[str], encoding: Encodings) -> TextTable | None:

@@ -42,22 +42,22 @@ class Contexts:
         self._affinities = list(map(_affinities_of, _views(standard_text, standard_words)))
         self._standard_words = len(standard_words)
 
-    def read_as(self, candidates: Integers, chances: Floats) -> None:
-        """Read each neighbour by its chances. A candidate is the number of a standard word."""
+    def read_as(self, candidates: Integers, chances: Floats) -> csr_array:
+        """Return how each neighbour is read. A candidate is the number of a standard word."""
         likely, shared = chances > _LEAST, np.arange(_SHARED)
         rows = np.r_[shared, np.nonzero(likely)[0] + _SHARED]
         columns = np.r_[shared, candidates[likely] + _SHARED]
         shape = len(candidates) + _SHARED, self._standard_words + _SHARED
         cells = np.r_[np.ones(_SHARED), chances[likely]], (rows, columns)
-        self._readings = csr_array(cells, shape)
+        return csr_array(cells, shape)
 
-    def scores(self, candidates: Integers) -> Floats:
+    def scores(self, candidates: Integers, neighbours: csr_array) -> Floats:
         """Return the log odds that the contexts add to the candidates of the first words."""
         scores = np.zeros(candidates.shape)
         for view, (if_seen, if_not, is_known) in zip(self._seen, self._affinities, strict=True):
             seen = view[: len(candidates)]
-            scores += (seen @ (self._readings @ is_known))[:, None] * if_not[candidates]
-            as_read = (self._readings @ if_seen).log1p()
+            scores += (seen @ (neighbours @ is_known))[:, None] * if_not[candidates]
+            as_read = (neighbours @ if_seen).log1p()
             for at in range(0, len(candidates), _BLOCK):
                 block = slice(at, at + _BLOCK)
                 fits = (seen[block] @ as_read).toarray()

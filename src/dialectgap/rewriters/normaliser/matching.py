@@ -88,8 +88,8 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
         scores[:, replaced] += as_replaced
         scores[is_repeated] = -np.inf
         if done >= _ROUNDS_WITHOUT_CONTEXT:
-            contexts.read_as(candidate, chances)
-            scores += contexts.scores(candidate)
+            neighbours = contexts.read_as(candidate, chances)
+            scores += contexts.scores(candidate, neighbours)
         new = np.exp(scores - np.logaddexp.reduce(scores, axis=1, initial=0, keepdims=True))
         # With whole steps, two words would take and give up the same standard word in turn.
         chances = (chances + new) / 2 if done > _ROUNDS_WITHOUT_CONTEXT else new
@@ -104,7 +104,7 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
     negating = summed @ np.array([reading in text.negations for reading in readings])
     all_uses = seen.ravel() @ summed
     often = int((seen >= _FREQUENT * messages.total).sum())
-    fits = contexts.scores(np.tile(np.arange(len(readings)), (often, 1)))
+    fits = contexts.scores(np.tile(np.arange(len(readings)), (often, 1)), neighbours)
     for at, row in enumerate(rows):
         if (guess := guesses.get(at)) is None:
             yield Match("", negating[at])
