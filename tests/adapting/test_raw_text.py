@@ -214,7 +214,7 @@ def sundanese_guesses(messages):
 
 def test_a_frequent_word_is_found_though_it_is_spelled_unlike_the_standard(catalogue):
     guesses = sundanese_guesses(slice(300, 500))
-    expected = {"anu": "yang", "ieu": "ini", "tuang": "makan", "rasana": "rasanya"}
+    expected = {"sareng": "dan", "ieu": "ini", "tuang": "makan", "rasana": "rasanya"}
     assert expected.items() <= guesses.items()
     assert not {"teu", "henteu", "moal"} & guesses.keys()
 

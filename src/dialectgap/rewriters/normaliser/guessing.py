@@ -38,9 +38,9 @@ _SAME_LANGUAGE = 0.4  # A dialect has at least this share of its words in its st
 # In trials, up to 4 unlike words shared a guess if the topics matched, and 29 or more if not.
 _MOST_FOR_ONE = 15
 
-# A word is left alone if its probability of being a negation is over 0.03% times its frequency, or
+# A word is left alone if its probability of being a negation is over 0.02% times its frequency, or
 # over 2%. The bar is lower for a rare word, since every standard word is improbable for it.
-_MAY_NEGATE, _MOST_NEGATING = 0.0003, 0.02
+_MAY_NEGATE, _MOST_NEGATING = 0.0002, 0.02
 # A list has dialect words too, but they are so much rarer in it than their standard forms.
 _RARER_IN_LIST = 100
 _USES_IF_UNLIKE = 10

@@ -2,40 +2,32 @@
 
 A dialect word respells a standard word, replaces a frequent one by a word of its own, or has no
 counterpart that can be found. It appears about as often as its standard word, and in the same
-contexts. Expectation-maximisation learns the edits of single letters, and what the neighbours mean.
+contexts. Expectation-maximisation learns how sounds change, and what the neighbours mean.
 """
 
-import unicodedata
-from array import array
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, count, zip_longest
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Indel, Levenshtein
 from scipy.sparse import csr_array
 
 from dialectgap.rewriters.normaliser.contexts import Contexts, Floats
 from dialectgap.rewriters.normaliser.model import LetterModel
+from dialectgap.rewriters.normaliser.sounds import SoundChanges, respellings_among
 from dialectgap.rewriters.normaliser.vocabulary import MOST_WORDS, Vocabulary, Words, same_stem
 
 _REPLACEABLE = 100  # So many frequent standard words, and the negations, may have any spelling.
-_ROUNDS, _ROUNDS_WITHOUT_CONTEXT = 8, 2
+_ROUNDS, _ROUNDS_WITHOUT_CONTEXT = 12, 2
 # A standard word keeps this share of its expected count, however many dialect words match it.
 _FREE = 0.03
 _UNKNOWN = 1e-4  # The uses that are expected of a word which neither the text nor the list has.
-_PRIOR_LETTERS = 5  # `_usual_chance` counts for as much as seeing a letter so often.
-_VOWELS = "aeiouyæøıаеиоуыэяαεηιουω"
-_CLOSE_SOUNDS = _VOWELS, "bp", "bvw", "fv", "dt", "gkcq", "szc", "mn", "lr", "jiy", "uvw"
-_OTHER_SOUND = 0.004  # The probability of an edit between letters that are not close.
-_ALIKE_INSIDE = 0.7  # The similarity that a respelling needs if it begins with such an edit.
 # Intercepts and weights of a candidate's log odds, relative to having no counterpart. They were
 # fitted on development pairs.
 _RESPELLED, _EDITS_WEIGHT, _LETTERS_WEIGHT = -3.4, 0.55, 0.6
 _REPLACED, _FREQUENCY_WEIGHT = -6.8, 1.5
 _REPETITION_WEIGHT = 0.25
-_SURE = 0.5  # The probability that a guess needs.
+_SURE, _SURER = 0.5, 0.7  # The probability that a guess needs, and that a respelling does.
 _FREQUENT_SPELLING = 2  # The weight of a candidate's log frequency, against 1 for its edits.
 # Contexts alone prove nothing for a word below this share of the messages, or with a smaller lead.
 _FREQUENT, _LEAD = 0.0025, 2.0
@@ -59,7 +51,7 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
     """Yield what is known of each of the words, which must begin with the commonest."""
     rows, text = standard.candidates(words), standard.text
     frequent = sorted(text.words.keys() - text.negations, key=lambda w: (-text.words[w], w))
-    replaceable, edits = [*text.negations, *frequent[:_REPLACEABLE]], _Edits(rows)
+    replaceable, edits = [*text.negations, *frequent[:_REPLACEABLE]], SoundChanges(rows)
     readings = list(dict.fromkeys(chain(frequent[:MOST_WORDS], *rows)))
     numbers = {word: at for at, word in enumerate(readings)}
     candidate = np.array([[numbers[word] for word in (*row, *replaceable)] for row in rows])
@@ -77,7 +69,8 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
     # Each repetition of a word speaks against a rare standard word, as if its count were geometric.
     repetitions = -_REPETITION_WEIGHT * (seen - 1) * np.log1p(1 / (expected + _UNKNOWN))
 
-    chances = np.zeros(candidate.shape)
+    is_negation = np.array([reading in text.negations for reading in readings])[candidate]
+    chances, by_round = np.zeros(candidate.shape), []
     for done in range(_ROUNDS):
         # The words compete for the uses that are expected of each standard word.
         uses = chances * seen
@@ -93,6 +86,7 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
         new = np.exp(scores - np.logaddexp.reduce(scores, axis=1, initial=0, keepdims=True))
         # With whole steps, two words would take and give up the same standard word in turn.
         chances = (chances + new) / 2 if done > _ROUNDS_WITHOUT_CONTEXT else new
+        by_round.append(chances.sum(axis=1, where=is_negation))
 
     spellings = edits.scores(chances[:, respelled])
     spellings += _FREQUENT_SPELLING * np.log(expected[:, respelled] + _UNKNOWN)
@@ -101,7 +95,11 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
     cells = np.indices(candidate.shape)[0].ravel(), candidate.ravel()
     summed = csr_array((chances.ravel(), cells), (len(rows), len(readings)))
     guesses = {int(row): readings[at] for row, at in zip(*(summed > _SURE).nonzero(), strict=True)}
-    negating = summed @ np.array([reading in text.negations for reading in readings])
+    surer = (summed > _SURER).nonzero()[0].tolist()
+    alike = {words[at]: guesses[at] for at in surer if guesses[at] in rows[at]}
+    respellings = respellings_among(alike, messages.uses)
+    # Two words may compete for a negation for several rounds. The loser is in doubt too.
+    negating = np.mean(by_round[_ROUNDS // 2 :], axis=0)
     all_uses = seen.ravel() @ summed
     often = int((seen >= _FREQUENT * messages.total).sum())
     fits = contexts.scores(np.tile(np.arange(len(readings)), (often, 1)), neighbours)
@@ -114,10 +112,8 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
         by_context = fit >= max(2 * other_fit, other_fit + _LEAD) and (
             messages.counts[row[0]] > _MOST_USES * all_uses[numbers[guess]]
         )
-        first = row[0][0]  # An apostrophe stands for whatever was dropped.
-        begins_alike = not first.isalpha() or _usual_chance(guess[0], first) > _OTHER_SOUND
-        is_alike = begins_alike or Indel.normalized_similarity(row[0], guess) >= _ALIKE_INSIDE
-        yield Match(guess, negating[at], is_alike and spelling > other_spelling, by_context)
+        by_spelling = row[0] in respellings and spelling > other_spelling
+        yield Match(guess, negating[at], by_spelling, by_context)
 
 
 def _against_others(guess: str, words: Sequence[str], scores: Floats) -> tuple[float, float]:
@@ -125,43 +121,3 @@ def _against_others(guess: str, words: Sequence[str], scores: Floats) -> tuple[f
     scored = dict(zip(words, scores.tolist(), strict=True))
     others = (score for word, score in scored.items() if not same_stem(word, guess))
     return scored.get(guess, -np.inf), max(others, default=-np.inf)
-
-
-class _Edits:
-    """The letters of each candidate, paired with those of its word. "" is no letter."""
-
-    def __init__(self, rows: list[list[str]]) -> None:
-        kinds: dict[tuple[str, str], int] = defaultdict(count().__next__)
-        found, lengths = array("i"), array("i")
-        for row in rows:
-            for candidate in row:
-                before = len(found)
-                for _, i, i_end, j, j_end in Levenshtein.opcodes(candidate, row[0]).as_list():
-                    letters = zip_longest(candidate[i:i_end], row[0][j:j_end], fillvalue="")
-                    found.extend(map(kinds.__getitem__, letters))
-                lengths.append(len(found) - before)
-        self._kinds, self._lengths = np.array(found), np.array(lengths)
-        self._usual = np.array([_usual_chance(*kind) for kind in kinds])
-        self._adds = np.array([not letter for letter, _ in kinds])
-        self._letter = np.unique([letter for letter, _ in kinds], return_inverse=True)[1]
-
-    def scores(self, chances: Floats) -> Floats:
-        """Return each candidate's log probability of being spelled so, given those chances."""
-        counts = np.bincount(self._kinds, np.repeat(chances.ravel(), self._lengths))
-        of = np.where(self._adds, counts.sum(), np.bincount(self._letter, counts)[self._letter])
-        each = np.log((counts + _PRIOR_LETTERS * self._usual) / (of + _PRIOR_LETTERS))
-        starts = np.cumsum(self._lengths) - self._lengths
-        return np.add.reduceat(each[self._kinds], starts).reshape(chances.shape)
-
-
-def _usual_chance(standard: str, variant: str) -> float:
-    """Return the probability of an edit before anything is learned."""
-    if standard == variant:
-        return 0.8
-    if not variant:
-        return 0.04
-    old, new = (unicodedata.normalize("NFD", letter)[:1] for letter in (standard, variant))
-    if old == new:
-        return 0.05
-    groups = _CLOSE_SOUNDS if old else [_VOWELS]
-    return 0.02 if any(old in group and new in group for group in groups) else _OTHER_SOUND
