@@ -110,7 +110,8 @@ def test_a_test_set_shows_the_gain_without_the_messages_that_were_learned(
     assert found["before"]["pairs"] == 150
     assert found["recommended"]
     assert found["after"]["variant_accuracy"] > 95
-    assert "150 messages" in " ".join(cli("report", "fix").out.split())
+    assert "150 messages" in " ".join(cli("report", "fix", "--out", "page").out.split())
+    assert "its words are guesses" in Path("page/report.html").read_text(encoding="utf-8")
 
 
 def test_a_stored_fix_can_be_measured_later_on_a_test_set_that_overlaps_its_text(

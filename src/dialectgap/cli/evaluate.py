@@ -142,11 +142,12 @@ def _system(
     """Return the system with its files. `own` are the model's flags that no translator shares."""
     from dialectgap.systems.prediction_file import Predictions
 
-    if predictions and (own or function):
-        raise InputError(systems.ONE_SYSTEM)
+    if predictions and function:
+        raise InputError("--predictions and --function each name the system. Use one.")
     if match_by and not predictions:
         raise InputError("--match-by does not apply: there is no --predictions.")
     if predictions:
+        systems.refuse_beside("--predictions", own)
         read = Predictions(
             *predictions, encoding=tables.get("encoding"), match_by=match_by or "text"
         )

@@ -1,5 +1,6 @@
 """The flags that name a system, which several commands share."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -44,7 +45,11 @@ Reuse = Annotated[
     Option("--reuse", help="Use a function's or a server's saved answers, and do not ask again."),
 ]
 
-ONE_SYSTEM = "--predictions or --function takes the place of --model and its options. Use one."
+
+def refuse_beside(system: str, options: Iterable[str]) -> None:
+    """Raise InputError if a model's options are given beside the flag of another system."""
+    if flags := ", ".join(map(Model.flag, options)):
+        raise InputError(f"{system} takes the place of --model and its options. Leave out {flags}.")
 
 
 def scorer_from(name: str | None) -> Any:
@@ -70,8 +75,7 @@ def function_from(name: str, model: Given) -> "FunctionLike":
     from dialectgap.systems.batched import Batched
     from dialectgap.systems.function import import_function
 
-    if model.keys() - {"batch_size"}:
-        raise InputError(ONE_SYSTEM)
+    refuse_beside("--function", (option for option in model if option != "batch_size"))
     function = import_function(name)
     if (size := Model(**model).batch_size) is None:
         return function

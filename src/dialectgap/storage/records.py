@@ -89,8 +89,8 @@ def _array(name: str, document: object, within: str | None) -> list[Any]:
         return next(iter(arrays.values()), document if isinstance(document, list) else [document])
     if within not in arrays:
         raise InputError(
-            f"{name} has rows under {', '.join(list(arrays)[:10]) or 'no key'}. Choose with "
-            f'sheet = "…" in a benchmark file.{suggestion(within or "", arrays)}'
+            f"{name} has rows under {', '.join(list(arrays)[:10]) or 'no key'}. Keep one, or "
+            f'choose with sheet = "…" in a benchmark file.{suggestion(within or "", arrays)}'
         )
     return arrays[within]
 
