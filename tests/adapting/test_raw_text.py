@@ -248,6 +248,7 @@ def test_a_name_is_not_replaced_by_another_that_stands_in_its_places():
         ("wieder", "nochmals", 1),
         ("wieder", "lieda", 1),  # It only rhymes.
         ("Karten", "Karte", 1),
+        ("Karten", "Unkarten", 1),
         ("Karten", "Päckli", 1),  # It is in no list, and the other things fit its places too.
         ("Laden", "Gschäftle", 2),  # It is in no list, but the messages have "Laden" too.
     ],
@@ -284,6 +285,13 @@ def test_a_word_does_not_become_its_opposite_which_is_spelled_almost_alike():
     messages = [text.replace("bsorge", "abmeldn") for text in MESSAGES]
     dialectgap.adapt(dialect_text=messages, standard_text=standard, out="fix")
     assert Normaliser.load("fix")("morgn abmeldn unsare Kartn").startswith("morgen ab")
+
+
+def test_a_common_german_word_is_not_taken_for_a_clipped_one():
+    standard = [text.replace("wieder", "lange") for text in STANDARD]
+    messages = [text.replace("wiada", "lang") for text in MESSAGES]
+    dialectgap.adapt(dialect_text=messages, standard_text=standard, out="fix")
+    assert Normaliser.load("fix")("morgn koufe unsare Kartn lang").endswith("unsere Karten lang")
 
 
 def test_text_column_names_the_messages_beside_plain_standard_text(cli, write_table):

@@ -40,6 +40,7 @@ def test_a_finished_run_is_shown_without_torch_or_pandas(cli, tiny_encoder):
         (["--model", "./absent/model/folder"], "is not a folder"),
         (["--model", "."], "config.json is missing"),
         (["--model", "m", "--predictions", "p.tsv"], "Leave out --model."),
+        (["--function", "json:loads", "--predictions", "p.tsv"], "each name the system"),
         (["--function", "json:loads", "--seed", "1"], "Leave out --seed."),
         (["--batch-size", "0"], "--batch-size must be at least 1"),
         (["--base-url", "http://127.0.0.1"], "--base-url needs --model"),

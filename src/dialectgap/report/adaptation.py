@@ -146,7 +146,7 @@ def source_of(record: "AdaptationRecord | Adaptation") -> str:
     """Return what a fix learned from, as a phrase."""
     origin = record.learned_from if isinstance(record, Adaptation) else record.origin
     if text := record.unpaired:
-        sentences = counted(text.standard_sentences, "unrelated standard sentence")
+        sentences = counted(text.standard_sentences, "standard sentence")
         return f"{counted(text.messages, 'message')} of {origin} and {sentences}"
     return f"{counted(record.pairs, 'pair')} of {origin}"
 

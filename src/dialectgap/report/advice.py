@@ -18,7 +18,7 @@ from dialectgap.analysis.scored import ScoredRun
 from dialectgap.errors import counted
 from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.report.words import words_of
-from dialectgap.runs.adaptation import MODEL, WORD_LIST
+from dialectgap.runs.adaptation import MODEL, WORD_LIST, Unpaired
 from dialectgap.stats.contrasts import Figure
 from dialectgap.stats.power import sources_needed
 from dialectgap.storage.files import slug
@@ -36,6 +36,7 @@ _FLAGS |= {
         "candidates",
     )
 }
+_UNPLACED_WORDS = 10
 _BLANKS = {
     "BENCHMARK": "your benchmark file, or the flags that named this run's data",
     "MODEL": "the model that gave these answers",
@@ -136,13 +137,7 @@ def use_fix(fix: MeasuredFix) -> list[Step]:
     folder, model, flags = _argument(fix.folder), "the model", _system_flags(fix.before.scored)
     if fix.normaliser_alone:
         model, flags = "the distilled model", ["--model", _argument(fix.folder / MODEL)]
-    guesses = Step(
-        f"Have a speaker check the fix's guesses in {WORD_LIST}",
-        "The fix was learned without pairs, so its words are guesses. A wrong one can change what "
-        "a message means, even where the score rises.",
-    )
     return [
-        *[guesses] * bool(fix.record.unpaired),
         Step(
             f"Put the normaliser in front of {model}",
             "Pass every text through it, standard or not: that is what was measured.",
@@ -164,6 +159,17 @@ def use_fix(fix: MeasuredFix) -> list[Step]:
             ],
         ),
     ]
+
+
+def check_guesses(text: Unpaired) -> Step:
+    """Return the first step for a fix that was learned without pairs."""
+    reason = (
+        "The fix was learned without pairs, so its words are guesses. A wrong one can change what "
+        "a message means, even where the score rises."
+    )
+    if words := ", ".join(list(text.unplaced)[:_UNPLACED_WORDS]):
+        reason += f" Add a row for each common word that it could not place: {words}."
+    return Step(f"Have a speaker check and complete {WORD_LIST}", reason)
 
 
 def collect_more_pairs(scored: ScoredRun) -> Step:

@@ -9,7 +9,7 @@ from dialectgap.analysis.headline import Verdict, cautious_range, verdict_of
 from dialectgap.analysis.scored import ALL, group_name
 from dialectgap.report import overview
 from dialectgap.report.adaptation import change_values, method_of, verdict_on
-from dialectgap.report.advice import Step, collect_more_pairs, use_fix
+from dialectgap.report.advice import Step, check_guesses, collect_more_pairs, use_fix
 from dialectgap.report.analysed import AnalysedResult, BenchmarkResults, Tone
 from dialectgap.report.appendix import subject_of
 from dialectgap.report.document import (
@@ -67,6 +67,11 @@ class FixOverview:
     @property
     def steps(self) -> list[Step]:
         """What to do next."""
+        text = self.measured.record.unpaired
+        is_measured = self.measured.verdict is not FixVerdict.NOTHING_MEASURED
+        return ([check_guesses(text)] if text and is_measured else []) + self._steps_by_verdict()
+
+    def _steps_by_verdict(self) -> list[Step]:
         if self.measured.verdict is FixVerdict.HELPS:
             return use_fix(self.measured)
         if self.measured.verdict is FixVerdict.NOTHING_MEASURED or self.before.tone != "bad":

@@ -113,7 +113,7 @@ _FORECAST = Words(
     title="Forecast: a gap of {points} points",
     expect="On real dialect text, expect a gap of {low} to {high} points.",
     limit="This is a forecast, not a measurement. It is too high for a model that already knows "
-    "the dialect.",
+    "the dialect, and too low for a dialect that is further from the standard than the pairs.",
 )
 _AGREEMENT = Words(
     subject="Dialect agreement",

@@ -62,7 +62,7 @@ class TextTable:
                 raise InputError(
                     f'{self.name}, row {number}: "{name}" holds {quoted(cells[position])}, which '
                     f'is not one text. A dotted name, such as "{name}.text" or "{name}.0", picks '
-                    "a value inside it: give that as the column's name, as with --text-column."
+                    "a value inside it: pass it to --text-column, or to that column's own flag."
                 )
             return position
         return None

@@ -89,6 +89,11 @@ def test_a_misaligned_pair_neither_drops_nor_invents_a_negation(pairs):
     assert not any("not" in text.split() for text in rewrites(faulty, "We often paint."))
 
 
+def test_a_word_does_not_become_another_standard_word_because_of_one_pair(pairs):
+    faulty = with_more(pairs, ("We paint the cupboard today.", "We paint de children today."))
+    assert not any("children" in text for text in rewrites(faulty, "We paint the cupboard."))
+
+
 def test_german_nouns_change_and_names_do_not():
     nouns = ["Wecker", "Kalender", "Fernseher", "Computer", "Drucker", "Koffer", "Teller", "Keller"]
     frames = ["Ich sehe den {} heute nicht.", "Wo ist mein {} jetzt?", "Das ist ein {} für Peter."]

@@ -21,7 +21,7 @@ from dialectgap.rewriters.normaliser.learning import (
     rarest_listed,
     read_standard,
 )
-from dialectgap.rewriters.normaliser.lexicon import ALIKE
+from dialectgap.rewriters.normaliser.lexicon import ALIKE, COMMON
 from dialectgap.rewriters.normaliser.matching import Match, match
 from dialectgap.rewriters.normaliser.normaliser import Normaliser
 from dialectgap.rewriters.normaliser.pairs import MAX_DIALECTS, usable_text
@@ -138,9 +138,11 @@ def _safe(likely: Mapping[str, Match], words: Words, standard: Vocabulary) -> di
     least_uses = _USES_IF_CLOSE if standard.rare_among(words) > _CLOSE else 0
 
     def may_be_standard(word: str, guess: str) -> bool:
-        # German drops a final e in speech, as in "stell" for "stelle", and means the same.
+        # German drops a final e in speech, as in "stell" for "stelle", and means the same. A
+        # common word, such as "lang", has a meaning of its own.
         is_clipped = code == "de" and guess == f"{word}e" and len(word) > 2
-        return listed[guess] < _RARER_IN_LIST * listed[word] and not is_clipped
+        is_rare = listed[word] < COMMON
+        return listed[guess] < _RARER_IN_LIST * listed[word] and not (is_clipped and is_rare)
 
     def is_safe(word: str, found: Match) -> bool:
         if words.uses[word] < least_uses or may_be_standard(word, found.guess):

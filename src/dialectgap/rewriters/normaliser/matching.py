@@ -24,11 +24,11 @@ _FREE = 0.03
 _UNKNOWN = 1e-4  # The uses that are expected of a word which neither the text nor the list has.
 # Intercepts and weights of a candidate's log odds, relative to having no counterpart. They were
 # fitted on development pairs.
-_RESPELLED, _EDITS_WEIGHT, _LETTERS_WEIGHT = -3.4, 0.55, 0.6
+_RESPELLED, _CHANGES_WEIGHT, _LETTERS_WEIGHT = -3.4, 0.55, 0.6
 _REPLACED, _FREQUENCY_WEIGHT = -6.8, 1.5
 _REPETITION_WEIGHT = 0.25
 _SURE, _SURER = 0.5, 0.7  # The probability that a guess needs, and that a respelling does.
-_FREQUENT_SPELLING = 2  # The weight of a candidate's log frequency, against 1 for its edits.
+_FREQUENT_SPELLING = 2  # The weight of a candidate's log frequency, against 1 for its sounds.
 # Contexts alone prove nothing for a word below this share of the messages, or with a smaller lead.
 _FREQUENT, _LEAD = 0.0025, 2.0
 _MOST_USES = 2 / 3  # Nor if other words of the messages stand for a third of the guess's uses.
@@ -40,9 +40,9 @@ class Match(NamedTuple):
     guess: str
     """The standard word that it more likely than not stands for, or ""."""
     negating: float
-    """The probability that it is a negation."""
+    """The probability that it is a negation, averaged over the later rounds."""
     by_spelling: bool = False
-    """Whether the two look alike, and spelling and frequency prefer the guess to other stems."""
+    """Whether it respells the guess, and spelling and frequency prefer that to other stems."""
     by_context: bool = False
     """Whether it is the messages' word for the guess, and no other stem fits half as well."""
 
@@ -51,7 +51,7 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
     """Yield what is known of each of the words, which must begin with the commonest."""
     rows, text = standard.candidates(words), standard.text
     frequent = sorted(text.words.keys() - text.negations, key=lambda w: (-text.words[w], w))
-    replaceable, edits = [*text.negations, *frequent[:_REPLACEABLE]], SoundChanges(rows)
+    replaceable, changes = [*text.negations, *frequent[:_REPLACEABLE]], SoundChanges(rows)
     readings = list(dict.fromkeys(chain(frequent[:MOST_WORDS], *rows)))
     numbers = {word: at for at, word in enumerate(readings)}
     candidate = np.array([[numbers[word] for word in (*row, *replaceable)] for row in rows])
@@ -77,7 +77,8 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
         claimed = np.bincount(candidate.ravel(), uses.ravel())[candidate] - uses
         left = np.maximum(expected - claimed, _FREE * expected)
         scores = np.log(np.minimum(left, seen) + _UNKNOWN) + repetitions
-        scores[:, respelled] += as_respelled + _EDITS_WEIGHT * edits.scores(chances[:, respelled])
+        as_spelled = _CHANGES_WEIGHT * changes.scores(chances[:, respelled])
+        scores[:, respelled] += as_respelled + as_spelled
         scores[:, replaced] += as_replaced
         scores[is_repeated] = -np.inf
         if done >= _ROUNDS_WITHOUT_CONTEXT:
@@ -88,7 +89,7 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
         chances = (chances + new) / 2 if done > _ROUNDS_WITHOUT_CONTEXT else new
         by_round.append(chances.sum(axis=1, where=is_negation))
 
-    spellings = edits.scores(chances[:, respelled])
+    spellings = changes.scores(chances[:, respelled])
     spellings += _FREQUENT_SPELLING * np.log(expected[:, respelled] + _UNKNOWN)
     spellings[candidate[:, respelled] == candidate[:, :1]] = -np.inf
     # A word that is both a respelling and a replacement gets the sum.
@@ -96,8 +97,8 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
     summed = csr_array((chances.ravel(), cells), (len(rows), len(readings)))
     guesses = {int(row): readings[at] for row, at in zip(*(summed > _SURE).nonzero(), strict=True)}
     surer = (summed > _SURER).nonzero()[0].tolist()
-    alike = {words[at]: guesses[at] for at in surer if guesses[at] in rows[at]}
-    respellings = respellings_among(alike, messages.uses)
+    by_candidate = {words[at]: guesses[at] for at in surer if guesses[at] in rows[at]}
+    respellings = respellings_among(by_candidate, messages.uses)
     # Two words may compete for a negation for several rounds. The loser is in doubt too.
     negating = np.mean(by_round[_ROUNDS // 2 :], axis=0)
     all_uses = seen.ravel() @ summed

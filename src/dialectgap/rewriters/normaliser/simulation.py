@@ -108,6 +108,8 @@ class Simulator:
             return False
         # A form that is unlike its standard word, and was seen once, may be misaligned.
         is_sure = meanings[standard] > 1 or _change(standard, form) <= 1 - ALIKE
+        if not is_sure and form in model.bigrams:  # It would be read as that other standard word.
+            return False
         if not model.languages.negations:
             return is_sure or min(map(len, f"{standard} {form}".split())) > SHORT
         negated = sum(count for other, count in meanings.items() if model.negates(other))

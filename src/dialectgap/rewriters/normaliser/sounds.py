@@ -23,7 +23,7 @@ _CLOSE = f"{_VOWELS}y", "bp", "fvw", "bvw", "dt", "gkcq", "szc", "mn", "lr", "ji
 _UNUSUAL = 0.004  # The probability of a change between sounds that are not close.
 _PRIOR = 5  # `_usual_chance` counts for as much as seeing a sound so often.
 _RECURRING = 3  # An unusual change is believed if its words have so many uses between them.
-# The similarity that a word needs if it has such a change, and if it begins with one.
+# The similarity that a word needs if it has such a change, and if its first letter is unlike.
 _ALIKE, _ALIKE_INSIDE = 0.35, 0.7
 _CACHED_WORDS = 50_000
 
@@ -54,9 +54,10 @@ class SoundChanges:
 
 
 def respellings_among(guesses: Mapping[str, str], uses: Counter[str]) -> set[str]:
-    """Return the words whose changes from their guess are all usual, or else well supported.
+    """Return the words that respell their guess.
 
-    An unusual change must recur, and the rest of the word must be like the guess.
+    An unusual change must recur. With one, or with an unlike first letter, the two words must also
+    be alike. A word must not be its guess with a prefix, since that may mean "not".
     """
     unusual = {
         word: {pair for pair in _paired(guess, word) if _usual_chance(*pair) <= _UNUSUAL}
@@ -67,10 +68,10 @@ def respellings_among(guesses: Mapping[str, str], uses: Counter[str]) -> set[str
         support.update(dict.fromkeys(pairs, uses[word]))
 
     def is_supported(word: str, guess: str) -> bool:
-        if _usual_chance(guess[0], word[0]) <= _UNUSUAL:
-            least = _ALIKE_INSIDE
-        else:
-            least = _ALIKE if unusual[word] else 0
+        if word.endswith(guess) and len(word) > len(guess) + 1:
+            return False
+        begins_unlike = _usual_chance(guess[0], word[0]) <= _UNUSUAL
+        least = _ALIKE_INSIDE if begins_unlike else _ALIKE if unusual[word] else 0
         recurs = all(support[pair] >= _RECURRING for pair in unusual[word])
         return recurs and Indel.normalized_similarity(word, guess) >= least
 
@@ -86,8 +87,8 @@ def _paired(standard: str, variant: str) -> Iterator[tuple[str, str]]:
 
 @lru_cache(_CACHED_WORDS)
 def _sounds(word: str) -> tuple[list[str], str]:
-    """Return a word's sounds, and for each a letter that stands for all that are close to it."""
-    found = _SOUND.finditer("".join(map(_base, word)))
+    """Return a word's sounds, and for each the first letter of its first group in `_CLOSE`."""
+    found = _SOUND.finditer("".join(_base(c) if _base(c) in _VOWELS else c for c in word))
     sounds = [word[slice(*one.span())] for one in found]
     kinds = (next((group[0] for group in _CLOSE if _base(s) in group), s[0]) for s in sounds)
     return sounds, "".join(kinds)
@@ -104,7 +105,9 @@ def _usual_chance(standard: str, variant: str) -> float:
         return 0.15
     if old == new:  # Only an accent differs, or what follows the first letter.
         return 0.05 if len(standard + variant) == 2 else 0.02
-    if any(old in group and new in group for group in (_CLOSE if old else _CLOSE[:1])):
+    groups = _CLOSE if old else _CLOSE[:1]  # Of added sounds, only a vowel is usual.
+    if any(old in group and new in group for group in groups):
+        # It is less probable if several letters change and none stays.
         return 0.008 if letters > 2 and set(standard).isdisjoint(variant) else 0.02
     return _UNUSUAL
 
