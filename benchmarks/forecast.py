@@ -175,6 +175,9 @@ def print_table(every: list[Case]) -> None:
             f"| {sum(f.low <= real <= f.high for real, f in pairs)} "
             f"| {fmean(f.high - f.low for _, f in pairs):.1f} |"
         )
+    plain = groups["Words"] + groups["Letters"]
+    misses = [abs(forecast_range(case.simulated).points - case.real.points) for case in plain]
+    print(f"\nWords and letters: mean error {fmean(misses):.2f}, largest {max(misses):.1f}")
 
 
 def print_xnlivar(store: Store) -> None:

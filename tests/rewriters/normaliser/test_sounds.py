@@ -27,7 +27,7 @@ def test_an_unusual_change_must_recur_in_the_word_or_in_others():
 
 @pytest.mark.parametrize(
     ("word", "guess"),
-    [("aff", "on"), ("avlys", "vis"), ("lieda", "wieder"), ("unehrlich", "ehrlich")],
+    [("aff", "on"), ("avlys", "vis"), ("lieda", "wieder"), ("unährlich", "ehrlich")],
 )
 def test_another_word_is_no_respelling_however_often_it_is_used(word, guess):
     assert not is_respelling(word, guess, 100)

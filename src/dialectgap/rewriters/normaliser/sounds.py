@@ -68,7 +68,7 @@ def respellings_among(guesses: Mapping[str, str], uses: Counter[str]) -> set[str
         support.update(dict.fromkeys(pairs, uses[word]))
 
     def is_supported(word: str, guess: str) -> bool:
-        if word.endswith(guess) and len(word) > len(guess) + 1:
+        if Levenshtein.distance(word[2:], guess) == Levenshtein.distance(word, guess) - 2:
             return False
         begins_unlike = _usual_chance(guess[0], word[0]) <= _UNUSUAL
         least = _ALIKE_INSIDE if begins_unlike else _ALIKE if unusual[word] else 0
