@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dialectgap.rewriters.normaliser.contexts import Contexts, Floats
+from dialectgap.rewriters.normaliser.contexts import Contexts, Floats, Integers
 from dialectgap.rewriters.normaliser.model import LetterModel
 from dialectgap.rewriters.normaliser.sounds import SoundChanges, respellings_among
 from dialectgap.rewriters.normaliser.vocabulary import MOST_WORDS, Vocabulary, Words, same_stem
@@ -72,11 +72,7 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
     is_negation = np.array([reading in text.negations for reading in readings])[candidate]
     chances, by_round = np.zeros(candidate.shape), []
     for done in range(_ROUNDS):
-        # The words compete for the uses that are expected of each standard word.
-        uses = chances * seen
-        claimed = np.bincount(candidate.ravel(), uses.ravel())[candidate] - uses
-        left = np.maximum(expected - claimed, _FREE * expected)
-        scores = np.log(np.minimum(left, seen) + _UNKNOWN) + repetitions
+        scores = _log_unclaimed(candidate, chances * seen, expected, seen) + repetitions
         as_spelled = _CHANGES_WEIGHT * changes.scores(chances[:, respelled])
         scores[:, respelled] += as_respelled + as_spelled
         scores[:, replaced] += as_replaced
@@ -115,6 +111,13 @@ def match(words: list[str], messages: Words, standard: Vocabulary) -> Iterator[M
         )
         by_spelling = row[0] in respellings and spelling > other_spelling
         yield Match(guess, negating[at], by_spelling, by_context)
+
+
+def _log_unclaimed(candidate: Integers, uses: Floats, expected: Floats, seen: Integers) -> Floats:
+    """Return the log of each candidate's expected uses that other words leave, up to `seen`."""
+    claimed = np.bincount(candidate.ravel(), uses.ravel())[candidate] - uses
+    left = np.maximum(expected - claimed, _FREE * expected)
+    return np.log(np.minimum(left, seen) + _UNKNOWN)
 
 
 def _against_others(guess: str, words: Sequence[str], scores: Floats) -> tuple[float, float]:
