@@ -62,7 +62,8 @@ class TextTable:
                 raise InputError(
                     f'{self.name}, row {number}: "{name}" holds {quoted(cells[position])}, which '
                     f'is not one text. A dotted name, such as "{name}.text" or "{name}.0", picks '
-                    "a value inside it: pass it to --text-column, or to that column's own flag."
+                    "a value inside it. Pass it to that column's flag, such as --text-column, or "
+                    "set it under [columns] in a benchmark file."
                 )
             return position
         return None
