@@ -114,6 +114,17 @@ def test_a_test_set_shows_the_gain_without_the_messages_that_were_learned(
     assert "its words are guesses" in Path("page/report.html").read_text(encoding="utf-8")
 
 
+def test_the_report_does_not_ask_for_a_word_that_was_added(cli, flags, function, write_table):
+    cli("adapt", *flags, "--out", "fix")
+    with Path("fix/words.tsv").open("a", encoding="utf-8") as file:
+        file.write("grumbian\tKartoffeln\n")
+    test = write_table("test.csv", ["text", "South", "label"], *map(list, HELD_OUT))
+    cli("adapt", *flags, "--test", test, "--dialect-column", "South", *function, "--out", "fix")
+    said = cli("report", "fix").out
+    assert "words.tsv" in said
+    assert "grumbian" not in said
+
+
 def test_a_stored_fix_can_be_measured_later_on_a_test_set_that_overlaps_its_text(
     cli, flags, function, write_table
 ):

@@ -18,7 +18,7 @@ from dialectgap.analysis.scored import ScoredRun
 from dialectgap.errors import counted
 from dialectgap.report.document import Paragraph, Section, paragraphs
 from dialectgap.report.words import words_of
-from dialectgap.runs.adaptation import MODEL, WORD_LIST, Unpaired
+from dialectgap.runs.adaptation import MODEL, WORD_LIST
 from dialectgap.stats.contrasts import Figure
 from dialectgap.stats.power import sources_needed
 from dialectgap.storage.files import slug
@@ -36,7 +36,6 @@ _FLAGS |= {
         "candidates",
     )
 }
-_UNPLACED_WORDS = 10
 _BLANKS = {
     "BENCHMARK": "your benchmark file, or the flags that named this run's data",
     "MODEL": "the model that gave these answers",
@@ -161,15 +160,14 @@ def use_fix(fix: MeasuredFix) -> list[Step]:
     ]
 
 
-def check_guesses(text: Unpaired) -> Step:
+def check_guesses() -> Step:
     """Return the first step for a fix that was learned without pairs."""
-    reason = (
+    return Step(
+        f"Have a speaker check and complete {WORD_LIST}",
         "The fix was learned without pairs, so its words are guesses. A wrong one can change what "
-        "a message means, even where the score rises."
+        "a message means, even where the score rises. The folder's README.md lists the commonest "
+        "words that it could not place: add a row for each.",
     )
-    if words := ", ".join(list(text.unplaced)[:_UNPLACED_WORDS]):
-        reason += f" Add a row for each common word that it could not place: {words}."
-    return Step(f"Have a speaker check and complete {WORD_LIST}", reason)
 
 
 def collect_more_pairs(scored: ScoredRun) -> Step:

@@ -67,9 +67,9 @@ class FixOverview:
     @property
     def steps(self) -> list[Step]:
         """What to do next."""
-        text = self.measured.record.unpaired
         is_measured = self.measured.verdict is not FixVerdict.NOTHING_MEASURED
-        return ([check_guesses(text)] if text and is_measured else []) + self._steps_by_verdict()
+        first = [check_guesses()] if self.measured.record.unpaired and is_measured else []
+        return first + self._steps_by_verdict()
 
     def _steps_by_verdict(self) -> list[Step]:
         if self.measured.verdict is FixVerdict.HELPS:
